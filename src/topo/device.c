@@ -163,3 +163,16 @@ bool device_add_drops(const struct namespace *space, uint64_t *drops, struct err
 {
     return query_stats((struct device){space->netlink, 0}, add_drops, drops, err);
 }
+
+static void raise_to_index(const struct nlmsghdr *reply, void *context)
+{
+    const struct if_stats_msg *header = mnl_nlmsg_get_payload(reply);
+    int *highest = context;
+    *highest = MAX(*highest, (int)header->ifindex);
+}
+
+bool device_highest_index(const struct namespace *space, int *out, struct error *err)
+{
+    *out = 0;
+    return query_stats((struct device){space->netlink, 0}, raise_to_index, out, err);
+}

@@ -18,6 +18,9 @@ struct veth_end {
 
 void device_side_address(int side, uint8_t address[static 6]);
 
+/* Among the devices that the namespace holds. */
+bool device_highest_index(const struct namespace *space, int *out, struct error *err);
+
 /* Both ends do without ARP and multicast, and so are silent. They are left down. */
 bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err);
 bool device_bring_up(struct device device, struct error *err);

@@ -11,6 +11,8 @@
 #include <sys/socket.h>
 
 #define MAX_MIDDLES 2 /* on one link */
+/* For the devices of tunnel modules that someone loads while the network is being built. */
+#define SPARE_INDEXES 32
 
 struct builder {
     const struct case_spec *spec;
@@ -21,7 +23,7 @@ struct builder {
     uint32_t offload_segments;
     size_t family_count;
     uint32_t *device_counts; /* for each namespace */
-    int last_index;          /* devices are numbered across namespaces, so that peers differ */
+    int last_index;          /* in any of them */
 };
 
 static int nth_family(size_t n)
@@ -39,6 +41,21 @@ static bool prepare(void *context, struct error *err)
     return sysctl_prepare(preparation->forwards, preparation->ipv6, err);
 }
 
+/*
+ * A new namespace holds a device for each tunnel driver (sit0, tunl0, gre0), so ours are numbered
+ * above those, and across namespaces. Left to the kernel, the ends of a pair would often get the
+ * same index, and older kernels take up to a second to notice the carrier of such a device.
+ */
+static bool skip_taken_indexes(struct builder *builder, const struct namespace *space,
+                               struct error *err)
+{
+    int highest = 0;
+    if (!device_highest_index(space, &highest, err))
+        return false;
+    builder->last_index = MAX(builder->last_index, highest + SPARE_INDEXES);
+    return true;
+}
+
 static bool add_space(struct builder *builder, struct preparation preparation, struct error *err)
 {
     struct namespace *space = namespace_create(err);
@@ -46,7 +63,8 @@ static bool add_space(struct builder *builder, struct preparation preparation, s
         return false;
     builder->wiring->spaces[builder->wiring->space_count++] = space;
     /* A middle needs its loopback too: the kernel refuses gateways until it has a local address. */
-    return namespace_visit(space, prepare, &preparation, err) &&
+    return skip_taken_indexes(builder, space, err) &&
+           namespace_visit(space, prepare, &preparation, err) &&
            device_bring_up((struct device){space->netlink, LOOPBACK_INDEX}, err);
 }
 
@@ -265,7 +283,6 @@ struct wiring *wiring_create(const struct case_spec *spec, const struct link_opt
         .offload_segments = link_offload_segments(spec),
         .family_count = spec->ipv6 ? 2 : 1,
         .device_counts = device_counts,
-        .last_index = LOOPBACK_INDEX,
     };
     /* Only a delivery by the relay can be timed, so it carries the plain wires too, if it runs. */
     for (uint32_t link = 0; link < spec->link_count; link += 2)
