@@ -6,6 +6,7 @@
 #include <linux/pkt_cls.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
@@ -216,8 +217,21 @@ static bool explain_refusal(struct error *err)
                       "CONFIG_BPF_EVENTS");
 }
 
+/*
+ * Before Linux 5.11 maps and programs count against RLIMIT_MEMLOCK, together with all others of
+ * the same user, and the refusal is EPERM. Only root may lift the hard limit.
+ */
+static void lift_memlock_limit(void)
+{
+    struct rlimit limit;
+    if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}) < 0 &&
+        getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static bool set_up(struct cpu_bpf *bpf, struct error *err)
 {
+    lift_memlock_limit();
     bpf->map = bpf_shared_array(bpf->memory_bytes);
     if (bpf->map < 0 || stat("/proc/self/ns/pid", &bpf->pid_namespace) < 0)
         return explain_refusal(err);
