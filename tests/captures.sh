@@ -15,6 +15,7 @@ analyze() {
 
 # agree FILE FILE FILTER: the filter gives the same for the first connection of both.
 agree() {
+    all_values "$1.one" "[$3]" 'any(. != null)' || fail "$1 has no $3"
     diff <(jq -S "$3" "$1.one") <(jq -S "$3" "$2.one") >difference ||
         fail "$(head -n 20 difference)"$'\n'"$1 and $2 differ in $3"
 }

@@ -15,6 +15,11 @@ skip() {
     exit 77
 }
 
+# needs_root WHY
+needs_root() {
+    ((EUID == 0)) || skip "needs root $1"
+}
+
 # exits CODE COMMAND...: the command ends with CODE. Its output is left in ./stdout and ./stderr.
 exits() {
     local wanted=$1 status=0
@@ -25,17 +30,25 @@ exits() {
 
 # contains FILE TEXT
 contains() {
+    [[ -n $2 ]] || fail "nothing to look for in $1"
     grep -qF -- "$2" "$1" || fail "$(head -c 4000 "$1")"$'\n'"$1 lacks: $2"
+}
+
+# all_values FILE FILTER CONDITION: the file has a document, the filter gives a value for each one,
+# and every value meets the condition. A plain `jq -e` passes an empty file, and judges only the
+# last document of several.
+all_values() {
+    jq -en "[inputs | [$2] | length > 0 and all($3)] | length > 0 and all" "$1" >/dev/null
 }
 
 # holds FILE FILTER: the jq filter gives at least one value, and all are true.
 holds() {
-    jq -e "[$2] | length > 0 and all(. == true)" "$1" >/dev/null || fail "false in $1: $2"
+    all_values "$1" "$2" '. == true' || fail "false in $1: $2"
 }
 
 # between FILE FILTER LOW HIGH: the filter gives at least one number, and all are in the range.
 between() {
-    jq -e "[$2] | length > 0 and all(type == \"number\" and . >= $3 and . <= $4)" "$1" >/dev/null ||
+    all_values "$1" "$2" "[., ($3), ($4)] | all(type == \"number\") and .[1] <= .[0] and .[0] <= .[2]" ||
         fail "$2 is $(jq -c "[$2]" "$1"), not between $3 and $4"
 }
 
@@ -46,13 +59,14 @@ near() {
 
 # measured COMMAND...: for runs on the real clock. Exit 4 is the instrument saying that the machine
 # disturbed it and there is no figure, so the run is made again. A wrong figure is never retried.
+# tests/run counts the lines of $RETRY_LOG.
 measured() {
     local attempt status
     for attempt in 1 2 3 4; do
         status=0
         "$@" || status=$?
-        ((status == 4)) || break
-        echo "attempt $attempt was invalid" >&2
+        ((status == 4 && attempt < 4)) || break
+        echo "attempt $attempt was invalid" | tee -a "$RETRY_LOG" >&2
     done
     return "$status"
 }

@@ -33,8 +33,8 @@ test_a_nightly_job_finds_them_and_their_removal() {
     exits 125 tcpbench run cpu-cost --kernel "$(planted clean)" --baseline monday.json --repeat 1 \
         --bisect -o once.json
     holds once.json '.verdict == "invalid", .comparison.verdict == "inconclusive"'
-    jq -e --slurpfile first monday.json '.cases[0].runs[0] == $first[0].cases[0].runs[0]' once.json ||
-        fail "the same seed gave another run"
+    jq -s 'map(.cases[0].runs[0])' monday.json once.json >same-seed.json
+    holds same-seed.json '.[0] != null, .[0] == .[1]'
 
     exits 2 tcpbench run cpu-cost --kernel "$(planted clean)" --baseline monday.json --repeat 1 \
         --set duration=0.1s --cpu-speed 500MHz -o slower.json

@@ -31,16 +31,21 @@ test_stock_iperf3_reports_our_goodput() {
     near iperf3.json '.end.sum_received.bits_per_second' "$(jq '.cases[0].metrics.goodput_bps' report.json)" 2
 }
 
-test_rcvbuf_beyond_the_limit_is_granted_or_named() {
-    local bytes=$(($(</proc/sys/net/core/rmem_max) * 2))
-    local scenario="{path: {rate: \"10Mbit\", rtt: \"10ms\"}, warmup: 0, duration: \"200ms\",
-                     flows: [{receiver: {rcvbuf: $bytes}}]}"
-    AS=unprivileged exits 3 trial "$scenario"
+ask_for_twice_rmem_max() {
+    trial "{path: {rate: \"10Mbit\", rtt: \"10ms\"}, warmup: 0, duration: \"200ms\",
+            flows: [{receiver: {rcvbuf: (2 * $(</proc/sys/net/core/rmem_max))}}]}"
+}
+
+test_rcvbuf_beyond_the_limit_is_named_without_root() {
+    AS=unprivileged exits 3 ask_for_twice_rmem_max
     contains stderr net.core.rmem_max
     [[ ! -e report.json ]] || fail "a refused run left a report"
-    ((EUID == 0)) || return 0
-    trial "$scenario"
-    holds report.json ".cases[0].runs[0].flows[0].receiver.rcvbuf_bytes == 2 * $bytes"
+}
+
+test_rcvbuf_beyond_the_limit_is_granted_to_root() {
+    needs_root "to pass net.core.rmem_max"
+    ask_for_twice_rmem_max
+    holds report.json ".cases[0].runs[0].flows[0].receiver.rcvbuf_bytes == 4 * $(</proc/sys/net/core/rmem_max)"
 }
 
 test_a_part_of_the_cost_is_not_passed_off_as_the_whole() {

@@ -73,7 +73,8 @@ test_the_far_host_has_a_name_on_a_machine_without_a_hosts_file() {
 fetch_without_root() {
     http_proxy=http://127.0.0.1:9 exits 0 unprivileged exec --rate 10Mbit --rtt 20ms -o out.json \
         --html out.html --server 'sleep 0.3; python3 -m http.server' -- curl -sS right:8000/served
-    jq -e .valid out.json || return 4
+    holds out.json '.valid | type == "boolean"'
+    [[ $(jq .valid out.json) == true ]] || return 4
 }
 
 test_curl_from_python_without_root() {
@@ -122,12 +123,17 @@ test_data_still_on_its_way_arrives() {
     contains received 50000
 }
 
+SHOW_IDENTITY='id -u; sed -n "s/^CapPrm:\s*0*\(.\)/\1/p" /proc/self/status'
+
 test_the_command_runs_as_its_caller() {
-    local show='id -u; sed -n "s/^CapPrm:\s*0*\(.\)/\1/p" /proc/self/status' net_admin=1000
-    exits 0 unprivileged exec sh -c "$show"
+    local net_admin=1000
+    exits 0 unprivileged exec sh -c "$SHOW_IDENTITY"
     [[ $(xargs <stdout) == "$((EUID ? EUID : 65534)) $net_admin" ]] || fail "$(<stdout)"
-    ((EUID == 0)) || return 0
-    SUDO_UID=65534 SUDO_GID=65534 exits 0 tcpbench exec -o out.json sh -c "id -G; $show"
+}
+
+test_under_sudo_the_command_runs_as_sudos_caller() {
+    needs_root "to stand in for sudo"
+    SUDO_UID=65534 SUDO_GID=65534 exits 0 tcpbench exec -o out.json sh -c "id -G; $SHOW_IDENTITY"
     [[ $(xargs <stdout) == "65534 65534 0" && $(stat -c %u out.json) == 65534 ]] || fail "$(<stdout)"
 }
 

@@ -39,7 +39,8 @@ test_shards_and_jobs_change_no_figure_on_the_counted_clock() {
     contains merged.xml '<failure'
 
     edit() {
-        jq "$1" 1.json >a.json && jq "$1" 2.json >b.json
+        jq "$1" 1.json >a.json
+        jq "$1" 2.json >b.json
     }
     edit '.scenario.expect[0].min = 1.5'
     exits 0 tcpbench merge a.json b.json
@@ -54,7 +55,9 @@ test_shards_and_jobs_change_no_figure_on_the_counted_clock() {
 
 test_what_does_not_fit_is_refused_by_name() {
     brief
-    shard 1/3 1.json && shard 2/3 2.json && shard 3/3 3.json
+    shard 1/3 1.json
+    shard 2/3 2.json
+    shard 3/3 3.json
     refused() {
         exits 2 tcpbench merge "${@:2}" -o merged.json
         contains stderr "$1"
@@ -95,8 +98,10 @@ test_trace_files_are_not_needed() {
     seq 2 2 100 | tee one/link.trace >two/link.trace
     brief '{path: {rtt: "4ms", trace: "link.trace"}, variants: {a: {}, b: {"flows.0.cc": "reno"}},
             figures: ["netbsd-4.0-stall"]}'
-    cp brief.json one && (cd one && shard 1/2 ../1.json --engine relay)
-    cp brief.json two && (cd two && shard 2/2 ../2.json --engine relay)
+    cp brief.json one
+    (cd one && shard 1/2 ../1.json --engine relay)
+    cp brief.json two
+    (cd two && shard 2/2 ../2.json --engine relay)
     rm -r one two
     tcpbench merge 1.json 2.json -o merged.json >/dev/null || (($? == 4))
     jq -s '{merged: .[0].cases, apart: (.[1].cases + .[2].cases)}' merged.json 1.json 2.json >both.json

@@ -164,7 +164,9 @@ test_obstacles_are_named() {
 }
 
 test_what_cannot_be_meant_is_refused_before_ssh() {
-    mkdir bin && printf '#!/bin/sh\ntouch started\n' >bin/ssh && chmod +x bin/ssh
+    mkdir bin
+    printf '#!/bin/sh\ntouch started\n' >bin/ssh
+    chmod +x bin/ssh
     scenario '{}'
     local arguments message
     while IFS='|' read -r arguments message; do
