@@ -15,6 +15,8 @@ struct evidence evidence_none(void)
         .ceiling_bps = NAN,
         .rtt_min_s = NAN,
         .rtt_median_s = NAN,
+        .idle_rtt_s = NAN,
+        .bdp_bytes = NAN,
         .window_bytes = NAN,
         .in_flight_bytes = NAN,
         .cwnd_bytes = NAN,
@@ -23,6 +25,9 @@ struct evidence evidence_none(void)
         .read_bytes = NAN,
         .loss_rate = NAN,
         .retransmits = NAN,
+        .needless_retransmits = NAN,
+        .overdue = NAN,
+        .overdue_longest_s = NAN,
         .pacing_limit_bps = NAN,
         .transaction_s = NAN,
         .client_think_s = NAN,
@@ -93,7 +98,8 @@ json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidenc
             json_put_figure(shares, cause_name(cause),
                             (double)tally->time_ns[cause] / (double)tally_total_ns(tally));
 
-    return json_pack("{ss ss ss so so so}", "cause", cause_name(leader), "explanation",
-                     wording.explanation.text, "advice", wording.advice.text, "shares", shares,
-                     "stalls", stalls_json(tally), "timeline", spans_json(&tally->timeline));
+    return json_pack("{ss so ss so so so so}", "cause", cause_name(leader), "explanation",
+                     json_text(wording.explanation.text), "advice", wording.advice.text, "evidence",
+                     wording.quoted, "shares", shares, "stalls", stalls_json(tally), "timeline",
+                     spans_json(&tally->timeline));
 }

@@ -25,20 +25,26 @@ struct evidence {
     double goodput_bps;
     double ceiling_bps; /* the goodput that the path allows */
     double rtt_min_s, rtt_median_s;
-    double window_bytes;                   /* the receiver's, typical while it was the limit */
-    double in_flight_bytes;                /* typical */
-    double cwnd_bytes;                     /* typical */
-    double sndbuf_bytes;                   /* as granted */
-    double unread_bytes;                   /* typical in the receiver's socket during its stalls */
-    double read_bytes;                     /* the steps in which the window reopened after them */
-    double loss_rate;                      /* segments lost, of those sent */
-    double retransmits;                    /* without the spurious ones */
-    double pacing_limit_bps;               /* a cap that the program set */
-    double transaction_s;                  /* typical */
+    double idle_rtt_s;           /* in the measured time, where the least RTT does not tell it */
+    double bdp_bytes;            /* one flow's, where the ceiling is that of several */
+    double window_bytes;         /* the receiver's, typical while it was the limit */
+    double in_flight_bytes;      /* typical */
+    double cwnd_bytes;           /* typical */
+    double sndbuf_bytes;         /* as granted */
+    double unread_bytes;         /* typical in the receiver's socket during its stalls */
+    double read_bytes;           /* the steps in which the window reopened after them */
+    double loss_rate;            /* segments lost, of those sent */
+    double retransmits;          /* without the spurious ones */
+    double needless_retransmits; /* where nothing was dropped */
+    double overdue, overdue_longest_s; /* unfinished at the end, and older than any that finished */
+    double pacing_limit_bps;           /* a cap that the program set */
+    double transaction_s;              /* typical */
     double client_think_s, server_think_s; /* in all */
     double reply_wait_s, late_replies; /* the server's part between request and reply; how many */
     double sender_cpu, receiver_cpu;   /* shares of one CPU */
     double sender_cpu_ns_per_ack;
+    const char *example;  /* of several flows, the one whose sizes and times these are */
+    bool part_time;       /* the flow ran for only a part of the measured time */
     bool shared_cpu;      /* both ends and the link ran on one CPU */
     bool window_unscaled; /* the handshake is known not to have agreed on scaling */
     bool aborted;         /* a reset came before either FIN */
@@ -50,5 +56,5 @@ struct evidence {
 /* All unknown. */
 struct evidence evidence_none(void);
 
-/* {cause, explanation, advice, shares, stalls, timeline}; see docs/reports.md. A new reference. */
+/* As docs/reports.md describes it: a new reference. */
 json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence);

@@ -5,10 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-void say(struct sentence *sentence, bool known, const char *format, ...)
+void sentence_add(struct sentence *sentence, const char *format, ...)
 {
-    if (!known)
-        return;
     const size_t used = strlen(sentence->text);
     va_list args;
     va_start(args, format);
@@ -16,17 +14,33 @@ void say(struct sentence *sentence, bool known, const char *format, ...)
     va_end(args);
 }
 
+static double idle_rtt_s(const struct evidence *facts)
+{
+    return facts->idle_rtt_s > 0 ? facts->idle_rtt_s : facts->rtt_min_s;
+}
+
 static double bdp_bytes(const struct evidence *facts)
 {
-    return facts->ceiling_bps / 8 * facts->rtt_min_s;
+    return facts->bdp_bytes > 0 ? facts->bdp_bytes : facts->ceiling_bps / 8 * idle_rtt_s(facts);
+}
+
+#define IDLE_RTT TIME(QUOTE("idle_rtt_s", idle_rtt_s(w->facts)))
+#define BDP SIZE(QUOTE("bdp_bytes", bdp_bytes(w->facts)))
+
+static void say_held_back(const struct writer *w)
+{
+    say(w->why, true, " held the flow%s back for %s of the time", w->facts->example ? "s" : "",
+        SHARE(w->share));
 }
 
 static void say_outcome(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
-    say(w->why, facts->goodput_bps >= 0, ", giving %s", RATE(facts->goodput_bps));
-    say(w->why, facts->goodput_bps >= 0 && facts->ceiling_bps > 0, " of the path's %s",
-        RATE(facts->ceiling_bps));
+    if (!(facts->goodput_bps >= 0))
+        return;
+    say(w->why, true, ", giving %s", RATE(FACT(goodput_bps)));
+    say(w->why, facts->ceiling_bps > 0, " of the path's %s", RATE(FACT(ceiling_bps)));
+    say(w->why, facts->part_time, " while the flow ran");
 }
 
 static void say_stalls(const struct writer *w)
@@ -36,10 +50,11 @@ static void say_stalls(const struct writer *w)
     const uint64_t count = w->stalls->lengths_s.count;
     const double median_s = histogram_quantile(&w->stalls->lengths_s, 0.5);
     const double period_s = histogram_quantile(&w->stalls->periods_s, 0.5);
-    say(w->why, count == 1, ": one stall of %s", TIME(median_s));
-    say(w->why, count > 1, ": %s stalls of about %s", format_count((double)count).text,
-        TIME(median_s));
-    say(w->why, count > 2 && period_s > 0, ", one every %s", TIME(period_s));
+    say(w->why, count == 1, ": one stall of %s", TIME(QUOTE("stall_median_s", median_s)));
+    say(w->why, count > 1, ": %s stalls of about %s",
+        format_count(QUOTE("stalls", (double)count)).text, TIME(QUOTE("stall_median_s", median_s)));
+    say(w->why, count > 2 && period_s > 0, ", one every %s",
+        TIME(QUOTE("stall_period_s", period_s)));
 }
 
 /* The kernel's bookkeeping takes up to half of a buffer, and a sender's drains by a third. */
@@ -56,31 +71,32 @@ static void advise_buffer(const struct writer *w, const char *sysctl, const char
     say(w->advice, true,
         "This path needs %s in flight: set the last value of %s to %.0f or more and leave %s "
         "unset, or set %s to %s",
-        SIZE(needed), sysctl, buffer, option, option, SIZE(buffer / 2));
+        BDP, sysctl, QUOTE("advised_sysctl_bytes", buffer), option, option,
+        SIZE(QUOTE("advised_option_bytes", buffer / 2)));
 }
 
 static void word_link(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
-    const double queued_s = facts->rtt_median_s - facts->rtt_min_s;
-    const bool bloated = queued_s > fmax(0.03, 1.2 * facts->rtt_min_s);
+    const double queued_s = facts->rtt_median_s - idle_rtt_s(facts);
+    const bool bloated = queued_s > fmax(0.03, 1.2 * idle_rtt_s(facts));
     say(w->why, true, "The path was full for %s of the time", SHARE(w->share));
     say_outcome(w);
-    say(w->why, bloated, ", and its queue raised the RTT from %s to %s", TIME(facts->rtt_min_s),
-        TIME(facts->rtt_median_s));
+    say(w->why, bloated, ", and its queue raised the RTT from %s to %s", IDLE_RTT,
+        TIME(FACT(rtt_median_s)));
     say(w->advice, true, "Only a faster link would give more");
     say(w->advice, bloated, "; a shorter queue, fq_codel or BBR would cut the %s of queueing",
-        TIME(queued_s));
+        TIME(QUOTE("queueing_s", queued_s)));
 }
 
 static void word_receive_window(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The receiver's window");
-    say(w->why, facts->window_bytes > 0, " of %s", SIZE(facts->window_bytes));
+    say(w->why, facts->window_bytes > 0, " of %s", SIZE(FACT(window_bytes)));
     say(w->why, facts->window_bytes > 0 && facts->rtt_median_s > 0, " for each %s round trip",
-        TIME(facts->rtt_median_s));
-    say(w->why, true, " held the flow back for %s of the time", SHARE(w->share));
+        TIME(FACT(rtt_median_s)));
+    say_held_back(w);
     say_outcome(w);
     const bool capped = facts->window_unscaled && facts->window_bytes >= UINT16_MAX * 0.875;
     if (!capped)
@@ -96,11 +112,11 @@ static void word_send_buffer(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The send buffer");
-    say(w->why, facts->sndbuf_bytes > 0, " of %s", SIZE(facts->sndbuf_bytes));
-    say(w->why, true, " held the flow back for %s of the time", SHARE(w->share));
-    say(w->why, facts->in_flight_bytes > 0, ", with %s in flight", SIZE(facts->in_flight_bytes));
+    say(w->why, facts->sndbuf_bytes > 0, " of %s", SIZE(FACT(sndbuf_bytes)));
+    say_held_back(w);
+    say(w->why, facts->in_flight_bytes > 0, ", with %s in flight", SIZE(FACT(in_flight_bytes)));
     say(w->why, facts->in_flight_bytes > 0 && facts->rtt_median_s > 0, " for each %s round trip",
-        TIME(facts->rtt_median_s));
+        TIME(FACT(rtt_median_s)));
     say_outcome(w);
     advise_buffer(w, "net.ipv4.tcp_wmem on the sender", "SO_SNDBUF", 2.5);
 }
@@ -109,17 +125,17 @@ static void say_cwnd(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, facts->cwnd_bytes > 0, ", with a congestion window of about %s",
-        SIZE(facts->cwnd_bytes));
+        SIZE(FACT(cwnd_bytes)));
     say(w->why, facts->cwnd_bytes > 0 && bdp_bytes(facts) > facts->cwnd_bytes,
-        " where the path holds %s", SIZE(bdp_bytes(facts)));
+        " where the path holds %s", BDP);
 }
 
 static void word_loss(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "Loss");
-    say(w->why, facts->loss_rate > 0, " of %s of the segments", SHARE(facts->loss_rate));
-    say(w->why, true, " held the flow back for %s of the time", SHARE(w->share));
+    say(w->why, facts->loss_rate > 0, " of %s of the segments", SHARE(FACT(loss_rate)));
+    say_held_back(w);
     say_cwnd(w);
     say_outcome(w);
     say(w->advice, true,
@@ -132,7 +148,7 @@ static void word_slow_start(const struct writer *w)
     const struct evidence *facts = w->facts;
     say(w->why, true, "The congestion window was still opening for %s of the time",
         SHARE(w->share));
-    say(w->why, facts->rtt_min_s > 0, ", doubling at most every %s", TIME(facts->rtt_min_s));
+    say(w->why, idle_rtt_s(facts) > 0, ", doubling at most every %s", IDLE_RTT);
     say_outcome(w);
     say(w->advice, true, "Send more on each connection or raise initcwnd");
     say(w->advice, facts->source != SOURCE_PACKETS, "; to measure the steady state, %s",
@@ -144,12 +160,19 @@ static void word_congestion_window(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     if (facts->pacing_limit_bps > 0) {
-        say(w->why, true, "A pacing limit of %s held the flow back for %s of the time",
-            RATE(facts->pacing_limit_bps), SHARE(w->share));
+        say(w->why, true, "A pacing limit of %s", RATE(FACT(pacing_limit_bps)));
+        say_held_back(w);
         say(w->advice, true, "Raise or remove the sender's SO_MAX_PACING_RATE");
+    } else if (facts->needless_retransmits > 0) {
+        say(w->why, true,
+            "Nothing was dropped, but TCP made %s retransmissions, and congestion control",
+            format_count(FACT(needless_retransmits)).text);
+        say_held_back(w);
+        say_cwnd(w);
+        say(w->advice, true, "Look for reordering or sudden delay, which TCP takes for loss");
     } else {
-        say(w->why, true, "Congestion control held the flow back without loss for %s of the time",
-            SHARE(w->share));
+        say(w->why, true, "Congestion control held the flow%s back without loss for %s of the time",
+            facts->example ? "s" : "", SHARE(w->share));
         say_cwnd(w);
         say(w->advice, true,
             "If slow start ended early (see TcpExtTCPHystart*), %stry BBR, or turn off "
@@ -165,9 +188,9 @@ static void word_idle_restart(const struct writer *w)
     say(w->why, true,
         "After each pause the congestion window shrank, and reopening it took %s of the time",
         SHARE(w->share));
-    say(w->why, facts->transaction_s > 0 && facts->rtt_min_s > 0,
-        ", so a transaction took %s, or %.1f round trips", TIME(facts->transaction_s),
-        facts->transaction_s / facts->rtt_min_s);
+    say(w->why, facts->transaction_s > 0 && idle_rtt_s(facts) > 0,
+        ", so a transaction took %s, or %.1f round trips", TIME(FACT(transaction_s)),
+        QUOTE("round_trips", facts->transaction_s / idle_rtt_s(facts)));
     say(w->advice, true, "Set net.ipv4.tcp_slow_start_after_idle to 0 on the host that sends");
 }
 
@@ -177,9 +200,9 @@ static void word_receiver_stall(const struct writer *w)
     say(w->why, true, "The flow waited for the receiving program to read for %s of the time",
         SHARE(w->share));
     say_stalls(w);
-    say(w->why, facts->unread_bytes > 0, ", with %s unread", SIZE(facts->unread_bytes));
+    say(w->why, facts->unread_bytes > 0, ", with %s unread", SIZE(FACT(unread_bytes)));
     say(w->why, facts->read_bytes > 0, ", and the window was reopened by %.0f-byte reads",
-        facts->read_bytes);
+        FACT(read_bytes));
     say_outcome(w);
     say(w->advice, true,
         "Find why the receiving program is woken late or is slow to read (scheduling, a blocking "
@@ -217,11 +240,11 @@ static void word_cpu(const struct writer *w)
         facts->shared_cpu ? "The one CPU that both ends and the link share was saturated"
                           : "An endpoint was out of CPU",
         SHARE(w->share));
-    say(w->why, facts->sender_cpu >= 0, ": the sender used %s of a CPU", SHARE(facts->sender_cpu));
+    say(w->why, facts->sender_cpu >= 0, ": the sender used %s of a CPU", SHARE(FACT(sender_cpu)));
     say(w->why, facts->sender_cpu >= 0 && facts->sender_cpu_ns_per_ack > 0, " (%s for each ACK)",
-        TIME(facts->sender_cpu_ns_per_ack / 1e9));
+        TIME(FACT(sender_cpu_ns_per_ack) / 1e9));
     say(w->why, facts->sender_cpu >= 0 && facts->receiver_cpu >= 0, " and the receiver %s",
-        SHARE(facts->receiver_cpu));
+        SHARE(FACT(receiver_cpu)));
     say_outcome(w);
     say(w->advice, true,
         "Profile the %s, and sweep the window to see whether its cost for each ACK grows; "
@@ -261,21 +284,47 @@ static void say_runner_up(struct sentence *why, enum cause leader, const struct 
         SHARE((double)second_ns / (double)MAX(tally_total_ns(tally), 1)));
 }
 
+static void say_unfinished(const struct writer *w)
+{
+    say(w->why, w->facts->overdue == 1,
+        "; one transfer or transaction was still unfinished after %s",
+        TIME(FACT(overdue_longest_s)));
+    say(w->why, w->facts->overdue > 1,
+        "; %s transfers or transactions were still unfinished, the oldest after %s",
+        format_count(FACT(overdue)).text, TIME(FACT(overdue_longest_s)));
+}
+
+static bool quotes_one_flow(const json_t *quoted)
+{
+    static const char *const names[] = {"window_bytes",   "cwnd_bytes",    "sndbuf_bytes",
+                                        "unread_bytes",   "bdp_bytes",     "idle_rtt_s",
+                                        "rtt_min_s",      "transaction_s", "pacing_limit_bps",
+                                        "client_think_s", "server_think_s"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (json_object_get(quoted, names[i]))
+            return true;
+    return false;
+}
+
 struct wording wording_for(enum cause cause, const struct tally *tally,
                            const struct evidence *evidence)
 {
-    struct wording wording = {0};
+    struct wording wording = {.quoted = json_object()};
     const struct writer writer = {
         .facts = evidence,
         .stalls = tally->stalls[cause],
         .share = (double)tally->time_ns[cause] / (double)MAX(tally_total_ns(tally), 1),
         .why = &wording.explanation,
         .advice = &wording.advice,
+        .quoted = wording.quoted,
     };
     writers[cause](&writer);
     say_runner_up(&wording.explanation, cause, tally);
+    say_unfinished(&writer);
     word_ending(&writer, cause);
     say(&wording.explanation, true, ".");
+    say(&wording.explanation, evidence->example && quotes_one_flow(wording.quoted),
+        " (Sizes and times are those of %s.)", evidence->example);
     say(&wording.advice, true, ".");
     return wording;
 }

@@ -9,6 +9,7 @@ struct sentence {
 
 struct wording {
     struct sentence explanation, advice;
+    json_t *quoted; /* each of their numbers, by name; the caller's */
 };
 
 struct wording wording_for(enum cause cause, const struct tally *tally,

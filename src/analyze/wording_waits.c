@@ -8,12 +8,18 @@ void word_round_trips(const struct writer *w)
     const struct evidence *facts = w->facts;
     say(w->why, true, "Handshakes and messages were crossing the path for %s of the time",
         SHARE(w->share));
-    say(w->why, facts->transaction_s > 0, ", and a transaction took %s",
-        TIME(facts->transaction_s));
-    say(w->why, facts->rtt_min_s > 0, ", with an RTT of %s at its least", TIME(facts->rtt_min_s));
+    say(w->why, facts->transaction_s > 0, ", and a transaction took %s", TIME(FACT(transaction_s)));
+    if (facts->idle_rtt_s > 0)
+        say(w->why, true, ", with an idle RTT of %s", TIME(FACT(idle_rtt_s)));
+    else
+        say(w->why, facts->rtt_min_s > 0, ", with an RTT of %s at its least",
+            TIME(FACT(rtt_min_s)));
     say(w->advice, true,
         "%s fewer round trips (kept connections, pipelining) or a shorter path would be faster",
-        facts->aborted || facts->ending != ENDING_UNREMARKABLE ? "Only" : "TCP is healthy; only");
+        facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->overdue > 0 ||
+                facts->retransmits > 0
+            ? "Only"
+            : "TCP is healthy; only");
 }
 
 static void say_server_time(const struct writer *w)
@@ -21,12 +27,13 @@ static void say_server_time(const struct writer *w)
     const struct evidence *facts = w->facts;
     const double replies = facts->late_replies;
     const double other_s = facts->server_think_s - (replies > 0 ? facts->reply_wait_s : 0);
-    say(w->why, replies == 1, "; the server spent %s before replying", TIME(facts->reply_wait_s));
+    say(w->why, replies == 1, "; the server spent %s before replying", TIME(FACT(reply_wait_s)));
     say(w->why, replies > 1, "; the server spent an average of %s before each of %s replies",
-        TIME(facts->reply_wait_s / replies), format_count(replies).text);
+        TIME(QUOTE("reply_wait_mean_s", facts->reply_wait_s / replies)),
+        format_count(FACT(late_replies)).text);
     say(w->why, other_s > 0,
         replies > 0 ? ", and otherwise paused for %s" : "; the server paused for %s in all",
-        TIME(other_s));
+        TIME(QUOTE("server_think_s", other_s)));
 }
 
 void word_think_time(const struct writer *w)
@@ -35,7 +42,7 @@ void word_think_time(const struct writer *w)
     say(w->why, true, "Neither program had anything to send for %s of the time", SHARE(w->share));
     say_server_time(w);
     say(w->why, facts->client_think_s > 0, "; the client paused for %s in all",
-        TIME(facts->client_think_s));
+        TIME(FACT(client_think_s)));
     say(w->advice, true, "The time goes in the %s, not in TCP or the network: profile that",
         facts->server_think_s > fmax(facts->client_think_s, 0) ? "server"
         : facts->client_think_s > 0                            ? "client"
@@ -79,7 +86,7 @@ void word_ending(const struct writer *w, enum cause cause)
     case ENDING_FROZEN:
         say(cause == CAUSE_UNKNOWN ? afresh(w->why) : w->why, true,
             "%s transfer stopped unfinished, and nothing more was delivered for %s%s",
-            cause == CAUSE_UNKNOWN ? "The" : "; the", TIME(facts->last_wait_s),
+            cause == CAUSE_UNKNOWN ? "The" : "; the", TIME(FACT(last_wait_s)),
             facts->aborted ? ", until a reset" : "");
         if (cause == CAUSE_UNKNOWN)
             say(afresh(w->advice), true,
@@ -88,7 +95,7 @@ void word_ending(const struct writer *w, enum cause cause)
         break;
     case ENDING_UNANSWERED:
         say(w->why, true, "; the client's last message went unanswered for %s",
-            TIME(facts->last_wait_s));
+            TIME(FACT(last_wait_s)));
         if (cause == CAUSE_THINK_TIME &&
             facts->last_wait_s > fmax(facts->client_think_s + facts->server_think_s, 0))
             say(afresh(w->advice), true,

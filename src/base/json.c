@@ -50,6 +50,12 @@ void json_put_figure(json_t *object, const char *key, double value)
     json_object_set_new(object, key, json_figure(value));
 }
 
+double json_quote(json_t *object, const char *key, double value)
+{
+    json_put_figure(object, key, value);
+    return value;
+}
+
 void json_put_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, json_text(text));

@@ -14,6 +14,8 @@ json_t *json_figure(double value);
 json_t *json_text(const char *text);
 
 void json_put_figure(json_t *object, const char *key, double value);
+/* Puts a figure that a sentence is about to quote, and returns it. `object` may be NULL. */
+double json_quote(json_t *object, const char *key, double value);
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_append_textf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `value`, keeping the caller's reference, unless an equal one is there. */
