@@ -47,10 +47,21 @@ enum gate_verdict gate_judge(const struct flow *flow, int fd)
     return memcmp(first, flow->gate->secret, (size_t)got) == 0 ? GATE_ADMITTED : GATE_REFUSED;
 }
 
-void gate_refuse(struct gate *gate, int fd)
+static void reset_on_close(int fd)
 {
     const struct linger at_once = {.l_onoff = 1};
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+void gate_tie_to_process(const struct flow *flow, int fd)
+{
+    if (flow->gate && !flow->spec->reconnect) /* there, closing in order is part of the workload */
+        reset_on_close(fd);
+}
+
+void gate_refuse(struct gate *gate, int fd)
+{
+    reset_on_close(fd);
     gate->refusals++;
 }
 

@@ -29,6 +29,11 @@ bool gate_knows(const struct gate *gate, const struct sockaddr_storage *peer);
 /* Judges a new connection by as much of the secret as the flow's first write holds. Reads nothing.
  */
 enum gate_verdict gate_judge(const struct flow *flow, int fd);
+/*
+ * A real host outlives the run. This makes the socket, and those accepted from it, end with the
+ * process even if that is killed, and not send on as an orphan and then sit in TIME-WAIT.
+ */
+void gate_tie_to_process(const struct flow *flow, int fd);
 /* Counts the connection, and makes closing it a reset. */
 void gate_refuse(struct gate *gate, int fd);
 

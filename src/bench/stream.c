@@ -37,6 +37,7 @@ bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, 
     AUTO_CLOSE int fd = sockopt_socket(flow, SIDE_RECEIVER, err);
     if (fd < 0)
         return false;
+    gate_tie_to_process(flow, fd);
     if (flow->gate) /* a real host remembers the last run's connections */
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(fd, (const struct sockaddr *)&end->address, end->address_length) < 0 ||
@@ -107,6 +108,7 @@ bool stream_connect(struct task *task, int64_t started_ns)
         task_end(task);
         return false;
     }
+    gate_tie_to_process(task->flow, fd);
     struct sockaddr_storage own = {0};
     socklen_t length = sizeof own;
     if ((connect(fd, (const struct sockaddr *)&peer->address, peer->address_length) < 0 &&

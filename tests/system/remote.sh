@@ -97,6 +97,21 @@ test_strangers_are_refused() {
         any(.notes[]; test("not this run.s")), all(.problems[]; test("connection") | not)'
 }
 
+# kill_unheard SIGNAL PID: the far agent hears of it late, as when a full queue drops ssh's last
+# packet. By then a socket that was closed in order would have sent all it held, and be in TIME-WAIT.
+kill_unheard() {
+    local sshd
+    sshd=$(pgrep -n -f '^sshd(-session)?: tester')
+    kill -STOP "$sshd"
+    kill "-$1" "$2"
+    eventually flows_have_closed
+    kill -CONT "$sshd"
+}
+
+flows_have_closed() {
+    [[ -z $(ss -Htn '( not dport = :2222 )') ]]
+}
+
 # cut SIGNAL VICTIM CODE: the run ends with CODE, and leaves nothing.
 cut() {
     local run status=0
@@ -108,6 +123,7 @@ cut() {
     ssh) kill "-$1" "$(pgrep -P $run -x ssh)" ;;
     far) kill "-$1" "$(pgrep -n -f '^[^ ]*tcpbench agent')" ;;
     run) kill "-$1" $run ;;
+    run-unheard) kill_unheard "$1" $run ;;
     esac
     wait $run || status=$?
     ((status == $3)) || fail "$(cat stderr)"$'\n'"exit $status after $1 to $2"
@@ -121,7 +137,10 @@ cut_in_each_way() {
     cut KILL far 4
     cut TERM run 143
     cut KILL run 137
+    cut KILL run-unheard 137
     ! listens || fail "still open: $(cat ports)"
+    on_right "ss -Htan '( not sport = :2222 )'" >sockets
+    [[ ! -s sockets ]] || fail "left on the far host: $(cat sockets)"
 }
 
 test_nothing_is_left_when_it_is_cut() {
