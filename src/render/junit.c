@@ -4,6 +4,7 @@
 
 #include "report/load.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum outcome {
@@ -19,6 +20,7 @@ struct suite {
     FILE *out;
     const char *name;
     size_t counts[OUTCOMES];
+    json_t *uses; /* how often each test's name was asked for */
 };
 
 static void put_attribute(FILE *out, const char *name, const char *value)
@@ -28,6 +30,22 @@ static void put_attribute(FILE *out, const char *name, const char *value)
     fputc('"', out);
 }
 
+/* GitLab keeps only the first test of a name, so later ones get "(2)" and so on. */
+static char *unique_name(struct suite *suite, const char *subject, const char *name)
+{
+    AUTO_FREE char *raw = xasprintf("%s%s%s", subject, *subject ? ": " : "", name);
+    AUTO_FREE char *wanted = plain_text(raw);
+    json_int_t uses = json_integer_value(json_object_get(suite->uses, wanted));
+    char *unique = xstrdup(wanted);
+    while (json_object_get(suite->uses, unique)) {
+        free(unique);
+        unique = xasprintf("%s (%" JSON_INTEGER_FORMAT ")", wanted, ++uses);
+    }
+    json_object_set_new_nocheck(suite->uses, wanted, json_integer(uses));
+    json_object_set_new_nocheck(suite->uses, unique, json_integer(1));
+    return unique;
+}
+
 static void add_test(struct suite *suite, const char *subject, const char *name,
                      enum outcome outcome, const char *message)
 {
@@ -35,7 +53,7 @@ static void add_test(struct suite *suite, const char *subject, const char *name,
     suite->counts[outcome]++;
     if (!suite->out)
         return;
-    AUTO_FREE char *full_name = xasprintf("%s%s%s", subject, *subject ? ": " : "", name);
+    AUTO_FREE char *full_name = unique_name(suite, subject, name);
     fputs("    <testcase", suite->out);
     put_attribute(suite->out, "classname", suite->name);
     put_attribute(suite->out, "name", full_name);
@@ -74,9 +92,12 @@ static void add_report_case(struct suite *suite, const json_t *one)
                  phrase_of_list(json_object_get(one, "problems"), "; ").text);
     size_t i;
     const json_t *check;
-    json_array_foreach (json_object_get(one, "checks"), i, check)
-        add_test(suite, name, json_get_text(check, "description"),
+    json_array_foreach (json_object_get(one, "checks"), i, check) {
+        const char *flow = json_get_text(check, "flow");
+        AUTO_FREE char *subject = xasprintf("%s%s%s", name, *flow ? ", flow " : "", flow);
+        add_test(suite, subject, json_get_text(check, "description"),
                  outcome_of(json_get_text(check, "status")), describe_check(check).text);
+    }
 }
 
 static void add_compared_case(struct suite *suite, const json_t *one, bool sound)
@@ -145,6 +166,7 @@ void render_junit(FILE *out, const json_t *document, const struct render_options
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
     put_counts(out, "<testsuites", &counted);
     put_counts(out, "  <testsuite", &counted);
-    add_tests(&(struct suite){out, name}, document);
+    json_auto_t *uses = json_object();
+    add_tests(&(struct suite){out, name, .uses = uses}, document);
     fputs("  </testsuite>\n</testsuites>\n", out);
 }

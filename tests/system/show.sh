@@ -11,6 +11,7 @@ junit_counts() {
 import sys, xml.etree.ElementTree as tree
 suite = tree.parse(sys.argv[1]).find("testsuite")
 assert int(suite.get("tests")) == len(suite.findall("testcase")) > 0
+assert len({test.get("name") for test in suite}) == len(suite), "two tests share a name"
 for kind in "failure", "error":
     assert int(suite.get(kind + "s")) == len(suite.findall("testcase/" + kind))
 print(suite.get("failures"), suite.get("errors"))
@@ -47,6 +48,19 @@ test_junit_fails_exactly_when_the_verdict_does() {
 EDITS
     tcpbench show "$COMPARISON" --junit a.xml
     [[ $(junit_counts a.xml) == "1 2" ]] || fail "not one regression and two undecided metrics"
+}
+
+test_junit_gives_each_test_a_name_of_its_own() {
+    jq '.verdict = "fail" | .cases |= [.[0] | .name = "c" | .checks |= [.[0] | .description = "d" |
+        .flow = "up", (.flow = "down" | .status = "fail"), .description = "d (2)", ., .,
+        .description = "d (3)", .description = "d e", .description = "d\te"]]' "$REPORT" |
+        tcpbench show - --junit a.xml >/dev/null
+    [[ $(junit_counts a.xml) == "1 0" ]] || fail "$(cat a.xml)"
+    for name in "c, flow up: d" "c, flow down: d" "c: d" "c: d (3)" "c: d e (2)"; do
+        contains a.xml "name=\"$name\""
+    done
+    jq '.cases += .cases' "$COMPARISON" | tcpbench show - --junit a.xml >/dev/null
+    [[ $(junit_counts a.xml) == "2 4" ]] || fail "$(cat a.xml)"
 }
 
 test_an_absent_figure_is_explained_and_never_zero() {
