@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "TCPB"
+#define MAGIC UINT32_C(0x54435042) /* "TCPB" */
 #define MAX_BODY_BYTES (UINT32_C(512) << 20)
 
 struct header {
-    char magic[4];
+    uint32_t magic;
     uint16_t version, type;
     uint32_t length;
 };
@@ -21,7 +21,7 @@ bool frame_send(int fd, enum frame_type type, const void *body, size_t length, s
 {
     if (length > MAX_BODY_BYTES)
         return fail(err, STATUS_USAGE, "a message of %zu bytes is too large to send", length);
-    const struct header header = {MAGIC, htons(PROTOCOL_VERSION), htons(type),
+    const struct header header = {htonl(MAGIC), htons(PROTOCOL_VERSION), htons(type),
                                   htonl((uint32_t)length)};
     if (!write_all(fd, &header, sizeof header) || !write_all(fd, body, length))
         return fail_errno(err, STATUS_INVALID, "cannot pass on a message");
@@ -69,7 +69,7 @@ void frame_reader_feed(struct frame_reader *reader, const void *data, size_t len
 
 static bool check_header(const struct header *header, struct error *err)
 {
-    if (memcmp(header->magic, MAGIC, sizeof header->magic) != 0)
+    if (ntohl(header->magic) != MAGIC)
         return fail(err, STATUS_INVALID, "the other side does not speak tcpbench's protocol");
     if (ntohs(header->version) != PROTOCOL_VERSION)
         return fail(err, STATUS_UNSUPPORTED,
