@@ -43,11 +43,14 @@ static const char *const allowed[] = {
     TCP(tw_reuse), TCP(tw_reuse_delay), TCP(window_scaling), TCP(wmem),
     TCP(workaround_signed_windows), IPV4(ip_default_ttl), IPV4(ip_early_demux),
     IPV4(ip_local_port_range), IPV4(ip_no_pmtu_disc), IPV4(udp_rmem_min), IPV4(udp_wmem_min),
-    "net.core.somaxconn", "net.core.txrehash", NULL,
+    "net.core.optmem_max", "net.core.somaxconn", "net.core.txrehash", NULL,
 };
 /* clang-format on */
 
-/* What people reach for and may not have, with what serves in its place. */
+/*
+ * What people reach for and no kernel gives a namespace, with what serves in its place. One that
+ * some kernel does belongs above, where the kernel that runs the scenario decides.
+ */
 static const struct {
     const char *name, *instead;
 } machine_wide[] = {
@@ -64,7 +67,6 @@ static const struct {
     {IPV4(udp_mem)},
     {"net.core.netdev_max_backlog"},
     {"net.core.netdev_budget"},
-    {"net.core.optmem_max"},
     {"net.core.busy_poll"},
     {"net.core.busy_read"},
     {"net.netfilter.nf_hooks_lwtunnel"},

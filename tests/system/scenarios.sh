@@ -94,6 +94,19 @@ test_a_namespace_may_write_each_allowed_sysctl_that_it_has() {
     (($(wc -l <files) > 50))
 }
 
+test_no_sysctl_that_this_kernel_gives_a_namespace_is_called_machine_wide() {
+    local name
+    unshare -Urn true 2>/dev/null || skip "user namespaces are not allowed here"
+    unshare -Urn find /proc/sys/net/{core,ipv4} -maxdepth 1 -type f -perm -200 >files
+    (($(wc -l <files) > 50))
+    echo '{"path": {}}' >bare.json
+    while read -r name; do
+        tcpbench check bare.json --set "sysctl.$name=1" >said 2>&1 || true
+        ! grep machine-wide said || fail "a namespace owns $name"
+    done < <(cut -d / -f 4- files | tr / .)
+    exits 0 tcpbench check bare.json --set sysctl.net.core.optmem_max=64KiB
+}
+
 test_every_fuzzing_seed_and_finding_replays() {
     local folder
     for folder in "$ROOT"/tests/fuzz/seeds/*/; do
