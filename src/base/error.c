@@ -28,7 +28,8 @@ void error_set_errno(struct error *err, enum status status, const char *format, 
     vsnprintf(err->text, sizeof err->text, format, args);
     va_end(args);
     err->status = status;
-    append_cause(err, strerror(code));
+    append_cause(err, code == EMFILE ? "Too many open files; raise the hard limit (ulimit -n)"
+                                     : strerror(code));
     errno = code;
 }
 

@@ -5,7 +5,7 @@
 #include "bench/machine.h"
 #include "bench/protocol.h"
 #include "bench/trial.h"
-#include "topo/sysctl.h"
+#include "topo/congestion.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,7 +57,7 @@ static bool parse_cases(struct agent *agent, struct error *err)
             return false;
         agent->specs[agent->spec_count++] = spec;
         for (size_t f = 0; f < spec->flow_count; f++)
-            if (flow_is_tcp(&spec->flows[f]) && !sysctl_check_cc(spec->flows[f].cc, err))
+            if (flow_is_tcp(&spec->flows[f]) && !congestion_check(spec->flows[f].cc, err))
                 return false;
     }
     return true;

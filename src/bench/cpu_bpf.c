@@ -1,6 +1,7 @@
 #include "bench/cpu_bpf.h"
 
 #include "bench/bpf.h"
+#include "topo/privilege.h"
 
 #include <errno.h>
 #include <linux/pkt_cls.h>
@@ -211,7 +212,10 @@ int cpu_bpf_classifier(const struct cpu_bpf *bpf, uint32_t node, struct error *e
 static bool explain_refusal(struct error *err)
 {
     if (errno == EPERM || errno == EACCES)
-        return fail(err, STATUS_UNSUPPORTED, "tracing softirq time needs root");
+        return fail(err, STATUS_UNSUPPORTED, "tracing softirq time needs %s",
+                    privilege_is_machine_root()
+                        ? "BPF, which a container or the kernel's lockdown denies even to root here"
+                        : "root");
     return fail_errno(err, STATUS_UNSUPPORTED,
                       "tracing softirq time needs Linux 5.7 with CONFIG_BPF_SYSCALL and "
                       "CONFIG_BPF_EVENTS");

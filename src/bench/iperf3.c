@@ -7,8 +7,8 @@
 #include "bench/diag.h"
 #include "bench/sockopt.h"
 #include "bench/workload.h"
+#include "topo/congestion.h"
 #include "topo/privilege.h"
-#include "topo/sysctl.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -134,7 +134,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     struct arguments arguments = {0};
     add(&arguments, "iperf3", "");
     add(&arguments, "--server", "");
-    if (!sysctl_check_cc(flow->spec->cc, err) ||
+    if (!congestion_check(flow->spec->cc, err) ||
         !sockopt_check_plain_buffers(buffer_bytes(flow->spec), err) ||
         !spawn(receiver, flow, SIDE_RECEIVER, &arguments, err))
         return false;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "bench/gate.h"
 #include "bench/sockopt.h"
-#include "topo/sysctl.h"
+#include "topo/congestion.h"
 
 #include <errno.h>
 #include <linux/errqueue.h>
@@ -29,7 +29,7 @@ static uint16_t port_of(const struct sockaddr_storage *address)
 bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, struct error *err)
 {
     struct flow_end *end = &flow->ends[SIDE_RECEIVER];
-    if (!sysctl_check_cc(flow->spec->cc, err))
+    if (!congestion_check(flow->spec->cc, err))
         return false;
     /* The sender's options too, so that a refusal comes before anything is measured. */
     if (!flow->gate && !sockopt_check_end(flow, SIDE_SENDER, err))

@@ -153,7 +153,9 @@ bool worker_start(struct worker *worker, pid_t *tid, clockid_t *cpu_clock, struc
 {
     errno = pthread_create(&worker->thread, NULL, serve, worker);
     if (errno)
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot start a worker's thread");
+        return fail_errno(
+            err, STATUS_UNSUPPORTED,
+            "cannot start a worker's thread (see ulimit -u, and the cgroup's pids.max)");
     worker->running = true;
     TEMP_FAILURE_RETRY(sem_wait(&worker->started));
     *tid = worker->tid;

@@ -4,13 +4,14 @@
 #include "cli/measuring.h"
 #include "cli/outputs.h"
 #include "scenario/scenario.h"
+#include "scenario/sysctl.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct exec_options {
     struct output_options outputs;
-    const char *rate, *rtt, *loss, *queue, *engine, *server;
+    const char *rate, *rtt, *loss, *queue, *cc, *engine, *server;
     struct text_list sets;
 };
 
@@ -21,6 +22,7 @@ static const struct option_row rows[] = {
     {"rtt", 0, OPTION_TEXT, AT(rtt), "TIME", "its idle round trip, as in 40ms"},
     {"loss", 0, OPTION_TEXT, AT(loss), "SHARE", "of the packets towards the server, as in 1%"},
     {"queue", 0, OPTION_TEXT, AT(queue), "SIZE", "at its bottleneck, as in 256KiB, 100p or 1bdp"},
+    {"cc", 0, OPTION_TEXT, AT(cc), "NAME", "the congestion control of both hosts, as in cubic"},
     {"set", 0, OPTION_LIST, AT(sets), "KEY=VALUE", "any scenario key for the path or the hosts"},
     {"engine", 0, OPTION_TEXT, AT(engine), "auto|netem|relay", "what emulates the path"},
     {"server", 0, OPTION_TEXT, AT(server), "'COMMAND'", "run this on the far host first"},
@@ -38,17 +40,20 @@ static bool check_key(const char *set, struct error *err)
         if (strlen(unused[i]) == length && strncasecmp(set, unused[i], length) == 0)
             return fail(err, STATUS_USAGE,
                         "--set %s: exec has no use for %s; it takes the keys under path, hosts "
-                        "and sysctl",
+                        "and sysctl, and the congestion control as --cc",
                         set, unused[i]);
     return true;
 }
 
 static struct scenario *load_path(const struct exec_options *options, struct error *err)
 {
-    const char *const shorthands[][2] = {{"rate", options->rate},
-                                         {"rtt", options->rtt},
-                                         {"loss", options->loss},
-                                         {"queue", options->queue}};
+    const char *const shorthands[][2] = {
+        {"path.rate", options->rate},
+        {"path.rtt", options->rtt},
+        {"path.loss", options->loss},
+        {"path.queue", options->queue},
+        {"sysctl." SYSCTL_CONGESTION_CONTROL, options->cc},
+    };
     const char *sets[COUNT_OF(shorthands) + COUNT_OF(options->sets.items)];
     size_t count = 0;
     for (size_t i = 0; i < options->sets.count; i++) {
@@ -58,7 +63,7 @@ static struct scenario *load_path(const struct exec_options *options, struct err
     }
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
         if (shorthands[i][1])
-            sets[count++] = xasprintf("path.%s=%s", shorthands[i][0], shorthands[i][1]);
+            sets[count++] = xasprintf("%s=%s", shorthands[i][0], shorthands[i][1]);
     struct scenario_source source = {NULL, sets, count, vocabulary_create()};
     struct scenario *scenario = scenario_load(&source, err);
     vocabulary_clear(&source.vocabulary);

@@ -14,6 +14,7 @@ struct link_options {
     uint64_t seed;
     bool counted_clock;   /* timers are exact, and spinning would be counted as work */
     bool time_deliveries; /* see network_cpu_ns */
+    bool other_programs;  /* make the sockets, which so get the hosts' defaults */
     bool rings; /* the relay receives as it would without privilege under a small rmem_max */
 };
 

@@ -34,7 +34,9 @@ bool timely_thread_start(struct timely_thread *thread, void *(*main)(void *), vo
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     thread->running = code == 0;
     errno = code;
-    return thread->running || fail_errno(err, STATUS_UNSUPPORTED, "cannot start a thread");
+    return thread->running ||
+           fail_errno(err, STATUS_UNSUPPORTED,
+                      "cannot start a thread (see ulimit -u, and the cgroup's pids.max)");
 }
 
 void timely_thread_hasten(const char *name)

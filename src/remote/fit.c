@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "topo/congestion.h"
 #include "topo/sysctl.h"
 
 #include <string.h>
@@ -167,7 +168,7 @@ bool fit_machine(const struct case_spec *spec, uint32_t node, struct error *err)
         if (!fit_sysctl(&spec->nodes[node].sysctls[i], err))
             return false;
     for (size_t i = 0; i < spec->flow_count; i++)
-        if (!sysctl_check_cc(spec->flows[i].cc, err))
+        if (!congestion_check(spec->flows[i].cc, err))
             return false;
     return true;
 }

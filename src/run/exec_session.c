@@ -184,7 +184,8 @@ json_t *exec_session_run(const struct exec_request *request, const struct inheri
         return NULL;
     }
     struct exec_request settled = *request;
-    struct link_options options = {.engine = request->engine, .seed = request->seed};
+    struct link_options options = {
+        .engine = request->engine, .seed = request->seed, .other_programs = true};
     program_adopt_user();
     if (!exec_names_publish(request->spec, err) ||
         !link_choose_engine(&request->spec, 1, &options, err))

@@ -106,7 +106,8 @@ pid_t program_start(const struct program *program, const struct network *network
     AUTO_CLOSE int writer = ends[1];
     struct refusal refusal = {0};
     if (pid < 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot start a process");
+        error_set_errno(err, STATUS_UNSUPPORTED,
+                        "cannot start a process (see ulimit -u, and the cgroup's pids.max)");
         return -1;
     }
     if (pid == 0) {

@@ -112,17 +112,19 @@ bool address_add_gateway(struct device device, int family, int side, struct erro
     return netlink_change(device.netlink, message, err) || fail_in(err, "cannot add a neighbour");
 }
 
-static void put_windows(struct nlmsghdr *message, const struct node_spec *node)
+static void put_metrics(struct nlmsghdr *message, struct route_metrics metrics)
 {
-    struct nlattr *metrics = mnl_attr_nest_start(message, RTA_METRICS);
-    if (node->initcwnd)
-        mnl_attr_put_u32(message, RTAX_INITCWND, node->initcwnd);
-    if (node->initrwnd)
-        mnl_attr_put_u32(message, RTAX_INITRWND, node->initrwnd);
-    mnl_attr_nest_end(message, metrics);
+    struct nlattr *nest = mnl_attr_nest_start(message, RTA_METRICS);
+    if (metrics.initcwnd)
+        mnl_attr_put_u32(message, RTAX_INITCWND, metrics.initcwnd);
+    if (metrics.initrwnd)
+        mnl_attr_put_u32(message, RTAX_INITRWND, metrics.initrwnd);
+    if (metrics.cc)
+        mnl_attr_put_strz(message, RTAX_CC_ALGO, metrics.cc);
+    mnl_attr_nest_end(message, nest);
 }
 
-bool address_add_route(struct device device, int family, uint32_t to, const struct node_spec *from,
+bool address_add_route(struct device device, int family, uint32_t to, struct route_metrics metrics,
                        struct error *err)
 {
     const struct address destination = node_address(family, to);
@@ -141,7 +143,7 @@ bool address_add_route(struct device device, int family, uint32_t to, const stru
     put_address(message, RTA_DST, destination);
     put_address(message, RTA_GATEWAY, gateway_address(family));
     mnl_attr_put_u32(message, RTA_OIF, device.index);
-    if (from && (from->initcwnd || from->initrwnd))
-        put_windows(message, from);
+    if (metrics.initcwnd || metrics.initrwnd || metrics.cc)
+        put_metrics(message, metrics);
     return netlink_change(device.netlink, message, err) || fail_in(err, "cannot add a route");
 }

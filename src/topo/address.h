@@ -16,6 +16,12 @@ bool address_await(struct netlink *netlink, uint32_t node, struct error *err);
 /* Frames that the device sends are addressed to `side`. */
 bool address_add_gateway(struct device device, int family, int side, struct error *err);
 
-/* To a node or to EVERY_NODE. `from` gives the initial windows, and may be NULL. */
-bool address_add_route(struct device device, int family, uint32_t to, const struct node_spec *from,
+/* What a route gives the connections that take it. Zero and NULL leave the kernel's own. */
+struct route_metrics {
+    uint32_t initcwnd, initrwnd;
+    const char *cc;
+};
+
+/* To a node or to EVERY_NODE. */
+bool address_add_route(struct device device, int family, uint32_t to, struct route_metrics metrics,
                        struct error *err);

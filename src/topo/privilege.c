@@ -1,9 +1,21 @@
 #include "topo/privilege.h"
 
+#include "base/file.h"
+#include "base/memory.h"
+
 #include <linux/capability.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Only the first user namespace maps every id. A kernel without others has no map. */
+bool privilege_is_machine_root(void)
+{
+    struct error ignored;
+    AUTO_FREE char *map = file_read("/proc/self/uid_map", 65536, NULL, &ignored);
+    return geteuid() == 0 && (!map || strstr(map, " 4294967295\n"));
+}
 
 void privilege_pass_on_net_admin(void)
 {

@@ -1,5 +1,10 @@
-/* What programs started inside the sandbox may do. */
+/* What this process, and programs started inside the sandbox, may do. */
 #pragma once
+
+#include <stdbool.h>
+
+/* Root, and not merely of a user namespace. */
+bool privilege_is_machine_root(void);
 
 /*
  * Choosing a congestion control takes CAP_NET_ADMIN, which an ordinary user's programs would lose

@@ -7,8 +7,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "topo/restriction.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,32 +22,13 @@
 #include <unistd.h>
 
 #define NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET)
+#define NO_PROCESS "cannot start a process (see ulimit -u, and the cgroup's pids.max)"
+#define SYSCTLS "/proc/sys"
 
 struct outcome {
     pid_t pid; /* -1 on failure */
     struct error error;
 };
-
-static const char *remedy(int code)
-{
-    if (code == EINVAL)
-        return "the kernel needs CONFIG_NET_NS, CONFIG_PID_NS and, without root, CONFIG_USER_NS";
-    if (code == ENOSPC || code == EUSERS)
-        return "raise the sysctls user.max_user_namespaces, user.max_net_namespaces, "
-               "user.max_pid_namespaces and user.max_mnt_namespaces";
-    return "run as root, or allow user namespaces: on Ubuntu 24.04 and later, AppArmor needs "
-           "`sysctl kernel.apparmor_restrict_unprivileged_userns=0`; on older Debian, "
-           "`sysctl kernel.unprivileged_userns_clone=1`; Docker's default profile forbids them, so "
-           "use `docker run --privileged`; or use --kernel, which needs none of this";
-}
-
-static bool refuse(struct error *err, const char *action)
-{
-    const int code = errno;
-    error_set_errno(err, STATUS_UNSUPPORTED, "cannot %s", action);
-    const struct error cause = *err;
-    return fail(err, STATUS_UNSUPPORTED, "%s; %s", cause.text, remedy(code));
-}
 
 static bool map_to_itself(const char *path, unsigned id)
 {
@@ -62,22 +45,37 @@ static bool make_namespaces(struct error *err)
     if (unshare(NAMESPACES) == 0)
         return true;
     if (errno != EPERM || unshare(CLONE_NEWUSER | NAMESPACES) != 0)
-        return refuse(err, "make namespaces");
+        return restriction_explain(STEP_UNSHARE, err);
     return (file_write_text("/proc/self/setgroups", "deny") &&
             map_to_itself("/proc/self/uid_map", user) &&
             map_to_itself("/proc/self/gid_map", group)) ||
-           refuse(err, "map the user into a namespace");
+           restriction_explain(STEP_MAP_IDS, err);
+}
+
+/*
+ * Kernels up to 6.10 give a sysctl's file to uid 0 of the user namespace that mounted /proc, and
+ * let nobody write it if there is no such user. The machine's own /proc/sys serves then: it too
+ * shows each thread the settings of its own network namespace.
+ */
+static bool mount_proc(struct error *err)
+{
+    AUTO_CLOSE int machines = open(SYSCTLS, O_PATH | O_CLOEXEC);
+    if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
+        return restriction_explain(STEP_MOUNT_PROC, err);
+    AUTO_CLOSE int probe = open(SYSCTLS "/net/ipv4/ip_forward", O_WRONLY | O_CLOEXEC);
+    if (probe >= 0 || errno != EACCES)
+        return true;
+    AUTO_FREE char *source = xasprintf("/proc/self/fd/%d", machines);
+    return mount(source, SYSCTLS, NULL, MS_BIND | MS_REC, NULL) == 0 ||
+           fail_errno(err, STATUS_UNSUPPORTED, "cannot mount " SYSCTLS " in a namespace");
 }
 
 static bool furnish(struct error *err)
 {
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
-        return errno == EINVAL ? fail(err, STATUS_UNSUPPORTED,
-                                      "cannot make mounts private, because / is not a mount point; "
-                                      "bind-mount the chroot's directory on itself")
-                               : refuse(err, "make mounts private");
-    if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
-        return refuse(err, "mount /proc in a namespace");
+        return restriction_explain(STEP_PRIVATE_MOUNTS, err);
+    if (!mount_proc(err))
+        return false;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
@@ -103,7 +101,7 @@ static void become_sandbox(int fd)
 {
     struct outcome outcome = {.pid = -1};
     if (make_namespaces(&outcome.error) && (outcome.pid = fork()) < 0)
-        error_set_errno(&outcome.error, STATUS_UNSUPPORTED, "cannot start a process");
+        error_set_errno(&outcome.error, STATUS_UNSUPPORTED, NO_PROCESS);
     if (outcome.pid != 0)
         _exit(!tell(fd, &outcome));
     /* The signal is tied to the parent of the moment, so wait to be adopted. */
@@ -136,7 +134,8 @@ pid_t sandbox_enter(struct error *err)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot make a socket pair (CONFIG_UNIX)");
+        error_set_errno(err, STATUS_UNSUPPORTED, "cannot make a socket pair%s",
+                        errno == EAFNOSUPPORT ? " (CONFIG_UNIX)" : "");
         return -1;
     }
     AUTO_CLOSE int parent_end = pair[0];
@@ -152,7 +151,7 @@ pid_t sandbox_enter(struct error *err)
     }
     close_at(&child_end);
     if (pid < 0)
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot start a process");
+        error_set_errno(err, STATUS_UNSUPPORTED, NO_PROCESS);
     else
         pid = adopt(pid, parent_end, err);
     prctl(PR_SET_CHILD_SUBREAPER, was_reaper);

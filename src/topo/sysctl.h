@@ -12,8 +12,5 @@ bool sysctl_set(const char *name, const char *value, struct error *err);
  */
 bool sysctl_prepare(bool forwards, bool ipv6, struct error *err);
 
-/* The kernel has it. Naming one that it lacks would load a module, for the whole machine. */
-bool sysctl_check_cc(const char *name, struct error *err);
-
 /* The file that holds a setting. The caller frees. */
 char *sysctl_path(const char *name);

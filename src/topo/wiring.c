@@ -2,12 +2,15 @@
 
 #include "link/qdisc.h"
 #include "scenario/route.h"
+#include "scenario/sysctl.h"
 #include "topo/address.h"
+#include "topo/congestion.h"
 #include "topo/device.h"
 #include "topo/sysctl.h"
 
 #include <linux/ethtool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #define MAX_MIDDLES 2 /* on one link */
@@ -20,10 +23,12 @@ struct builder {
     const struct routes *routes;
     bool in_kernel;
     bool emulate_all;
+    bool other_programs;
     uint32_t offload_segments;
     size_t family_count;
-    uint32_t *device_counts; /* for each namespace */
-    int last_index;          /* in any of them */
+    struct route_metrics *metrics; /* for each node */
+    uint32_t *device_counts;       /* for each namespace */
+    int last_index;                /* in any of them */
 };
 
 static int nth_family(size_t n)
@@ -138,10 +143,10 @@ static bool add_pair(struct builder *builder, const struct link_spec *link, cons
 }
 
 static bool add_route(const struct builder *builder, struct device device, uint32_t to,
-                      const struct node_spec *from, struct error *err)
+                      struct route_metrics metrics, struct error *err)
 {
     for (size_t i = 0; i < builder->family_count; i++)
-        if (!address_add_route(device, nth_family(i), to, from, err))
+        if (!address_add_route(device, nth_family(i), to, metrics, err))
             return false;
     return true;
 }
@@ -152,10 +157,10 @@ static bool is_reached_by(const struct builder *builder, uint32_t link, uint32_t
 }
 
 static bool route_each(const struct builder *builder, uint32_t link, struct device device,
-                       const struct node_spec *from, struct error *err)
+                       struct route_metrics metrics, struct error *err)
 {
     for (uint32_t node = 0; node < builder->spec->node_count; node++)
-        if (is_reached_by(builder, link, node) && !add_route(builder, device, node, from, err))
+        if (is_reached_by(builder, link, node) && !add_route(builder, device, node, metrics, err))
             return false;
     return true;
 }
@@ -168,8 +173,9 @@ static bool route_middle(const struct builder *builder, uint32_t link, struct de
     for (uint32_t node = 0; node < builder->spec->node_count; node++)
         balance += is_reached_by(builder, link, node) - is_reached_by(builder, link ^ 1, node);
     const bool most_onward = balance > 0;
-    return add_route(builder, most_onward ? onward : back, EVERY_NODE, NULL, err) &&
-           route_each(builder, link ^ most_onward, most_onward ? back : onward, NULL, err);
+    const struct route_metrics none = {0};
+    return add_route(builder, most_onward ? onward : back, EVERY_NODE, none, err) &&
+           route_each(builder, link ^ most_onward, most_onward ? back : onward, none, err);
 }
 
 /* `peer` is the other end of the node's own veth pair. */
@@ -232,36 +238,63 @@ static bool route_sender(const struct builder *builder, uint32_t link, struct er
     if (builder->spec->ipv6 && !address_await(device.netlink, from, err))
         return false;
     if (builder->device_counts[from] == 1 && !node->router)
-        return add_route(builder, device, EVERY_NODE, node, err);
-    return route_each(builder, link, device, node, err);
+        return add_route(builder, device, EVERY_NODE, builder->metrics[from], err);
+    return route_each(builder, link, device, builder->metrics[from], err);
 }
+
+struct tuning {
+    const struct node_spec *node;
+    const char *refused_cc;
+};
 
 static bool apply_sysctls(void *context, struct error *err)
 {
-    const struct node_spec *node = context;
-    for (size_t i = 0; i < node->sysctl_count; i++)
-        if (!sysctl_set(node->sysctls[i].name, node->sysctls[i].value, err))
+    struct tuning *tuning = context;
+    const struct node_spec *node = tuning->node;
+    for (size_t i = 0; i < node->sysctl_count; i++) {
+        const struct setting *sysctl = &node->sysctls[i];
+        bool taken = true;
+        if (!(strcmp(sysctl->name, SYSCTL_CONGESTION_CONTROL) == 0
+                  ? congestion_set_default(sysctl->value, &taken, err)
+                  : sysctl_set(sysctl->name, sysctl->value, err)))
             return fail_in(err, "host %s", node->name);
+        if (!taken)
+            tuning->refused_cc = sysctl->value;
+    }
+    return true;
+}
+
+/*
+ * Flows name their congestion control on each socket, and so do without a default that the kernel
+ * refuses. Other programs get it from their routes, which may name any.
+ */
+static bool tune_node(struct builder *builder, size_t index, struct error *err)
+{
+    const struct node_spec *node = &builder->spec->nodes[index];
+    struct tuning tuning = {node};
+    if (node->sysctl_count &&
+        !namespace_visit(builder->wiring->spaces[index], apply_sysctls, &tuning, err))
+        return false;
+    builder->metrics[index] = (struct route_metrics){
+        node->initcwnd, node->initrwnd, builder->other_programs ? tuning.refused_cc : NULL};
     return true;
 }
 
 static bool build(struct builder *builder, struct error *err)
 {
     const struct case_spec *spec = builder->spec;
-    struct namespace **spaces = builder->wiring->spaces;
     for (size_t i = 0; i < spec->node_count; i++)
         if (!add_space(builder, (struct preparation){spec->nodes[i].router, spec->ipv6}, err))
             return false;
     for (uint32_t link = 0; link < spec->link_count; link += 2)
         if (!add_link(builder, link, err))
             return fail_in(err, "link %s", spec->links[link].name);
+    for (size_t i = 0; i < spec->node_count; i++)
+        if (!tune_node(builder, i, err))
+            return false;
     for (uint32_t link = 0; link < spec->link_count; link++)
         if (!route_sender(builder, link, err))
             return fail_in(err, "link %s", spec->links[link].name);
-    for (size_t i = 0; i < spec->node_count; i++)
-        if (spec->nodes[i].sysctl_count &&
-            !namespace_visit(spaces[i], apply_sysctls, &spec->nodes[i], err))
-            return false;
     return true;
 }
 
@@ -275,6 +308,7 @@ struct wiring *wiring_create(const struct case_spec *spec, const struct link_opt
     wiring->sites = xcalloc(spec->link_count, sizeof *wiring->sites);
     AUTO(routes) *routes = routes_create(spec);
     AUTO_FREE uint32_t *device_counts = xcalloc(most_spaces, sizeof *device_counts);
+    AUTO_FREE struct route_metrics *metrics = xcalloc(spec->node_count, sizeof *metrics);
     struct builder builder = {
         .spec = spec,
         .wiring = wiring,
@@ -282,6 +316,8 @@ struct wiring *wiring_create(const struct case_spec *spec, const struct link_opt
         .in_kernel = link_engine_ops(options->engine)->in_kernel,
         .offload_segments = link_offload_segments(spec),
         .family_count = spec->ipv6 ? 2 : 1,
+        .other_programs = options->other_programs,
+        .metrics = metrics,
         .device_counts = device_counts,
     };
     /* Only a delivery by the relay can be timed, so it carries the plain wires too, if it runs. */

@@ -42,6 +42,7 @@ test_our_own_failures_are_125() {
 	--rate 100|path.rate
 	--engine fast|engine
 	--set flows.0.cc=bbr|no use for flows
+	--cc nonesuch|no congestion control "nonesuch"
 	--set sysctl.kernel.panic=1|kernel.panic
 	-o /absent/out.json|/absent
 	--server false|ended with status 1 before it listened
@@ -124,6 +125,28 @@ test_data_still_on_its_way_arrives() {
 }
 
 SHOW_IDENTITY='id -u; sed -n "s/^CapPrm:\s*0*\(.\)/\1/p" /proc/self/status'
+
+# One of the two is not the machine's default, and few machines let a namespace default to cubic then.
+test_programs_get_the_congestion_control_that_was_asked_for() {
+    cat >name.py <<-'END'
+	import socket, sys
+	def name(s): return s.getsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, 16).rstrip(b"\0")
+	if sys.argv[1] == "serve":
+	    peer = socket.create_server(("", 7000)).accept()[0]
+	    peer.sendall(name(peer))
+	else:
+	    client = socket.create_connection(("right", 7000))
+	    print(name(client).decode(), client.recv(16).decode())
+	END
+    local runner talk=(--rtt 2ms --server 'python3 name.py serve' -- python3 name.py ask)
+    for runner in tcpbench unprivileged; do
+        exits 0 $runner exec --cc cubic "${talk[@]}"
+        contains stdout "cubic cubic"
+        exits 0 $runner exec --set sysctl.net.ipv4.tcp_congestion_control=cubic \
+            --set hosts.right.sysctl.net.ipv4.tcp_congestion_control=reno "${talk[@]}"
+        contains stdout "cubic reno"
+    done
+}
 
 test_the_command_runs_as_its_caller() {
     local net_admin=1000
