@@ -9,7 +9,8 @@
 struct judge {
     const struct scenario *scenario;
     json_t *const *cases;
-    const json_t *scaling;
+    json_t **flows;  /* each case's by name, once they are asked for */
+    json_t *growths; /* by variant */
     struct expect_outcome outcome;
 };
 
@@ -55,26 +56,32 @@ static char *describe_bounds(const struct expectation *wanted)
 }
 
 /* A case, or its flow of that name. */
-static const json_t *subject_in(const json_t *measured, const json_t *flow)
+static const json_t *subject_in(struct judge *judge, size_t index, const json_t *flow)
 {
-    const json_t *flows = json_object_get(measured, "flows");
-    for (size_t i = 0; flow && i < json_array_size(flows); i++)
-        if (json_equal(json_object_get(json_array_get(flows, i), "name"),
-                       json_object_get(flow, "name")))
-            return json_array_get(flows, i);
-    return flow ? NULL : measured;
+    if (!flow)
+        return judge->cases[index];
+    if (!judge->flows[index]) {
+        judge->flows[index] = json_object();
+        size_t i;
+        json_t *one;
+        json_array_foreach (json_object_get(judge->cases[index], "flows"), i, one)
+            json_object_set(judge->flows[index], json_get_text(one, "name"), one);
+    }
+    return json_object_get(judge->flows[index], json_get_text(flow, "name"));
 }
 
 static void check_metric(struct judge *judge, const struct expectation *wanted, size_t index,
                          const json_t *flow, json_t *check)
 {
     const json_t *measured = judge->cases[index];
-    const json_t *other = wanted->relative_to ? judge->cases[wanted->relative_to[index]] : measured;
+    const size_t other_index = wanted->relative_to ? wanted->relative_to[index] : index;
+    const json_t *other = judge->cases[other_index];
     const double value =
-        json_get_figure(json_object_get(subject_in(measured, flow), "metrics"), wanted->metric);
+        json_get_figure(json_object_get(flow ?: measured, "metrics"), wanted->metric);
     const double base =
         wanted->relative_to
-            ? json_get_figure(json_object_get(subject_in(other, flow), "metrics"), wanted->metric)
+            ? json_get_figure(json_object_get(subject_in(judge, other_index, flow), "metrics"),
+                              wanted->metric)
             : 1;
     const char *other_name =
         wanted->relative_to ? judge->scenario->cases[wanted->relative_to[index]].name : NULL;
@@ -111,14 +118,21 @@ static void check_cause(struct judge *judge, const struct expectation *wanted,
     settle(judge, check, strcmp(cause, wanted->cause) == 0);
 }
 
+/* A variant's cases follow one another. `other` may be past the last. */
+static bool same_variant(const struct judge *judge, size_t other, size_t index)
+{
+    const struct scenario *scenario = judge->scenario;
+    return other < scenario->case_count &&
+           scenario->cases[other].variant == scenario->cases[index].variant;
+}
+
 static bool variant_is_whole(const struct judge *judge, size_t index)
 {
-    const char *variant = judge->scenario->cases[index].variant;
-    for (size_t i = 0; i < judge->scenario->case_count; i++) {
-        const char *other = judge->scenario->cases[i].variant;
-        if ((!variant || strcmp(variant, other) == 0) && !json_get_flag(judge->cases[i], "valid"))
+    while (index > 0 && same_variant(judge, index - 1, index))
+        index--;
+    for (size_t i = index; same_variant(judge, i, index); i++)
+        if (!json_get_flag(judge->cases[i], "valid"))
             return false;
-    }
     return true;
 }
 
@@ -126,12 +140,8 @@ static void check_scaling(struct judge *judge, const struct expectation *wanted,
                           json_t *check)
 {
     const json_t *measured = judge->cases[index];
-    const char *growth = NULL;
-    for (size_t i = 0; i < json_array_size(judge->scaling); i++) {
-        const json_t *entry = json_array_get(judge->scaling, i);
-        if (json_equal(json_object_get(entry, "variant"), json_object_get(measured, "variant")))
-            growth = json_get_text(entry, "growth");
-    }
+    const char *growth =
+        json_string_value(json_object_get(judge->growths, json_get_text(measured, "variant")));
     AUTO_FREE char *description =
         xasprintf("the cost per ACK is %s against the window", wanted->scaling);
     json_put_text(check, "description", description);
@@ -181,17 +191,31 @@ static void add_check(struct judge *judge, const struct expectation *wanted, siz
 static bool is_judged_later(const struct judge *judge, const struct expectation *wanted,
                             size_t index)
 {
-    for (size_t i = index + 1; wanted->scaling && i < judge->scenario->case_count; i++)
-        if (wanted->matches[i] && judge->cases[i] &&
-            json_equal(json_object_get(judge->cases[i], "variant"),
-                       json_object_get(judge->cases[index], "variant")))
+    for (size_t i = index + 1; wanted->scaling && same_variant(judge, i, index); i++)
+        if (wanted->matches[i] && judge->cases[i])
             return true;
     return false;
 }
 
+static json_t *flows_by_name_and_group(const json_t *measured)
+{
+    json_t *members = json_object();
+    size_t i;
+    json_t *flow;
+    json_array_foreach (json_object_get(measured, "flows"), i, flow) {
+        const char *names[] = {json_get_text(flow, "name"), json_get_text(flow, "group")};
+        for (int k = 0; k < (strcmp(names[0], names[1]) == 0 ? 1 : 2); k++) {
+            if (!json_object_get(members, names[k]))
+                json_object_set_new(members, names[k], json_array());
+            json_array_append(json_object_get(members, names[k]), flow);
+        }
+    }
+    return members;
+}
+
 static void check_case(struct judge *judge, size_t index)
 {
-    const json_t *flows = json_object_get(judge->cases[index], "flows");
+    json_auto_t *members = flows_by_name_and_group(judge->cases[index]);
     json_object_set_new(judge->cases[index], "checks", json_array());
     for (size_t e = 0; e < judge->scenario->expectation_count; e++) {
         const struct expectation *wanted = &judge->scenario->expectations[e];
@@ -199,21 +223,26 @@ static void check_case(struct judge *judge, size_t index)
             continue;
         if (!wanted->flow)
             add_check(judge, wanted, index, NULL);
-        for (size_t i = 0; wanted->flow && i < json_array_size(flows); i++) {
-            const json_t *flow = json_array_get(flows, i);
-            if (strcmp(json_get_text(flow, "name"), wanted->flow) == 0 ||
-                strcmp(json_get_text(flow, "group"), wanted->flow) == 0)
-                add_check(judge, wanted, index, flow);
-        }
+        const json_t *flows = wanted->flow ? json_object_get(members, wanted->flow) : NULL;
+        for (size_t i = 0; i < json_array_size(flows); i++)
+            add_check(judge, wanted, index, json_array_get(flows, i));
     }
 }
 
 struct expect_outcome expect_check(const struct scenario *scenario, json_t *const *cases,
                                    const json_t *scaling)
 {
-    struct judge judge = {.scenario = scenario, .cases = cases, .scaling = scaling};
+    AUTO_FREE json_t **flows = xcalloc(scenario->case_count, sizeof(json_t *));
+    json_auto_t *growths = json_object();
+    for (size_t i = 0; i < json_array_size(scaling); i++) {
+        const json_t *entry = json_array_get(scaling, i);
+        json_object_set(growths, json_get_text(entry, "variant"), json_object_get(entry, "growth"));
+    }
+    struct judge judge = {scenario, cases, flows, growths};
     for (size_t i = 0; i < scenario->case_count; i++)
         if (cases[i])
             check_case(&judge, i);
+    for (size_t i = 0; i < scenario->case_count; i++)
+        json_decref(flows[i]);
     return judge.outcome;
 }

@@ -63,10 +63,11 @@ static const json_t *typical_run(const json_t *runs)
 static json_t *gathered(const json_t *runs, const char *key)
 {
     json_t *all = json_array();
+    json_auto_t *seen = json_object();
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *items = json_object_get(json_array_get(runs, i), key);
         for (size_t k = 0; k < json_array_size(items); k++)
-            json_append_once(all, json_array_get(items, k));
+            json_append_unseen(all, seen, json_array_get(items, k));
     }
     return all;
 }

@@ -11,6 +11,19 @@
  */
 char *file_read(const char *path, size_t limit, size_t *length, struct error *err);
 
+#define FILE_START_BYTES 8192
+
+struct file_bounds {
+    size_t file_bytes;   /* of a regular file */
+    size_t stream_bytes; /* of a pipe or a device, which may never end */
+    /* Sees the first FILE_START_BYTES, if there are so many, before more is read. May be NULL. */
+    bool (*admits_start)(const char *data, size_t length, struct error *err);
+};
+
+/* As file_read. */
+char *file_read_within(const char *path, const struct file_bounds *bounds, size_t *length,
+                       struct error *err);
+
 /* Writes `text` to a file that exists, such as one under /proc. False with errno set. */
 bool file_write_text(const char *path, const char *text);
 

@@ -79,6 +79,15 @@ void json_append_once(json_t *array, json_t *value)
     json_array_append(array, value);
 }
 
+void json_append_unseen(json_t *array, json_t *seen, json_t *value)
+{
+    AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
+    if (!text || json_object_get(seen, text))
+        return;
+    json_object_set_new_nocheck(seen, text, json_true());
+    json_array_append(array, value);
+}
+
 char *json_spell(const json_t *value)
 {
     if (!value || json_is_null(value))

@@ -20,6 +20,9 @@ void json_put_text(json_t *object, const char *key, const char *text);
 void json_append_textf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `value`, keeping the caller's reference, unless an equal one is there. */
 void json_append_once(json_t *array, json_t *value);
+/* The same for a list that may be long. `seen` is an object, empty at first, that only this fills.
+ */
+void json_append_unseen(json_t *array, json_t *seen, json_t *value);
 
 /* A value as a message quotes it. The caller frees. */
 char *json_spell(const json_t *value);

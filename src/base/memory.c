@@ -2,18 +2,38 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 static void *checked(void *allocation)
 {
     if (!allocation) {
         fputs("tcpbench: out of memory\n", stderr);
-        abort();
+        _exit(STATUS_UNSUPPORTED);
     }
     return allocation;
+}
+
+size_t memory_limit_bytes(void)
+{
+    uint64_t bytes = SIZE_MAX / 2;
+    struct sysinfo machine;
+    struct rlimit limit;
+    if (sysinfo(&machine) == 0)
+        bytes = MIN(bytes, ((uint64_t)machine.totalram + machine.totalswap) * machine.mem_unit);
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        bytes = MIN(bytes, limit.rlim_cur);
+    return bytes;
+}
+
+void *xmalloc(size_t size)
+{
+    return checked(malloc(MAX(size, 1)));
 }
 
 void *xcalloc(size_t count, size_t size)

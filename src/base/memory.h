@@ -1,7 +1,7 @@
 /*
  * Allocation, and the one clean-up idiom: scope-bound variables (AUTO_FREE, AUTO_CLOSE, jansson's
  * json_auto_t, and AUTO(type) for a type that has DEFINE_AUTO). Sizes that come from input are
- * bounded before they get here, so running out of memory aborts.
+ * bounded before they get here, so running out of memory ends the program, with STATUS_UNSUPPORTED.
  */
 #pragma once
 
@@ -12,6 +12,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The machine's memory and swap, or what `ulimit -v` allows if that is less. */
+size_t memory_limit_bytes(void);
+
+void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -1,6 +1,7 @@
 #include "base/suggest.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -17,9 +18,14 @@ struct folded {
 static struct folded fold(const char *name)
 {
     struct folded out = {0};
-    for (; *name && out.length < LONGEST; name++)
-        if (!strchr(" \t\n-_", *name))
+    for (; *name && out.length < LONGEST; name++) {
+        bool visible;
+        const size_t odd = text_is_ordinary(*name) ? 0 : text_odd_space(name, &visible);
+        if (odd)
+            name += odd - 1;
+        else if (!strchr(" \t\n-_", *name))
             out.text[out.length++] = *name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name;
+    }
     return out;
 }
 
@@ -33,8 +39,9 @@ ptrdiff_t suggest_find(const char *word, const char *const *names)
     for (ptrdiff_t i = 0; names[i]; i++)
         if (strcmp(word, names[i]) == 0)
             return i;
+    const struct folded typed = fold(word);
     for (ptrdiff_t i = 0; names[i]; i++)
-        if (suggest_alike(word, names[i]))
+        if (strcmp(typed.text, fold(names[i]).text) == 0)
             return i;
     return -1;
 }

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define BLANKS " \t\n\r\f\v"
+#define BYTE_ORDER_MARK 0xfeff
 #define REPLACEMENT 0xfffd
 
 /* iconv is no help here: it loads its converters at run time, and the guest has none. */
@@ -33,7 +33,7 @@ static size_t units_left(const struct reader *in)
 /* Wide text starts with a mark, or else with two characters whose high bytes are zero. */
 static bool starts_as_text(const struct reader *in)
 {
-    if (units_left(in) >= 1 && peek_unit(in, 0) == 0xfeff)
+    if (units_left(in) >= 1 && peek_unit(in, 0) == BYTE_ORDER_MARK)
         return true;
     return units_left(in) >= 2 && peek_unit(in, 0) - 1 < 0xff && peek_unit(in, 1) - 1 < 0xff;
 }
@@ -109,125 +109,105 @@ static bool is_other_space(uint32_t code)
 /* A byte-order mark, a zero-width space, or the mark with which DOS ends a file. */
 static bool is_invisible(uint32_t code)
 {
-    return code == 0xfeff || code == 0x200b || code == 0x1a;
+    return code == BYTE_ORDER_MARK || code == 0x200b || code == 0x1a;
+}
+
+static bool is_utf8(struct reader in)
+{
+    while (in.at < in.end) {
+        const uint8_t *start = in.at;
+        if (read_narrow(&in) >= 0x80 && in.at == start + 1)
+            return false;
+    }
+    return true;
+}
+
+/* `out` may be where `in` starts, if that is UTF-8 already. */
+static bool convert(struct reader in, char *out, struct error *err)
+{
+    size_t returns = 0; /* carriage returns in a row, which a line feed may yet absorb */
+    for (const char *start = out; (size_t)(in.end - in.at) >= in.width;) {
+        const uint32_t code = in.width == 1 ? read_narrow(&in) : read_wide(&in);
+        if (code == 0)
+            return fail(err, STATUS_USAGE, "this is binary data, not text");
+        if (code == '\n')
+            out -= returns;
+        returns = code == '\r' ? returns + 1 : 0;
+        if (code < 0x80)
+            *out++ = (char)(code == '\r' ? '\n' : code);
+        else if (code != BYTE_ORDER_MARK || out > start)
+            out = put_utf8(out, code);
+    }
+    *out = '\0';
+    return true;
 }
 
 char *text_decode(const char *data, size_t length, struct error *err)
 {
-    struct reader in = detect_encoding((const uint8_t *)data, length);
-    AUTO_FREE char *text = xcalloc(length + 1, 3);
-    char *out = text;
-    size_t returns = 0; /* carriage returns in a row, which a line feed may yet absorb */
-    while (units_left(&in) > 0) {
-        const uint32_t code = in.width == 1 ? read_narrow(&in) : read_wide(&in);
-        if (code == 0) {
-            error_set(err, STATUS_USAGE, "this is binary data, not text");
-            return NULL;
-        }
-        if (code == '\n')
-            out -= returns;
-        returns = code == '\r' ? returns + 1 : 0;
-        if (!is_invisible(code))
-            out = put_utf8(out, code == '\r' ? '\n' : is_other_space(code) ? ' ' : code);
+    const struct reader in = detect_encoding((const uint8_t *)data, length);
+    AUTO_FREE char *text = xcalloc(units_left(&in) + 1, MAX(in.width, 3));
+    if (!convert(in, text, err))
+        return NULL;
+    const size_t size = strlen(text) + 1;
+    return xreallocarray(TAKE(text), size, 1);
+}
+
+char *text_adopt(char *data, size_t length, struct error *err)
+{
+    AUTO_FREE char *owned = data;
+    const struct reader in = detect_encoding((const uint8_t *)data, length);
+    if (in.width > 1 || !is_utf8(in))
+        return text_decode(data, length, err);
+    return convert(in, data, err) ? TAKE(owned) : NULL;
+}
+
+size_t text_odd_space(const char *text, bool *visible)
+{
+    const uint8_t *start = (const uint8_t *)text;
+    struct reader in = {start, start + strnlen(text, 3), 1, false};
+    const uint32_t code = *text ? read_narrow(&in) : 0;
+    *visible = is_other_space(code) && in.at > start + 1;
+    return *visible || is_invisible(code) ? (size_t)(in.at - start) : 0;
+}
+
+void text_make_plain(char *text)
+{
+    for (const char *in = text; *in;) {
+        bool visible = false;
+        const size_t odd = text_is_ordinary(*in) ? 0 : text_odd_space(in, &visible);
+        if (!odd)
+            *text++ = *in++;
+        else if (visible)
+            *text++ = ' ';
+        in += odd;
     }
-    *out = '\0';
-    return xstrdup(text);
+    *text = '\0';
 }
 
 char *text_read(const char *path, size_t limit, struct error *err)
 {
     size_t length = 0;
-    AUTO_FREE char *data = file_read(path, limit, &length, err);
-    char *text = data ? text_decode(data, length, err) : NULL;
-    if (data && !text)
+    char *data = file_read(path, limit, &length, err);
+    if (!data)
+        return NULL;
+    char *text = text_adopt(data, length, err);
+    if (!text)
         error_prefix(err, "%s", path);
     return text;
 }
 
 char *text_trim(const char *text)
 {
-    char *copy = xstrdup(text + strspn(text, BLANKS));
-    for (size_t length = strlen(copy); length > 0 && strchr(BLANKS, copy[length - 1]); length--)
+    char *copy = xstrdup(text + strspn(text, TEXT_BLANKS));
+    for (size_t length = strlen(copy); length > 0 && strchr(TEXT_BLANKS, copy[length - 1]);
+         length--)
         copy[length - 1] = '\0';
     return copy;
 }
 
-static size_t string_length(const char *quote)
+char *text_word(const char *text)
 {
-    size_t length = 1;
-    while (quote[length] && quote[length] != '"')
-        length += quote[length] == '\\' && quote[length + 1] ? 2 : 1;
-    return length + (quote[length] == '"');
-}
-
-/* 0 where no comment starts, or where one never ends: the parser then reports the place. */
-static size_t comment_length(const char *at)
-{
-    if (at[0] == '#' || strncmp(at, "//", 2) == 0 || strncmp(at, "```", 3) == 0)
-        return strcspn(at, "\n");
-    const char *end = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
-    return end ? (size_t)(end + 2 - at) : 0;
-}
-
-/* Blanks out comments and trailing commas, so that lines and columns stay as they were. */
-static bool make_strict(char *text, struct error *err)
-{
-    char *comma = NULL;
-    char last = '[';
-    int depth = 0;
-    for (char *at = text + strspn(text, BLANKS); *at; at += strspn(at, BLANKS)) {
-        const size_t comment = comment_length(at);
-        for (size_t i = 0; i < comment; i++)
-            at[i] = at[i] == '\n' ? '\n' : ' ';
-        if (comment)
-            continue;
-        if (*at == '/')
-            break;
-        const bool closes = *at == '}' || *at == ']';
-        if (closes && comma)
-            *comma = ' ';
-        depth += (*at == '{' || *at == '[') - closes;
-        if (depth > TEXT_MAX_NESTING)
-            return fail(err, STATUS_USAGE, "nested deeper than the limit of %d", TEXT_MAX_NESTING);
-        comma = *at == ',' && last != '[' && last != '{' ? at : NULL;
-        last = *at;
-        at += *at == '"' ? string_length(at) : 1;
-    }
-    return true;
-}
-
-static const char *likely_cause(const json_error_t *error)
-{
-    switch (json_error_code(error)) {
-    case json_error_duplicate_key:
-        return "; the key is there twice, so remove one";
-    case json_error_premature_end_of_input:
-        return "; is the file cut short, or a bracket or quote not closed?";
-    default:
-        break;
-    }
-    if (strstr(error->text, "near '''") || strstr(error->text, "near '\xe2\x80"))
-        return "; JSON needs straight double quotes";
-    if (strstr(error->text, "' expected near '\"") || strstr(error->text, "' expected near '{"))
-        return "; is a comma or a colon missing before it?";
-    if (strstr(error->text, "invalid token") || strstr(error->text, "expected near"))
-        return "; names, and values with a unit, go in double quotes";
-    return "";
-}
-
-json_t *text_parse_json(const char *text, size_t flags, struct error *err)
-{
-    AUTO_FREE char *strict = xstrdup(text);
-    if (!make_strict(strict, err))
-        return NULL;
-    if (!strict[strspn(strict, BLANKS)]) {
-        error_set(err, STATUS_USAGE, "it is empty, where JSON was expected");
-        return NULL;
-    }
-    json_error_t error;
-    json_t *value = json_loads(strict, flags, &error);
-    if (!value)
-        error_set(err, STATUS_USAGE, "line %d, column %d: not valid JSON: %s%s", error.line,
-                  error.column, error.text, likely_cause(&error));
-    return value;
+    AUTO_FREE char *plain = xstrdup(text);
+    text_make_plain(plain);
+    return text_trim(plain);
 }

@@ -83,6 +83,7 @@ bool units_split(const char *text, struct number_and_unit *out, struct error *er
     AUTO_FREE char *plain = text_decode(text, strlen(text), err);
     if (!plain)
         return false;
+    text_make_plain(plain);
     const char *at = plain + strspn(plain, " \t\n");
     if (*at == '-' && number_length(at + 1))
         return fail(err, STATUS_USAGE, "\"%.60s\" is negative", text);

@@ -50,11 +50,17 @@ static char *read_text(struct input *input, struct error *err)
     }
     const size_t length = input_fill(input, MAX_TEXT_BYTES + 1);
     if (length > MAX_TEXT_BYTES) {
-        error_set(err, STATUS_USAGE, "text is limited to 512 MiB; give the capture itself");
+        error_set(err, STATUS_USAGE, "text has a limit of 512 MiB; give the capture itself");
         return NULL;
     }
-    char *text = text_decode((const char *)input->buffer, length, err);
-    if (!text)
+    if (length == input->capacity) { /* it could not grow */
+        error_set(err, STATUS_USAGE, "%s", input->damage);
+        return NULL;
+    }
+    char *text = text_adopt((char *)TAKE(input->buffer), length, err);
+    if (text)
+        text_make_plain(text);
+    else
         error_prefix(err, "this is neither pcap, pcapng nor text");
     return text;
 }

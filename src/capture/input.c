@@ -53,8 +53,15 @@ size_t input_fill(struct input *input, size_t bytes)
     while (input->end < bytes && !input->damage[0]) {
         /* It grows with what has arrived, so a damaged length cannot claim memory. */
         if (input->end == input->capacity) {
-            input->capacity *= 2;
-            input->buffer = xreallocarray(input->buffer, input->capacity, 1);
+            const size_t capacity = MIN(2 * input->capacity, bytes + BUFFER_BYTES);
+            uint8_t *larger = realloc(input->buffer, capacity);
+            if (!larger) {
+                snprintf(input->damage, sizeof(input->damage),
+                         "it is larger than the limit of the memory here");
+                break;
+            }
+            input->buffer = larger;
+            input->capacity = capacity;
         }
         const int got = gzread(input->file, input->buffer + input->end,
                                MIN(input->capacity - input->end, BUFFER_BYTES));

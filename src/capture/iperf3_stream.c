@@ -28,17 +28,6 @@ struct stream_facts {
     double rtt_min_s, mss_bytes, sndbuf_bytes, rate_limit_bps, sender_cpu, receiver_cpu;
 };
 
-static const json_t *find_socket(const json_t *list, const char *part, const json_t *socket)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-        const json_t *holder = part ? json_object_get(item, part) : item;
-        if (json_get_figure(holder, "socket") == json_get_figure(socket, "socket"))
-            return item;
-    }
-    return NULL;
-}
-
 /* Zero is iperf3's way to say that it does not know. */
 static double positive(const json_t *object, const char *key)
 {
@@ -46,14 +35,12 @@ static double positive(const json_t *object, const char *key)
     return value > 0 && value < 1e18 ? value : NAN;
 }
 
-static void read_intervals(struct stream_facts *facts, const json_t *test, const json_t *socket)
+static void read_intervals(struct stream_facts *facts, const json_t *all)
 {
-    const json_t *all = json_object_get(test, "intervals");
     facts->intervals = xcalloc(json_array_size(all), sizeof(struct interval));
     double start_s = 0;
     for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *item =
-            find_socket(json_object_get(json_array_get(all, i), "streams"), NULL, socket);
+        const json_t *item = json_array_get(all, i);
         const double seconds = positive(item, "seconds");
         if (!(start_s + seconds < 1e9) || json_get_flag(item, "omitted"))
             continue;
@@ -72,11 +59,11 @@ static void read_intervals(struct stream_facts *facts, const json_t *test, const
     }
 }
 
-static struct stream_facts read_facts(const json_t *test, const json_t *socket)
+static struct stream_facts read_facts(const struct iperf3_stream *stream)
 {
+    const json_t *test = stream->test, *totals = stream->totals;
     const json_t *start = json_object_get(test, "start"), *end = json_object_get(test, "end");
     const json_t *settings = json_object_get(start, "test_start");
-    const json_t *totals = find_socket(json_object_get(end, "streams"), "sender", socket);
     const json_t *cpu = json_object_get(end, "cpu_utilization_percent");
     const bool is_server = json_object_get(start, "accepted_connection");
     struct stream_facts facts = {
@@ -89,7 +76,7 @@ static struct stream_facts read_facts(const json_t *test, const json_t *socket)
             positive(start, "sock_bufsize") > 0 ? positive(start, "sndbuf_actual") : NAN,
         .rate_limit_bps =
             fmin(positive(settings, "target_bitrate"), positive(start, "target_bitrate"))};
-    read_intervals(&facts, test, socket);
+    read_intervals(&facts, stream->intervals);
     facts.sender_cpu = positive(cpu, facts.sends ? "host_total" : "remote_total") / 100;
     facts.receiver_cpu = positive(cpu, facts.sends ? "remote_total" : "host_total") / 100;
     /* From 3.16 on each stream has a thread, and the figure is their sum. */
@@ -200,9 +187,10 @@ static json_t *describe_notes(const struct stream_facts *facts)
     return notes;
 }
 
-void iperf3_describe_stream(const json_t *test, const json_t *socket, json_t *connection)
+void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connection)
 {
-    struct stream_facts facts = read_facts(test, socket);
+    const json_t *socket = stream->socket;
+    struct stream_facts facts = read_facts(stream);
     facts.full_rate = full_rate(&facts);
     struct tally tally = {0};
     struct histogram rtts = {0}, cwnds = {0}, windows = {0};

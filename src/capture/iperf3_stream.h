@@ -1,7 +1,14 @@
-/* One stream of an iperf3 test, judged from the little that its intervals say. */
+/* One stream of an iperf3 test, as a connection of an analysis. */
 #pragma once
 
 #include <jansson.h>
 
-/* `socket` is an element of the test's start.connected. Adds all but the index to `connection`. */
-void iperf3_describe_stream(const json_t *test, const json_t *socket, json_t *connection);
+struct iperf3_stream {
+    const json_t *test;
+    const json_t *socket;    /* its entry in start.connected */
+    const json_t *intervals; /* its entry in each of them */
+    const json_t *totals;    /* its entry in end.streams, or NULL */
+};
+
+/* Adds every field but `index` to `connection`. */
+void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connection);

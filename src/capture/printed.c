@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define FLAG_LETTERS "FSRP.UEWe"
+#define MAX_BRACKETS 16 /* in one packet; each may start a search for its end */
 
 bool printed_has_flags(const struct words *words)
 {
@@ -87,7 +88,7 @@ static void read_bracketed(struct words *words, struct segment *segment)
         used += word.length;
         text[used++] = ' ';
         text[used] = '\0';
-        if (strpbrk(text, closers)) {
+        if (strpbrk(text + used - word.length - 1, closers)) {
             read_options(text, segment);
             if (segment->mss && !strstr(text, "[|") && !strstr(text, "[bad"))
                 segment->options_cut = false;
@@ -143,6 +144,7 @@ enum printed printed_read(struct words *words, struct segment *segment, const ch
     read_flags(words, segment);
     enum printed result = PRINTED_CUT;
     bool has_window = false;
+    int brackets = 0;
     for (uint64_t value; words->now.length;) {
         if (!has_window && take_number(words, "ack", &value)) {
             segment->ack = value;
@@ -157,7 +159,7 @@ enum printed printed_read(struct words *words, struct segment *segment, const ch
                 return PRINTED_CUT;
         } else if (is_old_range(words->now)) {
             read_range(words_take(words), segment);
-        } else if (strchr("[<(", words->now.text[0])) {
+        } else if (strchr("[<(", words->now.text[0]) && brackets++ < MAX_BRACKETS) {
             read_bracketed(words, segment);
         } else if (word_is(words->now, "cksum") || word_is(words->now, "urg")) {
             words_take(words);

@@ -65,8 +65,10 @@ static bool take_micros(struct words *words, struct stamp *stamp)
         stamp->ns = seconds * NS_PER_S;
         words_take(words);
     }
+    if (words->now.length != 6)
+        return false;
     const struct word word = words_take(words);
-    return word.length == 6 && read_fraction(word.text, word, 6, &stamp->ns) &&
+    return read_fraction(word.text, word, 6, &stamp->ns) &&
            (starts_line || word_is(words->now, "IP") || word_is(words->now, "IP6"));
 }
 

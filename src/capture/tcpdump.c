@@ -31,6 +31,7 @@ struct reader {
     struct {
         uint64_t lines, cut, open; /* the last: of the old style, and as long as any */
         bool cropped;              /* one of the longest lines is cut */
+        const char *line_end;      /* of the latest that is cut, which may hold many packets */
     } survey;
     struct repeats repeats;
     size_t stamps; /* read since the survey */
@@ -55,7 +56,10 @@ static bool read_whole(struct reader *reader, struct words *words, struct segmen
         reader->survey.lines++;
         reader->survey.cut += cut;
         reader->survey.open += open;
-        reader->survey.cropped |= cut && fills_width(reader, strchrnul(start, '\n'));
+        if (cut && start > reader->survey.line_end) {
+            reader->survey.line_end = strchrnul(start, '\n');
+            reader->survey.cropped |= fills_width(reader, reader->survey.line_end);
+        }
     }
     return !cut && !(open && reader->survey.cropped);
 }
@@ -227,8 +231,11 @@ bool tcpdump_read_all(char *text, struct tracker *tracker, bool *timed, struct e
     words_clean(text);
     const size_t width = wrapping_undo(text);
     json_auto_t *services = json_object();
-    struct reader reader = {
-        .form = find_form(text), .services = services, .text = text, .width = width};
+    struct reader reader = {.form = find_form(text),
+                            .services = services,
+                            .text = text,
+                            .width = width,
+                            .survey.line_end = text};
     read_text(&reader, text);
     const struct flaws flaws = flaws_of(&reader);
     tracker_set_flaws(tracker, flaws);

@@ -1,8 +1,8 @@
 #include "analyze/figure.h"
 #include "analyze/vocabulary.h"
 #include "base/json.h"
+#include "base/parse.h"
 #include "base/suggest.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "render/render.h"
 #include "report/cause.h"
@@ -39,7 +39,7 @@ static json_t *list_scenarios(void)
     for (size_t i = 0; names[i]; i++) {
         struct error unused;
         AUTO_FREE char *file = xasprintf("%s.json", names[i]);
-        json_auto_t *scenario = text_parse_json(shipped_find(file)->text, 0, &unused);
+        json_auto_t *scenario = parse_lenient(shipped_find(file)->text, 0, &unused);
         add_row(rows, names[i], json_get_text(scenario, "description"));
     }
     return rows;

@@ -7,7 +7,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define EXIT_OWN_FAILURE 125
@@ -103,6 +105,7 @@ static void occupy_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     occupy_standard_descriptors();
+    json_set_alloc_funcs(xmalloc, free); /* or a value that found no memory would be left out */
     /* A closed pipe or a file-size limit must not end us before the other outputs are written. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

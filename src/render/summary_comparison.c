@@ -157,6 +157,7 @@ static struct phrase describe_thresholds(const json_t *comparison)
 {
     const double common = json_get_figure(json_object_get(comparison, "method"), "threshold");
     json_auto_t *own = json_array();
+    json_auto_t *seen = json_object();
     bool common_is_used = false;
     size_t i;
     const json_t *one, *metric;
@@ -169,7 +170,7 @@ static struct phrase describe_thresholds(const json_t *comparison)
             common_is_used |= threshold == common;
             json_auto_t *text = json_sprintf("%g%% for %s", 100 * threshold, label_of_metric(name));
             if (threshold != common)
-                json_append_once(own, text);
+                json_append_unseen(own, seen, text);
         }
     }
     struct phrase phrase = phrase_of_list(own, ", ");

@@ -17,8 +17,11 @@ static void add_remark(json_t *remarks, const char *text, const char *subject)
 {
     if (!json_object_get(remarks, text))
         json_object_set_new_nocheck(remarks, text, json_array());
+    /* One subject's remarks come together. */
+    json_t *names = json_object_get(remarks, text);
     json_auto_t *name = json_text(subject);
-    json_append_once(json_object_get(remarks, text), name);
+    if (!json_equal(name, json_array_get(names, json_array_size(names) - 1)))
+        json_array_append(names, name);
 }
 
 static struct phrase describe_subjects(const json_t *names, size_t case_count)

@@ -1,12 +1,21 @@
 #include "report/load.h"
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/parse.h"
 #include "base/text.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_BYTES ((size_t)1 << 30)
+#define MAX_STREAM_BYTES ((size_t)1 << 30)
+/* The densest thing that tcpbench writes, a series of zeros, grows 24 times as it is parsed. */
+#define MAX_GROWTH 32
+#define SPARE_BYTES ((size_t)64 << 20)
+/* As in a scenario. */
+#define MAX_CASES 1000
+#define MAX_RUNS 1000
 #define FORMAT_VERSION 1
 
 enum shape {
@@ -27,13 +36,14 @@ struct rule {
     const char *path;
     unsigned shape;
     const char *choices; /* parted by ", " */
+    size_t most;         /* of a list that is searched for each of its entries; else 0 */
 };
 
 static const struct rule report_rules[] = {
     {"verdict", TEXT, "pass, fail, invalid"},
     {"complete", FLAG},
     {"environment", OBJECT},
-    {"cases", LIST},
+    {"cases", LIST, .most = MAX_CASES},
     {"cases.*", OBJECT},
     {"cases.*.name", TEXT},
     {"cases.*.variant", TEXT | OR_NULL | OPTIONAL},
@@ -44,7 +54,7 @@ static const struct rule report_rules[] = {
     {"cases.*.checks", LIST | OPTIONAL},
     {"cases.*.checks.*", OBJECT},
     {"cases.*.checks.*.status", TEXT, "pass, fail, skipped"},
-    {"cases.*.runs", LIST},
+    {"cases.*.runs", LIST, .most = MAX_RUNS},
     {"cases.*.runs.*", OBJECT},
     {"cases.*.runs.*.valid", FLAG | OPTIONAL},
     {"cases.*.runs.*.metrics", OBJECT},
@@ -54,7 +64,7 @@ static const struct rule report_rules[] = {
 
 static const struct rule comparison_rules[] = {
     {"verdict", TEXT, "regression, inconclusive, improvement, unchanged"},
-    {"cases", LIST},
+    {"cases", LIST, .most = MAX_CASES},
     {"cases.*", OBJECT},
     {"cases.*.name", TEXT},
     {"cases.*.metrics", OBJECT},
@@ -120,6 +130,9 @@ static bool check_value(const json_t *value, const struct rule *rule, const char
         return fail(err, STATUS_USAGE, "%s must be %s", where, shape_name(rule->shape));
     if (rule->choices && !is_choice(rule->choices, json_string_value(value)))
         return fail(err, STATUS_USAGE, "%s must be one of %s", where, rule->choices);
+    if (rule->most && json_array_size(value) > rule->most)
+        return fail(err, STATUS_USAGE, "%s has %zu entries, above the limit of %zu", where,
+                    json_array_size(value), rule->most);
     return true;
 }
 
@@ -134,7 +147,8 @@ static bool check_below(json_t *value, const struct rule *rule, const char *rest
     json_t *child;
     if (*rest != '*') {
         AUTO_FREE char *below = xasprintf("%s.%.*s", where, (int)length, rest);
-        return check_below(json_object_getn(value, rest, length), rule, next, below, err);
+        return check_below(json_object_get(value, below + strlen(where) + 1), rule, next, below,
+                           err);
     }
     size_t index;
     json_array_foreach (value, index, child) {
@@ -187,12 +201,45 @@ static const char *name_of(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-json_t *document_load(const char *path, struct error *err)
+/* So that /dev/zero, a capture or a log is refused before all of it is read. */
+static bool admits_start(const char *data, size_t length, struct error *err)
 {
-    AUTO_FREE char *text = text_read(path, MAX_BYTES, err);
+    AUTO_FREE char *text = text_decode(data, length, err);
+    if (!text)
+        return false;
+    parse_make_strict(text);
+    return strchr("{/`", text[strspn(text, TEXT_BLANKS)]) ||
+           fail(err, STATUS_USAGE, "not written by tcpbench: it does not start as a JSON object");
+}
+
+/* Takes `data`. What tcpbench wrote is strict JSON; what is not was saved again by another hand. */
+static json_t *parse_document(char *data, size_t length, struct error *err)
+{
+    const size_t max_bytes = SPARE_BYTES + MIN(length, SIZE_MAX / 2 / MAX_GROWTH) * MAX_GROWTH;
+    struct error unused;
+    json_t *document = strlen(data) == length
+                           ? parse_strict(data, JSON_REJECT_DUPLICATES, max_bytes, &unused)
+                           : NULL;
+    if (document) {
+        free(data);
+        return document;
+    }
+    AUTO_FREE char *text = text_adopt(data, length, err);
     if (!text)
         return NULL;
-    json_auto_t *document = text_parse_json(text, JSON_REJECT_DUPLICATES, err);
+    parse_make_strict(text);
+    return parse_strict(text, JSON_REJECT_DUPLICATES, max_bytes, err);
+}
+
+json_t *document_load(const char *path, struct error *err)
+{
+    /* Whatever tcpbench writes it has held in memory, so that alone bounds a file. */
+    const struct file_bounds bounds = {memory_limit_bytes() / 2, MAX_STREAM_BYTES, admits_start};
+    size_t length = 0;
+    char *data = file_read_within(path, &bounds, &length, err);
+    if (!data)
+        return NULL;
+    json_auto_t *document = parse_document(data, length, err);
     if (document && validate(document, err))
         return TAKE(document);
     error_prefix(err, "%s", name_of(path));

@@ -11,7 +11,7 @@
 
 char *dotted_member_name(const struct key *key, const char *name, struct error *err)
 {
-    AUTO_FREE char *trimmed = text_trim(name);
+    AUTO_FREE char *trimmed = text_word(name);
     if (key->kind == KEY_ASSIGNMENTS || key->kind == KEY_SWEEP) {
         struct dotted inner;
         return dotted_parse_varying(trimmed, &inner, err) ? xstrdup(inner.text) : NULL;
@@ -54,8 +54,11 @@ static bool add_parts(struct dotted *dotted, const struct section *section, char
     const struct key *key = key_choose(section, dotted->text, strsep(&rest, "."), err);
     if (!key || !add_part(dotted, PART_KEY, key, key->name, err))
         return false;
-    if (rest && key->many && key->section && !add_index(dotted, key, strsep(&rest, "."), err))
-        return false;
+    if (rest && key->many && key->section) {
+        AUTO_FREE char *index = text_word(strsep(&rest, "."));
+        if (!add_index(dotted, key, index, err))
+            return false;
+    }
     if (rest && key->traits & KEY_NAMED &&
         !add_part(dotted, PART_NAME, key, strsep(&rest, "."), err))
         return false;
@@ -118,17 +121,13 @@ json_t *dotted_get(const json_t *document, const struct dotted *dotted)
     return value;
 }
 
-bool dotted_same(const struct dotted *dotted, const json_t *one, const json_t *other)
+char *dotted_canonical(const struct dotted *dotted, const json_t *value)
 {
     const struct dotted_part *last = dotted_last(dotted);
-    if (last->kind == PART_MEMBER && last->key->kind == KEY_SYSCTLS) {
-        struct error unused;
-        const char *name = dotted->text + last->start;
-        AUTO_FREE char *one_text = one ? sysctl_text(name, one, &unused) : NULL;
-        AUTO_FREE char *other_text = other ? sysctl_text(name, other, &unused) : NULL;
-        return strcmp(one_text ?: "", other_text ?: "") == 0;
-    }
-    return value_same(last->key, one, other);
+    if (last->kind != PART_MEMBER || last->key->kind != KEY_SYSCTLS)
+        return value_canonical(last->key, value);
+    struct error unused;
+    return (value ? sysctl_text(dotted->text + last->start, value, &unused) : NULL) ?: xstrdup("");
 }
 
 bool dotted_merges(const struct dotted *dotted)

@@ -37,8 +37,8 @@ static inline const struct dotted_part *dotted_last(const struct dotted *dotted)
 
 /* Borrowed; NULL when it is not there. */
 json_t *dotted_get(const json_t *document, const struct dotted *dotted);
-/* Whether two clean values of the key mean the same. Either may be NULL. */
-bool dotted_same(const struct dotted *dotted, const json_t *one, const json_t *other);
+/* As value_canonical, for a clean value of the key or NULL. */
+char *dotted_canonical(const struct dotted *dotted, const json_t *value);
 /* Whether an object put here is merged with what is there, key by key, or replaces it. */
 bool dotted_merges(const struct dotted *dotted);
 

@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "base/suggest.h"
 #include "base/units.h"
-#include "scenario/dotted.h"
 #include "scenario/load.h"
+#include "scenario/selection.h"
 #include "scenario/value.h"
 
 #include <math.h>
@@ -14,6 +14,8 @@ struct entry {
     const struct scenario *scenario;
     json_t *object;
     struct expectation *out;
+    struct selection *selection;
+    size_t *checks; /* that all entries so far will put into a report */
 };
 
 /* Respells the name under `key`, if there is one, and lends it out. */
@@ -42,70 +44,6 @@ static bool choose_variant(const struct scenario *scenario, json_t *selector, co
     return choose(selector, "variant", names, chosen, err);
 }
 
-/* A key that is left out has its default, unless its flow or link is missing or it inherits. */
-static json_t *value_in(const struct scenario_case *candidate, const struct dotted *dotted)
-{
-    json_t *value = json_object_get(candidate->settings, dotted->text)
-                        ?: dotted_get(candidate->document, dotted);
-    if (value)
-        return json_incref(value);
-    for (struct dotted outer = *dotted; outer.count > 0; outer.count--)
-        if (dotted_last(&outer)->key->traits & KEY_INHERITS ||
-            (dotted_last(&outer)->kind == PART_INDEX && !dotted_get(candidate->document, &outer)))
-            return NULL;
-    const struct key *key = dotted_last(dotted)->key;
-    return key->kind == KEY_FLAG ? json_false() : value_or_default(key, NULL);
-}
-
-static bool is_selected(const struct scenario_case *candidate, const char *variant, json_t *where)
-{
-    if (variant && strcmp(variant, candidate->variant) != 0)
-        return false;
-    const char *name = NULL;
-    json_t *wanted = NULL;
-    json_object_foreach (where, name, wanted) {
-        struct error unused;
-        struct dotted dotted;
-        if (!dotted_parse(name, &dotted, &unused))
-            return false;
-        json_auto_t *value = value_in(candidate, &dotted);
-        if (!dotted_same(&dotted, value, wanted))
-            return false;
-    }
-    return true;
-}
-
-static size_t shared_settings(const struct scenario_case *one, const struct scenario_case *other)
-{
-    size_t count = 0;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (one->settings, name, value)
-        count += json_equal(value, json_object_get(other->settings, name));
-    return count;
-}
-
-/* Of the cases that `selected` marks, the one most like case `index`. */
-static bool find_reference(const struct entry *entry, const bool *selected, bool own_variant,
-                           size_t index, struct error *err)
-{
-    const struct scenario_case *cases = entry->scenario->cases;
-    size_t best = 0;
-    size_t ties = 0;
-    for (size_t i = 0; i < entry->scenario->case_count; i++) {
-        if (!selected[i] || (own_variant && cases[i].variant != cases[index].variant))
-            continue;
-        const size_t likeness = 1 + shared_settings(&cases[index], &cases[i]);
-        ties = likeness > best ? 1 : ties + (likeness == best);
-        if (likeness > best)
-            entry->out->relative_to[index] = i;
-        best = MAX(best, likeness);
-    }
-    return ties == 1 ||
-           fail(err, STATUS_USAGE, "relative_to: selects %zu cases to set \"%s\" against, not one",
-                ties, cases[index].name);
-}
-
 static bool match_references(const struct entry *entry, struct error *err)
 {
     const struct scenario *scenario = entry->scenario;
@@ -116,14 +54,19 @@ static bool match_references(const struct entry *entry, struct error *err)
     if (!choose_variant(scenario, selector, &variant, err))
         return fail_in(err, "relative_to");
     AUTO_FREE bool *selected = xcalloc(scenario->case_count, sizeof *selected);
-    for (size_t i = 0; i < scenario->case_count; i++)
-        selected[i] = is_selected(&scenario->cases[i], variant, json_object_get(selector, "where"));
+    if (!selection_mark(entry->selection, variant, json_object_get(selector, "where"), selected,
+                        err))
+        return fail_in(err, "relative_to");
+    const struct nearest *nearest = selection_nearest(entry->selection, selected, !variant);
 
     entry->out->relative_to = xcalloc(scenario->case_count, sizeof *entry->out->relative_to);
     bool any = false;
     for (size_t i = 0; i < scenario->case_count; i++) {
-        if (entry->out->matches[i] && !find_reference(entry, selected, !variant, i, err))
-            return false;
+        if (entry->out->matches[i] && nearest[i].ties != 1)
+            return fail(err, STATUS_USAGE,
+                        "relative_to: selects %u cases to set \"%s\" against, not one",
+                        nearest[i].ties, scenario->cases[i].name);
+        entry->out->relative_to[i] = nearest[i].index;
         /* A case against itself is 1, whatever was measured. */
         entry->out->matches[i] &= entry->out->relative_to[i] != i;
         any |= entry->out->matches[i];
@@ -140,12 +83,9 @@ static bool match_cases(const struct entry *entry, struct error *err)
     if (!choose_variant(scenario, entry->object, &variant, err))
         return false;
     entry->out->matches = xcalloc(scenario->case_count, sizeof *entry->out->matches);
-    bool any = false;
-    for (size_t i = 0; i < scenario->case_count; i++) {
-        entry->out->matches[i] = is_selected(&scenario->cases[i], variant, where);
-        any |= entry->out->matches[i];
-    }
-    if (any)
+    if (!selection_mark(entry->selection, variant, where, entry->out->matches, err))
+        return false;
+    if (memchr(entry->out->matches, true, scenario->case_count))
         return match_references(entry, err);
     AUTO_FREE char *text = value_to_text(where);
     return fail(err, STATUS_USAGE,
@@ -154,50 +94,26 @@ static bool match_cases(const struct entry *entry, struct error *err)
                 text);
 }
 
-/* The name of the flow or group that `wanted` means in one case. Borrowed from its spec. */
-static const char *find_flow(const struct case_spec *spec, const json_t *wanted, struct error *err)
-{
-    AUTO_FREE const char **names = xcalloc(2 * spec->flow_count + 1, sizeof *names);
-    size_t count = 0;
-    for (size_t i = 0; i < spec->flow_count; i++)
-        if (i == 0 || strcmp(spec->flows[i].group, names[count - 1]) != 0)
-            names[count++] = spec->flows[i].group;
-    const size_t groups = count;
-    for (size_t i = 0; i < spec->flow_count; i++)
-        if (strcmp(spec->flows[i].name, spec->flows[i].group) != 0)
-            names[count++] = spec->flows[i].name;
-
-    AUTO_FREE char *text = value_to_text(wanted);
-    const bool is_index = *text && !text[strspn(text, "-0123456789")] &&
-                          (!json_is_string(wanted) || suggest_find(text, names) < 0);
-    if (!is_index) {
-        const ptrdiff_t found = suggest_choose("flow", text, names, err);
-        return found < 0 ? NULL : names[found];
-    }
-    if (strtoul(text, NULL, 10) < groups)
-        return names[strtoul(text, NULL, 10)];
-    error_set(err, STATUS_USAGE, "there is no entry %s; flows has %zu, counted from 0", text,
-              groups);
-    return NULL;
-}
-
 static bool match_flow(const struct entry *entry, struct error *err)
 {
     const json_t *wanted = json_object_get(entry->object, "flow");
     struct expectation *out = entry->out;
     for (size_t i = 0; wanted && i < entry->scenario->case_count; i++)
         for (int side = 0; out->matches[i] && side < (out->relative_to ? 2 : 1); side++) {
-            const struct scenario_case *in =
-                &entry->scenario->cases[side ? out->relative_to[i] : i];
-            const char *name = find_flow(in->spec, wanted, err);
-            if (!name)
-                return fail_in(err, "flow: in the case \"%s\"", in->name);
+            const size_t in = side ? out->relative_to[i] : i;
+            const struct flow_match *match = selection_flow(entry->selection, wanted, in, err);
+            if (!match)
+                return fail_in(err, "flow: in the case \"%s\"", entry->scenario->cases[in].name);
+            const char *name = match->name;
+            *entry->checks += side ? 0 : match->members;
             if (out->flow && strcmp(out->flow, name) != 0)
                 return fail(err, STATUS_USAGE,
                             "flow: is \"%s\" in one case and \"%s\" in another; give it one name",
                             out->flow, name);
             out->flow = name;
         }
+    for (size_t i = 0; !wanted && i < entry->scenario->case_count; i++)
+        *entry->checks += out->matches[i];
     return true;
 }
 
@@ -290,8 +206,11 @@ bool expect_resolve(struct scenario *scenario, const struct scenario_vocabulary 
     const json_t *list = json_object_get(scenario->effective, "expect");
     scenario->expectation_count = json_array_size(list);
     scenario->expectations = xcalloc(json_array_size(list), sizeof *scenario->expectations);
+    AUTO(selection) *selection = selection_create(scenario);
+    size_t checks = 0;
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const struct entry entry = {scenario, json_array_get(list, i), &scenario->expectations[i]};
+        const struct entry entry = {scenario, json_array_get(list, i), &scenario->expectations[i],
+                                    selection, &checks};
         *entry.out = (struct expectation){entry.object, .min = NAN, .max = NAN,
                                           .optional = json_get_flag(entry.object, "optional")};
         if (!read_claim(&entry, vocabulary, err) || !match_cases(&entry, err) ||
@@ -299,6 +218,11 @@ bool expect_resolve(struct scenario *scenario, const struct scenario_vocabulary 
             const struct error inner = *err;
             return fail(err, STATUS_USAGE, "expect.%zu.%s", i, inner.text);
         }
+        if (checks > MAX_CHECKS)
+            return fail(err, STATUS_USAGE,
+                        "expect: makes more checks, one for each case and flow that an entry "
+                        "selects, than the limit of %s",
+                        format_count(MAX_CHECKS).text);
     }
     return resolve_figures(scenario, vocabulary->figures, err);
 }

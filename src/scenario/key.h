@@ -12,6 +12,9 @@
 
 #define MAX_SCENARIO_BYTES (16 << 20)
 #define MAX_CASES 1000
+#define MAX_SWEPT_KEYS 100
+#define MAX_CASE_VALUES 2000000 /* in all cases together */
+#define MAX_CHECKS 1000000
 #define MAX_HOSTS 256
 #define MAX_ROUTERS 64
 #define MAX_LINKS 512

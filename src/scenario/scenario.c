@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "scenario/clean.h"
@@ -32,7 +33,7 @@ static json_t *default_name(const char *origin)
 static json_t *read_effective(const char *text, const struct scenario_source *source,
                               const char *origin, struct error *err)
 {
-    json_auto_t *written = text_parse_json(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, err);
+    json_auto_t *written = parse_lenient(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, err);
     if (!written)
         return NULL;
     if (strncmp(json_get_text(written, "format"), "tcpbench-", 9) == 0) {

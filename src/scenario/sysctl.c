@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "scenario/value.h"
 
@@ -140,6 +141,7 @@ static char *join_values(const json_t *value, const char *separator, struct erro
             return NULL;
         }
         AUTO_FREE char *word = value_to_text(item);
+        text_make_plain(word);
         append(&text, separator, json_is_boolean(item) ? json_is_true(item) ? "1" : "0" : word);
     }
     size_t good = 0;

@@ -90,8 +90,11 @@ static json_t *read_trace(const char *folder, const char *name, struct error *er
     }
     AUTO_FREE char *text =
         built_in ? xstrdup(built_in->text) : text_read(path, MAX_TRACE_BYTES, err);
-    json_t *times = text ? trace_parse(text, err) : NULL;
-    if (text && !times)
+    if (!text)
+        return NULL;
+    text_make_plain(text);
+    json_t *times = trace_parse(text, err);
+    if (!times)
         error_prefix(err, "%s", path);
     return times;
 }

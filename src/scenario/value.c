@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -9,14 +10,16 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 json_t *value_from_text(const char *text, struct error *err)
 {
     AUTO_FREE char *trimmed = text_trim(text);
-    if (trimmed[0] == '[' || trimmed[0] == '{')
-        return text_parse_json(trimmed, JSON_REJECT_DUPLICATES, err);
-    json_t *scalar = json_loads(trimmed, JSON_DECODE_ANY, NULL);
+    AUTO_FREE char *word = text_word(text);
+    if (word[0] == '[' || word[0] == '{')
+        return parse_lenient(trimmed, JSON_REJECT_DUPLICATES, err);
+    json_t *scalar = json_loads(trimmed[0] == '"' ? trimmed : word, JSON_DECODE_ANY, NULL);
     return scalar ? scalar : json_text(trimmed);
 }
 
@@ -199,7 +202,12 @@ json_t *value_clean(const struct key *key, const json_t *value, struct error *er
         return NULL;
     }
     AUTO_FREE char *written = value_to_text(value);
-    AUTO_FREE char *text = text_trim(written);
+    AUTO_FREE char *text = text_word(written);
+    if (key->kind == KEY_TEXT || key->kind == KEY_LABEL || key->kind == KEY_TRACE ||
+        (key->kind == KEY_NODE && strchr(text, ' '))) {
+        free(text);
+        text = text_trim(written); /* the user's own words */
+    }
     return clean_scalar(key, value, text, err);
 }
 
@@ -255,29 +263,29 @@ struct queue_size value_queue(const json_t *value)
     return size;
 }
 
-static bool same_quantity(const struct key *key, const json_t *one, const json_t *other)
+char *value_canonical(const struct key *key, const json_t *value)
 {
-    const char *auto_word = key->word && key->word[0] != '0' ? key->word : NULL;
-    for (int side = 0; auto_word && side < 2; side++) {
-        const char *text = json_string_value(side ? one : other);
-        if (text && strcmp(text, auto_word) == 0)
-            return json_equal(one, other);
+    if (!value || json_is_null(value))
+        return xstrdup("null");
+    if (key->kind == KEY_QUEUE)
+        return xasprintf("%d %.17g", (int)value_queue(value).unit, value_queue(value).number);
+    if (!is_quantity(key))
+        return json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+    json_auto_t *numbers = json_array();
+    for (size_t i = 0; i < value_count(value); i++) {
+        json_t *one = value_at(value, i);
+        const bool is_auto =
+            json_is_string(one) && is_word(key, json_string_value(one)) && key->word[0] != '0';
+        json_array_append_new(numbers,
+                              is_auto ? json_incref(one) : json_real(value_number(key, one)));
     }
-    const double number = value_number(key, one);
-    return fabs(number - value_number(key, other)) <= 1e-15 * number;
+    /* 15 digits, since units are converted with a rounding error. */
+    return json_dumps(numbers, JSON_COMPACT | JSON_REAL_PRECISION(15));
 }
 
 bool value_same(const struct key *key, const json_t *one, const json_t *other)
 {
-    if (!one || !other || json_is_null(one) || json_is_null(other))
-        return (!one || json_is_null(one)) && (!other || json_is_null(other));
-    if (key->kind == KEY_QUEUE)
-        return value_queue(one).unit == value_queue(other).unit &&
-               value_queue(one).number == value_queue(other).number;
-    if (!is_quantity(key))
-        return json_equal(one, other);
-    bool same = value_count(one) == value_count(other);
-    for (size_t i = 0; same && i < value_count(one); i++)
-        same = same_quantity(key, value_at(one, i), value_at(other, i));
-    return same;
+    AUTO_FREE char *one_text = value_canonical(key, one);
+    AUTO_FREE char *other_text = value_canonical(key, other);
+    return strcmp(one_text, other_text) == 0;
 }

@@ -34,7 +34,9 @@ double value_number(const struct key *key, const json_t *value);
 uint64_t value_whole(const struct key *key, const json_t *value);
 /* value_whole of the named key, or of its default. */
 uint64_t value_get_whole(const struct section *section, const json_t *object, const char *name);
-/* By meaning, so that 1Gbit is 1000Mbit. Either may be NULL. */
+/* One text for all values of one meaning, such as 1Gbit and 1000Mbit, or NULL. The caller frees. */
+char *value_canonical(const struct key *key, const json_t *value);
+/* By meaning. Either may be NULL. */
 bool value_same(const struct key *key, const json_t *one, const json_t *other);
 
 struct queue_size {

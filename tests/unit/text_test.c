@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -24,7 +25,7 @@ static const struct {
     {BYTES("\xff\xfex\0\x3d\xd8"), "x\ufffd"},
     {BYTES("5\xb5s \x80 \xe9"), "5µs € é"},
     {BYTES("\xc0\xaf \xed\xa0\xa1"), "À¯ í ¡"},
-    {BYTES("1\u00a0ms\u202f\u200b"), "1 ms "},
+    {BYTES("1\u00a0ms\u202f\u200b\u3000\ufeff"), "1\u00a0ms\u202f\u200b\u3000\ufeff"},
 };
 
 START_TEST(every_encoding_gives_the_same_text)
@@ -32,6 +33,19 @@ START_TEST(every_encoding_gives_the_same_text)
     struct error err;
     AUTO_FREE char *text = text_decode(encodings[_i].data, encodings[_i].length, &err);
     ck_assert_pstr_eq(text, encodings[_i].text);
+    char *copy =
+        memcpy(xmalloc(encodings[_i].length + 1), encodings[_i].data, encodings[_i].length);
+    AUTO_FREE char *adopted = text_adopt(copy, encodings[_i].length, &err);
+    ck_assert_pstr_eq(adopted, encodings[_i].text);
+}
+
+START_TEST(odd_spaces_go_from_words_and_stay_in_strings)
+{
+    struct error err;
+    AUTO_FREE char *word = text_word("\u30001\u00a0m\u200bs à\u202f\x1a");
+    ck_assert_str_eq(word, "1 ms à");
+    json_auto_t *value = parse_lenient("[\u00a0\"a\u3000b\u200b\",\u200b]\x1a", 0, &err);
+    ck_assert_pstr_eq(json_string_value(json_array_get(value, 0)), "a\u3000b\u200b");
 }
 
 START_TEST(binary_data_is_refused)
@@ -44,9 +58,9 @@ START_TEST(binary_data_is_refused)
 START_TEST(comments_and_trailing_commas_pass_but_strings_stay)
 {
     struct error err;
-    json_auto_t *value = text_parse_json("```json\n// a \"\n{\"a\": \"x//y,]#\\\"/*\", # b\n"
-                                         "\"b\": [1, /* 2, */ 3, /* ] */ ], }\n```",
-                                         0, &err);
+    json_auto_t *value = parse_lenient("```json\n// a \"\n{\"a\": \"x//y,]#\\\"/*\", # b\n"
+                                       "\"b\": [1, /* 2, */ 3, /* ] */ ], }\n```",
+                                       0, &err);
     AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
     ck_assert_str_eq(text, "{\"a\":\"x//y,]#\\\"/*\",\"b\":[1,3]}");
 }
@@ -68,7 +82,7 @@ static const char *const bad_json[][2] = {
 START_TEST(bad_json_names_the_cause)
 {
     struct error err;
-    ck_assert_ptr_null(text_parse_json(bad_json[_i][0], JSON_REJECT_DUPLICATES, &err));
+    ck_assert_ptr_null(parse_lenient(bad_json[_i][0], JSON_REJECT_DUPLICATES, &err));
     assert_contains(err.text, bad_json[_i][1]);
 }
 
@@ -151,6 +165,7 @@ START_TEST(names_are_matched_and_suggested)
 UNIT_SUITE("text")
 {
     tcase_add_loop_test(tests, every_encoding_gives_the_same_text, 0, COUNT_OF(encodings));
+    tcase_add_test(tests, odd_spaces_go_from_words_and_stay_in_strings);
     tcase_add_test(tests, binary_data_is_refused);
     tcase_add_test(tests, comments_and_trailing_commas_pass_but_strings_stay);
     tcase_add_loop_test(tests, bad_json_names_the_cause, 0, COUNT_OF(bad_json));
