@@ -24,7 +24,7 @@ static const struct {
     {BYTES("\xff\xfe\0\0{\0\0\0"), "{"},
     {BYTES("\xff\xfex\0\x3d\xd8"), "x\ufffd"},
     {BYTES("5\xb5s \x80 \xe9"), "5µs € é"},
-    {BYTES("\xc0\xaf \xed\xa0\xa1"), "À¯ í ¡"},
+    {BYTES("\xc0\xaf \xed\xa0\xa1"), "À¯ í\u00a0¡"},
     {BYTES("1\u00a0ms\u202f\u200b\u3000\ufeff"), "1\u00a0ms\u202f\u200b\u3000\ufeff"},
 };
 
