@@ -82,17 +82,28 @@ unprivileged() {
     fi
 }
 
-# stock_package [6.1|6.12]: prints the path of Debian's kernel package, fetching it the first time.
+# stock_package [SERIES]: prints the path of the distribution's kernel package, fetching it the
+# first time. Any other parts of that kernel lie beside it: see tests/fetch-kernel.
 stock_package() {
-    "$ROOT/tests/fetch-kernel" "${1:-6.1}"
+    "$ROOT/tests/fetch-kernel" "$@"
 }
 
-# stock_kernel [6.1|6.12]: the same kernel as an image beside its modules, which saves unpacking.
-stock_kernel() {
+# stock_root [SERIES]: prints the folder in which all its parts are unpacked.
+stock_root() {
     local package
-    package=$(stock_package "$@")
+    package=$(stock_package "$@") || return
     # shellcheck disable=SC2016
-    flock "$package.lock" sh -c '[ "$0.d" -nt "$0" ] ||
-        { rm -rf "$0.d" && dpkg-deb -x "$0" "$0.new" && touch "$0.new" && mv "$0.new" "$0.d"; }' "$package"
-    echo "$package".d/boot/vmlinuz-*
+    flock "$package.lock" bash -ec '[[ ! $0.d -nt $0 ]] || exit 0
+        shopt -s nullglob
+        rm -rf "$0.d"
+        for part in "$0" "${0%.deb}"+*.deb; do dpkg-deb -x "$part" "$0.new"; done
+        touch "$0.new" && mv "$0.new" "$0.d"' "$package"
+    echo "$package.d"
+}
+
+# stock_kernel [SERIES]: the same kernel as an image beside its modules, which saves unpacking.
+stock_kernel() {
+    local folder
+    folder=$(stock_root "$@") || return
+    compgen -G "$folder/boot/vmlinuz-*" || compgen -G "$folder/usr/lib/modules/*/vmlinuz"
 }

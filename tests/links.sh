@@ -25,7 +25,7 @@ probe() {
     for module in veth sch_netem sch_tbf ${MODULES:-}; do files+=(-m "$module"); done
     for name in ${PROGRAMS:-}; do files+=(-p "$name"); done
     "$BUILD/tools/in-guest" -p "$BUILD/tools/link-probe" "${files[@]}" \
-        "$(stock_kernel "${KERNEL:-6.1}")" "
+        "$(stock_kernel "${KERNEL:-}")" "
         for name in $*; do
             for engine in ${ENGINES:-netem relay}; do
                 result=\$(ENGINE=\$engine link-probe $flags \$engine \$name.scenario) || exit

@@ -84,6 +84,7 @@ test_the_walk_of_1999_uses_up_a_slow_cpu() {
 }
 
 test_debians_6_12_offers_more_of_a_fixed_buffer_than_6_1() {
+    { stock_package 6.1 && stock_package 6.12; } >/dev/null || skip "only Debian 12 has both 6.1 and 6.12"
     echo '{"path": {"rate": "100Mbit", "rtt": "100ms"}, "warmup": "2s", "duration": "3s",
            "flows": [{"receiver": {"rcvbuf": "64KiB"}}]}' >fixed.json
     exits 0 tcpbench compare fixed.json --kernel "$(stock_kernel 6.1)" \

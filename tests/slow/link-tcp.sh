@@ -39,6 +39,7 @@ test_a_newer_netem_takes_the_seed() {
     scenario first '{seed: 7, path: {loss: "10%"}, flows: [udp(500; 32)]}'
     cp first.scenario again.scenario
     jq '.seed = 8' first.scenario >other.scenario
+    stock_package 6.12 >/dev/null || skip "the distribution has no Linux 6.12"
     KERNEL=6.12 ENGINES=netem probe first again other
     jq -s 'map(.[0].flows[0].losses)' first.json again.json other.json >losses.json
     holds losses.json '.[0] == .[1], .[0] != .[2]'

@@ -1,17 +1,20 @@
 # shellcheck shell=bash
 # load: tolerant
-# --kernel with Debian's kernels. Tests that need a kernel of our own are in tests/kernels.
+# --kernel with the distribution's kernels. Tests that need a kernel of our own are in tests/kernels.
 
 echo '{"path": {"rate": "10Mbit", "rtt": "10ms"}, "warmup": "0.5s", "duration": "0.5s"}' >short.json
 
 test_a_package_boots_without_root_and_is_profiled() {
-    local series=6.12 # whose modules are compressed; only Debian's security suite has it
-    stock_package $series >/dev/null || series=6.1
-    install -m 644 "$(stock_package $series)" kernel.deb
+    local package series
+    # 6.12 has compressed modules. Debian 12 has it only in its security suite.
+    package=$(stock_package 6.12 || stock_package)
+    series=$(basename "${package##*-}" .deb)
+    install -m 644 "$package" kernel.deb
+    find "${package%/*}" -maxdepth 1 -path "${package%.deb}+*.deb" -exec install -m 644 -t . {} +
     mkdir -m 777 tmp
     TMPDIR=$PWD/tmp exits 0 unprivileged run short.json --kernel kernel.deb --cpu-speed 500MHz \
         --set flows.0.cc=bbr -o report.json
-    holds report.json '.environment | (.kernel | startswith("'$series'.")), .clock == "counted",
+    holds report.json '.environment | (.kernel | startswith("'"$series"'.")), .clock == "counted",
         .engine == "netem", .accelerator == "tcg", .cpu_speed_hz == 5e8,
         any(.cpu_excludes[]; contains("cache misses"))'
     holds report.json '.cases[0].runs[0].profile | .instructions == ([.functions[].instructions] | add),
@@ -26,19 +29,18 @@ test_a_package_boots_without_root_and_is_profiled() {
 }
 
 test_an_image_finds_the_modules_beside_it_or_names_what_is_missing() {
-    dpkg-deb -x "$(stock_package 6.1)" root
-    exits 0 tcpbench run short.json --kernel root/boot/vmlinuz-* -o report.json \
+    exits 0 tcpbench run short.json --kernel "$(stock_kernel)" -o report.json \
         --set sysctl.net.ipv4.tcp_congestion_control=vegas --set module_params.tcp_vegas.alpha=3
     near report.json '.cases[0].metrics.goodput_bps' 9.564e6 2
-    cp root/boot/vmlinuz-* alone
+    cp "$(stock_kernel)" alone
     exits 3 tcpbench run short.json --kernel alone -o alone.json
     contains stderr CONFIG_VETH
 }
 
 test_bad_kernels_and_modules_are_refused_before_a_boot() {
-    dpkg-deb --fsys-tarfile "$(stock_package 6.1)" | tar -xO --wildcards './boot/vmlinuz-*' >image
+    cp "$(stock_kernel)" image
     head -c 1000000 image >cut-image
-    head -c 1000000 "$(stock_package 6.1)" >cut.deb
+    head -c "$(($(stat -c %s "$(stock_package)") - 100))" "$(stock_package)" >cut.deb
     mkdir tree
     : >empty
     while IFS='|' read -r kernel message; do
@@ -85,7 +87,7 @@ ends_with_us() {
 }
 
 test_qemu_ends_with_us() {
-    dpkg-deb --fsys-tarfile "$(stock_package 6.1)" | tar -xO --wildcards './boot/vmlinuz-*' >image
+    cp "$(stock_kernel)" image
     ends_with_us KILL
     ends_with_us TERM
     ((status == 143)) || fail "exit $status"
