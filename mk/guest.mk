@@ -11,12 +11,15 @@ $(BUILD)/libagent.a: $(AGENT_OBJECTS)
 $(BUILD)/guest-init: $(GUEST_OBJECTS) $(BUILD)/libagent.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -s -o $@ $^ -Wl,--as-needed $(LIBS) $(LDLIBS)
 
-$(BUILD)/counter-plugin.so: src/vm/plugin/counter.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(CFLAGS) -fPIC -fvisibility=hidden -shared $(LDFLAGS) -s -o $@ $<
+PLUGINS := $(BUILD)/counter-plugin.so $(BUILD)/counter-plugin-7.so
 
-$(BUILD)/obj/src/vm/qemu.o $(BUILD)/sanitized/src/vm/qemu.o: $(BUILD)/counter-plugin.so
-$(BUILD)/obj/src/run/guest.o $(BUILD)/sanitized/src/run/guest.o: $(BUILD)/guest-init
+$(PLUGINS): src/vm/plugin/counter.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(if $(filter %-7.so,$@),-DPLUGIN_API_7) $(CFLAGS) -fPIC -fvisibility=hidden -shared \
+		$(LDFLAGS) -s -o $@ $<
+
+$(BUILD)/obj/src/vm/qemu.o $(BUILD)/sanitized/src/vm/qemu.o: $(PLUGINS)
+$(BUILD)/obj/src/run/instrument.o $(BUILD)/sanitized/src/run/instrument.o: $(BUILD)/guest-init
 
 $(BUILD)/tools/in-guest-init: $(filter %/system.o %/outbox.o,$(GUEST_OBJECTS))
 $(BUILD)/tools/in-guest: | $(BUILD)/tools/in-guest-init

@@ -41,6 +41,25 @@ static void tell_difference(json_t *texts, const char *what, const json_t *befor
     json_append_textf(texts, "%s is %.200s before and %.200s after", what, was, is);
 }
 
+/* A part on one side only, such as iperf3, follows from a difference of the scenarios. */
+static void compare_checksums(const struct compare_side sides[SIDES], json_t *mismatches)
+{
+    const json_t *before = in_environment(&sides[BEFORE], "instrument");
+    const json_t *after = in_environment(&sides[AFTER], "instrument");
+    if (!json_object_size(before) != !json_object_size(after))
+        json_append_textf(mismatches,
+                          "the report %s does not record its instrument, so it was made by an "
+                          "older tcpbench and should be made again",
+                          side_name(json_object_size(before) ? AFTER : BEFORE));
+    const char *name;
+    const json_t *checksum;
+    json_object_foreach ((json_t *)before, name, checksum) {
+        AUTO_FREE char *what = xasprintf("the instrument's %.100s", name);
+        if (json_object_get(after, name))
+            tell_difference(mismatches, what, checksum, json_object_get(after, name));
+    }
+}
+
 static void compare_instruments(const struct compare_side sides[SIDES], json_t *comparison)
 {
     static const struct {
@@ -58,6 +77,7 @@ static void compare_instruments(const struct compare_side sides[SIDES], json_t *
         tell_difference(json_object_get(comparison, "mismatches"), parts[i].what,
                         in_environment(&sides[BEFORE], parts[i].key),
                         in_environment(&sides[AFTER], parts[i].key));
+    compare_checksums(sides, json_object_get(comparison, "mismatches"));
     if (!is_counted(&sides[BEFORE]))
         tell_difference(json_object_get(comparison, "notes"), "the machine's CPU",
                         in_environment(&sides[BEFORE], "cpu_model"),

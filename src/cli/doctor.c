@@ -2,7 +2,7 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "cli/measuring.h"
-#include "vm/qemu.h"
+#include "vm/probe.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,11 +10,14 @@
 
 struct doctor_options {
     bool quick;
+    const char *kernel;
 };
 
 static const struct option_row rows[] = {
     {"quick", 0, OPTION_FLAG, offsetof(struct doctor_options, quick), NULL,
      "skip the search for the relay's highest rates"},
+    {"kernel", 0, OPTION_TEXT, offsetof(struct doctor_options, kernel), "KERNEL",
+     "also boot this under QEMU, and run a scenario in it"},
     {0},
 };
 
@@ -29,14 +32,26 @@ PRINTF_LIKE(3, 4) static void finding(bool good, const char *subject, const char
     va_end(args);
 }
 
-/* The report of a run with these settings, which end with NULL: a new reference. */
-static json_t *try_run(const char *engine, const char *const *sets, struct error *err)
+/* A run's setting: on this machine's kernel where `kernel` is NULL. */
+struct venue {
+    const char *kernel, *engine;
+};
+
+static const json_t *first_run(const json_t *report)
 {
-    struct measure_options options = {.engine = engine};
+    const json_t *first = json_array_get(json_object_get(report, "cases"), 0);
+    return json_array_get(json_object_get(first, "runs"), 0);
+}
+
+/* The report of a run with these settings, which end with NULL: a new reference. */
+static json_t *try_run(struct venue venue, const char *const *sets, struct error *err)
+{
+    struct measure_options options = {.engine = venue.engine};
     while (*sets)
         options.sets.items[options.sets.count++] = *sets++;
     AUTO(scenario) *scenario = measuring_load(NULL, &options, err);
-    AUTO(session) *session = scenario ? measuring_session(scenario, &options, NULL, err) : NULL;
+    AUTO(session) *session =
+        scenario ? measuring_session(scenario, &options, venue.kernel, err) : NULL;
     const struct runner runner = {.parallel = 1, .interrupt_fd = -1};
     if (!session || !runner_run(&runner, &(struct batch){session, &(struct job){0}, 1}, 1, err))
         return NULL;
@@ -45,20 +60,25 @@ static json_t *try_run(const char *engine, const char *const *sets, struct error
     return session_report(session, NULL, &status, &unjudged);
 }
 
-static json_t *try_briefly(const char *engine, const char *extra, struct error *err)
+static json_t *try_briefly(struct venue venue, const char *extra, struct error *err)
 {
     const char *const sets[] = {"path.rate=10Mbit", "path.rtt=2ms", "warmup=0",
                                 "duration=50ms",    extra,          NULL};
-    return try_run(engine, sets, err);
+    json_auto_t *report = try_run(venue, sets, err);
+    const json_t *run = first_run(report);
+    /* On the real clock a busy machine may spoil so short a run, which says nothing of the next. */
+    const bool valid = json_get_flag(run, "valid");
+    if (report && !valid && venue.kernel)
+        error_set(err, STATUS_UNSUPPORTED, "the run was invalid: %s",
+                  json_string_value(json_array_get(json_object_get(run, "problems"), 0)) ?: "");
+    else if (valid && !(json_get_figure(json_object_get(run, "metrics"), "delivered_bytes") > 0))
+        error_set(err, STATUS_UNSUPPORTED, "the network was built, but carried no data");
+    else
+        return TAKE(report);
+    return NULL;
 }
 
-static const json_t *first_run(const json_t *report)
-{
-    const json_t *first = json_array_get(json_object_get(report, "cases"), 0);
-    return json_array_get(json_object_get(first, "runs"), 0);
-}
-
-static void show_cpu_method(const json_t *report)
+static void show_cpu_method(const char *subject, const json_t *report)
 {
     const json_t *environment = json_object_get(report, "environment");
     const char *method = json_get_text(environment, "cpu_method");
@@ -66,10 +86,10 @@ static void show_cpu_method(const json_t *report)
         json_string_value(json_array_get(json_object_get(environment, "cpu_excludes"), 0));
     if (strcmp(method, "none") == 0)
         finding(
-            false, "CPU accounting", "%s",
+            false, subject, "%s",
             json_get_text(json_object_get(first_run(report), "absent"), "sender_cpu_ns_per_ack"));
     else
-        finding(true, "CPU accounting", "%s, which excludes %s%s", method, missing,
+        finding(true, subject, "%s, which excludes %s%s", method, missing,
                 strcmp(method, "bpf-trace") == 0
                     ? ""
                     : "; root on a kernel with BPF tracing sees those too");
@@ -79,7 +99,7 @@ static void show_attempt(const char *subject, const char *engine, const char *ex
                          const char *use)
 {
     struct error err;
-    json_auto_t *report = try_briefly(engine, extra, &err);
+    json_auto_t *report = try_briefly((struct venue){.engine = engine}, extra, &err);
     finding(report != NULL, subject, "%s", report ? use : err.text);
 }
 
@@ -98,7 +118,7 @@ static bool relay_holds(double rate_bps, bool offload)
                                 NULL};
     for (int attempt = 0; attempt < 2; attempt++) {
         struct error err;
-        json_auto_t *report = try_run("relay", sets, &err);
+        json_auto_t *report = try_run((struct venue){.engine = "relay"}, sets, &err);
         const json_t *metrics = json_object_get(first_run(report), "metrics");
         if (json_get_flag(first_run(report), "valid") &&
             json_get_figure(metrics, "goodput_bps") >=
@@ -133,39 +153,78 @@ static void show_highest_rate(bool offload)
                 format_rate(ladder[held]).text, offload ? "" : "; for more, set path.offload");
 }
 
+static bool show_host(void)
+{
+    struct error err;
+    json_auto_t *report = try_briefly((struct venue){0}, NULL, &err);
+    if (!report) {
+        finding(false, "namespaces", "%s", err.text);
+        return false;
+    }
+    finding(true, "namespaces", "Linux %s runs scenarios",
+            json_get_text(json_object_get(report, "environment"), "kernel"));
+    show_attempt("netem", "netem", NULL, "the default engine");
+    show_attempt("relay", "relay", NULL, "the engine where netem is missing or cannot do a thing");
+    show_cpu_method("CPU accounting", report);
+    show_attempt("BBR", NULL, "flows.0.cc=bbr", "for flows with \"cc\": \"bbr\"");
+    show_attempt("iperf3", NULL, "flows.0.type=iperf3", "for flows with \"type\": \"iperf3\"");
+    show_attempt("large buffers", NULL, "flows.0.receiver.rcvbuf=32MiB",
+                 "an rcvbuf of 32 MiB is granted");
+    return true;
+}
+
+static bool show_qemu(void)
+{
+    struct qemu qemu;
+    struct error err;
+    bool syncs_clock;
+    if (!qemu_find(&qemu, &err) || !qemu_check_version(&qemu, QEMU_COUNTED, &err) ||
+        !probe_qemu(&qemu, QEMU_COUNTED, &syncs_clock, &err)) {
+        finding(false, "QEMU", "%s", err.text);
+        return false;
+    }
+    finding(true, "QEMU", "%s boots with the plugin, for --kernel", qemu.version);
+    if (!syncs_clock)
+        finding(false, "exact repeats",
+                "this QEMU does not export icount_update, so one run is made twice, and the report "
+                "says if they differ; one built with --enable-modules exports it");
+    return true;
+}
+
+static bool show_guest(const char *kernel, struct error *err)
+{
+    json_auto_t *report = try_briefly((struct venue){.kernel = kernel}, NULL, err);
+    if (!report) {
+        finding(false, "guest", "%s", err->text);
+        return fail(err, err->status == STATUS_USAGE ? STATUS_USAGE : STATUS_UNSUPPORTED,
+                    "scenarios cannot run in a guest of %s", kernel);
+    }
+    const json_t *environment = json_object_get(report, "environment");
+    finding(true, "guest", "Linux %s boots and runs scenarios, with the engine %s",
+            json_get_text(environment, "kernel"), json_get_text(environment, "engine"));
+    show_cpu_method("guest CPU accounting", report);
+    return true;
+}
+
 static int run(const void *given, char *const *operands, struct error *err)
 {
     (void)operands;
     const struct doctor_options *options = given;
-    struct error gap;
-    json_auto_t *report = try_briefly(NULL, NULL, &gap);
-    const json_t *environment = json_object_get(report, "environment");
-    if (report) {
-        finding(true, "namespaces", "Linux %s runs scenarios",
-                json_get_text(environment, "kernel"));
-        show_attempt("netem", "netem", NULL, "the default engine");
-        show_attempt("relay", "relay", NULL,
-                     "the engine where netem is missing or cannot do a thing");
-        show_cpu_method(report);
-        show_attempt("BBR", NULL, "flows.0.cc=bbr", "for flows with \"cc\": \"bbr\"");
-        show_attempt("iperf3", NULL, "flows.0.type=iperf3", "for flows with \"type\": \"iperf3\"");
-        show_attempt("large buffers", NULL, "flows.0.receiver.rcvbuf=32MiB",
-                     "an rcvbuf of 32 MiB is granted");
-    } else {
-        finding(false, "namespaces", "%s", gap.text);
-    }
-
-    struct qemu qemu;
-    if (qemu_find(&qemu, &gap))
-        finding(true, "QEMU", "%s, for --kernel", qemu.version);
-    else
-        finding(false, "QEMU", "%s", gap.text);
-
-    if (!report) {
-        error_set(err, STATUS_UNSUPPORTED, "scenarios can run here only in a guest, with --kernel");
+    const bool host_works = show_host();
+    const bool qemu_works = show_qemu();
+    if (options->kernel && !qemu_works) {
+        error_set(err, STATUS_UNSUPPORTED, "--kernel needs a QEMU that works");
         return err->status;
     }
-    if (!options->quick) {
+    if (options->kernel && !show_guest(options->kernel, err))
+        return err->status;
+    if (!host_works && !options->kernel) {
+        error_set(err, STATUS_UNSUPPORTED,
+                  "scenarios can run here only in a guest, with --kernel%s",
+                  qemu_works ? "" : ", once QEMU works");
+        return err->status;
+    }
+    if (host_works && !options->quick) {
         show_highest_rate(false);
         show_highest_rate(true);
     }
@@ -175,8 +234,9 @@ static int run(const void *given, char *const *operands, struct error *err)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "say what this machine can do, and how to mend each gap",
-    .usage = "doctor [--quick]",
-    .examples = "tcpbench doctor\nsudo tcpbench doctor --quick",
+    .usage = "doctor [--quick] [--kernel KERNEL]",
+    .examples =
+        "tcpbench doctor\nsudo tcpbench doctor --quick\ntcpbench doctor --quick --kernel ./linux",
     .groups = {{rows, 0}},
     .options_size = sizeof(struct doctor_options),
     .run = run,

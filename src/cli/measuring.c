@@ -123,7 +123,7 @@ static struct transport *make_transport(const struct scenario *scenario,
     }
     if (options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &guest.cpu_speed_hz, err))
         return NULL;
-    return transport_guest(&guest, err);
+    return transport_guest(&guest, scenario, err);
 }
 
 struct session *measuring_session(const struct scenario *scenario,

@@ -25,12 +25,18 @@ static const struct {
     const char *option, *file;
     long call;
 } features[] = {
-    {"CONFIG_PROC_FS", "/proc/self"},         {"CONFIG_PROC_SYSCTL", "/proc/sys/kernel"},
-    {"CONFIG_SYSFS", "/sys/kernel"},          {"CONFIG_INET", "/proc/net/tcp"},
-    {"CONFIG_NET_NS", "/proc/self/ns/net"},   {"CONFIG_PID_NS", "/proc/self/ns/pid"},
-    {"CONFIG_FUTEX", NULL, SYS_futex},        {"CONFIG_EPOLL", NULL, SYS_epoll_create1},
-    {"CONFIG_EVENTFD", NULL, SYS_eventfd2},   {"CONFIG_TIMERFD", NULL, SYS_timerfd_create},
-    {"CONFIG_SIGNALFD", NULL, SYS_signalfd4}, {"CONFIG_POSIX_TIMERS", NULL, SYS_timer_delete},
+    {"CONFIG_PROC_FS", "/proc/self"},
+    {"CONFIG_SYSCTL (before Linux 7.3, CONFIG_PROC_SYSCTL)", "/proc/sys/kernel"},
+    {"CONFIG_SYSFS", "/sys/kernel"},
+    {"CONFIG_INET", "/proc/net/tcp"},
+    {"CONFIG_NET_NS", "/proc/self/ns/net"},
+    {"CONFIG_PID_NS", "/proc/self/ns/pid"},
+    {"CONFIG_FUTEX", NULL, SYS_futex},
+    {"CONFIG_EPOLL", NULL, SYS_epoll_create1},
+    {"CONFIG_EVENTFD", NULL, SYS_eventfd2},
+    {"CONFIG_TIMERFD", NULL, SYS_timerfd_create},
+    {"CONFIG_SIGNALFD", NULL, SYS_signalfd4},
+    {"CONFIG_POSIX_TIMERS", NULL, SYS_timer_delete},
 };
 
 static bool has_feature(size_t i)

@@ -1,74 +1,30 @@
 /* The transport to an agent in a guest. Each connection is a boot of its own. */
 #include "base/clock.h"
-#include "base/embed.h"
 #include "base/json.h"
-#include "bench/protocol.h"
 #include "run/guest_needs.h"
-#include "vm/mailbox.h"
-#include "vm/modules.h"
-#include "vm/vm.h"
+#include "run/snapshot.h"
+#include "vm/probe.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <zlib.h>
-
-EMBED_FILE(guest_init, BUILD_DIR "/guest-init");
 
 struct guest_transport {
     struct transport base;
     struct guest_options options;
     struct qemu qemu;
-    struct kernel *kernel;
+    struct snapshot *snapshot;
     enum qemu_mode mode;
     bool kvm_untried;
 };
 
 struct guest_connection {
     struct connection base;
-    const struct guest_transport *transport;
+    struct guest_transport *transport;
     struct vm *vm;
 };
-
-static bool add_modules(const struct guest_transport *guest,
-                        const struct transport_request *request, struct initramfs *initramfs,
-                        struct error *err)
-{
-    AUTO(module_set) *modules = module_set_new(guest->kernel);
-    if (!module_set_add_files(modules, guest->options.modules, guest->options.module_count, err))
-        return false;
-    json_auto_t *names = guest_needs_modules(request);
-    const char *name;
-    const json_t *unused;
-    json_object_foreach (names, name, unused)
-        if (!module_set_add(modules, name, err))
-            return false;
-    return module_set_write(modules, initramfs, err);
-}
-
-static bool add_request(const json_t *request, struct initramfs *initramfs, struct error *err)
-{
-    AUTO_CLOSE int file = nameless_file(NULL, 0, err);
-    AUTO_BLOB frame = {0};
-    return file >= 0 && frame_send_json(file, FRAME_REQUEST, request, err) &&
-           blob_read_file(&frame, descriptor_path(file).text, err) &&
-           initramfs_add_file(initramfs, GUEST_REQUEST_FILE, frame.data, frame.length, err);
-}
-
-static int fill_initramfs(const struct guest_transport *guest,
-                          const struct transport_request *request, struct initramfs *initramfs,
-                          struct error *err)
-{
-    const bool filled =
-        initramfs_add_program(initramfs, "/init", guest_init, (size_t)(guest_init_end - guest_init),
-                              err) &&
-        add_request(request->request, initramfs, err) &&
-        add_modules(guest, request, initramfs, err) &&
-        (!guest_needs_iperf3(request) || initramfs_add_installed(initramfs, "iperf3", err));
-    return filled ? initramfs_finish(initramfs, err) : -1;
-}
 
 /* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
 static uint64_t first_seed(const json_t *request)
@@ -80,13 +36,13 @@ static uint64_t first_seed(const json_t *request)
 static struct vm *boot(struct guest_transport *guest, const struct transport_request *request,
                        struct error *err)
 {
-    AUTO(initramfs) *initramfs = initramfs_new(err);
+    AUTO_CLOSE int initramfs = snapshot_initramfs(guest->snapshot, request->request, err);
     AUTO_FREE char *parameters = guest_needs_boot_parameters(request);
     AUTO_FREE char *append = xasprintf("%s%s", parameters, guest->options.append ?: "");
     struct vm_options options = {
         .qemu = &guest->qemu,
-        .kernel = guest->kernel,
-        .initramfs = initramfs ? fill_initramfs(guest, request, initramfs, err) : -1,
+        .kernel = guest->snapshot->kernel,
+        .initramfs = initramfs,
         .machine = {guest->mode, guest->options.cpu_speed_hz, first_seed(request->request),
                     guest_needs_memory_bytes(request), append},
         .longest_silence_ns = request->longest_job_ns,
@@ -95,8 +51,7 @@ static struct vm *boot(struct guest_transport *guest, const struct transport_req
         return NULL;
     if (guest->kvm_untried) {
         guest->kvm_untried = false;
-        options.machine.mode = QEMU_KVM;
-        options.machine.mode = guest->mode = vm_boots(&options) ? QEMU_KVM : QEMU_EMULATED;
+        options.machine.mode = guest->mode = probe_kvm(&options) ? QEMU_KVM : QEMU_EMULATED;
     }
     return vm_start(&options, err);
 }
@@ -129,27 +84,19 @@ static json_t *array_at(json_t *object, const char *key)
 }
 
 /* What sets this guest apart from others of the same kernel build. */
-static void describe_additions(const struct guest_options *options, json_t *environment)
+static void describe_additions(const struct guest_transport *guest, json_t *environment)
 {
-    if (options->append)
-        json_put_text(environment, "kernel_arguments", options->append);
-    json_auto_t *modules = json_array();
-    for (size_t i = 0; i < options->module_count; i++) {
-        struct error unused; /* it has just been loaded */
-        AUTO_BLOB file = {0};
-        blob_read_file(&file, options->modules[i], &unused);
-        json_append_textf(modules, "%s crc32:%08lx", basename(options->modules[i]),
-                          crc32_z(0, (const Bytef *)file.data, file.length));
-    }
-    if (options->module_count)
-        json_object_set(environment, "kernel_modules", modules);
+    if (guest->options.append)
+        json_put_text(environment, "kernel_arguments", guest->options.append);
+    if (guest->options.module_count)
+        json_object_set(environment, "kernel_modules", guest->snapshot->module_files);
 }
 
 static void amend_environment(struct connection *connection, json_t *environment)
 {
     const struct guest_transport *guest = ((struct guest_connection *)connection)->transport;
     const bool counted = guest->mode == QEMU_COUNTED;
-    describe_additions(&guest->options, environment);
+    describe_additions(guest, environment);
     json_put_text(environment, "qemu", guest->qemu.version);
     json_put_text(environment, "accelerator", guest->mode == QEMU_KVM ? "kvm" : "tcg");
     json_put_text(environment, "clock", counted ? "counted" : "real");
@@ -190,6 +137,8 @@ static bool add_profile(const struct guest_connection *connection, json_t *run, 
 static bool amend_run(struct connection *base, json_t *run, struct error *err)
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
+    if (connection->transport->mode == QEMU_COUNTED && !vm_syncs_clock(connection->vm))
+        connection->transport->base.may_not_repeat = true;
     if (*vm_boot_warning(connection->vm))
         json_append_textf(array_at(run, "notes"), "The kernel complained while it booted: %s",
                           vm_boot_warning(connection->vm));
@@ -200,21 +149,36 @@ static bool amend_run(struct connection *base, json_t *run, struct error *err)
     return connection->transport->mode != QEMU_COUNTED || add_profile(connection, run, err);
 }
 
+/* A kernel is blamed for not booting only once QEMU has shown that it can boot anything. */
+static bool name_the_culprit(const struct guest_transport *guest, const struct vm *vm,
+                             struct error *err)
+{
+    bool unused;
+    if (vm_end_of(vm) == VM_QEMU_FAILED ||
+        (vm_end_of(vm) == VM_DID_NOT_BOOT && !probe_qemu(&guest->qemu, guest->mode, &unused, err)))
+        return false;
+    return fail_in(err, "%s", guest->options.kernel);
+}
+
 static bool disconnect_guest(struct connection *connection, bool abandoned, struct error *err)
 {
-    const char *label = ((struct guest_connection *)connection)->transport->options.kernel;
+    const struct guest_transport *guest = ((struct guest_connection *)connection)->transport;
     AUTO(vm) *vm = ((struct guest_connection *)connection)->vm;
     free(connection);
     int status = 0;
     if (!abandoned && !vm_finish(vm, &status, err))
-        return fail_in(err, "%s", label);
-    return !WIFSIGNALED(status) || fail(err, STATUS_INVALID, "%s: the agent in the guest died: %s",
-                                        label, strsignal(WTERMSIG(status)));
+        return name_the_culprit(guest, vm, err);
+    if (!WIFSIGNALED(status))
+        return true;
+    if (WTERMSIG(status) == SIGILL && guest->mode != QEMU_KVM)
+        return vm_fail_for_instructions(&guest->qemu, err);
+    return fail(err, STATUS_INVALID, "%s: the agent in the guest died: %s", guest->options.kernel,
+                strsignal(WTERMSIG(status)));
 }
 
 static void free_guest(struct transport *transport)
 {
-    kernel_free(((struct guest_transport *)transport)->kernel);
+    snapshot_free(((struct guest_transport *)transport)->snapshot);
     free(transport);
 }
 
@@ -227,38 +191,24 @@ static const struct transport_ops guest_ops = {
     .free = free_guest,
 };
 
-/* Without these the guest could not say what it lacks. It checks the rest itself. */
-static bool check_kernel(const struct kernel *kernel, const struct guest_options *options,
-                         struct error *err)
+struct transport *transport_guest(const struct guest_options *options,
+                                  const struct scenario *scenario, struct error *err)
 {
-    static const char *const essentials[] = {"CONFIG_BLK_DEV_INITRD", "CONFIG_BINFMT_ELF",
-                                             "CONFIG_PRINTK",         "CONFIG_SERIAL_8250_CONSOLE",
-                                             "CONFIG_FUTEX",          "CONFIG_VETH"};
-    for (size_t i = 0; i < COUNT_OF(essentials); i++)
-        if (kernel_lacks(kernel, essentials[i]))
-            return fail(err, STATUS_UNSUPPORTED,
-                        "%s: the kernel lacks %s; build it with kernel/tcpbench.config merged in",
-                        options->kernel, essentials[i]);
-    AUTO(module_set) *modules = module_set_new(kernel);
-    return module_set_add_files(modules, options->modules, options->module_count, err);
-}
-
-struct transport *transport_guest(const struct guest_options *options, struct error *err)
-{
+    const enum qemu_mode mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     struct qemu qemu;
     if (options->counted_clock && !qemu_check_speed(options->cpu_speed_hz, err))
         return NULL;
-    AUTO(kernel) *kernel = kernel_open(options->kernel, err);
-    if (!kernel || !check_kernel(kernel, options, err) || !qemu_find(&qemu, err))
+    AUTO(snapshot) *snapshot = snapshot_take(options, scenario, err);
+    if (!snapshot || !qemu_find(&qemu, err) || !qemu_check_version(&qemu, mode, err))
         return NULL;
     struct guest_transport *guest = xcalloc(1, sizeof *guest);
     *guest = (struct guest_transport){
-        .base = {&guest_ops, options->counted_clock},
+        .base = {&guest_ops, options->counted_clock, .instrument = snapshot->instrument},
         .options = *options,
         .qemu = qemu,
-        .kernel = TAKE(kernel),
-        .mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED,
+        .mode = mode,
         .kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0,
     };
+    guest->snapshot = TAKE(snapshot);
     return &guest->base;
 }

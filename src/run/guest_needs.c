@@ -55,20 +55,20 @@ static void want_for_case(json_t *modules, const struct case_spec *spec)
         want(modules, "", spec->module_params[i].name, strcspn(spec->module_params[i].name, "."));
 }
 
-json_t *guest_needs_modules(const struct transport_request *request)
+json_t *guest_needs_modules(const struct scenario *scenario)
 {
     json_t *modules = json_object();
     want_each(modules, "", "unix af_packet veth sch_netem sch_tbf sch_ingress cls_bpf tcp_diag");
-    for (size_t i = 0; i < request->spec_count; i++)
-        want_for_case(modules, request->specs[i]);
+    for (size_t i = 0; i < scenario->case_count; i++)
+        want_for_case(modules, scenario->cases[i].spec);
     return modules;
 }
 
-bool guest_needs_iperf3(const struct transport_request *request)
+bool guest_needs_iperf3(const struct scenario *scenario)
 {
-    for (size_t i = 0; i < request->spec_count; i++)
-        for (size_t j = 0; j < request->specs[i]->flow_count; j++)
-            if (request->specs[i]->flows[j].type == FLOW_IPERF3)
+    for (size_t i = 0; i < scenario->case_count; i++)
+        for (size_t j = 0; j < scenario->cases[i].spec->flow_count; j++)
+            if (scenario->cases[i].spec->flows[j].type == FLOW_IPERF3)
                 return true;
     return false;
 }

@@ -1,12 +1,12 @@
-/* What a request's cases ask of a guest. */
+/* What a scenario's cases ask of a guest. */
 #pragma once
 
 #include "run/transport.h"
 
 /* The names of the modules that they may use, as the keys of a new object. Some may not exist. */
-json_t *guest_needs_modules(const struct transport_request *request);
+json_t *guest_needs_modules(const struct scenario *scenario);
 
-bool guest_needs_iperf3(const struct transport_request *request);
+bool guest_needs_iperf3(const struct scenario *scenario);
 
 /* Enough for every buffer and queue to fill without TCP feeling any pressure. */
 uint64_t guest_needs_memory_bytes(const struct transport_request *request);

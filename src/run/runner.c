@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "bench/protocol.h"
+#include "run/repeat_check.h"
 
 #include <errno.h>
 #include <math.h>
@@ -216,11 +217,13 @@ bool runner_run(const struct runner *runner, const struct batch *batches, size_t
     struct loop loop = {.runner = runner, .slots = slots};
     for (size_t i = 0; i < count; i++)
         loop.job_count += batches[i].job_count;
-    const bool done = drive(&loop, batches, count, err);
+    bool done = drive(&loop, batches, count, err);
     for (size_t i = 0; i < runner->parallel; i++) {
         struct error later;
         if (slots[i].connection)
             finish(&slots[i], true, &later);
     }
+    for (size_t i = 0; done && i < count; i++)
+        done = repeat_check(runner, &batches[i], err);
     return done;
 }

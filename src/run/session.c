@@ -3,6 +3,7 @@
 #include "analyze/summarize.h"
 #include "base/json.h"
 #include "base/version.h"
+#include "run/instrument.h"
 
 #include <stdlib.h>
 
@@ -25,6 +26,8 @@ struct session *session_create(const struct scenario *scenario, struct transport
         json_pack("{sn sn ss sn sn sn ss sn sn sn sn s[]}", "kernel", "kernel_build_id", "tcpbench",
                   TCPBENCH_VERSION, "qemu", "accelerator", "engine", "clock", clock_name(session),
                   "cpu_speed_hz", "cpu_model", "cpus", "cpu_method", "cpu_excludes");
+    json_object_set_new(session->environment, "instrument",
+                        json_incref(transport->instrument) ?: instrument_of_host(scenario));
     for (size_t i = 0; i < scenario->case_count; i++)
         session->runs[i] = json_array();
     return session;

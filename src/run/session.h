@@ -10,6 +10,7 @@ struct session {
     struct transport *transport;
     enum link_engine engine;
     bool capture;
+    bool repeat_checked; /* see repeat_check.h */
 
     json_t *environment;
     json_t **runs; /* an array for each case, in order of seed */

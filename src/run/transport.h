@@ -42,6 +42,8 @@ struct transport_ops {
 struct transport {
     const struct transport_ops *ops;
     bool counted_clock;
+    bool may_not_repeat; /* a counted run has shown that its QEMU does not promise exact repeats */
+    json_t *instrument;  /* as in instrument.h; NULL if the agent runs on this machine's kernel */
 };
 
 struct transport *transport_local(void);
@@ -55,8 +57,9 @@ struct guest_options {
     uint64_t cpu_speed_hz;
 };
 
-/* Finds and checks the kernel and QEMU, but boots nothing yet. Borrows the strings. */
-struct transport *transport_guest(const struct guest_options *options, struct error *err);
+/* Snapshots the kernel and finds QEMU, but boots nothing yet. Borrows the strings. */
+struct transport *transport_guest(const struct guest_options *options,
+                                  const struct scenario *scenario, struct error *err);
 
 /* Refuses what two real machines cannot do, but starts nothing yet. Borrows the strings. */
 struct transport *transport_remote(const struct remote_options *options,

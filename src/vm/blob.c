@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define MAX_BLOB_BYTES ((size_t)1 << 30)
 
@@ -72,6 +73,11 @@ bool blob_unpack(struct blob *blob, const struct blob *packed, struct error *err
         archive_read_next_header(reader, &entry) != ARCHIVE_OK)
         return fail_reading(reader, err);
     return blob_read_entry(blob, reader, err);
+}
+
+uint32_t checksum_of(uint32_t so_far, const void *data, size_t length)
+{
+    return (uint32_t)crc32_z(so_far, data, length);
 }
 
 void archive_reader_free_at(struct archive **reader)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct archive;
 
@@ -23,6 +24,9 @@ bool blob_read_file(struct blob *blob, const char *path, struct error *err);
 bool blob_read_entry(struct blob *blob, struct archive *archive, struct error *err);
 /* Appends `packed`, undoing any compression. */
 bool blob_unpack(struct blob *blob, const struct blob *packed, struct error *err);
+
+/* CRC-32, continued from `so_far`, which is 0 at first. It tells versions apart, not forgeries. */
+uint32_t checksum_of(uint32_t so_far, const void *data, size_t length);
 
 void archive_reader_free_at(struct archive **reader);
 #define AUTO_READER __attribute__((cleanup(archive_reader_free_at))) struct archive

@@ -59,9 +59,18 @@ static enum console_fault fault_in(const char *message)
     return CONSOLE_NO_FAULT;
 }
 
+/* The kernel's words for an init that died of SIGILL, and those of glibc's loader. */
+static bool tells_of_missing_instructions(const char *message)
+{
+    return strstr(message, "kill init! exitcode=0x00000004") ||
+           strstr(message, "CPU ISA level is lower than required") ||
+           strstr(message, "CPU does not support x86-64-v");
+}
+
 static void judge_line(struct console *console, const char *line)
 {
     const char *message = message_of(line);
+    console->lacks_instructions |= !console->fault && tells_of_missing_instructions(message);
     if (console->fault) {
         console->bytes_since_fault += strlen(line) + strlen("\n  ");
         console->fault_told = strstr(message, "---[ end ") || strstr(message, "</TASK>") ||

@@ -20,6 +20,7 @@ enum console_fault {
 /* A zeroed struct is ready. */
 struct console {
     bool guest_up;
+    bool lacks_instructions;  /* init was built for a CPU with more of them */
     enum console_fault fault; /* the first since the guest came up */
     char fault_line[CONSOLE_LINE_SIZE];
     bool fault_told; /* the kernel's account of it is over, and later lines are ignored */

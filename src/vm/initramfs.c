@@ -10,10 +10,17 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+/* The loader would pick variants for this machine's CPU, which may need more than the guest's. */
+#if __GLIBC_PREREQ(2, 33)
+#define PORTABLE_LIBRARIES "--glibc-hwcaps-mask", "none",
+#else
+#define PORTABLE_LIBRARIES
+#endif
+
 struct initramfs {
     int fd;
     struct archive *archive;
-    json_t *paths; /* the set of those written */
+    json_t *paths; /* those written, each with its checksum if it is a file */
 };
 
 struct node {
@@ -46,7 +53,9 @@ static bool add_node(struct initramfs *initramfs, const struct node *node, const
 {
     if (!*node->path || json_object_get(initramfs->paths, node->path))
         return true;
-    json_object_set_new_nocheck(initramfs->paths, node->path, json_true());
+    json_object_set_new_nocheck(initramfs->paths, node->path,
+                                node->type == AE_IFREG ? json_integer(checksum_of(0, data, length))
+                                                       : json_null());
     AUTO_FREE char *parent =
         xasprintf("%.*s", (int)(strrchr(node->path, '/') - node->path), node->path);
     if (!add_node(initramfs, &(struct node){parent, AE_IFDIR}, NULL, 0, err))
@@ -155,7 +164,7 @@ bool initramfs_add_program(struct initramfs *initramfs, const char *path, const 
         return true;
     AUTO_CLOSE int program = nameless_file(data, length, err);
     const struct descriptor_path program_path = descriptor_path(program);
-    const char *const argv[] = {loader, "--list", program_path.text, NULL};
+    const char *const argv[] = {loader, PORTABLE_LIBRARIES "--list", program_path.text, NULL};
     AUTO_BLOB listing = {0};
     return (program >= 0 && process_output(argv, (int[]){program, -1}, &listing, err) &&
             copy_in(initramfs, loader, loader, err) &&
@@ -173,6 +182,17 @@ bool initramfs_add_installed(struct initramfs *initramfs, const char *name, stru
     AUTO_BLOB program = {0};
     return blob_read_file(&program, source, err) &&
            initramfs_add_program(initramfs, path, program.data, program.length, err);
+}
+
+void initramfs_each_file(const struct initramfs *initramfs,
+                         void (*visit)(void *context, const char *path, uint32_t checksum),
+                         void *context)
+{
+    const char *path;
+    const json_t *checksum;
+    json_object_foreach (initramfs->paths, path, checksum)
+        if (json_is_integer(checksum))
+            visit(context, path, (uint32_t)json_integer_value(checksum));
 }
 
 int initramfs_finish(struct initramfs *initramfs, struct error *err)

@@ -20,5 +20,10 @@ bool initramfs_add_program(struct initramfs *initramfs, const char *path, const 
 /* The same for one that is installed here; it goes to /usr/bin. */
 bool initramfs_add_installed(struct initramfs *initramfs, const char *name, struct error *err);
 
+/* Visits the files added so far. */
+void initramfs_each_file(const struct initramfs *initramfs,
+                         void (*visit)(void *context, const char *path, uint32_t checksum),
+                         void *context);
+
 /* Ends the archive. The descriptor belongs to the initramfs. */
 int initramfs_finish(struct initramfs *initramfs, struct error *err);

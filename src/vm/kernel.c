@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define IMAGE_IN_TREE "/arch/x86/boot/bzImage"
-
 /* Offsets in an image, from the kernel's "The Linux/x86 Boot Protocol". */
 enum {
     SETUP_SECTORS_AT = 0x1f1,
@@ -101,6 +99,13 @@ static bool list_modules(struct kernel *kernel, const char *directory)
     return true;
 }
 
+/* As lib/modules/RELEASE/vmlinuz does. */
+static bool lies_in_release(const struct kernel *kernel, const char *directory)
+{
+    const char *slash = strrchr(directory, '/');
+    return slash && strcmp(slash + 1, kernel->release) == 0;
+}
+
 /* Looks where an image's modules and configuration are, were it built, unpacked or installed. */
 static void find_companions(struct kernel *kernel, const char *image_path)
 {
@@ -116,7 +121,9 @@ static void find_companions(struct kernel *kernel, const char *image_path)
                                         "%s/lib/modules/%s", "%s/../%s", "%.0s/lib/modules/%s"};
     const char *directory = dirname(path);
     AUTO_FREE char *config_name = xasprintf("config-%s", kernel->release);
-    read_if_there(&kernel->config, directory, config_name);
+    if (!read_if_there(&kernel->config, directory, config_name) &&
+        lies_in_release(kernel, directory))
+        read_if_there(&kernel->config, directory, "config");
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         AUTO_FREE char *root = xasprintf(roots[i], directory, kernel->release);
         if (list_modules(kernel, root))
@@ -134,9 +141,7 @@ static char *find_file(const char *name, struct error *err)
             xasprintf("%s%s", name, S_ISDIR(status.st_mode) ? IMAGE_IN_TREE : "");
         if (access(path, F_OK) == 0)
             return TAKE(path);
-        error_set(err, STATUS_USAGE, "%s: a directory without %s; build the kernel first", name,
-                  &IMAGE_IN_TREE[1]);
-        return NULL;
+        return kernel_find_package(name, err);
     }
     if (strchr(name, '/')) {
         error_set_errno(err, STATUS_USAGE, "%s: cannot read", name);
@@ -159,7 +164,7 @@ static bool read_kernel(struct kernel *kernel, const char *path, struct error *e
     if (!blob_read_file(&file, path, err))
         return false;
     if (starts_with(&file, "!<arch>\n"))
-        return (kernel_read_package(kernel, &file, err) && read_release(kernel, err)) ||
+        return (kernel_read_packages(kernel, path, err) && read_release(kernel, err)) ||
                fail_in(err, "%s", path);
     blob_append(&kernel->image, file.data, file.length);
     if (!read_release(kernel, err))
@@ -203,4 +208,10 @@ bool kernel_lacks(const struct kernel *kernel, const char *option)
 {
     AUTO_FREE char *line = xasprintf("\n%s=", option);
     return kernel->config.length > 0 && !strstr(kernel->config.data, line);
+}
+
+bool kernel_has_as_module(const struct kernel *kernel, const char *option)
+{
+    AUTO_FREE char *line = xasprintf("\n%s=m", option);
+    return kernel->config.length > 0 && strstr(kernel->config.data, line);
 }

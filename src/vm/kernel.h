@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "vm/blob.h"
 
+#define IMAGE_IN_TREE "/arch/x86/boot/bzImage"
+
 struct kernel_module {
     char *name;       /* with underscores for dashes, as the kernel has it */
     char *path;       /* NULL when it came in a package */
@@ -19,8 +21,8 @@ struct kernel {
 };
 
 /*
- * `name` is a bzImage or vmlinuz, a build tree, a Debian package or an installed release. The image
- * is read at once, so a tree may be rebuilt while it runs. Failures are STATUS_USAGE.
+ * `name` is a bzImage or vmlinuz, a build tree, a Debian package, a folder of them, or an installed
+ * release. The image is read at once. Failures are STATUS_USAGE.
  */
 struct kernel *kernel_open(const char *name, struct error *err);
 void kernel_free(struct kernel *kernel);
@@ -31,8 +33,11 @@ const struct kernel_module *kernel_find_module(const struct kernel *kernel, cons
 
 /* Whether the configuration is known and has `option` ("CONFIG_VETH") neither y nor m. */
 bool kernel_lacks(const struct kernel *kernel, const char *option);
+bool kernel_has_as_module(const struct kernel *kernel, const char *option);
 
 /* For the readers of each form: lists the module that `file_name` names, and returns its row. */
 struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name);
-/* Fills `kernel` from the bytes of a .deb. */
-bool kernel_read_package(struct kernel *kernel, const struct blob *package, struct error *err);
+/* Fills `kernel` from a .deb, and from those beside it that hold the rest of the same kernel. */
+bool kernel_read_packages(struct kernel *kernel, const char *path, struct error *err);
+/* The path of a package of the one kernel in `folder`. The caller frees. */
+char *kernel_find_package(const char *folder, struct error *err);

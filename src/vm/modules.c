@@ -9,6 +9,7 @@
 struct module {
     char *name, *depends, *version_magic;
     struct blob code;
+    uint32_t file_checksum;
     size_t position; /* in the order of loading, from 1; 0 until it has one */
     bool visited;
 };
@@ -76,7 +77,7 @@ static bool append(struct module_set *set, const char *path, const struct blob *
         return false;
     set->modules = grow_array(set->modules, set->count, &set->capacity, sizeof *set->modules);
     struct module *module = &set->modules[set->count++];
-    *module = (struct module){0};
+    *module = (struct module){.file_checksum = checksum_of(0, file.data, file.length)};
     return (blob_unpack(&module->code, path ? &file : packed, err) && read_fields(module, err)) ||
            fail_in(err, "%s", path ?: "a module in the package");
 }
@@ -125,6 +126,19 @@ bool module_set_add_files(struct module_set *set, const char *const *paths, size
         if (!place(set, first + i, err))
             return false;
     return true;
+}
+
+uint32_t module_set_file_checksum(const struct module_set *set, size_t index)
+{
+    return set->modules[index].file_checksum;
+}
+
+bool module_set_has(const struct module_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (strcmp(set->modules[i].name, name) == 0)
+            return true;
+    return false;
 }
 
 bool module_set_write(const struct module_set *set, struct initramfs *initramfs, struct error *err)

@@ -18,5 +18,8 @@ bool module_set_add(struct module_set *set, const char *name, struct error *err)
  */
 bool module_set_add_files(struct module_set *set, const char *const *paths, size_t count,
                           struct error *err);
+/* Of the file that was `index` among those, as it was read. */
+uint32_t module_set_file_checksum(const struct module_set *set, size_t index);
+bool module_set_has(const struct module_set *set, const char *name);
 
 bool module_set_write(const struct module_set *set, struct initramfs *initramfs, struct error *err);

@@ -1,5 +1,6 @@
 #include "vm/process.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -41,6 +42,8 @@ static void become(const char *const *argv, int output, const int *shared, pid_t
     for (; *shared >= 0; shared++)
         fcntl(*shared, F_SETFD, 0);
     execv(argv[0], (char *const *)argv);
+    static const char complaint[] = "it cannot be executed\n";
+    write_all(STDERR_FILENO, complaint, sizeof complaint - 1);
 }
 
 pid_t process_start(const char *const *argv, int output, const int *shared, struct error *err)
@@ -63,9 +66,21 @@ static int reap(pid_t pid)
     return status;
 }
 
-int process_end(pid_t pid)
+void process_kill(pid_t pid)
 {
     kill(pid, SIGKILL);
+    kill(-pid, SIGKILL); /* it may be a script, with the real program as its child */
+}
+
+bool process_is_stopped(pid_t pid)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
+}
+
+int process_end(pid_t pid)
+{
+    process_kill(pid);
     return reap(pid);
 }
 

@@ -14,6 +14,10 @@ char *process_find_program(const char *name);
  */
 pid_t process_start(const char *const *argv, int output, const int *shared, struct error *err);
 
+/* Kills it and its children, and does not wait. */
+void process_kill(pid_t pid);
+bool process_is_stopped(pid_t pid);
+
 /* Kills it if need be, and returns its wait status. */
 int process_end(pid_t pid);
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 EMBED_FILE(counter_plugin, BUILD_DIR "/counter-plugin.so");
+EMBED_FILE(counter_plugin_7, BUILD_DIR "/counter-plugin-7.so");
 
-#define PROGRAM "qemu-system-x86_64"
 #define FASTEST_HZ UINT64_C(1000000000)
 #define MAX_SHIFT 3
 #define MAX_KERNEL_LINE 2047
@@ -21,7 +21,13 @@ EMBED_FILE(counter_plugin, BUILD_DIR "/counter-plugin.so");
  * x86-64-v2, and a source of random numbers that -seed governs. It has no fast string moves, with
  * which the kernel would copy in steps of one byte, each counted as an instruction.
  */
-#define EMULATED_CPU "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"
+#define CPU_V2 "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"
+/*
+ * The guest runs this machine's libraries, which may be built for v3. QEMU has AVX from 7.2, and
+ * lets the kernel turn XSAVE on only if the CPU has XSAVEOPT too.
+ */
+#define CPU_V3 CPU_V2 ",+xsave,+xsaveopt,+avx,+avx2,+fma,+f16c,+bmi1,+bmi2,+abm,+movbe"
+#define COUNTED_BOARD "acpi=off,hpet=off"
 
 /* Warnings reach the console, a panic ends QEMU, init finds its libraries, and no time is lost. */
 /* Without trust in the CPU, the first read of /dev/urandom spins for a second to gather entropy. */
@@ -37,23 +43,6 @@ EMBED_FILE(counter_plugin, BUILD_DIR "/counter-plugin.so");
 #define COUNTED_KERNEL_LINE                                                                \
     "nolapic lpj=4000000 tsc_early_khz=1000000 tsc=reliable no_timer_check io_delay=none " \
     "init_on_alloc=0 pci=off"
-
-bool qemu_find(struct qemu *out, struct error *err)
-{
-#ifndef __x86_64__
-    return fail(err, STATUS_UNSUPPORTED, "--kernel needs an x86-64 machine");
-#endif
-    AUTO_FREE char *path = process_find_program(PROGRAM);
-    if (!path)
-        return fail(err, STATUS_UNSUPPORTED,
-                    PROGRAM " is not in PATH; install QEMU (apt-get install qemu-system-x86)");
-    snprintf(out->path, sizeof out->path, "%s", path);
-    AUTO_BLOB banner = {0};
-    if (!process_output((const char *const[]){path, "--version", NULL}, (int[]){-1}, &banner, err))
-        return false;
-    return sscanf(banner.data, "QEMU emulator version %31[0-9.]", out->version) == 1 ||
-           fail(err, STATUS_UNSUPPORTED, "%s does not give its version; reinstall QEMU", path);
-}
 
 /* An instruction takes 2^shift ns. -1 if no shift gives that speed. */
 static int shift_for(uint64_t cpu_speed_hz)
@@ -126,7 +115,13 @@ static void add(struct arguments *arguments, const char *word)
 #define ADD_OPTION(arguments, option, ...) \
     (add(arguments, option), (arguments)->items[(arguments)->count++] = xasprintf(__VA_ARGS__))
 
-static void add_processor(struct arguments *arguments, const struct qemu_machine *machine)
+static const char *emulated_cpu(const struct qemu *qemu)
+{
+    return qemu_is_at_least(qemu, 7, 2) ? CPU_V3 : CPU_V2;
+}
+
+static void add_processor(struct arguments *arguments, const struct qemu *qemu,
+                          const struct qemu_machine *machine)
 {
     if (machine->mode == QEMU_KVM) {
         ADD_OPTION(arguments, "-accel", "kvm");
@@ -134,14 +129,35 @@ static void add_processor(struct arguments *arguments, const struct qemu_machine
         ADD_OPTION(arguments, "-smp", "%ld", MIN(sysconf(_SC_NPROCESSORS_ONLN), 4));
     } else {
         ADD_OPTION(arguments, "-accel", "tcg");
-        ADD_OPTION(arguments, "-cpu", EMULATED_CPU);
+        ADD_OPTION(arguments, "-cpu", "%s", emulated_cpu(qemu));
     }
     if (machine->mode == QEMU_COUNTED) {
-        ADD_OPTION(arguments, "-machine", "acpi=off,hpet=off");
+        ADD_OPTION(arguments, "-machine", COUNTED_BOARD);
         ADD_OPTION(arguments, "-icount", "shift=%d,sleep=off", shift_for(machine->cpu_speed_hz));
         ADD_OPTION(arguments, "-rtc", "base=2020-01-01,clock=vm");
         ADD_OPTION(arguments, "-seed", "%" PRIu64, machine->seed);
     }
+}
+
+uint32_t qemu_plugin_checksum(void)
+{
+    return checksum_of(
+        checksum_of(0, counter_plugin, (size_t)(counter_plugin_end - counter_plugin)),
+        counter_plugin_7, (size_t)(counter_plugin_7_end - counter_plugin_7));
+}
+
+uint32_t qemu_machine_checksum(void)
+{
+    static const char settings[] = CPU_V3 COUNTED_BOARD COMMON_KERNEL_LINE COUNTED_KERNEL_LINE;
+    return checksum_of(0, settings, sizeof settings);
+}
+
+static int plugin_file(const struct qemu *qemu, struct error *err)
+{
+    if (qemu_is_at_least(qemu, 11, 1))
+        return nameless_file(counter_plugin_7, (size_t)(counter_plugin_7_end - counter_plugin_7),
+                             err);
+    return nameless_file(counter_plugin, (size_t)(counter_plugin_end - counter_plugin), err);
 }
 
 pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
@@ -153,8 +169,7 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
                   strlen(line) - MAX_KERNEL_LINE);
         return -1;
     }
-    AUTO_CLOSE int plugin =
-        nameless_file(counter_plugin, (size_t)(counter_plugin_end - counter_plugin), err);
+    AUTO_CLOSE int plugin = plugin_file(qemu, err);
     if (plugin < 0)
         return -1;
 
@@ -169,16 +184,16 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
                "memory-backend-file,id=ram,share=on,mem-path=%s,size=%" PRIu64,
                descriptor_path(files->memory).text, machine->memory_bytes);
     ADD_OPTION(&arguments, "-m", "%" PRIu64 "M", machine->memory_bytes >> 20);
-    add_processor(&arguments, machine);
+    add_processor(&arguments, qemu, machine);
     if (machine->mode == QEMU_COUNTED)
         ADD_OPTION(&arguments, "-plugin", "%s,counts=%d,marks=%d", descriptor_path(plugin).text,
                    files->counts, files->marks);
-    ADD_OPTION(&arguments, "-serial", "file:%s", descriptor_path(STDOUT_FILENO).text);
+    ADD_OPTION(&arguments, "-serial", "file:%s", descriptor_path(files->console).text);
     ADD_OPTION(&arguments, "-kernel", "%s", descriptor_path(files->image).text);
     ADD_OPTION(&arguments, "-initrd", "%s", descriptor_path(files->initramfs).text);
     ADD_OPTION(&arguments, "-append", "%s", line);
 
-    const int shared[] = {
-        files->image, files->initramfs, files->memory, plugin, files->counts, files->marks, -1};
-    return process_start(arguments.items, files->console, shared, err);
+    const int shared[] = {files->image, files->initramfs, files->memory, files->console,
+                          plugin,       files->counts,    files->marks,  -1};
+    return process_start(arguments.items, files->log, shared, err);
 }

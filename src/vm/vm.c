@@ -1,12 +1,8 @@
-#include "vm/vm.h"
+#include "vm/vm_parts.h"
 
 #include "base/clock.h"
-#include "vm/console.h"
-#include "vm/inbox.h"
-#include "vm/placement.h"
 #include "vm/process.h"
 #include "vm/profile.h"
-#include "vm/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,41 +13,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define BOOT_LIMIT_NS (60 * NS_PER_S)
-#define KVM_BOOT_LIMIT_NS (6 * NS_PER_S)
 /* A second of a busy guest on the counted clock can take this many of the host's. */
 #define WORST_SLOWDOWN 200
 #define IDLE_POLL_MS 200
 #define MAIL_POLL_MS 2
-
-struct vm {
-    pid_t qemu;
-    clockid_t qemu_clock;
-    int memory, console_pipe, marks;
-    int output[2]; /* the caller's end, and the thread's */
-    size_t memory_bytes;
-    struct counts *counts; /* NULL on the real clock */
-    pthread_t thread;
-    bool thread_running;
-
-    /* The thread's own, until it is joined. */
-    struct console console;
-    struct watchdog watchdog;
-    struct placement placement;
-    struct inbox *inbox;
-    struct blob kallsyms;
-    struct symbols *symbols;
-    uint64_t user_instructions_before;
-    bool heard, exited;
-    int wait_status;
-    struct error failure;
-
-    pthread_mutex_t profiles_lock;
-    json_t *profiles;
-};
 
 /* False once QEMU is gone. */
 static bool read_console(struct vm *vm)
@@ -157,7 +125,17 @@ static bool keep_watch(struct vm *vm)
     vm->heard = false;
     if (vm->counts)
         placement_review(&vm->placement, reading.wall_ns, reading.cpu_ns);
-    return watchdog_check(&vm->watchdog, &reading, &vm->failure);
+    if (vm->counts && reading.guest_up && !reading.user_instructions) {
+        vm->qemu_failed = true;
+        return fail(&vm->failure, STATUS_UNSUPPORTED, "QEMU %s (%s) does not run the plugin",
+                    vm->program.version, vm->program.path);
+    }
+    if (watchdog_check(&vm->watchdog, &reading, &vm->failure))
+        return true;
+    vm->qemu_failed = process_is_stopped(vm->qemu);
+    if (vm->qemu_failed)
+        error_set(&vm->failure, STATUS_INVALID, "QEMU was stopped by a signal, and not continued");
+    return false;
 }
 
 static bool attend_once(struct vm *vm)
@@ -182,7 +160,7 @@ static void *attend(void *context)
         vm->placement = placement_start(vm->qemu);
     while (attend_once(vm))
         continue;
-    kill(vm->qemu, SIGKILL);
+    process_kill(vm->qemu);
     shutdown(vm->output[1], SHUT_WR);
     return NULL;
 }
@@ -241,19 +219,21 @@ static bool launch(struct vm *vm, const struct vm_options *options, struct error
     const struct blob *image = &options->kernel->image;
     return (files.image = nameless_file(image->data, image->length, err)) >= 0 &&
            (files.memory = vm->memory = nameless_file(NULL, vm->memory_bytes, err)) >= 0 &&
+           (files.log = vm->log = nameless_file(NULL, 0, err)) >= 0 &&
            (options->machine.mode != QEMU_COUNTED || connect_plugin(vm, &files, err)) &&
            (vm->qemu = qemu_start(options->qemu, &options->machine, &files, err)) > 0;
 }
 
-static struct vm *start(const struct vm_options *options, int64_t boot_limit_ns, struct error *err)
+struct vm *vm_start(const struct vm_options *options, struct error *err)
 {
     const bool counted = options->machine.mode == QEMU_COUNTED;
     const double silence_ns =
         BOOT_LIMIT_NS + (double)options->longest_silence_ns * (counted ? WORST_SLOWDOWN : 2);
     AUTO(vm) *vm = xcalloc(1, sizeof *vm);
-    vm->memory = vm->console_pipe = vm->marks = vm->output[0] = vm->output[1] = -1;
+    vm->memory = vm->console_pipe = vm->marks = vm->log = vm->output[0] = vm->output[1] = -1;
+    vm->program = *options->qemu;
     vm->memory_bytes = options->machine.memory_bytes;
-    vm->watchdog = (struct watchdog){.boot_limit_ns = boot_limit_ns,
+    vm->watchdog = (struct watchdog){.boot_limit_ns = options->boot_limit_ns ?: BOOT_LIMIT_NS,
                                      .silence_limit_ns = (int64_t)MIN(silence_ns, 1e18),
                                      .sees_user_space = counted};
     vm->profiles = json_array();
@@ -261,12 +241,7 @@ static struct vm *start(const struct vm_options *options, int64_t boot_limit_ns,
     return launch(vm, options, err) && start_thread(vm, err) ? TAKE(vm) : NULL;
 }
 
-struct vm *vm_start(const struct vm_options *options, struct error *err)
-{
-    return start(options, BOOT_LIMIT_NS, err);
-}
-
-static void join_thread(struct vm *vm)
+void vm_join_thread(struct vm *vm)
 {
     if (vm->thread_running)
         pthread_join(vm->thread, NULL);
@@ -276,9 +251,9 @@ static void join_thread(struct vm *vm)
 void vm_free(struct vm *vm)
 {
     if (vm->qemu > 0)
-        kill(vm->qemu, SIGKILL);
+        process_kill(vm->qemu);
     close_at(&vm->output[0]);
-    join_thread(vm);
+    vm_join_thread(vm);
     if (vm->qemu > 0)
         process_end(vm->qemu);
     if (vm->counts)
@@ -291,6 +266,7 @@ void vm_free(struct vm *vm)
     close_at(&vm->memory);
     close_at(&vm->console_pipe);
     close_at(&vm->marks);
+    close_at(&vm->log);
     blob_clear(&vm->kallsyms);
     json_decref(vm->profiles);
     pthread_mutex_destroy(&vm->profiles_lock);
@@ -316,57 +292,7 @@ const char *vm_boot_warning(const struct vm *vm)
     return vm->console.boot_fault_line;
 }
 
-static bool fail_to_boot(const struct vm *vm, struct error *err)
+bool vm_syncs_clock(const struct vm *vm)
 {
-    const char *reason = *vm->console.boot_fault_line ? vm->console.boot_fault_line
-                         : vm->failure.status         ? vm->failure.text
-                                                      : "QEMU ended first";
-    error_set(
-        err, STATUS_UNSUPPORTED,
-        "the kernel did not boot: %s. It needs CONFIG_BLK_DEV_INITRD, CONFIG_BINFMT_ELF, "
-        "CONFIG_PRINTK and CONFIG_SERIAL_8250_CONSOLE; kernel/tcpbench.config lists the rest.",
-        reason);
-    return console_quote(&vm->console, err);
-}
-
-bool vm_finish(struct vm *vm, int *wait_status, struct error *err)
-{
-    char dropped[4096];
-    fcntl(vm->output[0], F_SETFL, 0);
-    while (TEMP_FAILURE_RETRY(read(vm->output[0], dropped, sizeof dropped)) > 0)
-        continue;
-    join_thread(vm);
-    *wait_status = vm->wait_status;
-    if (vm->console.fault)
-        return console_fail(&vm->console, err);
-    if (vm->exited)
-        return true;
-    const int qemu_status = vm->failure.status ? 0 : process_end(TAKE_FD(vm->qemu));
-    if (WIFSIGNALED(qemu_status))
-        return fail(err, STATUS_INVALID,
-                    "QEMU was ended by a signal (%s); is this machine short of memory?",
-                    strsignal(WTERMSIG(qemu_status)));
-    if (!vm->console.guest_up && !vm->inbox)
-        return fail_to_boot(vm, err);
-    if (vm->failure.status)
-        *err = vm->failure;
-    else if (qemu_status == 0)
-        error_set(err, STATUS_FAILED, "the kernel crashed: the machine was reset without a word");
-    else
-        error_set(err, STATUS_UNSUPPORTED, "QEMU failed; is this machine short of memory?");
-    return console_quote(&vm->console, err);
-}
-
-bool vm_boots(const struct vm_options *options)
-{
-    struct error ignored;
-    AUTO(vm) *vm = start(options, KVM_BOOT_LIMIT_NS, &ignored);
-    if (!vm)
-        return false;
-    struct pollfd output = {vm_output(vm), POLLIN};
-    TEMP_FAILURE_RETRY(poll(&output, 1, -1));
-    kill(vm->qemu, SIGKILL);
-    close_at(&vm->output[0]);
-    join_thread(vm);
-    return vm->console.guest_up;
+    return vm->counts && vm->counts->syncs_clock;
 }

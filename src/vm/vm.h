@@ -15,6 +15,7 @@ struct vm_options {
     int initramfs; /* its /init is built on guest/system.h */
     struct qemu_machine machine;
     int64_t longest_silence_ns; /* how long the program may write nothing, on the guest's clock */
+    int64_t boot_limit_ns;      /* or 0 for the usual */
 };
 
 struct vm;
@@ -37,11 +38,25 @@ json_t *vm_take_profile(struct vm *vm);
 /* The first fault on the console from before init started, or "". Valid once there is output. */
 const char *vm_boot_warning(const struct vm *vm);
 
+/* Whether this QEMU lets the plugin make counted runs repeat exactly. Valid once there is output.
+ */
+bool vm_syncs_clock(const struct vm *vm);
+
 /*
  * Drops any further output until the program has ended, and gives its wait status. A panic, oops,
- * warning or hang is STATUS_FAILED, and a kernel that did not boot STATUS_UNSUPPORTED.
+ * warning or hang is STATUS_FAILED, and a kernel that did not boot STATUS_UNSUPPORTED. QEMU's own
+ * failures are STATUS_UNSUPPORTED, or STATUS_INVALID if a signal ended it.
  */
 bool vm_finish(struct vm *vm, int *wait_status, struct error *err);
 
-/* Whether the kernel gets as far as init. A /dev/kvm that opens does not prove that it will. */
-bool vm_boots(const struct vm_options *options);
+enum vm_end {
+    VM_BOOTED,
+    VM_DID_NOT_BOOT, /* which may yet be QEMU's fault: see probe.h */
+    VM_QEMU_FAILED,
+};
+
+/* For after vm_finish. */
+enum vm_end vm_end_of(const struct vm *vm);
+
+/* Sets the error for a program in the guest that died of SIGILL. Returns false. */
+bool vm_fail_for_instructions(const struct qemu *qemu, struct error *err);

@@ -101,6 +101,7 @@ test_doctor_names_each_gap() {
     exits 0 unprivileged doctor --quick
     grep -qE '^yes +namespaces' stdout
     grep -qE '^yes +CPU accounting|^no +CPU.*root' stdout
+    grep -qE '^yes +QEMU .*plugin' stdout
     PATH=/nonexistent exits 0 "$TCPBENCH" doctor --quick
     grep -qE '^no +QEMU .*install' stdout
     grep -qE '^no +iperf3 .*install' stdout

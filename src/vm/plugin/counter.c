@@ -3,7 +3,9 @@
  * of its marks until the host has answered. Its arguments are two descriptors: "counts=N" for the
  * shared struct counts and "marks=N" for a socket to the host.
  *
- * Distributions ship no header for plugins, so the few calls used are declared here.
+ * Distributions ship no header for plugins, so the few calls used are declared here. Version 7 of
+ * the interface (QEMU 11.1) changed the translation callback, and QEMU checks the version before
+ * it calls the plugin, so this is built twice: with PLUGIN_API_7 and without.
  */
 #include "vm/counts.h"
 #include "vm/mailbox.h"
@@ -26,8 +28,14 @@ struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 struct CPUState;
 
+#ifdef PLUGIN_API_7
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
+                                           void (*callback)(struct qemu_plugin_tb *, void *),
+                                           void *argument);
+#else
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
                                            void (*callback)(uint64_t, struct qemu_plugin_tb *));
+#endif
 void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *block,
                                           void (*callback)(unsigned, void *), int flags,
                                           void *argument);
@@ -49,14 +57,9 @@ void qemu_plugin_register_vcpu_tb_exec_inline(struct qemu_plugin_tb *block, int 
 EXPORTED int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 EXPORTED int qemu_plugin_version;
 
-/* QEMU's translation callback carries no context. Both are set once, before the guest starts. */
+/* Not every translation callback carries a context. Both are set once, before the guest starts. */
 static struct counts *counts;
 static int marks_fd;
-
-__attribute__((constructor)) static void choose_version(void)
-{
-    qemu_plugin_version = qemu_plugin_register_vcpu_tb_exec_inline ? 1 : 2;
-}
 
 static void *as_argument(uint64_t number)
 {
@@ -124,9 +127,8 @@ static void count_instruction(struct qemu_plugin_insn *instruction, uint64_t add
                                                          : &counts->user_instructions);
 }
 
-static void on_translation(uint64_t id, struct qemu_plugin_tb *block)
+static void instrument(struct qemu_plugin_tb *block)
 {
-    (void)id;
     const uint64_t address = qemu_plugin_tb_vaddr(block);
     if (address - MARK_ADDRESS < MARK_COUNT) {
         qemu_plugin_register_vcpu_tb_exec_cb(block, on_mark, CALLBACK_NO_REGISTERS,
@@ -136,7 +138,7 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *block)
     const size_t length = qemu_plugin_tb_n_insns(block);
     struct qemu_plugin_insn *last = qemu_plugin_tb_get_insn(block, length - 1);
     const uint8_t *last_code = qemu_plugin_insn_haddr(last);
-    if (last_code && *last_code == HLT_INSTRUCTION && icount_update && qemu_get_cpu)
+    if (last_code && *last_code == HLT_INSTRUCTION && counts->syncs_clock)
         qemu_plugin_register_vcpu_tb_exec_cb(block, on_halt, CALLBACK_NO_REGISTERS, NULL);
 
     /* QEMU leaves an instruction that crosses into the next page to the next block, yet lists it.
@@ -148,6 +150,40 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *block)
     if (may_cross)
         count_instruction(last, last_address);
 }
+
+#ifdef PLUGIN_API_7
+__attribute__((constructor)) static void choose_version(void)
+{
+    qemu_plugin_version = 7;
+}
+
+static void on_translation(struct qemu_plugin_tb *block, void *unused)
+{
+    (void)unused;
+    instrument(block);
+}
+
+static void watch_translations(uint64_t id)
+{
+    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
+}
+#else
+__attribute__((constructor)) static void choose_version(void)
+{
+    qemu_plugin_version = qemu_plugin_register_vcpu_tb_exec_inline ? 1 : 2;
+}
+
+static void on_translation(uint64_t id, struct qemu_plugin_tb *block)
+{
+    (void)id;
+    instrument(block);
+}
+
+static void watch_translations(uint64_t id)
+{
+    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+}
+#endif
 
 static int descriptor_named(const char *prefix, int argc, char **argv)
 {
@@ -165,6 +201,7 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
                   descriptor_named("counts=", argc, argv), 0);
     if (marks_fd < 0 || counts == MAP_FAILED)
         return -1;
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+    counts->syncs_clock = icount_update && qemu_get_cpu;
+    watch_translations(id);
     return 0;
 }
