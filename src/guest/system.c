@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define REMEDY "; build it with kernel/tcpbench.config merged in"
+#define REMEDY "; build it with kernel/required.config merged in"
 
 /* Each is there if its file exists, or if its call fails in any way but ENOSYS. */
 static const struct {
