@@ -42,3 +42,11 @@ test:
 test-scenarios: all
 	@status=0; for file in scenarios/*.json; do $(BUILD)/tcpbench run $$file -o /dev/null || status=1; done; \
 		exit $$status
+
+# Ninety real-clock reports under a changing load, compared in pairs. It takes six minutes.
+.PHONY: test-drift
+test-drift: all
+	@scripts/install-packages build test
+	@rm -f $(BUILD)/drift.txt
+	BUILD=$(BUILD) SUMMARY=$(abspath $(BUILD))/drift.txt tests/run tests/long/drift.sh
+	@cat $(BUILD)/drift.txt

@@ -22,6 +22,7 @@ struct compare_side {
     const json_t *report;
     const char *label;   /* what the user called it: a file, a kernel or a variant */
     const char *variant; /* compare only this variant's cases; NULL on both sides for all */
+    bool took_turns;     /* with the other side, run by run, so that drift is shared */
 };
 
 /* Refuses a bad threshold or metric, so that it is found before anything is measured. */

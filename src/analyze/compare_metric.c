@@ -29,6 +29,18 @@ double sample_mean(const struct sample *sample, enum side side)
     return stats_mean(sample->values[side], sample->counts[side]);
 }
 
+bool sample_take_logarithms(struct sample *sample)
+{
+    bool positive = true;
+    for (enum side side = BEFORE; side < SIDES; side++)
+        for (size_t i = 0; i < sample->counts[side]; i++)
+            positive &= !(sample->values[side][i] <= 0);
+    for (enum side side = BEFORE; positive && side < SIDES; side++)
+        for (size_t i = 0; i < sample->counts[side]; i++)
+            sample->values[side][i] = log(sample->values[side][i]);
+    return positive;
+}
+
 struct stats_difference sample_difference(const struct sample *sample)
 {
     if (sample->paired)
@@ -78,6 +90,7 @@ struct estimate {
     double before, after;
     double change, low, high;
     double detectable;
+    struct drift drift;
 };
 
 static double fraction_of(double difference, double before)
@@ -88,19 +101,15 @@ static double fraction_of(double difference, double before)
 }
 
 /* Takes the logarithms in place. Where a run gave 0 there are none, so it uses the differences. */
-static struct estimate estimate_change(struct sample *sample, double threshold, double error_rate)
+static struct estimate estimate_change(struct sample *sample, const struct case_pair *pair,
+                                       const struct metric *metric, double threshold,
+                                       double error_rate)
 {
-    bool positive = true;
-    for (enum side side = BEFORE; side < SIDES; side++)
-        for (size_t i = 0; i < sample->counts[side]; i++)
-            positive &= !(sample->values[side][i] <= 0);
-    for (enum side side = BEFORE; positive && side < SIDES; side++)
-        for (size_t i = 0; i < sample->counts[side]; i++)
-            sample->values[side][i] = log(sample->values[side][i]);
-
+    const bool positive = sample_take_logarithms(sample);
     const double before = sample_mean(sample, BEFORE);
     const double after = sample_mean(sample, AFTER);
-    const struct stats_difference change = sample_difference(sample);
+    const struct drift drift = positive ? drift_take_out(sample, pair, metric) : (struct drift){0};
+    const struct stats_difference change = stats_widen(sample_difference(sample), drift.deviation);
     const double margin = margin_of(change, error_rate);
     /* An estimate must clear both the margin and the threshold; this much more and most will. */
     const double headroom = change.error * stats_t_quantile(POWER, change.degrees);
@@ -110,7 +119,8 @@ static struct estimate estimate_change(struct sample *sample, double threshold, 
                                  expm1(change.mean),
                                  expm1(change.mean - margin),
                                  expm1(change.mean + margin),
-                                 expm1(fmax(margin, log1p(threshold)) + headroom)};
+                                 expm1(fmax(margin, log1p(threshold)) + headroom),
+                                 drift};
     return (struct estimate){before,
                              after,
                              fraction_of(change.mean, before),
@@ -169,12 +179,36 @@ static json_t *take_sample(struct sample *sample, const struct case_pair *pair,
     return runs;
 }
 
+/* The part of the interval, to either side, that no number of runs would take away. */
+static double drift_margin(const struct drift *drift, double error_rate)
+{
+    return expm1(margin_of((struct stats_difference){0, drift->deviation, INFINITY}, error_rate));
+}
+
+/* Why there is no verdict although every run has a figure. */
+static void explain_doubt(json_t *result, const struct sample *sample,
+                          const struct estimate *estimate, double threshold, double error_rate)
+{
+    const bool too_few = MIN(sample->counts[BEFORE], sample->counts[AFTER]) < 2;
+    const double margin = drift_margin(&estimate->drift, error_rate);
+    const bool drowned = !too_few && margin > fmax(threshold, fabs(estimate->change));
+    AUTO_FREE char *drifts = xasprintf(
+        "the machine's drift between two reports could hide %s; raise --threshold, or use --kernel",
+        format_percent(margin).text);
+    json_put_text(result, "reason",
+                  too_few   ? "too few runs: an interval takes two on each side"
+                  : drowned ? drifts
+                            : "too much noise for this many runs");
+    json_object_set_new(result, "needs_runs", json_boolean(!drowned));
+}
+
 json_t *compare_metric(const struct case_pair *pair, const struct metric *metric,
                        const struct criterion *criterion, double error_rate)
 {
     AUTO(sample) *sample = sample_new(pair);
     json_t *runs = take_sample(sample, pair, metric);
-    const struct estimate estimate = estimate_change(sample, criterion->threshold, error_rate);
+    const struct estimate estimate =
+        estimate_change(sample, pair, metric, criterion->threshold, error_rate);
     AUTO_FREE char *gap = explain_gap(pair, metric);
     const char *verdict = gap ? NULL : judge(&estimate, metric, criterion);
     const bool from_zero = estimate.before == 0;
@@ -190,13 +224,15 @@ json_t *compare_metric(const struct case_pair *pair, const struct metric *metric
                         json_boolean(pair_is_decided_by(pair, metric, criterion)));
     json_put_figure(result, "threshold", criterion->threshold);
     json_put_figure(result, "detectable", from_zero ? NAN : estimate.detectable);
-    if (!verdict) {
-        const bool too_few = MIN(sample->counts[BEFORE], sample->counts[AFTER]) < 2;
-        json_put_text(result, "reason",
-                      gap
-                          ?: too_few ? "too few runs: an interval takes two on each side"
-                                     : "too much noise for this many runs");
-        json_object_set_new(result, "needs_runs", json_boolean(!gap));
+    if (estimate.drift.corrected && !gap)
+        json_put_figure(result, "machine_change", expm1(estimate.drift.correction));
+    if (estimate.drift.deviation > 0 && !gap)
+        json_put_figure(result, "drift", drift_margin(&estimate.drift, error_rate));
+    if (gap) {
+        json_put_text(result, "reason", gap);
+        json_object_set_new(result, "needs_runs", json_false());
+    } else if (!verdict) {
+        explain_doubt(result, sample, &estimate, criterion->threshold, error_rate);
     }
     json_object_set_new(result, "runs", runs);
     return result;

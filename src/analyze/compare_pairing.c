@@ -242,6 +242,10 @@ static struct case_pair make_pair(const struct compare_side sides[SIDES], const 
     }
     if (is_counted(&sides[BEFORE]) && is_counted(&sides[AFTER]))
         pair_runs(&pair);
+    else
+        pair.apart = !sides[BEFORE].took_turns && sides[BEFORE].report != sides[AFTER].report;
+    pair.same_cpu = alike(in_environment(&sides[BEFORE], "cpu_model"),
+                          in_environment(&sides[AFTER], "cpu_model"));
     return pair;
 }
 

@@ -22,6 +22,8 @@ struct case_pair {
     json_t *runs[SIDES]; /* those that count; when paired, in the same order of seeds */
     bool paired;
     bool valid;
+    bool apart; /* measured at different times on the real clock, so the machine may have drifted */
+    bool same_cpu; /* model */
 };
 
 struct pairing {
@@ -51,9 +53,26 @@ struct sample *sample_new(const struct case_pair *pair);
 void sample_free(struct sample *sample);
 DEFINE_AUTO(sample)
 double sample_mean(const struct sample *sample, enum side side);
+/* Does so, in place, only if no value is 0 or less. */
+bool sample_take_logarithms(struct sample *sample);
 struct stats_difference sample_difference(const struct sample *sample);
 /* Half the width of the interval that misses the truth at `error_rate`; NaN without an error. */
 double margin_of(struct stats_difference difference, double error_rate);
+
+/* What the machine did to a metric between the two sides, in logarithms. */
+struct drift {
+    bool corrected;
+    double correction; /* what is put down to the machine */
+    double deviation;  /* of what is not known */
+};
+
+/* Brings each run's value to the same conditions, where they are known. */
+struct drift drift_take_out(struct sample *logarithms, const struct case_pair *pair,
+                            const struct metric *metric);
+
+/* The part of that which is particular to the senders' or the receivers' CPU time. */
+struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
+                           const struct metric *metric);
 
 struct criterion {
     bool decides;

@@ -121,3 +121,12 @@ struct stats_difference stats_welch(const double *before, size_t before_count, c
     const double spread = a * a / (double)(before_count - 1) + b * b / (double)(after_count - 1);
     return (struct stats_difference){mean, sqrt(a + b), (a + b) * (a + b) / spread};
 }
+
+struct stats_difference stats_widen(struct stats_difference difference, double deviation)
+{
+    if (deviation == 0)
+        return difference;
+    const double error = hypot(difference.error, deviation);
+    return (struct stats_difference){difference.mean, error,
+                                     difference.degrees * pow(error / difference.error, 4)};
+}

@@ -25,6 +25,8 @@ struct stats_difference {
 
 /* before[i] and after[i] belong together. */
 struct stats_difference stats_paired(const double *before, const double *after, size_t count);
+/* Adds an independent error whose deviation is known (Welch and Satterthwaite). */
+struct stats_difference stats_widen(struct stats_difference difference, double deviation);
 /* Independent samples, whose variances may differ. */
 struct stats_difference stats_welch(const double *before, size_t before_count, const double *after,
                                     size_t after_count);

@@ -1,6 +1,7 @@
 #include "bench/cost.h"
 
 #include "base/json.h"
+#include "bench/conditions.h"
 
 #include <math.h>
 
@@ -16,8 +17,8 @@ struct host_cpu cost_of_host(const struct trial *trial, uint32_t node)
 {
     const struct host_cpu *old = &trial->begin.cpu.hosts[node];
     const struct host_cpu *new = &trial->end.cpu.hosts[node];
-    return (struct host_cpu){new->calls_ns - old->calls_ns, new->softirq_ns - old->softirq_ns,
-                             new->thread_ns - old->thread_ns};
+    return (struct host_cpu){new->calls_ns - old->calls_ns - conditions_worker_ns(trial, node),
+                             new->softirq_ns - old->softirq_ns, new->thread_ns - old->thread_ns};
 }
 
 /* The sampler can preempt a worker as a write returns, paid for but known only to the socket. */
@@ -83,10 +84,12 @@ void cost_put_metrics(const struct trial *trial, const struct sums *all,
             receiver_ns += (double)(cpu.calls_ns + cpu.softirq_ns);
         }
     }
-    const double link_ns =
-        unseen ? NAN : (double)(trial->end.cpu.link_ns - trial->begin.cpu.link_ns);
+    const double link_ns = unseen ? NAN
+                                  : (double)(trial->end.cpu.link_ns - trial->begin.cpu.link_ns -
+                                             conditions_relay_ns(trial));
     json_put_figure(run, "link_cpu_ns", link_ns);
     json_put_figure(run, "write_ahead_cpu_ns", unseen || mixed ? NAN : round(ahead_ns));
+    conditions_put(trial, run);
     if (!sums_have_tcp(all))
         return;
 

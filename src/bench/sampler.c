@@ -1,6 +1,7 @@
 /* The agent's first thread while flows run: it samples them, and marks the measured time. */
 #include "base/clock.h"
 
+#include "bench/conditions.h"
 #include "bench/counters.h"
 #include "bench/machine.h"
 #include "bench/progress.h"
@@ -79,6 +80,8 @@ static bool take_sample(struct sampler *sampler, bool measuring, struct error *e
         !link_watch_sample(trial->links, trial->network, time_ns, measuring, err))
         return false;
     follow_load(trial, time_ns);
+    if (measuring)
+        conditions_sample(trial);
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
         const struct flow_spec *flow = trial->flows[i].spec;
         flow_watch_record(&trial->watches[i], time_ns, measuring, link_watch_path(trial->links, i),
@@ -172,6 +175,7 @@ static void mark(struct trial *trial, bool measuring)
     void (*const hook)(void *) = measuring ? hooks->interval_begins : hooks->interval_ends;
     if (hook)
         hook(hooks->context);
+    conditions_mark(trial, measuring);
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++)
         trial->flows[i].measuring = measuring;
 }

@@ -1,6 +1,7 @@
 #include "bench/trial.h"
 
 #include "base/clock.h"
+#include "bench/conditions.h"
 #include "bench/sockopt.h"
 #include "bench/tap.h"
 #include "bench/tcpinfo.h"
@@ -66,6 +67,7 @@ static bool prime_kernel(const struct trial *trial, struct error *err)
 static bool prepare(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
+    conditions_prepare(trial);
     trial->network = network_create(spec, &trial->plan.links, err);
     if (!trial->network || !cpu_meter_watch(trial->plan.meter, spec, trial->network, err))
         return false;
@@ -176,6 +178,7 @@ bool trial_start_at(struct trial *trial, int64_t origin_ns, struct error *err)
         struct host *host = &trial->hosts[node];
         if (!host->worker)
             continue;
+        conditions_follow_worker(trial, node);
         if (!worker_start(host->worker, &host->tid, &host->clock, err))
             return false;
         if (trial->network)
@@ -213,6 +216,7 @@ void trial_free(struct trial *trial)
     link_watch_free(trial->links);
     snapshot_clear(&trial->begin, spec);
     snapshot_clear(&trial->end, spec);
+    free(trial->references);
     free(trial->load.hosts);
     free(trial->watches);
     free(trial->flows);

@@ -50,6 +50,8 @@ struct host {
     pid_t tid;
     clockid_t clock; /* of its CPU time */
     bool cpu_saturated;
+    uint64_t wakeups;                       /* of the worker, in the measured time */
+    uint32_t placements, remote_placements; /* samples, and those that found it on another CPU */
 };
 
 struct trial {
@@ -60,6 +62,8 @@ struct trial {
     struct flow_watch *watches;
     struct link_watch *links;
     struct tap *tap;
+    struct reference *references; /* for each node, or NULL: see conditions.h */
+    size_t placement_turn;
     int64_t origin_ns;
     uint32_t cpu_count;
 

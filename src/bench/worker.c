@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,10 @@ struct worker {
     char *buffer;
     struct task *owned, *ready, *sleeping; /* the last in order of time */
     int64_t timer_ns;
+    struct reference *reference;
+    bool traced; /* it keeps the next two */
+    _Atomic uint64_t wakeups;
+    atomic_int cpu;
     atomic_bool rested, worked; /* since worker_was_never_idle */
 
     pthread_t thread;
@@ -136,6 +141,10 @@ static void *serve(void *argument)
                               memory_order_relaxed);
         const int count =
             epoll_wait(worker->epoll, events, COUNT_OF(events), worker->ready ? 0 : -1);
+        if (worker->traced && !worker->ready) {
+            atomic_store_explicit(&worker->cpu, sched_getcpu(), memory_order_relaxed);
+            atomic_store_explicit(&worker->wakeups, worker->wakeups + 1, memory_order_relaxed);
+        }
         for (int i = 0; i < count; i++) {
             if (events[i].data.ptr == &worker->stop)
                 return NULL;
@@ -145,8 +154,26 @@ static void *serve(void *argument)
                 notify(events[i].data.ptr, events[i].events);
         }
         run_ready(worker);
+        if (worker->reference)
+            reference_sample(worker->reference);
     }
     return NULL;
+}
+
+void worker_trace(struct worker *worker, struct reference *reference)
+{
+    worker->traced = true;
+    worker->reference = reference;
+}
+
+uint64_t worker_wakeups(const struct worker *worker)
+{
+    return worker->wakeups;
+}
+
+int worker_cpu(const struct worker *worker)
+{
+    return worker->cpu;
 }
 
 bool worker_start(struct worker *worker, pid_t *tid, clockid_t *cpu_clock, struct error *err)

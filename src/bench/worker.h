@@ -34,6 +34,11 @@ struct task {
 /* Without a network, it works in this machine's own. */
 struct worker *worker_create(const struct network *network, uint32_t node, size_t buffer_bytes,
                              struct error *err);
+/* Before it starts: makes it keep the next two, and time `reference` after its work unless NULL. */
+void worker_trace(struct worker *worker, struct reference *reference);
+uint64_t worker_wakeups(const struct worker *worker);
+/* The CPU on which it last woke. */
+int worker_cpu(const struct worker *worker);
 /* Starts the thread, and gives its id and its CPU clock once it runs. */
 bool worker_start(struct worker *worker, pid_t *tid, clockid_t *cpu_clock, struct error *err);
 /* Whether it has had work at every turn since the last call. */

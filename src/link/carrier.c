@@ -125,6 +125,8 @@ static void deliver(struct carrier *carrier, uint32_t node, const struct transit
                                                     before_ns);
     for (size_t i = 0; i < count; i++)
         packet_release(carrier->pool, departures[i].packet);
+    if (carrier->options.references)
+        reference_sample(&carrier->options.references[node]);
 }
 
 /* Sends a batch of what is due: the oldest packets, with one call for each node. */

@@ -1,6 +1,7 @@
 /* What the link engines have in common, as the layers above see it. */
 #pragma once
 
+#include "base/reference.h"
 #include "scenario/case.h"
 
 enum link_engine {
@@ -16,6 +17,7 @@ struct link_options {
     bool time_deliveries; /* see network_cpu_ns */
     bool other_programs;  /* make the sockets, which so get the hosts' defaults */
     bool rings; /* the relay receives as it would without privilege under a small rmem_max */
+    struct reference *references; /* for each node, to time after delivering to it; or NULL */
 };
 
 /* One direction of a link since it was built. Packets and bytes are as on the wire. */

@@ -39,6 +39,8 @@ void summarize_comparison_notes(struct writer *writer, const json_t *comparison)
 
 /* Each of these takes one case of a comparison. */
 void summarize_changes(struct writer *writer, const json_t *one);
+/* What was taken out of its changes, if anything. */
+void summarize_drift(struct writer *writer, const json_t *one);
 void summarize_cause_change(struct writer *writer, const json_t *one);
 void summarize_functions(struct writer *writer, const json_t *one);
 void summarize_counters(struct writer *writer, const json_t *one);

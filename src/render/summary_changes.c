@@ -52,6 +52,8 @@ struct phrase describe_finding(const char *name, const json_t *metric)
                    metric_format(metric_find(name), after).text);
     if (isfinite(json_get_figure(metric, "change")))
         phrase_add(&phrase, ", ", "%s", describe_change(json_get_figure(metric, "change")).text);
+    if (isfinite(json_get_figure(metric, "machine_change")))
+        phrase_add(&phrase, " ", "net of the machine's drift");
     if (*describe_interval(metric).text)
         phrase_add(&phrase, " ", "(%s)", describe_interval(metric).text);
     phrase_add(&phrase, ": ", "%s", json_get_text(metric, "reason"));
@@ -82,6 +84,7 @@ bool is_telling_function(const json_t *function)
 bool is_unmeasured_metric(const char *name, const json_t *metric)
 {
     return json_is_false(json_object_get(metric, "needs_runs")) &&
+           !json_object_get(metric, "drift") &&
            (json_get_flag(metric, "decides") || (metric_find(name) && metric_find(name)->decides));
 }
 
@@ -114,7 +117,24 @@ void summarize_changes(struct writer *writer, const json_t *one)
         }
     }
     write_table(writer, &table);
+    summarize_drift(writer, one);
     summarize_cause_change(writer, one);
+}
+
+void summarize_drift(struct writer *writer, const json_t *one)
+{
+    struct phrase phrase = {""};
+    const char *name;
+    const json_t *metric;
+    json_object_foreach (json_object_get(one, "metrics"), name, metric)
+        if (json_get_flag(metric, "decides") && isfinite(json_get_figure(metric, "machine_change")))
+            phrase_add(&phrase, ", ", "%s for %s",
+                       describe_change(json_get_figure(metric, "machine_change")).text,
+                       label_of_metric(name));
+    if (*phrase.text)
+        write_item(writer, TONE_PLAIN, "Machine's drift",
+                   "%s, going by its speed and load in each run. The changes are net of it.",
+                   phrase.text);
 }
 
 void summarize_cause_change(struct writer *writer, const json_t *one)

@@ -42,6 +42,7 @@ static void tell_changes(struct writer *writer, const json_t *one)
         table_cell(&table, TONE_PLAIN, "%s", describe_interval(metric).text);
     }
     write_table(writer, &table);
+    summarize_drift(writer, one);
 }
 
 static void tell_functions(struct writer *writer, const json_t *functions)

@@ -53,9 +53,9 @@ static json_t *compare_sessions(const struct looks_plan *plan, unsigned look,
     options.look = look;
     options.looks = plan->looks;
     options.allow_mismatch |= cut_short != NULL;
-    json_t *comparison =
-        compare_reports(&(struct compare_side){before, plan->labels[0]},
-                        &(struct compare_side){after, plan->labels[1]}, &options, err);
+    json_t *comparison = compare_reports(
+        &(struct compare_side){before, plan->labels[0], .took_turns = true},
+        &(struct compare_side){after, plan->labels[1], .took_turns = true}, &options, err);
     json_object_set_new(comparison, "complete", json_boolean(!cut_short));
     return comparison;
 }

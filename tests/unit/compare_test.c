@@ -51,8 +51,8 @@ static json_t *report_of(const char *clock, const char *metric, const double *va
 static json_t *try_compare(const json_t *before, const json_t *after,
                            struct compare_options options, struct error *err)
 {
-    return compare_reports(&(struct compare_side){before, "a"}, &(struct compare_side){after, "b"},
-                           &options, err);
+    return compare_reports(&(struct compare_side){before, "a", .took_turns = true},
+                           &(struct compare_side){after, "b", .took_turns = true}, &options, err);
 }
 
 static json_t *compare(const json_t *before, const json_t *after, struct compare_options options)

@@ -1,0 +1,126 @@
+/*
+ * What the runs' `conditions` say that the machine did to a host's CPU time. docs/comparing.md has
+ * the measurements behind these numbers.
+ */
+#include "analyze/compare_parts.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Cost goes as this power of the reference's time. */
+#define POWER_OF_REFERENCE 0.9
+/* What a wake-up costs, with its read and its share of an ACK, in times of the reference. */
+#define WAKEUP_REFERENCES 1.6
+/* The deviation of each correction, as a share of it. */
+#define DOUBT_OF_CORRECTION 0.25
+/* What waking a worker on another CPU may add, and the most that all such wake-ups do. */
+#define REMOTE_WAKEUP_NS 3000
+#define MOST_OF_PLACEMENT 0.25
+
+static const json_t *part_of_run(const struct case_pair *pair, enum side side, size_t run,
+                                 const char *key)
+{
+    return json_object_get(json_array_get(pair->runs[side], run), key);
+}
+
+/* Whose CPU time the metric is: "sender", "receiver" or NULL. */
+static const char *role_of(const struct metric *metric)
+{
+    static const char *const roles[] = {"sender", "receiver"};
+    for (size_t i = 0; metric->unit == UNIT_NS && i < COUNT_OF(roles); i++)
+        if (strncmp(metric->name, roles[i], strlen(roles[i])) == 0)
+            return roles[i];
+    return NULL;
+}
+
+/* One role in one run. */
+struct host_state {
+    double reference_ns, waiting_share, remote_share;
+    double cost_ns, wakeups; /* for each KiB */
+};
+
+static struct host_state state_of(const struct case_pair *pair, enum side side, size_t run,
+                                  const char *role)
+{
+    const json_t *own = json_object_get(part_of_run(pair, side, run, "conditions"), role);
+    const json_t *metrics = part_of_run(pair, side, run, "metrics");
+    AUTO_FREE char *cost = xasprintf("%s_cpu_ns_per_kib", role);
+    return (struct host_state){
+        .reference_ns = 1e9 * json_get_figure(own, "reference_s"),
+        .waiting_share = json_get_figure(own, "waiting_share"),
+        .remote_share = json_get_figure(own, "remote_wakeup_share"),
+        .cost_ns = json_get_figure(metrics, cost),
+        .wakeups =
+            json_get_figure(own, "wakeups") * 1024 / json_get_figure(metrics, "delivered_bytes"),
+    };
+}
+
+/* The most wake-ups for each KiB of any run, or NaN unless all can be set against one another. */
+static double most_wakeups(const struct case_pair *pair, const char *role)
+{
+    const char *version = json_get_text(part_of_run(pair, BEFORE, 0, "conditions"), "reference");
+    double most = NAN;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (size_t run = 0; run < json_array_size(pair->runs[side]); run++) {
+            const struct host_state host = state_of(pair, side, run, role);
+            const json_t *conditions = part_of_run(pair, side, run, "conditions");
+            if (!(host.reference_ns > 0 && host.cost_ns > 0) ||
+                !isfinite(host.wakeups + host.waiting_share + host.remote_share) ||
+                strcmp(json_get_text(conditions, "reference"), version) != 0)
+                return NAN;
+            most = fmax(most, host.wakeups);
+        }
+    }
+    return most;
+}
+
+/*
+ * A worker that waits for a CPU finds more to read when it gets one, and so wakes less and costs
+ * less. This is the logarithm of that saving. Only what the waiting explains is the machine's
+ * doing: a kernel that wakes its readers more often is not excused.
+ */
+static double saved_by_waiting(const struct host_state *host, double most)
+{
+    const double unhindered = fmin(host->wakeups / fmax(1 - host->waiting_share, 0.1), most);
+    return log1p((unhindered - host->wakeups) * WAKEUP_REFERENCES * host->reference_ns /
+                 host->cost_ns);
+}
+
+struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
+                           const struct metric *metric)
+{
+    const char *role = role_of(metric);
+    const double most = role && pair->same_cpu ? most_wakeups(pair, role) : NAN;
+    if (isnan(most))
+        return (struct drift){0};
+
+    /* Means of each side. */
+    double slow[SIDES] = {0};
+    double saved[SIDES] = {0};
+    double remote_share[SIDES] = {0};
+    double remote_cost[SIDES] = {0};
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const double count = (double)logarithms->counts[side];
+        for (size_t run = 0; run < logarithms->counts[side]; run++) {
+            const struct host_state host = state_of(pair, side, run, role);
+            const double slowness = POWER_OF_REFERENCE * log(host.reference_ns);
+            const double saving = saved_by_waiting(&host, most);
+            logarithms->values[side][run] += saving - slowness;
+            slow[side] += slowness / count;
+            saved[side] += saving / count;
+            remote_share[side] += host.remote_share / count;
+            remote_cost[side] += REMOTE_WAKEUP_NS * host.wakeups / host.cost_ns / count;
+        }
+    }
+    const double slowed = slow[AFTER] - slow[BEFORE];
+    const double eased = saved[AFTER] - saved[BEFORE];
+    /* The scheduler wakes a worker on another CPU when one is idle. The price varies too much to
+     * take out. */
+    const double placement = (remote_share[AFTER] - remote_share[BEFORE]) *
+                             fmin(fmin(remote_cost[BEFORE], remote_cost[AFTER]), MOST_OF_PLACEMENT);
+    return (struct drift){
+        .corrected = true,
+        .correction = slowed - eased,
+        .deviation = hypot(DOUBT_OF_CORRECTION * hypot(slowed, eased), placement),
+    };
+}
