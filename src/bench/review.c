@@ -182,6 +182,8 @@ void review_run(const struct trial *trial, const struct tally *tally, json_t *ru
     if (vitals.cpu_bound_share > 0.3 && vitals.cpu_is_split && vitals.emulated)
         json_append_textf(notes, "emulating the link took %s of a CPU beside the endpoints",
                           format_percent(vitals.link_cpu).text);
+    if (!json_array_size(problems))
+        hystart_review(trial, run, problems);
     json_object_set_new(run, "valid", json_boolean(!json_array_size(problems)));
     json_object_set_new(run, "problems", problems);
     json_object_set_new(run, "notes", notes);

@@ -88,7 +88,8 @@ static bool take_sample(struct sampler *sampler, bool measuring, struct error *e
                           trial->hosts[flow->from].cpu_saturated ||
                               trial->hosts[flow->to].cpu_saturated);
     }
-    return (!trial->tap || tap_drain(trial->tap, err)) && report_progress(sampler, err);
+    return hystart_follow(trial, time_ns, measuring, err) &&
+           (!trial->tap || tap_drain(trial->tap, err)) && report_progress(sampler, err);
 }
 
 static bool sized_flows_are_done(const struct trial *trial)
@@ -120,9 +121,9 @@ static bool sample_until(struct sampler *sampler, int64_t end_ns, bool measuring
         clock_sleep_until(trial->origin_ns + due_ns);
         if (!take_sample(sampler, measuring, err))
             return false;
-        if (measuring)
-            trial->longest_delay_ns =
-                MAX(trial->longest_delay_ns, sampler->time_ns - previous_ns - interval_ns);
+        /* In the warm-up too, where it would set off TCP's timers and shrink the window. */
+        trial->longest_delay_ns =
+            MAX(trial->longest_delay_ns, sampler->time_ns - previous_ns - interval_ns);
     }
     return true;
 }
@@ -217,6 +218,8 @@ bool trial_run(struct trial *trial, struct error *err)
     mark(trial, false);
     if (!read_slow_totals(trial, &trial->end, err))
         return false;
+    struct link_health *health = &trial->end.health;
+    health->late_max_ns = MAX(health->late_max_ns, trial->hystart.measured_held_ns);
     if (trial->tap) {
         trial->missed_captures = tap_missed(trial->tap);
         if (!tap_drain(trial->tap, err))

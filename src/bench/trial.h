@@ -6,6 +6,7 @@
 #include "bench/cpu.h"
 #include "bench/flow_watch.h"
 #include "bench/gate.h"
+#include "bench/hystart.h"
 #include "bench/link_watch.h"
 #include "bench/worker.h"
 
@@ -67,6 +68,7 @@ struct trial {
     int64_t origin_ns;
     uint32_t cpu_count;
 
+    struct hystart_watch hystart;
     struct snapshot begin, end;
     struct cpu_reading load; /* as of load_ns, for telling when a CPU is saturated */
     int64_t load_ns;

@@ -1,0 +1,42 @@
+#include "unit.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "bench/hystart.h"
+
+/* A path of 100 ms, on which an undisturbed flow at 100 Mbit/s leaves slow start at 1,058. */
+static const struct {
+    double rate_bps, held_ms, exit_segments;
+    bool overflow;
+    double opening_share;
+    const char *finding;
+} runs[] = {
+    {95.6e6, 0.3, 1058, false, 0, NULL},
+    {95.6e6, 4, 1704, true, 0, "too late"},
+    {95.6e6, 60, 89, false, 1, "too early"},
+    {95.6e6, 4, 1059, true, 0, NULL},   /* it left where it always does */
+    {95.6e6, 4, 2569, false, 0, NULL},  /* the overflow was over before the measured time */
+    {95.6e6, 0.3, 1704, true, 0, NULL}, /* TCP's own doing */
+    {95.6e6, 4, 89, false, 1, NULL},    /* too short to look like a queue */
+    {95.6e6, 60, 700, false, 0, NULL},  /* the window had caught up */
+    {9.56e6, 4, 200, true, 0, NULL},    /* ACKs this far apart make no train */
+};
+
+START_TEST(a_moved_exit_is_invalid_where_it_shows)
+{
+    const struct hystart_watch watch = {1448 * runs[_i].exit_segments,
+                                        (int64_t)(runs[_i].held_ms * NS_PER_MS)};
+    const struct hystart_outcome outcome = {runs[_i].rate_bps, 0.1, runs[_i].overflow,
+                                            runs[_i].opening_share};
+    json_auto_t *problems = json_array();
+    json_auto_t *evidence = json_object();
+    hystart_check(&watch, &outcome, problems, evidence);
+    ck_assert_uint_eq(json_array_size(problems), runs[_i].finding != NULL);
+    if (runs[_i].finding)
+        assert_contains(json_string_value(json_array_get(problems, 0)), runs[_i].finding);
+}
+
+UNIT_SUITE("hystart")
+{
+    tcase_add_loop_test(tests, a_moved_exit_is_invalid_where_it_shows, 0, COUNT_OF(runs));
+}
