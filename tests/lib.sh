@@ -71,6 +71,13 @@ measured() {
     return "$status"
 }
 
+# undisturbed ANALYSIS: for `measured`, after `tcpbench exec -o ANALYSIS`. That passes on its
+# command's status, so only the analysis says that the machine disturbed it.
+undisturbed() {
+    holds "$1" '.valid | type == "boolean"'
+    [[ $(jq .valid "$1") == true ]] || return 4
+}
+
 # unprivileged ARGUMENTS...: runs tcpbench as an ordinary user, whoever runs the tests.
 unprivileged() {
     if ((EUID != 0)); then

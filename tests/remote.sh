@@ -14,6 +14,17 @@ remote() {
     measured tcpbench run "$@" "${REMOTE[@]}" >stdout 2>stderr || fail "$(cat stdout stderr)"
 }
 
+# over_known_path FUNCTION [OPTION]...: on_left, for a test of figures. To the run inside, the path
+# is a real one, so only the `exec` around it can tell that the machine disturbed it.
+over_known_path() {
+    measured try_path "$@"
+}
+
+try_path() {
+    on_left "$@" -o path.json
+    undisturbed path.json
+}
+
 # named NAME FILTER: a jq filter on the case of that variant.
 named() {
     echo ".cases[] | select(.variant == \"$1\") | ($2)"

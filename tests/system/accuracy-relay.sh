@@ -23,11 +23,17 @@ test_goodput_is_what_arrived() { check_goodput_is_what_arrived; }
 test_buffers_are_read_back() { check_buffers_are_read_back; }
 test_rate_beyond_the_emulator() { check_rate_beyond_the_emulator; }
 
+stock_iperf3() {
+    exits 0 tcpbench exec --engine relay "$@" -o out.json --server 'iperf3 -s -1 >/dev/null' -- \
+        iperf3 -c right -C cubic -O 1 -t 3 -J --get-server-output
+    mv stdout iperf3.json
+    undisturbed out.json
+}
+
 test_stock_iperf3_reports_our_goodput() {
     local path=(--set path.rate=50Mbit --set path.rtt=20ms --set path.queue=1000p)
     trial '{path: {}, duration: "2s"}' "${path[@]}"
-    tcpbench exec --engine relay "${path[@]}" --server 'iperf3 -s -1 >/dev/null' -- \
-        iperf3 -c right -C cubic -O 1 -t 3 -J --get-server-output --logfile iperf3.json
+    measured stock_iperf3 "${path[@]}"
     near iperf3.json '.end.sum_received.bits_per_second' "$(jq '.cases[0].metrics.goodput_bps' report.json)" 2
 }
 

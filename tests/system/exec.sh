@@ -70,12 +70,10 @@ test_the_far_host_has_a_name_on_a_machine_without_a_hosts_file() {
     [[ ! -e etc/hosts ]] || fail "it made a hosts file"
 }
 
-# exec passes on its command's status, so only the analysis says that the machine disturbed it.
 fetch_without_root() {
     http_proxy=http://127.0.0.1:9 exits 0 unprivileged exec --rate 10Mbit --rtt 20ms -o out.json \
         --html out.html --server 'sleep 0.3; python3 -m http.server' -- curl -sS right:8000/served
-    holds out.json '.valid | type == "boolean"'
-    [[ $(jq .valid out.json) == true ]] || return 4
+    undisturbed out.json
 }
 
 test_curl_from_python_without_root() {
@@ -87,6 +85,12 @@ test_curl_from_python_without_root() {
     holds out.json '.connections[] | .sender.port == 8000 and .payload_bytes > 3000000 and
         .diagnosed_from == "sockets" and .diagnosis.cause == "link" and .goodput_bps < 9.565e6'
     contains out.html "<svg"
+}
+
+talk_in_three_ways() {
+    exits 0 tcpbench exec --rtt 2ms -o out.json --server 'python3 talk.py serve' -- sh -c \
+        'python3 talk.py split 8; python3 talk.py split 60; python3 talk.py nodelay 7'
+    undisturbed out.json
 }
 
 test_a_split_write_is_told_so() {
@@ -105,8 +109,7 @@ test_a_split_write_is_told_so() {
 	    client.sendall(b"y" * 51)
 	    client.recv(2)
 	END
-    exits 0 tcpbench exec --rtt 2ms -o out.json --server 'python3 talk.py serve' -- sh -c \
-        'python3 talk.py split 8; python3 talk.py split 60; python3 talk.py nodelay 7'
+    measured talk_in_three_ways
     holds out.json '.connections | sort_by(.index) |
         map(.diagnosed_from) == ["packets", "sockets", "packets"] and
         map(.diagnosis.cause == "nagle-delayed-ack") == [true, true, false]'

@@ -27,10 +27,29 @@ descendants() {
     done
 }
 
-# at_random_moment COUNT: waits until the run has that many processes under it, and up to 0.6 s more.
+# await CONDITION: until that holds of the processes under the run, which are left in $family.
+await() {
+    until mapfile -t family < <(descendants "$run") && ((${#family[@]})) && "$1"; do
+        kill -0 "$run" || fail "$(cat stdout stderr)"$'\n'"it ended before: $1"
+        sleep 0.01
+    done
+}
+
+# Before this, processes and threads come and go, and a signal would meet another or none.
+flows_run() {
+    grep -qsE '12C6:1389 [0-9A-F:]+ 01' "/proc/${family[0]}"/task/*/net/tcp # 198.18.*:5001, established
+}
+
+guest_runs() {
+    grep -qsa -- -initrd "/proc/${family[0]}/cmdline"
+}
+
+# at_random_moment CONDITION: up to 0.6 s after it holds.
 at_random_moment() {
-    until (($(descendants "$run" | wc -l) >= $1)); do kill -0 "$run" && sleep 0.01; done
-    sleep "0.$(printf %03d $((RANDOM % 600)))"
+    local pause
+    await "$1"
+    printf -v pause 0.%03d $((RANDOM % 600)) # a subshell would draw from another seed
+    sleep "$pause"
     mapfile -t family < <(descendants "$run")
 }
 
@@ -70,7 +89,7 @@ test_killing_the_parent() {
     steady '{flows: [{}, {type: "iperf3"}], duration: "100s"}'
     for _ in 1 2 3; do
         start
-        at_random_moment 1
+        at_random_moment true
         kill -9 "$run"
         ends_with 137
         nothing_is_left
@@ -85,7 +104,7 @@ test_killing_a_worker_or_the_relay() {
     steady '{duration: "100s"}'
     for _ in 1 2 3; do
         start
-        at_random_moment 1
+        at_random_moment flows_run
         mapfile -t threads < <(ls "/proc/${family[0]}/task")
         kill -9 "${threads[RANDOM % ${#threads[@]}]}"
         ends_with 4
@@ -98,7 +117,7 @@ test_killing_a_worker_or_the_relay() {
 test_killing_iperf3() {
     steady '{flows: [{type: "iperf3"}], duration: "100s"}'
     start
-    at_random_moment 3
+    at_random_moment flows_run
     kill -9 "${family[1 + RANDOM % 2]}"
     ends_with 4
     contains stderr iperf3
@@ -108,14 +127,14 @@ test_killing_iperf3() {
 test_killing_qemu_or_its_parent() {
     steady '{duration: "1000s"}'
     start --kernel "$(stock_kernel)"
-    at_random_moment 1
+    at_random_moment guest_runs
     kill -9 "$run"
     ends_with 137
     nothing_is_left
     earlier_report_is_whole
 
     start --kernel "$(stock_kernel)"
-    at_random_moment 1
+    at_random_moment guest_runs
     kill -9 "${family[0]}"
     ends_with 4
     contains stderr QEMU
@@ -125,8 +144,7 @@ test_killing_qemu_or_its_parent() {
 test_stopping_for_a_second() {
     steady
     start
-    at_random_moment 1
-    sleep 0.4
+    at_random_moment flows_run
     kill -STOP "$run" "${family[@]}"
     sleep 1
     kill -CONT "$run" "${family[@]}"
@@ -204,4 +222,17 @@ test_eight_at_once() {
     for run in "${runs[@]}"; do wait "$run" || (($? == 4)); done
     (($(find results -type f | wc -l) == 8)) || fail "not eight reports: $(ls results)"
     for report in results/*; do no_wrong_figure "$report"; done
+}
+
+# HyStart takes the late ACKs for a queue, and the window then needs seconds to fill this path.
+test_stopping_in_slow_start() {
+    steady '{path: {rate: "20Mbit", rtt: "100ms", queue: "2MiB"}, warmup: "1500ms", duration: "1s"}'
+    start --engine relay
+    await flows_run
+    sleep 0.15
+    kill -STOP "${family[@]}"
+    sleep 0.11
+    kill -CONT "${family[@]}"
+    wait "$run" || (($? == 4))
+    no_wrong_figure out/report.json
 }

@@ -11,7 +11,7 @@ find_stalls() {
 }
 
 test_the_netbsd_stall() {
-    on_left find_stalls --rate 20Mbit --rtt 2ms
+    over_known_path find_stalls --rate 20Mbit --rtt 2ms
     holds report.json '[.cases[].diagnosis.cause] == ["link", "receiver-stall", "sender-stall"]'
     near report.json "$(named healthy .metrics.goodput_bps)" '20e6 * 1448 / 1514' 3
     between report.json '.cases[1:][].metrics.goodput_bps' 2e6 5e6
@@ -30,7 +30,7 @@ test_the_split_write() {
                    back: {"flows.0.request": [1, 51], "flows.0.from": "right"},
                    reconnect: {"flows.0.request": [1, 51], "flows.0.reconnect": true,
                                "flows.0.receiver.quickack": false}}}'
-    on_left run_scenario --rate 100Mbit --rtt 10ms
+    over_known_path run_scenario --rate 100Mbit --rtt 10ms
     holds report.json '[.cases[].diagnosis.cause] == ["round-trips"] + [range(3) | "nagle-delayed-ack"]'
     # The secret adds no byte and no round trip.
     holds report.json '.cases[].metrics | .transactions == 16, .delivered_bytes == 16 * 72'
@@ -45,7 +45,7 @@ test_bulk_flows_either_way_over_ipv6() {
                "flows.0.receiver.rcvbuf": "48KiB"},
         sized: {warmup: "auto", flows: [{cc: "reno", bytes: "1MiB"}]},
         window: {"flows.0.receiver.rcvbuf": "8KiB", "flows.0.stop": "1200ms"}}}'
-    on_left run_scenario --rate 20Mbit --rtt 10ms --queue 4MiB --set ipv6=true
+    over_known_path run_scenario --rate 20Mbit --rtt 10ms --queue 4MiB --set ipv6=true
     # The stated rate is untrue, so only the queue can show that the path is full.
     holds report.json '.cases[:2][] | .diagnosis.cause == "link", .metrics.ceiling_bps == null,
         any(.notes[]; test("carried more than the scenario.s rate of 2 Mbit/s"))'

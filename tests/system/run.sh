@@ -69,7 +69,10 @@ test_interrupt_keeps_the_finished_cases() {
     quick '{variants: {first: {}, second: {duration: "1000s"}}}'
     env --default-signal=INT "$TCPBENCH" run quick.json -o report.json --capture >/dev/null &
     local status=0
-    until [[ -e report.1-first.pcap ]]; do kill -0 $! && sleep 0.05; done
+    until [[ -e report.1-first.pcap ]]; do
+        kill -0 $! || fail "it ended too soon"
+        sleep 0.05
+    done
     kill -INT $!
     wait $! || status=$?
     ((status == 130)) || fail "exit $status"
@@ -81,7 +84,8 @@ test_progress_shows_on_a_terminal_only() {
     quick '{duration: "600ms"}'
     script -qec "$TCPBENCH run quick.json -o /dev/null" terminal >/dev/null || true
     contains terminal "[1/1] quick: 0."
-    tcpbench run quick.json -o /dev/null >/dev/null 2>stderr || true
+    piped() { tcpbench run quick.json -o /dev/null >/dev/null 2>stderr; }
+    measured piped
     [[ ! -s stderr ]] || fail "$(cat stderr)"
 }
 
