@@ -35,6 +35,7 @@ struct evidence evidence_none(void)
         .reply_wait_s = NAN,
         .late_replies = NAN,
         .last_wait_s = NAN,
+        .connect_s = NAN,
         .sender_cpu = NAN,
         .receiver_cpu = NAN,
         .sender_cpu_ns_per_ack = NAN,

@@ -18,6 +18,8 @@ enum ending {
     ENDING_CUT_SHORT,    /* a reset in mid-transfer */
     ENDING_FROZEN,       /* silence in mid-transfer */
     ENDING_UNANSWERED,   /* silence after the client's last message */
+    ENDING_UNCONNECTED,  /* nothing accepted the SYN */
+    ENDING_UNUSED,       /* no data */
 };
 
 /* The numbers that explanations quote. NaN is unknown, and is left out of the sentence. */
@@ -50,6 +52,11 @@ struct evidence {
     bool aborted;         /* a reset came before either FIN */
     enum ending ending;
     double last_wait_s; /* the silence of a frozen or unanswered ending */
+    double connect_s;
+    bool syn_repeated;
+    bool met_old_connection; /* its ACK answered the SYN */
+    bool health_unproven;    /* no data was seen to make a round trip, or a FIN was sent again */
+    bool loss_is_bound;      /* `loss_rate` includes any spurious retransmissions */
     enum evidence_source source;
 };
 

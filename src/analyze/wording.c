@@ -134,7 +134,8 @@ static void word_loss(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "Loss");
-    say(w->why, facts->loss_rate > 0, " of %s of the segments", SHARE(FACT(loss_rate)));
+    say(w->why, facts->loss_rate > 0, " of %s%s of the segments",
+        facts->loss_is_bound ? "up to " : "", SHARE(FACT(loss_rate)));
     say_held_back(w);
     say_cwnd(w);
     say_outcome(w);

@@ -17,7 +17,7 @@ void word_round_trips(const struct writer *w)
     say(w->advice, true,
         "%s fewer round trips (kept connections, pipelining) or a shorter path would be faster",
         facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->overdue > 0 ||
-                facts->retransmits > 0
+                facts->retransmits > 0 || facts->health_unproven
             ? "Only"
             : "TCP is healthy; only");
 }
@@ -67,11 +67,48 @@ static struct sentence *afresh(struct sentence *sentence)
     return sentence;
 }
 
+static void word_connect(const struct writer *w, enum cause cause)
+{
+    const struct evidence *facts = w->facts;
+    const bool unused = facts->ending == ENDING_UNUSED && cause != CAUSE_THINK_TIME;
+    const bool alone = unused || (facts->met_old_connection && cause == CAUSE_UNKNOWN);
+    if (facts->connect_s > 0 && (alone || facts->syn_repeated)) {
+        say(alone ? afresh(w->why) : w->why, true, "%s connect took %s", alone ? "The" : "; the",
+            TIME(FACT(connect_s)));
+        say(w->why, facts->syn_repeated, ", %s",
+            facts->met_old_connection
+                ? "since an ACK of an earlier connection answered the first SYN"
+            : cause == CAUSE_LOSS && unused ? "since a packet of the handshake was lost"
+                                            : "with a SYN sent again");
+        say(w->why, unused, ", and no data followed");
+    } else if (unused) {
+        say(afresh(w->why), true, "The capture holds no data of this connection");
+    }
+    if (facts->met_old_connection && (alone || facts->ending == ENDING_UNCONNECTED))
+        say(afresh(w->advice), true,
+            "The server still holds a connection between these ports, probably in TIME-WAIT: reuse "
+            "connections, give the client or its NAT more ports, or turn on TCP timestamps");
+    else if (unused && cause != CAUSE_LOSS)
+        say(afresh(w->advice), true,
+            "Capture for longer, or look at a connection that carries data");
+    else if (unused || facts->ending == ENDING_UNCONNECTED)
+        say(afresh(w->advice), true,
+            "Check the route both ways, any firewall, and whether the server's listen queue is "
+            "full");
+}
+
 void word_ending(const struct writer *w, enum cause cause)
 {
     const struct evidence *facts = w->facts;
+    word_connect(w, cause);
     switch (facts->ending) {
     case ENDING_UNREMARKABLE:
+    case ENDING_UNUSED:
+        break;
+    case ENDING_UNCONNECTED:
+        say(afresh(w->why), true, "The capture holds no SYN-ACK for this connection's SYN");
+        say(w->why, facts->last_wait_s > 0, ", which was still waiting after %s",
+            TIME(FACT(last_wait_s)));
         break;
     case ENDING_REFUSED:
         say(afresh(w->why), true, "The connection was refused: a reset answered its SYN");
@@ -88,7 +125,7 @@ void word_ending(const struct writer *w, enum cause cause)
             "%s transfer stopped unfinished, and nothing more was delivered for %s%s",
             cause == CAUSE_UNKNOWN ? "The" : "; the", TIME(FACT(last_wait_s)),
             facts->aborted ? ", until a reset" : "");
-        if (cause == CAUSE_UNKNOWN)
+        if (cause == CAUSE_UNKNOWN || cause == CAUSE_LOSS)
             say(afresh(w->advice), true,
                 "Capture at both ends, to see whether the sender stopped or the path dropped its "
                 "packets");

@@ -37,11 +37,16 @@ static void widen(struct histogram *histogram, double min, double max)
 
 void histogram_add(struct histogram *histogram, double value)
 {
+    histogram_add_weighted(histogram, value, 1);
+}
+
+void histogram_add_weighted(struct histogram *histogram, double value, uint64_t times)
+{
     if (!isfinite(value))
         return;
     const int32_t index = value > 0 ? (int32_t)floor(log(value) / log(1.005)) : INT32_MIN;
     widen(histogram, value, value);
-    add_bucket(histogram, (struct histogram_bucket){index, 1, value});
+    add_bucket(histogram, (struct histogram_bucket){index, times, value * (double)times});
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)

@@ -22,6 +22,8 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, double value);
+/* As if it were added so many `times`, 1 or more. */
+void histogram_add_weighted(struct histogram *histogram, double value, uint64_t times);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 /* By nearest rank; NaN when empty. */
 double histogram_quantile(const struct histogram *histogram, double quantile);

@@ -76,9 +76,13 @@ static const char *likely_cause(const json_error_t *error)
         return "; the key is there twice, so remove one";
     case json_error_premature_end_of_input:
         return "; is the file cut short, or a bracket or quote not closed?";
+    case json_error_null_character:
+        return "; remove the NUL from that text";
     default:
         break;
     }
+    if (strstr(error->text, "near 'NaN'") || strstr(error->text, "near 'Infinity'"))
+        return "; JSON has no such number, and null stands for a missing one";
     if (strstr(error->text, "near '''") || strstr(error->text, "near '\xe2\x80"))
         return "; JSON needs straight double quotes";
     if (strstr(error->text, "' expected near '\"") || strstr(error->text, "' expected near '{"))

@@ -8,7 +8,8 @@ struct blame blame_new(int client)
                           .ready_ns = NEVER,
                           .shut_ns = NEVER,
                           .request_ns = NEVER,
-                          .closed_ns = {NEVER, NEVER}};
+                          .fin_ns = {NEVER, NEVER},
+                          .reset_ns = NEVER};
 }
 
 void blame_clear(struct blame *blame)
@@ -72,11 +73,13 @@ int64_t blame_delivered_ns(const struct blame *blame, const struct stream *strea
     return MIN(now_ns, prompt ? stream->ack_ns : due_ns);
 }
 
-void blame_handshake(struct blame *blame, int64_t now_ns, bool repeated, bool completes)
+void blame_handshake(struct blame *blame, int64_t now_ns, enum cause cause, bool completes)
 {
-    if (blame->lead >= 0)
+    if (blame->lead >= 0 || blame->ready_ns != NEVER)
         return;
-    blame_charge(blame, repeated ? CAUSE_LOSS : CAUSE_ROUND_TRIPS, now_ns);
+    if (cause == CAUSE_LOSS)
+        blame->syn_loss_ns += now_ns - blame->cursor_ns;
+    blame_charge(blame, cause, now_ns);
     if (completes)
         blame->ready_ns = now_ns;
 }
@@ -195,6 +198,8 @@ void blame_data(struct blame *blame, const struct stream streams[2], int side,
         rounds_lose(&blame->rounds[side]);
     if (!is_new)
         return;
+    if (stream->acked == stream->sent - segment->payload_bytes)
+        blame->awaited_ns = now_ns;
     blame->run_bytes += segment->payload_bytes;
     blame->train_bytes =
         segment->payload_bytes + (now_ns - stream->data_ns < 2 * STALL_NS ? blame->train_bytes : 0);

@@ -19,6 +19,7 @@ struct blame {
     uint32_t last_bytes; /* of the lead's latest new segment */
     uint32_t last_tsval;
     int64_t last_ns;
+    int64_t awaited_ns;           /* when it last sent data with none outstanding */
     bool last_pushed, two_pushed; /* it, and it and the one before */
     int64_t run_bytes;            /* sent since the lead last paused */
     int64_t train_bytes;          /* sent back to back, up to the latest segment */
@@ -36,11 +37,16 @@ struct blame {
     int64_t request_ns;    /* when the present transaction began, or NEVER */
     struct histogram transactions;
 
-    int64_t closed_ns[2]; /* each side's first FIN, or the first reset; NEVER until then */
-    bool aborted;         /* by a reset, before either FIN */
+    int64_t fin_ns[2], reset_ns; /* the first of each; NEVER until then */
+    bool fin_repeated[2];
+    bool aborted; /* by a reset, before either FIN */
     enum ending ending;
-    int64_t busy_ns;      /* up to the last delivery */
+    int64_t busy_ns;      /* up to the last delivery, or to the end of a vain wait for one */
     int64_t last_wait_ns; /* the silence that the ending speaks of */
+
+    int64_t syn_loss_ns; /* spent waiting to send a SYN again */
+    bool syns_spurious;  /* the handshake took one round trip in spite of that */
+    bool data_spurious;  /* data was retransmitted, but neither it nor its ACKs were lost */
 };
 
 /* In all of these, streams[side] carries the data that `side` sends. */
@@ -48,8 +54,8 @@ struct blame {
 struct blame blame_new(int client);
 void blame_clear(struct blame *blame);
 
-/* A SYN, or the ACK that completes the handshake. */
-void blame_handshake(struct blame *blame, int64_t now_ns, bool repeated, bool completes);
+/* A SYN, or the ACK that completes the handshake, with the cause of the wait for it. */
+void blame_handshake(struct blame *blame, int64_t now_ns, enum cause cause, bool completes);
 /* After stream_ack on streams[side]; `before` is its window before that ACK. */
 void blame_ack(struct blame *blame, const struct stream streams[2], int side,
                const struct ack_news *news, const struct window *before, int64_t now_ns);
@@ -62,5 +68,7 @@ void blame_data(struct blame *blame, const struct stream streams[2], int side,
 /* A FIN or a reset from `side`. */
 void blame_close(struct blame *blame, const struct stream streams[2], int side,
                  const struct segment *segment);
+/* The connection has outlived its reset. */
+void blame_reopen(struct blame *blame);
 /* Accounts for the time up to the last delivery, and for a silence after it that was not idling. */
 void blame_finish(struct blame *blame, const struct stream streams[2], int64_t end_ns);

@@ -9,6 +9,7 @@
 #define STALL_NS (2 * NS_PER_MS)
 /* An ACK this late was held back: delayed-ACK timers run for 40 ms or more, less a tick. */
 #define DELAYED_ACK_NS (32 * NS_PER_MS)
+#define LONGEST_DELAYED_ACK_NS (250 * NS_PER_MS)
 #define LEAST_RTO_NS (200 * NS_PER_MS)
 /* Data of this size is a transfer, whose pauses are stalls; less is a message. */
 #define BULK_BYTES 4096
@@ -50,6 +51,8 @@ void blame_stop_burst(struct blame *blame, const struct stream streams[2], int64
 int64_t blame_ack_due_ns(const struct blame *blame, const struct stream *stream);
 /* When the receiver had all of the lead's data, by the ACK if that was prompt. */
 int64_t blame_delivered_ns(const struct blame *blame, const struct stream *stream, int64_t now_ns);
+/* Takes back the charges of loss that later packets have shown to be none. */
+void blame_revise_loss(struct blame *blame, const struct stream streams[2]);
 void blame_end_transaction(struct blame *blame, const struct stream streams[2]);
 void blame_remember_ack(struct blame *blame, int64_t near_ns, int64_t now_ns);
 void blame_end_shut_window(struct blame *blame, const struct stream streams[2],

@@ -65,16 +65,6 @@ static char *read_text(struct input *input, struct error *err)
     return text;
 }
 
-static void forget_times(json_t *analysis)
-{
-    size_t i;
-    json_t *connection;
-    json_array_foreach (json_object_get(analysis, "connections"), i, connection) {
-        json_object_set_new(connection, "start_s", json_null());
-        json_object_set_new(connection, "duration_s", json_null());
-    }
-}
-
 static json_t *analyze_input(struct input *input, const char *name,
                              const struct tracker_options *options, struct error *err)
 {
@@ -92,13 +82,8 @@ static json_t *analyze_input(struct input *input, const char *name,
         return NULL;
     if (iperf3_recognises(text))
         return iperf3_analyze(text, name, &options->filter, err);
-    bool timed;
-    if (!tcpdump_read_all(text, tracker, &timed, err))
-        return NULL;
-    json_t *analysis = tracker_finish(tracker, name, "tcpdump-text");
-    if (!timed)
-        forget_times(analysis);
-    return analysis;
+    return tcpdump_read_all(text, tracker, err) ? tracker_finish(tracker, name, "tcpdump-text")
+                                                : NULL;
 }
 
 json_t *capture_analyze(const char *path, const struct tracker_options *options, struct error *err)

@@ -38,6 +38,7 @@ size_t connection_heap_bytes(const struct connection *connection)
                    blame->transactions.capacity;
     for (int side = 0; side < 2; side++)
         items += connection->rtts[side].capacity + connection->streams[side].hole_capacity +
+                 2 * (size_t)connection->streams[side].resent.capacity +
                  blame->rounds[side].flights.capacity + blame->rounds[side].limits.capacity;
     return items * sizeof(struct span); /* buckets and holes are of that size too */
 }
@@ -46,6 +47,8 @@ bool connection_is_superseded(const struct connection *connection, int side,
                               const struct segment *segment)
 {
     const struct stream *stream = &connection->streams[side];
+    if (strays_have_taken_over(&connection->strays))
+        return true;
     if (!(segment->flags & SEGMENT_SYN) || segment->flags & SEGMENT_RST)
         return false;
     const bool used = connection->blame.lead >= 0;
@@ -71,7 +74,14 @@ static void keep_time(struct connection *connection, struct segment *segment)
 static void take_syn(struct connection *connection, int side, const struct segment *segment)
 {
     struct stream *own = &connection->streams[side], *peer = &connection->streams[!side];
-    blame_handshake(&connection->blame, segment->time_ns, own->has_syn, false);
+    own->syn_repeats.heard = stream_is_opening(own) && connection->strays.after_syn;
+    connection->met_old_connection |= own->syn_repeats.heard;
+    connection->strays.after_syn = false;
+    blame_handshake(&connection->blame, segment->time_ns,
+                    own->syn_repeats.heard ? CAUSE_UNKNOWN
+                    : own->has_syn         ? CAUSE_LOSS
+                                           : CAUSE_ROUND_TRIPS,
+                    false);
     peer->mss_option = segment->mss;
     if (own->mss_option && segment->mss)
         own->mss_option = peer->mss_option = MIN(own->mss_option, segment->mss);
@@ -87,6 +97,23 @@ static void take_syn(struct connection *connection, int side, const struct segme
     }
 }
 
+/*
+ * A short round trip gives more samples a second than a long one, so each counts for the time since
+ * the one before. More than a round trip of that was a pause. The ACK of a `small` message may
+ * have been delayed, which earns it no more weight.
+ */
+static void add_rtt(struct connection *connection, int side, int64_t rtt_ns, int64_t now_ns,
+                    bool small)
+{
+    int64_t weight_ns = small ? MIN(rtt_ns, connection_rtt_ns(connection)) : rtt_ns;
+    if (connection->rtts[side].count)
+        weight_ns = MIN(MIN(weight_ns, connection->sampled[side].rtt_ns),
+                        now_ns - connection->sampled[side].time_ns);
+    histogram_add_weighted(&connection->rtts[side], seconds_of(rtt_ns), MAX(weight_ns, 1));
+    connection->sampled[side].time_ns = now_ns;
+    connection->sampled[side].rtt_ns = rtt_ns;
+}
+
 static void take_ack(struct connection *connection, int side, const struct segment *segment)
 {
     struct stream *streams = connection->streams, *stream = &streams[side];
@@ -94,7 +121,7 @@ static void take_ack(struct connection *connection, int side, const struct segme
     const bool handshaking = stream->has_syn && !stream->syn_acked;
     const struct ack_news news = stream_ack(stream, segment);
     if (handshaking && !(segment->flags & SEGMENT_SYN))
-        blame_handshake(&connection->blame, segment->time_ns, false, true);
+        blame_handshake(&connection->blame, segment->time_ns, CAUSE_ROUND_TRIPS, true);
     blame_ack(&connection->blame, streams, side, &news, &before, segment->time_ns);
     if (news.edge_bytes > 0) {
         connection->edges[side].position = stream_edge(stream) - news.edge_bytes;
@@ -106,7 +133,7 @@ static void take_ack(struct connection *connection, int side, const struct segme
     const int64_t rtt_ns =
         news.reach_ns == NEVER || near_ns == NEVER ? NEVER : news.reach_ns + near_ns;
     if (rtt_ns != NEVER)
-        histogram_add(&connection->rtts[side], seconds_of(rtt_ns));
+        add_rtt(connection, side, rtt_ns, segment->time_ns, news.acked_bytes < stream->mss);
     if (connection->plots[side].limit && (news.acked_bytes || news.edge_bytes))
         plot_ack(&connection->plots[side], segment->time_ns, stream, rtt_ns);
 }
@@ -145,7 +172,7 @@ static void take_segment(struct connection *connection, int side, const struct s
     const int64_t echo_ns = stream_echo(&streams[!side], segment);
     if (segment->flags & SEGMENT_ACK)
         take_ack(connection, !side, segment);
-    const enum arrival arrival = stream_send(stream, segment, connection_rtt_ns(connection));
+    const enum arrival arrival = stream_send(stream, &streams[!side], segment);
     if (arrival == ARRIVAL_NONE)
         return;
     if (arrival == ARRIVAL_NEW)
@@ -154,6 +181,17 @@ static void take_segment(struct connection *connection, int side, const struct s
     stream->data_ns = segment->time_ns;
     if (connection->plots[side].limit)
         plot_segment(connection, side, segment, arrival);
+}
+
+/* Both ends go on after a reset that was lost or ignored. */
+static void outlive_reset(struct connection *connection, int side)
+{
+    connection->since_reset |= 1 << side;
+    if (connection->since_reset != 3 || connection->now_ns - connection->blame.reset_ns <=
+                                            MIN(connection_rtt_ns(connection), NS_PER_S))
+        return;
+    connection->reset = false;
+    blame_reopen(&connection->blame);
 }
 
 void connection_add(struct connection *connection, int side, struct segment *segment)
@@ -165,6 +203,8 @@ void connection_add(struct connection *connection, int side, struct segment *seg
         !segment->window && !(segment->flags & (SEGMENT_SYN | SEGMENT_FIN | SEGMENT_RST));
     if (segment->printed)
         numbering_resolve(&connection->numbering, side, segment);
+    if (strays_check(&connection->strays, connection->streams, side, segment))
+        return;
     if (copies_check(&connection->copies[side], stream, segment)) {
         connection->duplicates++;
         return;
@@ -174,13 +214,26 @@ void connection_add(struct connection *connection, int side, struct segment *seg
         blame_close(&connection->blame, connection->streams, side, segment);
         if (segment->flags & SEGMENT_RST) {
             connection->reset = true;
+            connection->since_reset = 0;
             return;
         }
     }
+    if (connection->reset)
+        outlive_reset(connection, side);
     take_segment(connection, side, segment);
 }
 
 void connection_finish(struct connection *connection)
 {
+    /* An answer sent again by the peer's timer looks the same, so any other sample goes first. */
+    for (int side = 0; side < 2; side++) {
+        struct stream *stream = &connection->streams[side];
+        if (stream->syn_repeats.echo_ns && stream->reach_ns == NEVER)
+            stream_note_reach(stream, stream->syn_repeats.echo_ns, false);
+    }
+    const int64_t rtt_ns = connection_rtt_ns(connection);
+    if (rtt_ns != NEVER && !connection->rtts[0].count && !connection->rtts[1].count &&
+        connection->blame.ready_ns != NEVER)
+        add_rtt(connection, connection->blame.client, rtt_ns, connection->now_ns, true);
     blame_finish(&connection->blame, connection->streams, connection->now_ns);
 }

@@ -1,15 +1,18 @@
 /* One TCP connection: its two streams, and the causes of its time. Side 0 sent the first packet. */
 #pragma once
 
+#include "base/memory.h"
 #include "capture/blame.h"
 #include "capture/copies.h"
 #include "capture/numbering.h"
 #include "capture/plot.h"
+#include "capture/strays.h"
 
 /* What is wrong with the source as a whole. */
 struct flaws {
     bool many_lost; /* a large share of its packets could not be read */
     bool intervals; /* a packet that it leaves out takes its time with it */
+    bool untimed;
 };
 
 struct connection {
@@ -20,7 +23,10 @@ struct connection {
     int64_t now_ns;
     struct stream streams[2];
     struct blame blame;
-    struct histogram rtts[2];
+    struct histogram rtts[2]; /* each sample weighs the nanoseconds that it stands for */
+    struct {
+        int64_t time_ns, rtt_ns;
+    } sampled[2];         /* the latest of them */
     struct plot plots[2]; /* left empty while their limit is 0 */
     struct numbering numbering;
     struct copies copies[2];
@@ -28,7 +34,10 @@ struct connection {
         int64_t position, time_ns;
     } edges[2]; /* each stream's previous window edge, and when an ACK moved it */
     uint64_t zero_windows, duplicates, backward_steps;
+    struct strays strays;
+    bool met_old_connection; /* a SYN was sent again after one was turned away */
     bool reset;
+    uint8_t since_reset; /* a bit for each side that has sent something else since */
     struct flaws flaws;
 };
 
@@ -39,7 +48,7 @@ void connection_clear(struct connection *connection);
 /* About how much it has allocated, plots aside. */
 size_t connection_heap_bytes(const struct connection *connection);
 
-/* The segment opens another connection between the same ports. */
+/* The segment belongs to another connection between the same ports. */
 bool connection_is_superseded(const struct connection *connection, int side,
                               const struct segment *segment);
 /* Changes the segment's time and numbers. */
@@ -72,4 +81,44 @@ static inline int64_t connection_rtt_ns(const struct connection *connection)
 {
     const int64_t one = connection->streams[0].reach_ns, other = connection->streams[1].reach_ns;
     return one == NEVER || other == NEVER ? NEVER : one + other;
+}
+
+/* With no ACKs in the capture, what was sent. */
+static inline int64_t connection_delivered_bytes(const struct connection *connection, int sender)
+{
+    const struct stream *stream = &connection->streams[sender];
+    return connection->streams[!sender].packets ? MAX(stream->acked, 0) : stream->sent;
+}
+
+static inline bool connection_lacks_time(const struct connection *connection)
+{
+    return connection->flaws.intervals && !connection->flaws.many_lost &&
+           (stream_lacks_data(&connection->streams[0]) ||
+            stream_lacks_data(&connection->streams[1]));
+}
+
+static inline uint32_t connection_repeated_syns(const struct connection *connection)
+{
+    return connection->streams[0].syn_repeats.count + connection->streams[1].syn_repeats.count;
+}
+
+static inline uint64_t connection_retransmits(const struct connection *connection)
+{
+    return connection->streams[0].resent.total + connection->streams[1].resent.total +
+           connection_repeated_syns(connection);
+}
+
+/* Those of them that are known to be. */
+static inline uint64_t connection_spurious(const struct connection *connection)
+{
+    return connection->streams[0].resent.spurious + connection->streams[1].resent.spurious +
+           (connection->blame.syns_spurious ? connection_repeated_syns(connection) : 0);
+}
+
+/* Whether a needless retransmission of this side's data would have shown. */
+static inline bool connection_shows_spurious(const struct connection *connection, int side)
+{
+    const struct stream *stream = &connection->streams[side], *back = &connection->streams[!side];
+    return stream->resent.spurious == stream->resent.total ||
+           (back->packets && (stream->resent.dsacks || (stream->timestamps && back->timestamps)));
 }

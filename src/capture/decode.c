@@ -286,6 +286,8 @@ static void read_options(const uint8_t *at, const uint8_t *end, struct segment *
             out->has_sack = true;
             out->sack_start = load_u32(at + 2, true);
             out->sack_end = load_u32(at + 6, true);
+            if (at[1] >= 18)
+                segment_add_sack(out, load_u32(at + 10, true), load_u32(at + 14, true));
         } else if (at[0] == TCPOPT_MAXSEG && at[1] == TCPOLEN_MAXSEG) {
             out->mss = load_u16(at + 2, true);
         } else if (at[0] == TCPOPT_WINDOW && at[1] == TCPOLEN_WINDOW) {

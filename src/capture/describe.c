@@ -1,9 +1,11 @@
 #include "capture/describe.h"
 
 #include "analyze/diagnosis.h"
-#include "base/format.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "capture/absent.h"
+#include "capture/analysis.h"
+#include "capture/notes.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -37,38 +39,39 @@ static double read_size(const struct blame *blame, const struct stream *stream)
     return alike && stream->window.basis != SCALE_AT_LEAST && fmod(step, stream->mss) ? step : NAN;
 }
 
-static bool lacks_data(const struct stream *stream)
+static void gather_losses(struct evidence *facts, const struct connection *connection, int sender)
 {
-    return stream->packets && stream->unseen_bytes > 1;
-}
-
-static bool lacks_time(const struct connection *connection)
-{
-    return connection->flaws.intervals && !connection->flaws.many_lost &&
-           (lacks_data(&connection->streams[0]) || lacks_data(&connection->streams[1]));
+    const struct stream *stream = &connection->streams[sender];
+    const struct resent *resent = &stream->resent, *back = &connection->streams[!sender].resent;
+    const struct blame *blame = &connection->blame;
+    const bool judged = connection_shows_spurious(connection, sender);
+    const uint64_t lost = resent->total - resent->spurious - (judged ? resent->open : 0);
+    facts->retransmits = connection_retransmits(connection) - connection_spurious(connection);
+    /* In a silence, far more is lost than is sent again. */
+    if (stream->segments > lost && blame->ending != ENDING_FROZEN)
+        facts->loss_rate = (double)lost / (double)stream->segments;
+    facts->loss_is_bound = !judged;
+    if (blame->data_spurious && !blame->syn_loss_ns)
+        facts->needless_retransmits = resent->total + back->total;
 }
 
 static struct evidence gather_evidence(const struct connection *connection, int sender)
 {
     const struct stream *stream = &connection->streams[sender];
-    const struct stream *back = &connection->streams[!sender];
     const struct blame *blame = &connection->blame;
     const struct rounds *rounds = &blame->rounds[sender];
-    const int64_t rtt_ns = connection_rtt_ns(connection);
-    const int64_t delivered = back->packets ? MAX(stream->acked, 0) : stream->sent;
-    const double lost = stream->retransmits - stream->spurious;
+    const int64_t delivered = connection_delivered_bytes(connection, sender);
 
     struct evidence facts = evidence_none();
     facts.source = SOURCE_PACKETS;
     if (connection->flaws.many_lost)
         return facts;
-    const bool answered = delivered || !stream->sent; /* else it ends before any ACK */
-    if (blame->busy_ns > 0 && answered && !lacks_time(connection))
+    if (!why_no_goodput(connection, sender))
         facts.goodput_bps = 8 * (double)delivered / seconds_of(blame->busy_ns);
-    if (stream_trusts_reach(stream) && stream_trusts_reach(back) && connection->now_ns) {
+    if (!why_no_rtt(connection)) {
         const struct histogram *rtts =
             &connection->rtts[connection->rtts[sender].count ? sender : !sender];
-        facts.rtt_min_s = seconds_of(rtt_ns);
+        facts.rtt_min_s = seconds_of(connection_rtt_ns(connection));
         facts.rtt_median_s = histogram_quantile(rtts, 0.5);
     }
     facts.window_unscaled = stream->window.unscaled;
@@ -77,9 +80,15 @@ static struct evidence gather_evidence(const struct connection *connection, int 
     if (stream->window.basis != SCALE_AT_LEAST)
         facts.unread_bytes = histogram_quantile(&blame->unread, 0.5);
     facts.read_bytes = read_size(blame, stream);
-    facts.retransmits = lost;
-    if (stream->segments > lost)
-        facts.loss_rate = lost / (double)stream->segments;
+    gather_losses(&facts, connection, sender);
+    if (!why_no_connect(connection))
+        facts.connect_s = seconds_of(blame->ready_ns);
+    facts.syn_repeated = connection_repeated_syns(connection) > 0;
+    facts.met_old_connection =
+        connection->met_old_connection || (connection->strays.after_syn && blame->lead < 0);
+    facts.health_unproven = !stream->packets || !connection->streams[!sender].packets ||
+                            !delivered || isnan(facts.rtt_min_s) || blame->fin_repeated[0] ||
+                            blame->fin_repeated[1];
     facts.transaction_s = histogram_quantile(&blame->transactions, 0.5);
     facts.client_think_s = seconds_of(blame->think_ns[blame->client]);
     facts.server_think_s = seconds_of(blame->think_ns[!blame->client]);
@@ -89,63 +98,9 @@ static struct evidence gather_evidence(const struct connection *connection, int 
     facts.ending = blame->ending;
     if (blame->last_wait_ns)
         facts.last_wait_s = seconds_of(blame->last_wait_ns);
+    if (blame->ending == ENDING_UNCONNECTED)
+        facts.last_wait_s = seconds_of(connection->now_ns);
     return facts;
-}
-
-static void note_capture(json_t *notes, const struct connection *connection, int sender)
-{
-    const struct stream *stream = &connection->streams[sender];
-    const struct stream *back = &connection->streams[!sender];
-    const bool both = stream->packets && back->packets;
-    if (!both && stream->has_syn && !stream->sent && !stream->window.seen)
-        json_append_textf(notes, "the capture holds no answer to the SYN");
-    else if (!both)
-        json_append_textf(notes, "only one direction was captured, which hides most causes");
-    if (stream->window.seen && stream->window.basis != SCALE_NEGOTIATED)
-        json_append_textf(notes, "the capture does not show the window scale being agreed; %s",
-                          stream->window.basis == SCALE_INFERRED
-                              ? "it was inferred from the ACKs"
-                              : "the size of the window is unknown");
-    if (stream_trusts_reach(stream) && !stream_trusts_reach(back) && connection->now_ns)
-        json_append_textf(notes,
-                          "from the point of capture to the receiver and back took %s; the "
-                          "sender's part of the RTT does not show",
-                          format_seconds(seconds_of(stream->reach_ns)).text);
-    if (connection->duplicates)
-        json_append_textf(notes, "segments captured twice, and not taken as retransmissions: %s",
-                          format_count(connection->duplicates).text);
-    if (connection->backward_steps)
-        json_append_textf(notes, "the capture's clock runs backwards at times");
-    if (connection->flaws.many_lost)
-        json_append_textf(notes,
-                          "too many lines are incomplete to give a cause, goodput, RTT or window");
-    if (lacks_time(connection))
-        json_append_textf(
-            notes,
-            "the times are intervals and lines are missing, so goodput and duration are unknown");
-    if (lacks_data(stream))
-        json_append_textf(notes, "the capture lacks %s of the data",
-                          format_bytes(stream->unseen_bytes).text);
-}
-
-static void note_traffic(json_t *notes, const struct connection *connection)
-{
-    const struct stream *streams = connection->streams;
-    const double spurious = streams[0].spurious + streams[1].spurious;
-    const double reordered = streams[0].reordered + streams[1].reordered;
-    const int64_t idle_ns = connection->now_ns - connection->blame.cursor_ns;
-    if (spurious)
-        json_append_textf(notes, "retransmissions that the receiver reported as needless: %s",
-                          format_count(spurious).text);
-    if (reordered)
-        json_append_textf(notes, "segments out of order: %s", format_count(reordered).text);
-    if (idle_ns > MAX(NS_PER_S, connection->now_ns / 10))
-        json_append_textf(notes,
-                          "the %s after the last data count towards neither goodput nor shares",
-                          format_seconds(seconds_of(idle_ns)).text);
-    if (connection->reset)
-        json_append_textf(notes, "the connection was %s",
-                          connection->blame.ending == ENDING_REFUSED ? "refused" : "reset");
 }
 
 static json_t *diagnose(const struct connection *connection, const struct evidence *facts)
@@ -165,28 +120,32 @@ json_t *describe_tracked(const struct connection *connection, const json_t *name
     const int sender = streams[1].sent == streams[0].sent ? connection->blame.client
                                                           : streams[1].sent > streams[0].sent;
     const struct window *window = &streams[sender].window;
-    const bool window_known =
-        !connection->flaws.many_lost && window->seen && window->basis != SCALE_AT_LEAST;
+    const bool window_known = !why_no_window(connection, window);
     const struct evidence facts = gather_evidence(connection, sender);
 
-    json_t *json = json_object(), *notes = json_array();
+    json_t *json = json_object();
     json_put_figure(json, "index", connection->index);
     json_object_set_new(json, "sender", describe_end(&connection->ends[sender], names));
     json_object_set_new(json, "receiver", describe_end(&connection->ends[!sender], names));
-    json_put_figure(json, "start_s", seconds_of(connection->start_ns));
-    json_put_figure(json, "duration_s",
-                    lacks_time(connection) ? NAN : seconds_of(connection->now_ns));
+    analysis_put(json, "start_s", seconds_of(connection->start_ns),
+                 connection->flaws.untimed ? why_no_times(connection) : NULL);
+    analysis_put(json, "duration_s", seconds_of(connection->now_ns), why_no_duration(connection));
+    analysis_put(json, "connect_s", facts.connect_s, why_no_connect(connection));
     json_put_figure(json, "packets", connection_packets(connection));
     json_put_figure(json, "payload_bytes", connection_payload_bytes(connection));
-    json_put_figure(json, "goodput_bps", facts.goodput_bps);
-    json_put_figure(json, "rtt_min_s", facts.rtt_min_s);
-    json_put_figure(json, "rtt_median_s", facts.rtt_median_s);
-    json_put_figure(json, "retransmits", streams[0].retransmits + streams[1].retransmits);
+    analysis_put(json, "goodput_bps", facts.goodput_bps, why_no_goodput(connection, sender));
+    analysis_put(json, "rtt_min_s", facts.rtt_min_s, why_no_rtt(connection));
+    analysis_put(json, "rtt_median_s", facts.rtt_median_s,
+                 why_no_rtt(connection)
+                     ?: isnan(facts.rtt_median_s) ? "no ACK times a whole round trip"
+                                                  : NULL);
+    json_put_figure(json, "retransmits", connection_retransmits(connection));
+    analysis_put(json, "spurious_retransmits", connection_spurious(connection),
+                 why_no_spurious(connection));
     json_put_figure(json, "zero_windows", connection->zero_windows);
-    json_put_figure(json, "window_max_bytes", window_known ? (double)window->largest_bytes : NAN);
-    note_capture(notes, connection, sender);
-    note_traffic(notes, connection);
-    json_object_set_new(json, "notes", notes);
+    analysis_put(json, "window_max_bytes", window->largest_bytes,
+                 why_no_window(connection, window));
+    notes_describe(connection, sender, json);
     json_object_set_new(json, "diagnosis", diagnose(connection, &facts));
     if (connection->plots[sender].count && connection->now_ns && !connection->flaws.many_lost)
         plot_describe(&connection->plots[sender], window_known, json);

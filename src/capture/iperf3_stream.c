@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "capture/analysis.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 
 /* Below this, an RTT measures the hosts more than the path. */
 #define SHORT_PATH_S 0.0005
+/* iperf3 stops its clock when the last write returns, with data still on the way. */
+#define SHORTEST_TEST_S 0.01
 /* Intervals for which a retransmission explains a small congestion window. */
 #define LOSS_MEMORY 10
 
@@ -23,6 +26,7 @@ struct stream_facts {
     struct interval *intervals;
     size_t count;
     bool sends;
+    bool has_peer_totals;          /* the client has them, once the test has run to its end */
     const json_t *sent, *received; /* the totals at the end; NULL if the test was cut off */
     double full_rate;              /* in bytes a second */
     double rtt_min_s, mss_bytes, sndbuf_bytes, rate_limit_bps, sender_cpu, receiver_cpu;
@@ -35,10 +39,17 @@ static double positive(const json_t *object, const char *key)
     return value > 0 && value < 1e18 ? value : NAN;
 }
 
+/* Where it has no count, some versions give -1, signed or not. */
+static double count_of(const json_t *object, const char *key)
+{
+    const double value = json_get_figure(object, key);
+    return value >= 0 && value < INT32_MAX ? value : NAN;
+}
+
 static void read_intervals(struct stream_facts *facts, const json_t *all)
 {
     facts->intervals = xcalloc(json_array_size(all), sizeof(struct interval));
-    double start_s = 0;
+    double start_s = 0, previous_rtt_s = NAN;
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *item = json_array_get(all, i);
         const double seconds = positive(item, "seconds");
@@ -46,15 +57,19 @@ static void read_intervals(struct stream_facts *facts, const json_t *all)
             continue;
         if (json_is_boolean(json_object_get(item, "sender")))
             facts->sends = json_get_flag(item, "sender");
+        /* TCP keeps its last estimate for as long as no ACK comes. */
+        const double rtt_s = positive(item, "rtt") / 1e6;
+        const bool stale = rtt_s == previous_rtt_s && json_get_figure(item, "bytes") == 0;
+        previous_rtt_s = rtt_s;
         facts->intervals[facts->count++] =
             (struct interval){start_s,
                               seconds,
                               fmax(0, json_get_figure(item, "bytes")),
-                              json_get_figure(item, "retransmits"),
+                              count_of(item, "retransmits"),
                               positive(item, "snd_cwnd"),
                               positive(item, "snd_wnd"),
-                              positive(item, "rtt") / 1e6};
-        facts->rtt_min_s = fmin(facts->rtt_min_s, positive(item, "rtt") / 1e6);
+                              stale ? NAN : rtt_s};
+        facts->rtt_min_s = fmin(facts->rtt_min_s, rtt_s);
         start_s += seconds;
     }
 }
@@ -68,6 +83,7 @@ static struct stream_facts read_facts(const struct iperf3_stream *stream)
     const bool is_server = json_object_get(start, "accepted_connection");
     struct stream_facts facts = {
         .sends = is_server == (json_get_figure(settings, "reverse") > 0),
+        .has_peer_totals = !is_server && !json_object_get(test, "error"),
         .sent = json_object_get(totals, "sender"),
         .received = json_object_get(totals, "receiver"),
         .rtt_min_s = positive(json_object_get(totals, "sender"), "min_rtt") / 1e6,
@@ -168,7 +184,25 @@ static json_t *describe_end(const json_t *socket, bool local)
                      json_figure(json_get_figure(socket, local ? "local_port" : "remote_port")));
 }
 
-static json_t *describe_notes(const struct stream_facts *facts)
+/* Gives the reason where it cannot be known. */
+static const char *find_goodput(const struct stream_facts *facts, double bytes, double seconds,
+                                double *goodput_bps)
+{
+    const bool totalled =
+        positive(facts->received, "bits_per_second") > 0 ||
+        (facts->sends && facts->has_peer_totals && json_get_figure(facts->received, "bytes") == 0);
+    if (!totalled && facts->sends)
+        return "the receiver's total is missing";
+    if (totalled && positive(facts->received, "seconds") > 0)
+        seconds = positive(facts->received, "seconds");
+    if (seconds < fmax(SHORTEST_TEST_S, facts->rtt_min_s))
+        return "the test was too short to time";
+    *goodput_bps =
+        totalled ? fmax(0, positive(facts->received, "bits_per_second")) : 8 * bytes / seconds;
+    return NULL;
+}
+
+static json_t *describe_notes(const struct stream_facts *facts, const char *why_no_goodput)
 {
     json_t *notes = json_array();
     if (isnan(facts->rtt_min_s))
@@ -180,11 +214,19 @@ static json_t *describe_notes(const struct stream_facts *facts)
     if (facts->rtt_min_s < SHORT_PATH_S)
         json_append_textf(notes, "on so short a path the hosts often set the pace, and iperf3's "
                                  "CPU figures leave out most of the kernel's work");
-    if (!(positive(facts->received, "bytes") > 0) && facts->sends)
-        json_append_textf(notes, "the receiver's total is missing, so goodput is unknown");
+    if (why_no_goodput)
+        json_append_textf(notes, "%s, so goodput is unknown", why_no_goodput);
     if (facts->rate_limit_bps > 0)
         json_append_textf(notes, "iperf3 was asked to keep to a bitrate");
     return notes;
+}
+
+static const char unreported[] = "iperf3 does not report it";
+
+static void put_sampled(json_t *connection, const char *key, double value)
+{
+    analysis_put(connection, key, value,
+                 isnan(value) ? "this end or version of iperf3 does not report it" : NULL);
 }
 
 void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connection)
@@ -200,7 +242,7 @@ void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connecti
         since_loss = now->retransmits > 0 ? 0 : since_loss + 1;
         tally_add(&tally, (struct span){judge(&facts, i, since_loss), now->start_s * 1e9,
                                         ceil(now->seconds * 1e9)});
-        histogram_add(&rtts, now->rtt_s);
+        histogram_add_weighted(&rtts, now->rtt_s, (uint64_t)ceil(now->seconds * 1e6));
         histogram_add(&cwnds, now->cwnd_bytes);
         histogram_add(&windows, now->window_bytes);
         bytes += now->bytes;
@@ -211,16 +253,22 @@ void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connecti
 
     struct evidence evidence = evidence_none();
     evidence.source = SOURCE_IPERF3;
-    evidence.goodput_bps = positive(facts.received, "bits_per_second");
-    if (isnan(evidence.goodput_bps) && !facts.sends)
-        evidence.goodput_bps = 8 * bytes / seconds;
+    const char *why_no_goodput = find_goodput(&facts, bytes, seconds, &evidence.goodput_bps);
     evidence.rtt_min_s = facts.rtt_min_s;
     evidence.rtt_median_s = histogram_quantile(&rtts, 0.5);
     evidence.cwnd_bytes = histogram_quantile(&cwnds, 0.5);
     evidence.window_bytes = histogram_quantile(&windows, 0.5);
     evidence.sndbuf_bytes = facts.sndbuf_bytes;
-    evidence.retransmits = fmax(retransmits, json_get_figure(facts.sent, "retransmits"));
-    evidence.loss_rate = evidence.retransmits * facts.mss_bytes / bytes;
+    /* A server that receives is not told the sender's totals, and gives them as 0. */
+    if (facts.sends || positive(facts.sent, "bytes") > 0)
+        retransmits = fmax(retransmits, count_of(facts.sent, "retransmits"));
+    evidence.retransmits = retransmits;
+    /* iperf3 does not say how many were needless. */
+    evidence.loss_is_bound = true;
+    if (bytes > 0)
+        evidence.loss_rate =
+            retransmits /
+            (retransmits + fmin(bytes, positive(facts.received, "bytes")) / facts.mss_bytes);
     evidence.sender_cpu = facts.sender_cpu;
     evidence.receiver_cpu = facts.receiver_cpu;
 
@@ -228,15 +276,17 @@ void iperf3_describe_stream(const struct iperf3_stream *stream, json_t *connecti
     json_object_set_new(connection, "receiver", describe_end(socket, !facts.sends));
     json_put_figure(connection, "start_s", 0);
     json_put_figure(connection, "duration_s", seconds);
-    json_put_figure(connection, "packets", NAN);
+    analysis_put(connection, "connect_s", NAN, unreported);
+    analysis_put(connection, "packets", NAN, unreported);
     json_put_figure(connection, "payload_bytes", fmax(bytes, positive(facts.sent, "bytes")));
-    json_put_figure(connection, "goodput_bps", evidence.goodput_bps);
-    json_put_figure(connection, "rtt_min_s", evidence.rtt_min_s);
-    json_put_figure(connection, "rtt_median_s", evidence.rtt_median_s);
-    json_put_figure(connection, "retransmits", evidence.retransmits);
-    json_put_figure(connection, "zero_windows", NAN);
-    json_put_figure(connection, "window_max_bytes", windows.count ? windows.max : NAN);
-    json_object_set_new(connection, "notes", describe_notes(&facts));
+    analysis_put(connection, "goodput_bps", evidence.goodput_bps, why_no_goodput);
+    put_sampled(connection, "rtt_min_s", evidence.rtt_min_s);
+    put_sampled(connection, "rtt_median_s", evidence.rtt_median_s);
+    put_sampled(connection, "retransmits", evidence.retransmits);
+    analysis_put(connection, "spurious_retransmits", NAN, unreported);
+    analysis_put(connection, "zero_windows", NAN, unreported);
+    put_sampled(connection, "window_max_bytes", windows.count ? windows.max : NAN);
+    json_object_set_new(connection, "notes", describe_notes(&facts, why_no_goodput));
     json_object_set_new(connection, "diagnosis", diagnosis_json(&tally, &evidence));
     json_object_set_new(connection, "series", describe_series(&facts));
     tally_clear(&tally);

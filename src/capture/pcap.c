@@ -39,7 +39,8 @@ void pcap_warn_stopped(const struct input *input, struct tracker *tracker, bool 
 {
     json_append_textf(tracker_warnings(tracker),
                       "the file is %s at byte %" PRIu64 "; the results cover the packets before it",
-                      damaged ? "damaged" : "cut off in mid-packet", input->offset);
+                      damaged ? "damaged" : "cut off in mid-packet",
+                      (uint64_t)tracker_quote(tracker, "read_bytes", input->offset));
 }
 
 void pcap_read_all(struct input *input, struct tracker *tracker)

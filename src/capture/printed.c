@@ -73,6 +73,8 @@ static void read_options(const char *options, struct segment *segment)
         segment->has_sack = true;
         segment->sack_start = first;
         segment->sack_end = second;
+        if (number_after(strchr(options, '{') + 1, "{", &first, &second))
+            segment_add_sack(segment, first, second);
     }
 }
 

@@ -66,7 +66,7 @@ void rounds_ack(struct rounds *rounds, const struct stream *stream, const struct
                 int64_t now_ns)
 {
     struct round *round = &rounds->now;
-    if (news->spurious && stream->spurious == stream->retransmits)
+    if (news->spurious && stream->resent.spurious == stream->resent.total)
         rounds->lost = round->lossy = false;
     if (!rounds->open || !news->acked_bytes)
         return;
@@ -219,15 +219,27 @@ static void follow_peak(struct rounds *rounds, const struct stream *stream)
     rounds->peak_bytes = MAX(rounds->peak_bytes, bytes);
 }
 
+/*
+ * The least RTT is stale once the path has grown longer, and the difference is then no queue. The
+ * flow is far slower than it has been, while its bursts come through as fast as ever.
+ */
+static bool has_longer_path(const struct rounds *rounds, int64_t duration_ns)
+{
+    const struct round *round = &rounds->now;
+    return 2 * (double)round->bytes / duration_ns < rounds->best_rate &&
+           ack_pace(round) >= FULL_SHARE * rounds->best_rate;
+}
+
 static enum cause judge(struct rounds *rounds, const struct stream *stream, int64_t duration_ns,
                         int64_t near_ns)
 {
     const struct round *round = &rounds->now;
-    const bool full = fills_link(rounds, stream, duration_ns, near_ns == NEVER ? 0 : near_ns);
+    bool full = fills_link(rounds, stream, duration_ns, near_ns == NEVER ? 0 : near_ns);
     const bool blind = rounds_are_blind(stream, near_ns);
     const bool window_full =
         !round->lossy && (blind ? round->blocked && stream->window.basis != SCALE_AT_LEAST
                                 : fills_window(rounds, stream));
+    full &= !(window_full && has_longer_path(rounds, duration_ns));
     if (window_full && window_is_depressed(&stream->window) && !(full && rounds->capacity_proven))
         return CAUSE_RECEIVER_STALL;
     if (round->dry_ns * 2 > duration_ns && !blind && !rounds->queued_rounds && !window_full)
@@ -255,6 +267,10 @@ enum cause rounds_finish(struct rounds *rounds, const struct stream *stream, int
     const struct round *round = &rounds->now;
     follow_peak(rounds, stream);
     rounds->cause = judge(rounds, stream, MAX(now_ns - round->start_ns, 1), near_ns);
+    if (round->rate_count >= 3 && !round->lossy)
+        rounds->best_rate =
+            MAX(rounds->best_rate,
+                MIN(ack_pace(round), (double)round->bytes / MAX(now_ns - round->start_ns, 1)));
     histogram_add(&rounds->flights, MAX(round->bytes, 1));
     rounds->flight_bytes = round->bytes;
     if (round->near_ns != NEVER)

@@ -38,6 +38,7 @@ struct rounds {
     int64_t far_base_ns; /* the least reach of data, which takes longer than a SYN */
     int64_t near_ns;     /* the sender's part of the RTT of late, with its queue */
     double capacity;     /* of the bottleneck in bytes a nanosecond; 0 if unknown */
+    double best_rate;    /* of a whole round, likewise */
     bool capacity_proven;
     bool has_queued;                  /* any packet, ever */
     uint32_t queued_rounds;           /* in a row, up to the latest */

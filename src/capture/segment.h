@@ -37,7 +37,22 @@ struct segment {
     uint8_t flags;
     uint8_t window_scale;
     bool has_window_scale, has_timestamps, has_sack;
+    bool sack_nested; /* the first block lies within the second */
     bool options_cut; /* so the lack of an option proves nothing */
     bool lacks_seq;   /* tcpdump leaves it out of a pure ACK */
     bool printed;     /* by tcpdump, whose numbers may count from the connection's start */
 };
+
+/* Sets `sack_nested`, given the second block. */
+static inline void segment_add_sack(struct segment *segment, uint32_t start, uint32_t end)
+{
+    segment->sack_nested =
+        (int32_t)(segment->sack_start - start) >= 0 && (int32_t)(end - segment->sack_end) >= 0;
+}
+
+/* Its first block reports data that arrived twice (RFC 2883). */
+static inline bool segment_has_dsack(const struct segment *segment)
+{
+    return segment->has_sack &&
+           (segment->sack_nested || (int32_t)(segment->sack_end - segment->ack) <= 0);
+}

@@ -1,16 +1,11 @@
-#include "capture/stream.h"
-
-#include "base/memory.h"
+#include "capture/stream_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_HOLES 1024
 #define DEFAULT_MSS 536
-#define ETHERNET_MSS 1460
 #define TIMESTAMP_OPTION_BYTES 12
-/* With no round trip to go by, Wireshark's limit between reordering and retransmission. */
-#define REORDERING_NS (3 * NS_PER_MS)
 
 struct stream stream_new(void)
 {
@@ -20,6 +15,7 @@ struct stream stream_new(void)
 void stream_clear(struct stream *stream)
 {
     free(stream->holes);
+    resent_clear(&stream->resent);
 }
 
 static void mark(struct marks *marks, uint32_t key, int64_t now_ns, int64_t reach_ns)
@@ -30,25 +26,6 @@ static void mark(struct marks *marks, uint32_t key, int64_t now_ns, int64_t reac
     marks->key[slot] = key;
     marks->time_ns[slot] = now_ns;
     marks->next_ns = now_ns + (reach_ns == NEVER ? 0 : reach_ns / (STREAM_MARKS - 2));
-}
-
-/* Drops the marks up to `key`, and returns the slot of the last of them, or -1. */
-static int pass_marks(struct marks *marks, uint32_t key)
-{
-    int slot = -1;
-    while (marks->count && (int32_t)(key - marks->key[marks->first]) >= 0) {
-        slot = marks->first;
-        marks->first = (marks->first + 1) % STREAM_MARKS;
-        marks->count--;
-    }
-    return slot;
-}
-
-static void start_at(struct stream *stream, uint32_t seq)
-{
-    if (!stream->started)
-        stream->origin = seq;
-    stream->started = true;
 }
 
 static void insert_hole(struct stream *stream, size_t at, struct hole hole)
@@ -66,34 +43,36 @@ static void remove_holes(struct stream *stream, size_t at, size_t count)
             (stream->hole_count - at) * sizeof(struct hole));
 }
 
-/* Moves `sent` over bytes that never showed. */
-static void skip_to(struct stream *stream, int64_t position, int64_t now_ns)
+void stream_skip_to(struct stream *stream, int64_t position, int64_t now_ns)
 {
     if (stream->hole_count >= MAX_HOLES)
         remove_holes(stream, 0, MAX_HOLES / 2);
-    insert_hole(stream, stream->hole_count, (struct hole){stream->sent, position, now_ns});
-    if (stream->has_syn || stream->segments) /* else they passed before the capture began */
+    const bool inherited = !stream->has_syn && !stream->segments;
+    insert_hole(stream, stream->hole_count,
+                (struct hole){stream->sent, position, now_ns, inherited});
+    if (!inherited)
         stream->unseen_bytes += position - stream->sent;
     stream->sent = position;
     stream->skip_ns = now_ns;
 }
 
-/* Returns when the hole that these bytes fall in was opened, or NEVER if they fall in none. */
-static int64_t fill_hole(struct stream *stream, int64_t start, int64_t end)
+/* Returns the hole that these bytes fall in, whose time is NEVER if they fall in none. */
+static struct hole fill_hole(struct stream *stream, int64_t start, int64_t end)
 {
     size_t at = stream->hole_count;
     while (at > 0 && stream->holes[at - 1].start >= end)
         at--;
     if (at-- == 0 || stream->holes[at].end <= start)
-        return NEVER;
+        return (struct hole){.time_ns = NEVER};
     const struct hole hole = stream->holes[at];
-    stream->unseen_bytes -= MIN(end, hole.end) - MAX(start, hole.start);
+    if (!hole.inherited)
+        stream->unseen_bytes -= MIN(end, hole.end) - MAX(start, hole.start);
     remove_holes(stream, at, 1);
     if (end < hole.end)
-        insert_hole(stream, at, (struct hole){end, hole.end, hole.time_ns});
+        insert_hole(stream, at, (struct hole){end, hole.end, hole.time_ns, hole.inherited});
     if (start > hole.start && stream->hole_count < MAX_HOLES)
-        insert_hole(stream, at, (struct hole){hole.start, start, hole.time_ns});
-    return hole.time_ns;
+        insert_hole(stream, at, (struct hole){hole.start, start, hole.time_ns, hole.inherited});
+    return hole;
 }
 
 bool stream_has_seen(const struct stream *stream, const struct segment *segment)
@@ -120,53 +99,83 @@ static void learn_mss(struct stream *stream, const struct segment *segment)
         stream->mss = limit;
 }
 
-static uint32_t wire_segments(const struct stream *stream, uint32_t bytes)
+static int64_t round_trip_ns(const struct stream *stream, const struct stream *back)
 {
-    return bytes < 2 * stream->mss ? 1 : (bytes + stream->mss / 2) / MAX(stream->mss, 1);
+    return stream->reach_ns == NEVER || back->reach_ns == NEVER ? NEVER
+                                                                : stream->reach_ns + back->reach_ns;
 }
 
-static enum arrival take_old(struct stream *stream, const struct segment *segment, int64_t start,
-                             int64_t rtt_ns)
+/* A sender needs a round trip to hear of a loss, and stamps the new copy afresh. */
+static bool is_reordered(const struct stream *stream, const struct stream *back,
+                         const struct segment *segment, const struct hole *hole)
 {
-    const int64_t end = start + segment->payload_bytes;
-    const int64_t opened_ns = fill_hole(stream, start, end);
-    if (opened_ns != NEVER) {
-        /* A sender needs a round trip to hear of a loss, and stamps the new copy afresh. */
-        const int64_t limit_ns = rtt_ns == NEVER ? REORDERING_NS : rtt_ns * 3 / 4;
-        const bool stamped_earlier =
-            segment->has_timestamps && (int32_t)(segment->tsval - stream->tsval) < 0;
-        if (end <= stream->acked || stamped_earlier || segment->time_ns - opened_ns < limit_ns) {
-            stream->reordered++;
-            return ARRIVAL_REORDERED;
-        }
+    const int64_t start = stream_position(stream, segment->seq);
+    if (start + segment->payload_bytes <= stream->acked ||
+        (segment->has_timestamps && stream->segments &&
+         (int32_t)(segment->tsval - stream->tsval) < 0))
+        return true;
+    const bool sacked_above = stream->sacked_end > start;
+    const bool asked = (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
+                       (sacked_above && (hole->inherited || stream_is_recovering(stream)));
+    /* The receiver has asked for it, and the sender may have heard that before the capture did. */
+    if (asked && (hole->inherited || !stream_trusts_reach(back)))
+        return false;
+    const int64_t rtt_ns = asked ? back->reach_ns : round_trip_ns(stream, back);
+    return segment->time_ns - hole->time_ns < (rtt_ns == NEVER ? REORDERING_NS : rtt_ns * 3 / 4);
+}
+
+static enum arrival take_old(struct stream *stream, const struct stream *back,
+                             const struct segment *segment, int64_t start)
+{
+    const int64_t end = start + segment->payload_bytes, now_ns = segment->time_ns;
+    const struct hole hole = fill_hole(stream, start, end);
+    if (hole.time_ns != NEVER && is_reordered(stream, back, segment, &hole)) {
+        stream->reordered++;
+        return ARRIVAL_REORDERED;
     }
-    stream->retransmits += wire_segments(stream, MIN(end, stream->sent) - start);
+    const uint32_t segments = wire_segments(stream, MIN(end, stream->sent) - start);
+    if (hole.time_ns != NEVER) /* the first copy was sent too, though it never came by */
+        stream->segments += segments;
+    const int64_t rtt_ns = round_trip_ns(stream, back) == NEVER ? 0 : round_trip_ns(stream, back);
+    const bool acked = back->packets && end <= stream->acked && stream->ack_ns;
+    stream->resent.lost_acks |= acked && now_ns - stream->ack_ns > 2 * rtt_ns;
+    resent_add(
+        &stream->resent,
+        (struct resend){start, MIN(end, stream->sent), now_ns, segment->tsval, segments, acked},
+        rtt_ns);
     stream->sent = MAX(stream->sent, end);
     stream->recovery_end = stream->sent;
     stream->data_marks.count = 0; /* Karn's rule */
     return ARRIVAL_RETRANSMITTED;
 }
 
-static enum arrival take_data(struct stream *stream, const struct segment *segment, int64_t rtt_ns)
+/* A keep-alive or a window probe may carry a byte. */
+static bool is_probe(const struct stream *stream, int64_t start)
+{
+    return (start == stream->sent - 1 && stream->acked == stream->sent) ||
+           (stream->window.seen && start >= stream_edge(stream) && stream->window.bytes == 0);
+}
+
+static enum arrival take_data(struct stream *stream, const struct stream *back,
+                              const struct segment *segment)
 {
     const uint32_t seq = segment->seq + (segment->flags & SEGMENT_SYN ? 1 : 0);
     const int64_t start = stream_position(stream, seq);
-    if (segment->payload_bytes == 1) {
-        const bool keep_alive = start == stream->sent - 1 && stream->acked == stream->sent;
-        const bool probe =
-            stream->window.seen && start >= stream_edge(stream) && stream->window.bytes == 0;
-        if (keep_alive || probe)
-            return ARRIVAL_NONE;
-    }
+    if (segment->payload_bytes == 1 && is_probe(stream, start))
+        return ARRIVAL_NONE;
+    if (!stream->segments && !stream->has_syn && stream->sacked_end > stream->sent)
+        stream_skip_to(stream, stream->sacked_end, segment->time_ns);
     if (segment->payload_bytes > stream->largest_segment || segment->payload_bytes < stream->mss)
         learn_mss(stream, segment);
     if (start > stream->sent) {
-        skip_to(stream, start, segment->time_ns);
+        stream_skip_to(stream, start, segment->time_ns);
         stream->data_marks.count = 0;
     }
+    const enum arrival arrival =
+        start < stream->sent ? take_old(stream, back, segment, start) : ARRIVAL_NEW;
     stream->segments += wire_segments(stream, segment->payload_bytes);
-    if (start < stream->sent)
-        return take_old(stream, segment, start, rtt_ns);
+    if (arrival != ARRIVAL_NEW)
+        return arrival;
     if (!stream_is_recovering(stream))
         mark(&stream->data_marks, seq + 1, segment->time_ns, stream->reach_ns);
     stream->sent += segment->payload_bytes;
@@ -175,20 +184,28 @@ static enum arrival take_data(struct stream *stream, const struct segment *segme
     return ARRIVAL_NEW;
 }
 
-enum arrival stream_send(struct stream *stream, const struct segment *segment, int64_t rtt_ns)
+enum arrival stream_send(struct stream *stream, const struct stream *back,
+                         const struct segment *segment)
 {
     enum arrival arrival = ARRIVAL_NONE;
     if (segment->flags & SEGMENT_SYN) {
         start_at(stream, segment->seq + 1);
-        stream->retransmits += stream->has_syn;
+        stream->syn_repeats.count += stream->has_syn;
+        if (!stream->has_syn) {
+            stream->syn_repeats.first_ns = segment->time_ns;
+            stream->syn_repeats.first_tsval = segment->tsval;
+        }
         stream->has_syn = true;
         stream->syn_ns = segment->time_ns;
         stream->syn_tsval = segment->tsval;
     }
+    stream->has_acked |= (segment->flags & SEGMENT_ACK) != 0;
     stream->timestamps = segment->has_timestamps || (segment->options_cut && stream->timestamps);
     if (segment->payload_bytes) {
-        start_at(stream, segment->seq);
-        arrival = take_data(stream, segment, rtt_ns);
+        /* A lone byte of data would be pushed, so this one is a keep-alive. */
+        start_at(stream,
+                 segment->seq + (segment->payload_bytes == 1 && segment->flags == SEGMENT_ACK));
+        arrival = take_data(stream, back, segment);
     } else if (segment->has_timestamps && segment->tsval != stream->tsval) {
         mark(&stream->echo_marks, segment->tsval, segment->time_ns, stream->reach_ns);
     }
@@ -198,78 +215,8 @@ enum arrival stream_send(struct stream *stream, const struct segment *segment, i
         start_at(stream, segment->seq);
         const int64_t end = stream_position(stream, segment->seq) + segment->payload_bytes;
         if (end > stream->sent)
-            skip_to(stream, end, segment->time_ns);
+            stream_skip_to(stream, end, segment->time_ns);
         stream->has_fin = true;
     }
     return arrival;
-}
-
-static int64_t sample_reach(struct stream *stream, const struct segment *segment)
-{
-    if (stream->has_syn && !stream->syn_acked) {
-        stream->syn_acked = true;
-        if (!stream->retransmits)
-            return segment->time_ns - stream->syn_ns;
-    }
-    const int slot = pass_marks(&stream->data_marks, segment->ack);
-    return slot < 0 ? NEVER : segment->time_ns - stream->data_marks.time_ns[slot];
-}
-
-struct ack_news stream_ack(struct stream *stream, const struct segment *segment)
-{
-    start_at(stream, segment->ack);
-    if (!stream->packets) /* with the data out of sight, its likely size */
-        stream->mss = MIN(stream->mss_option ?: ETHERNET_MSS, ETHERNET_MSS);
-    struct ack_news news = {.reach_ns = NEVER};
-    int64_t acked = stream_position(stream, segment->ack);
-    if (acked == stream->sent + 1 && (stream->has_fin || stream->window.bytes))
-        acked--; /* a FIN, whether or not the capture saw it */
-    if (acked < stream->acked) {
-        /* At the start of a capture, ACKs may answer data from before it. */
-        if (stream->acked || stream->has_syn)
-            return news;
-        stream->acked = acked;
-    }
-    if (acked > stream->sent) {
-        skip_to(stream, acked, segment->time_ns);
-        if (segment->printed) /* lines that are left out may take their time with them */
-            stream->data_marks.count = 0;
-    }
-    if (segment->has_sack) {
-        stream->asked_end = stream->sent;
-        news.spurious = (int32_t)(segment->sack_end - segment->ack) <= 0;
-        if (news.spurious && stream->spurious < stream->retransmits)
-            stream->spurious++;
-        if (!news.spurious)
-            stream->data_marks.count = 0;
-    }
-    const int64_t edge = stream_edge(stream);
-    news.acked_bytes = acked - stream->acked;
-    news.reach_ns = sample_reach(stream, segment);
-    stream_note_reach(stream, news.reach_ns, segment->payload_bytes && !stream->has_syn);
-    stream->acked = acked;
-    if (news.acked_bytes) {
-        stream->prev_ack_ns = stream->ack_ns;
-        stream->ack_ns = segment->time_ns;
-    }
-    if (segment->flags & SEGMENT_SYN)
-        return news;
-    const bool comparable = stream->window.seen;
-    window_offer(&stream->window, segment->window, news.acked_bytes);
-    news.edge_bytes = comparable ? stream_edge(stream) - edge : 0;
-    if (!segment->payload_bytes && !news.acked_bytes && !news.edge_bytes)
-        stream->asked_end = stream->sent;
-    return news;
-}
-
-int64_t stream_echo(struct stream *stream, const struct segment *segment)
-{
-    if (!segment->has_timestamps)
-        return NEVER;
-    const int slot = pass_marks(&stream->echo_marks, segment->tsecr);
-    if (slot < 0 || segment->payload_bytes <= 1 || stream->echo_marks.key[slot] != segment->tsecr)
-        return NEVER;
-    const int64_t sample_ns = segment->time_ns - stream->echo_marks.time_ns[slot];
-    stream_note_reach(stream, sample_ns, true);
-    return sample_ns;
 }

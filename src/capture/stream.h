@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "capture/resent.h"
 #include "capture/segment.h"
 #include "capture/window.h"
 
@@ -26,10 +27,12 @@ struct marks {
 /* Bytes that the capture has not seen, below some that it has. */
 struct hole {
     int64_t start, end, time_ns;
+    bool inherited; /* they were sent before the capture began */
 };
 
 struct stream {
     bool started, has_syn, has_fin, syn_acked, timestamps;
+    bool has_acked;  /* its sender has sent an ACK, and so has had a SYN */
     uint32_t origin; /* the sequence number of position 0 */
     int64_t sent, acked;
     int64_t syn_ns, data_ns;     /* the latest SYN and the latest data */
@@ -37,6 +40,8 @@ struct stream {
     int64_t skip_ns;             /* when bytes last turned out to have passed unseen */
     int64_t recovery_end;        /* `sent` at the latest sign of loss */
     int64_t asked_end;           /* `sent` at the latest duplicate or selective ACK */
+    int64_t sacked_end;          /* the highest that a SACK has reported */
+    uint32_t duplicate_acks;     /* since the latest that advanced */
     struct window window;
     uint32_t mss_option; /* the receiver's; 0 if unseen */
     uint32_t mss, largest_segment;
@@ -46,10 +51,20 @@ struct stream {
     struct marks data_marks, echo_marks;
     uint32_t tsval, syn_tsval;
 
+    struct {
+        uint32_t count;
+        uint32_t first_tsval; /* of the SYN that they repeat */
+        int64_t first_ns;
+        bool heard;       /* the earlier SYNs were turned away, so an answer is to the latest */
+        bool answer_late; /* too long after the latest to be taken for its answer */
+        int64_t echo_ns;  /* from the first SYN to a late answer that echoes it; else 0 */
+    } syn_repeats;
+    struct resent resent;
+
     struct hole *holes;
     size_t hole_count, hole_capacity;
 
-    uint64_t packets, payload_bytes, segments, retransmits, spurious, reordered;
+    uint64_t packets, payload_bytes, segments, reordered;
     int64_t unseen_bytes;
 };
 
@@ -65,7 +80,7 @@ struct ack_news {
     int64_t acked_bytes;
     int64_t edge_bytes; /* how far the window's edge moved */
     int64_t reach_ns;   /* a sample, or NEVER */
-    bool spurious;      /* it reports a segment that arrived twice */
+    bool spurious;      /* it shows that a retransmission was not needed */
 };
 
 struct stream stream_new(void);
@@ -79,6 +94,17 @@ static inline int64_t stream_position(const struct stream *stream, uint32_t seq)
 static inline int64_t stream_edge(const struct stream *stream)
 {
     return stream->acked + stream->window.bytes;
+}
+
+/* Its SYN is all that has passed of the handshake. */
+static inline bool stream_is_opening(const struct stream *stream)
+{
+    return !stream->has_acked && stream->has_syn && !stream->syn_acked;
+}
+
+static inline bool stream_lacks_data(const struct stream *stream)
+{
+    return stream->packets && stream->unseen_bytes > 1;
 }
 
 static inline bool stream_is_recovering(const struct stream *stream)
@@ -121,8 +147,9 @@ static inline void stream_note_reach(struct stream *stream, int64_t sample_ns, b
 /* The start of this data has passed before. */
 bool stream_has_seen(const struct stream *stream, const struct segment *segment);
 
-/* A segment from the stream's sender. `rtt_ns` is the whole round trip, or NEVER. */
-enum arrival stream_send(struct stream *stream, const struct segment *segment, int64_t rtt_ns);
+/* A segment from the stream's sender. `back` is the opposite stream. */
+enum arrival stream_send(struct stream *stream, const struct stream *back,
+                         const struct segment *segment);
 /* A segment with the ACK flag from its receiver. */
 struct ack_news stream_ack(struct stream *stream, const struct segment *segment);
 /* Any segment from its receiver: the time since the timestamp that it echoes passed, or NEVER. */

@@ -203,17 +203,22 @@ static struct flaws flaws_of(const struct reader *reader)
 {
     const uint64_t lost = reader->survey.cut + (reader->survey.cropped ? reader->survey.open : 0);
     return (struct flaws){.many_lost = lost > 1 && lost * 10 > reader->survey.lines,
-                          .intervals = stamp_clock_has_intervals(&reader->clock, reader->form)};
+                          .intervals = stamp_clock_has_intervals(&reader->clock, reader->form),
+                          .untimed = reader->form == STAMP_NONE};
 }
 
 static void warn(const struct reader *reader, json_t *warnings)
 {
     if (reader->unreadable)
-        json_append_textf(warnings, "packets left out because their lines are incomplete: %s",
-                          format_count(reader->unreadable).text);
+        json_append_textf(
+            warnings, "packets left out because their lines are incomplete: %s",
+            format_count(tracker_quote(reader->tracker, "incomplete_packets", reader->unreadable))
+                .text);
     if (reader->repeated)
-        json_append_textf(warnings, "packets left out because the text gives them twice: %s",
-                          format_count(reader->repeated).text);
+        json_append_textf(
+            warnings, "packets left out because the text gives them twice: %s",
+            format_count(tracker_quote(reader->tracker, "repeated_packets", reader->repeated))
+                .text);
     if (reader->form == STAMP_CLOCK && stamp_clock_is_ambiguous(&reader->clock))
         json_append_textf(warnings,
                           "the times may be a running clock or the intervals of tcpdump -ttt, and "
@@ -226,7 +231,7 @@ static void warn(const struct reader *reader, json_t *warnings)
                           "run tcpdump without -t, and leave each time as it prints it");
 }
 
-bool tcpdump_read_all(char *text, struct tracker *tracker, bool *timed, struct error *err)
+bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err)
 {
     words_clean(text);
     const size_t width = wrapping_undo(text);
@@ -253,6 +258,5 @@ bool tcpdump_read_all(char *text, struct tracker *tracker, bool *timed, struct e
                     "this is not pcap, pcapng or iperf3's JSON, and holds no TCP packet as "
                     "tcpdump prints them");
     warn(&reader, tracker_warnings(tracker));
-    *timed = reader.form != STAMP_NONE;
     return true;
 }

@@ -3,8 +3,5 @@
 
 #include "capture/tracker.h"
 
-/*
- * `text` is decoded, and is changed. Fails if it holds no TCP packet. *timed is false if the
- * packets have no timestamps.
- */
-bool tcpdump_read_all(char *text, struct tracker *tracker, bool *timed, struct error *err);
+/* `text` is decoded, and is changed. Fails if it holds no TCP packet. */
+bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err);

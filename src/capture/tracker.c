@@ -42,7 +42,7 @@ struct tracker {
     uint64_t lingering_weight;
     struct podium podium; /* of those that linger */
     struct ranking ranking;
-    json_t *warnings, *names, *name_numbers;
+    json_t *warnings, *quoted, *names, *name_numbers;
     uint64_t packets, tcp_packets, connections, broken, unknown_links;
     uint32_t unknown_link_type;
     int64_t origin_ns;
@@ -68,6 +68,7 @@ struct tracker *tracker_create(const struct tracker_options *options)
     if (getrandom(&tracker->seed, sizeof(tracker->seed), GRND_NONBLOCK) < 0)
         tracker->seed = clock_now_ns();
     tracker->warnings = json_array();
+    tracker->quoted = json_object();
     tracker->names = json_array();
     tracker->name_numbers = json_object();
     tracker->origin_ns = NEVER;
@@ -125,6 +126,7 @@ void tracker_free(struct tracker *tracker)
     retire_all(tracker, false);
     ranking_clear(&tracker->ranking);
     json_decref(tracker->warnings);
+    json_decref(tracker->quoted);
     json_decref(tracker->names);
     json_decref(tracker->name_numbers);
     free(tracker);
@@ -152,7 +154,13 @@ static inline uint64_t hash_end(uint64_t seed, const struct endpoint *end)
 {
     uint64_t words[2];
     memcpy(words, end->address, sizeof(words));
-    return mix(mix(mix(seed, end->port), words[0]), words[1]);
+    const uint64_t hash = mix(mix(seed, end->port), words[0]);
+    return words[1] ? mix(hash, words[1]) : hash;
+}
+
+static inline unsigned hash_ends(uint64_t seed, const struct endpoint ends[2])
+{
+    return hash_end(seed, &ends[0]) + hash_end(seed, &ends[1]);
 }
 
 /* Finds or makes the segment's entry, and says which side sent it. */
@@ -160,12 +168,13 @@ static struct entry *entry_for(struct tracker *tracker, const struct segment *se
 {
     const struct endpoint *ends = segment->ends;
     struct entry *entry = tracker->latest;
-    const unsigned hash = hash_end(tracker->seed, &ends[0]) + hash_end(tracker->seed, &ends[1]);
-    if (!entry || entry->hh.hashv != hash || !is_same_pair(entry->connection.ends, ends))
+    if (!entry || !is_same_pair(entry->connection.ends, ends)) {
+        const unsigned hash = hash_ends(tracker->seed, ends);
         HASH_FIND_BYHASHVALUE(hh, tracker->table, ends, sizeof(segment->ends), hash, entry);
+    }
     if (entry) {
         *side = !is_same_end(&ends[0], &entry->connection.ends[0]);
-        if (!(segment->flags & SEGMENT_SYN) ||
+        if (!(segment->flags & SEGMENT_SYN || entry->connection.strays.in_a_row) ||
             !connection_is_superseded(&entry->connection, *side, segment))
             return entry;
         retire(tracker, entry, true);
@@ -175,6 +184,7 @@ static struct entry *entry_for(struct tracker *tracker, const struct segment *se
     entry->packets_before = tracker->tcp_packets - 1;
     entry->connection = connection_new(tracker->connections++, segment, tracker->origin_ns);
     entry->connection.flaws = tracker->flaws;
+    const unsigned hash = hash_ends(tracker->seed, ends);
     HASH_ADD_BYHASHVALUE(hh, tracker->table, connection.ends, sizeof(segment->ends), hash, entry);
     *side = 0;
     return entry;
@@ -246,24 +256,35 @@ json_t *tracker_warnings(struct tracker *tracker)
     return tracker->warnings;
 }
 
+double tracker_quote(struct tracker *tracker, const char *name, double value)
+{
+    return json_quote(tracker->quoted, name, value);
+}
+
 json_t *tracker_finish(struct tracker *tracker, const char *name, const char *kind)
 {
     retire_all(tracker, true);
     if (tracker->broken)
-        json_append_textf(tracker->warnings,
-                          "TCP packets left out because their headers are damaged or cut short "
-                          "(capture with -s 128 or more): %s",
-                          format_count(tracker->broken).text);
+        json_append_textf(
+            tracker->warnings,
+            "TCP packets left out because their headers are damaged or cut short "
+            "(capture with -s 128 or more): %s",
+            format_count(tracker_quote(tracker, "damaged_packets", tracker->broken)).text);
     if (tracker->unknown_links)
-        json_append_textf(tracker->warnings,
-                          "packets left out because their link type, such as %" PRIu32
-                          ", is not one that tcpbench reads: %s",
-                          tracker->unknown_link_type, format_count(tracker->unknown_links).text);
+        json_append_textf(
+            tracker->warnings,
+            "packets left out because their link type, such as %" PRIu32
+            ", is not one that tcpbench reads: %s",
+            (uint32_t)tracker_quote(tracker, "unknown_link_type", tracker->unknown_link_type),
+            format_count(tracker_quote(tracker, "unknown_link_packets", tracker->unknown_links))
+                .text);
     json_t *analysis = analysis_create(name, kind);
     json_t *source = json_object_get(analysis, "source");
     json_put_figure(source, "packets", tracker->packets);
     json_put_figure(source, "tcp_packets", tracker->tcp_packets);
     json_put_figure(source, "connections", tracker->ranking.total);
+    if (json_object_size(tracker->quoted))
+        json_object_set(source, "evidence", tracker->quoted);
     json_object_set(analysis, "warnings", tracker->warnings);
     json_object_set_new(analysis, "connections", ranking_describe(&tracker->ranking));
     return analysis;

@@ -34,6 +34,8 @@ void tracker_set_flaws(struct tracker *tracker, struct flaws flaws);
 void tracker_name(struct tracker *tracker, const char *name, struct endpoint *end);
 /* The analysis's array, borrowed. */
 json_t *tracker_warnings(struct tracker *tracker);
+/* Returns a number for a warning, and keeps it in the source's `evidence`. */
+double tracker_quote(struct tracker *tracker, const char *name, double value);
 
 /* Ends every connection, and gives the analysis as a new reference. Call it once. */
 json_t *tracker_finish(struct tracker *tracker, const char *name, const char *kind);
