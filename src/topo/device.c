@@ -132,11 +132,19 @@ static void read_stats(const struct nlmsghdr *reply, void *context)
                  sizeof(struct rtnl_link_stats64));
 }
 
+struct drop_count {
+    int first_index;
+    uint64_t drops;
+};
+
 static void add_drops(const struct nlmsghdr *reply, void *context)
 {
+    struct drop_count *count = context;
+    const struct if_stats_msg *header = mnl_nlmsg_get_payload(reply);
     struct rtnl_link_stats64 stats;
     read_stats(reply, &stats);
-    *(uint64_t *)context += stats.tx_dropped;
+    if ((int)header->ifindex >= count->first_index)
+        count->drops += stats.tx_dropped;
 }
 
 /* Index 0 is every device. */
@@ -159,9 +167,13 @@ bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, stru
     return query_stats(device, read_stats, out, err);
 }
 
-bool device_add_drops(const struct namespace *space, uint64_t *drops, struct error *err)
+bool device_add_drops(const struct namespace *space, int first_index, uint64_t *drops,
+                      struct error *err)
 {
-    return query_stats((struct device){space->netlink, 0}, add_drops, drops, err);
+    struct drop_count count = {first_index};
+    const bool counted = query_stats((struct device){space->netlink, 0}, add_drops, &count, err);
+    *drops += count.drops;
+    return counted;
 }
 
 static void raise_to_index(const struct nlmsghdr *reply, void *context)

@@ -31,5 +31,6 @@ bool device_await(struct device device, struct error *err);
 bool device_set_offload(struct device device, uint32_t command, bool on, struct error *err);
 
 bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, struct error *err);
-/* Adds what all devices in the namespace failed to pass to their peers. */
-bool device_add_drops(const struct namespace *space, uint64_t *drops, struct error *err);
+/* Adds what the namespace's devices from `first_index` on failed to pass to their peers. */
+bool device_add_drops(const struct namespace *space, int first_index, uint64_t *drops,
+                      struct error *err);

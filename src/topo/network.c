@@ -129,7 +129,8 @@ bool network_health(struct network *network, struct link_health *out, struct err
     if (network->engine && !network->ops->health(network->engine, out, err))
         return false;
     for (size_t i = 0; i < network->wiring->space_count; i++)
-        if (!device_add_drops(network->wiring->spaces[i], &out->unplanned_drops, err))
+        if (!device_add_drops(network->wiring->spaces[i], network->wiring->first_index,
+                              &out->unplanned_drops, err))
             return false;
     return true;
 }

@@ -58,6 +58,8 @@ static bool skip_taken_indexes(struct builder *builder, const struct namespace *
     if (!device_highest_index(space, &highest, err))
         return false;
     builder->last_index = MAX(builder->last_index, highest + SPARE_INDEXES);
+    if (!builder->wiring->first_index)
+        builder->wiring->first_index = builder->last_index + 1;
     return true;
 }
 

@@ -10,6 +10,7 @@
 struct wiring {
     struct namespace **spaces; /* the nodes', in order, and then the middles */
     size_t space_count;
+    int first_index; /* of our devices; those below are the kernel's, or a program's */
     struct namespace *shared_middle; /* among those, for an engine in user space; or NULL */
     struct device *senders;          /* for each link, the device of the node that it leaves */
     struct link_site *sites;         /* for each link */
