@@ -35,13 +35,12 @@ filled_the_link() {
     near "$1.json" '.cases[0].metrics | .goodput_bps / .ceiling_bps' 1 "${2:-2}"
 }
 
-satellite_passes_beside_tunnels() {
-    on_host "$1" <<'END'
-modprobe ipip
-as root devices 'unshare -n cat /proc/net/dev'
+SATELLITE_RUNS="
+as root devices 'modprobe ipip; unshare -n cat /proc/net/dev'
 as user user 'tcpbench run scenarios/satellite.json -o user.json'
-as root root 'tcpbench run scenarios/satellite.json -o root.json'
-END
+as root root 'tcpbench run scenarios/satellite.json -o root.json'"
+
+satellite_passed() {
     ended devices 0 tunl0
     for name in user root; do
         ended $name 0
@@ -50,8 +49,24 @@ END
     done
 }
 
-test_satellite_passes_beside_tunnels_on_5_10() { satellite_passes_beside_tunnels 5.10; }
-test_satellite_passes_beside_tunnels_on_7() { satellite_passes_beside_tunnels 7; }
+test_satellite_passes_beside_tunnels_on_7() {
+    on_host 7 <<<"$SATELLITE_RUNS"
+    satellite_passed 7
+}
+
+# This kernel's HyStart ends slow start at a fifth of the path's window, on either engine. That is a
+# finding, so the scenario must fail, and pass once the advice is taken.
+test_satellite_blames_hystart_and_passes_without_it_on_5_10() {
+    on_host 5.10 <<END
+as user early 'tcpbench run scenarios/satellite.json --engine relay -o early.json'
+echo 0 >/sys/module/tcp_cubic/parameters/hystart
+$SATELLITE_RUNS
+END
+    ended early 1 hystart
+    holds early.json '.cases[] | select(.name == "tuned") | .valid,
+        .diagnosis.cause == "congestion-window", .metrics.retransmits == 0'
+    satellite_passed 5.10
+}
 
 # The user goes first, so that what root loads cannot help.
 modules_load_on_demand() {
