@@ -110,6 +110,20 @@ test_modules_load_on_demand_on_7() {
     filled_the_link optmem
 }
 
+# Below this kernel's netem, a queue that drops by itself soon brings the link to a stop.
+test_queue_disciplines_keep_the_link_going_on_5_10() {
+    on_host 5.10 <<'END'
+for qdisc in codel fq_codel pfifo_head_drop; do
+    as user $qdisc "tcpbench run short.json --engine netem --set path.qdisc=$qdisc \
+        --set path.queue=20p --set warmup=1s -o $qdisc.json"
+done
+END
+    for name in codel fq_codel pfifo_head_drop; do
+        filled_the_link $name 5
+        between $name.json '.cases[0].runs[0].links[0].queue_drops' 1 100
+    done
+}
+
 exec_runs_programs() {
     on_host "$1" <<'END'
 across() {
