@@ -148,13 +148,29 @@ static void retransmit(struct blame *blame, const struct stream streams[2], int6
     }
 }
 
+/*
+ * The segment left before an ACK had reached the sender, although that ACK has had more than its
+ * usual time. So the way has grown longer, and the pause before the segment was not the sender's.
+ */
+static bool is_held_up(const struct stream streams[2], int side, const struct segment *segment)
+{
+    const struct stream *stream = &streams[side], *back = &streams[!side];
+    const int64_t near_ns = reach_or_zero(back);
+    /* Some senders never echo a bare ACK. */
+    return segment->time_ns - stream->ack_ns > near_ns + near_ns / 4 + STALL_NS &&
+           segment->has_timestamps && back->echoed && stream->ack_tsval &&
+           (int32_t)(segment->tsecr - stream->ack_tsval) < 0;
+}
+
 static void add_to_round(struct blame *blame, const struct stream streams[2],
                          const struct segment *segment, int64_t echo_ns)
 {
     const int side = blame->lead;
     const struct stream *stream = &streams[side];
     struct rounds *rounds = &blame->rounds[side];
-    const int64_t now_ns = segment->time_ns, near_ns = trusted_reach(&streams[!side]);
+    rounds->least_near_ns = MIN(rounds->least_near_ns, echo_ns);
+    const int64_t now_ns = segment->time_ns;
+    const int64_t near_ns = MAX(trusted_reach(&streams[!side]), rounds->least_near_ns);
     const bool due = rounds_is_due(rounds, stream, now_ns, near_ns);
     if (due) {
         rounds->now.ends_short = !last_was_full(blame, stream);
@@ -164,10 +180,11 @@ static void add_to_round(struct blame *blame, const struct stream streams[2],
         rounds_begin(rounds, stream, stream_position(stream, segment->seq), now_ns);
     rounds->now.bytes += segment->payload_bytes;
     /* A packet that queued follows another closely. After a gap, the delay was the sender's. */
-    if (echo_ns != NEVER && near_ns != NEVER)
-        rounds->now.near_ns =
-            MIN(rounds->now.near_ns,
-                (now_ns - stream->data_ns) * 2 < echo_ns - near_ns ? echo_ns : near_ns);
+    if (echo_ns == NEVER || near_ns == NEVER)
+        return;
+    const bool on_the_way =
+        (now_ns - stream->data_ns) * 2 < echo_ns - near_ns || is_held_up(streams, side, segment);
+    rounds->now.near_ns = MIN(rounds->now.near_ns, on_the_way ? echo_ns : near_ns);
 }
 
 void blame_data(struct blame *blame, const struct stream streams[2], int side,
@@ -179,7 +196,13 @@ void blame_data(struct blame *blame, const struct stream streams[2], int side,
     if (side != blame->lead) {
         if (blame->lead >= 0 && !(is_new && takes_lead(blame, streams, side)))
             return;
-        take_lead(blame, streams, side, now_ns);
+        if (arrival == ARRIVAL_RETRANSMITTED && blame->ready_ns != NEVER) {
+            /* The first data was lost, as what followed it showed. */
+            take_lead(blame, streams, side, MAX(stream->skip_ns, blame->ready_ns));
+            blame_charge(blame, CAUSE_LOSS, now_ns);
+        } else {
+            take_lead(blame, streams, side, now_ns);
+        }
     } else if (blame->shut_ns < now_ns && window_is_depressed(&stream->window)) {
         return; /* a probe, or the last scrap of the window: the stall goes on */
     } else if (arrival == ARRIVAL_RETRANSMITTED) {
@@ -188,7 +211,8 @@ void blame_data(struct blame *blame, const struct stream streams[2], int side,
             return; /* a tail-loss probe; its answer will tell */
         retransmit(blame, streams, now_ns);
     } else if (is_new && stream->acked == stream->sent - segment->payload_bytes) {
-        blame_resume(blame, streams, segment);
+        if (!is_held_up(streams, side, segment))
+            blame_resume(blame, streams, segment);
         blame_note_gap(blame, streams, now_ns);
     } else {
         blame_note_gap(blame, streams, now_ns);

@@ -228,7 +228,11 @@ void connection_finish(struct connection *connection)
     /* An answer sent again by the peer's timer looks the same, so any other sample goes first. */
     for (int side = 0; side < 2; side++) {
         struct stream *stream = &connection->streams[side];
-        if (stream->syn_repeats.echo_ns && stream->reach_ns == NEVER)
+        /* A client that repeats its SYN has not yet had the SYN-ACK that it goes on to echo. */
+        const bool slow =
+            stream->syn_repeats.answer_late ||
+            (side != connection->blame.client && connection->streams[!side].syn_repeats.count);
+        if (slow && stream->syn_repeats.echo_ns && stream->reach_ns == NEVER)
             stream_note_reach(stream, stream->syn_repeats.echo_ns, false);
     }
     const int64_t rtt_ns = connection_rtt_ns(connection);

@@ -267,6 +267,8 @@ enum cause rounds_finish(struct rounds *rounds, const struct stream *stream, int
     const struct round *round = &rounds->now;
     follow_peak(rounds, stream);
     rounds->cause = judge(rounds, stream, MAX(now_ns - round->start_ns, 1), near_ns);
+    if (round->near_ns != NEVER && has_longer_path(rounds, MAX(now_ns - round->start_ns, 1)))
+        rounds->least_near_ns = round->near_ns;
     if (round->rate_count >= 3 && !round->lossy)
         rounds->best_rate =
             MAX(rounds->best_rate,

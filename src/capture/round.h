@@ -35,10 +35,11 @@ struct rounds {
     int64_t flight_bytes, peak_bytes;
     uint32_t since_peak, since_loss; /* in rounds */
     bool lost, restarted;
-    int64_t far_base_ns; /* the least reach of data, which takes longer than a SYN */
-    int64_t near_ns;     /* the sender's part of the RTT of late, with its queue */
-    double capacity;     /* of the bottleneck in bytes a nanosecond; 0 if unknown */
-    double best_rate;    /* of a whole round, likewise */
+    int64_t far_base_ns;   /* the least reach of data, which takes longer than a SYN */
+    int64_t near_ns;       /* the sender's part of the RTT of late, with its queue */
+    int64_t least_near_ns; /* the least since the path grew longer; 0 if it has not */
+    double capacity;       /* of the bottleneck in bytes a nanosecond; 0 if unknown */
+    double best_rate;      /* of a whole round, likewise */
     bool capacity_proven;
     bool has_queued;                  /* any packet, ever */
     uint32_t queued_rounds;           /* in a row, up to the latest */

@@ -69,9 +69,11 @@ static struct hole fill_hole(struct stream *stream, int64_t start, int64_t end)
         stream->unseen_bytes -= MIN(end, hole.end) - MAX(start, hole.start);
     remove_holes(stream, at, 1);
     if (end < hole.end)
-        insert_hole(stream, at, (struct hole){end, hole.end, hole.time_ns, hole.inherited});
+        insert_hole(stream, at,
+                    (struct hole){end, hole.end, hole.time_ns, hole.inherited, hole.tsval});
     if (start > hole.start && stream->hole_count < MAX_HOLES)
-        insert_hole(stream, at, (struct hole){hole.start, start, hole.time_ns, hole.inherited});
+        insert_hole(stream, at,
+                    (struct hole){hole.start, start, hole.time_ns, hole.inherited, hole.tsval});
     return hole;
 }
 
@@ -105,14 +107,27 @@ static int64_t round_trip_ns(const struct stream *stream, const struct stream *b
                                                                 : stream->reach_ns + back->reach_ns;
 }
 
+/* Whether it was sent before what overtook it. In the same tick will do, if ticks are short. */
+static bool is_stamped_before(const struct stream *stream, const struct stream *back,
+                              const struct segment *segment, const struct hole *hole)
+{
+    if (!segment->has_timestamps || !stream->segments)
+        return false;
+    const int32_t later = (int32_t)(segment->tsval - (hole->tsval ?: stream->tsval));
+    if (later || !hole->tsval || !stream->has_syn || round_trip_ns(stream, back) == NEVER)
+        return later < 0;
+    const double ticks = (int32_t)(segment->tsval - stream->syn_tsval);
+    return ticks * (double)round_trip_ns(stream, back) >
+           2.0 * (double)(hole->time_ns - stream->syn_ns);
+}
+
 /* A sender needs a round trip to hear of a loss, and stamps the new copy afresh. */
 static bool is_reordered(const struct stream *stream, const struct stream *back,
                          const struct segment *segment, const struct hole *hole)
 {
     const int64_t start = stream_position(stream, segment->seq);
     if (start + segment->payload_bytes <= stream->acked ||
-        (segment->has_timestamps && stream->segments &&
-         (int32_t)(segment->tsval - stream->tsval) < 0))
+        is_stamped_before(stream, back, segment, hole))
         return true;
     const bool sacked_above = stream->sacked_end > start;
     const bool asked = (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
@@ -169,6 +184,7 @@ static enum arrival take_data(struct stream *stream, const struct stream *back,
         learn_mss(stream, segment);
     if (start > stream->sent) {
         stream_skip_to(stream, start, segment->time_ns);
+        stream->holes[stream->hole_count - 1].tsval = segment->tsval;
         stream->data_marks.count = 0;
     }
     const enum arrival arrival =

@@ -28,10 +28,12 @@ struct marks {
 struct hole {
     int64_t start, end, time_ns;
     bool inherited; /* they were sent before the capture began */
+    uint32_t tsval; /* of the data that came in their place; 0 if unknown */
 };
 
 struct stream {
     bool started, has_syn, has_fin, syn_acked, timestamps;
+    bool echoed;     /* its receiver has echoed the timestamp of a bare ACK */
     bool has_acked;  /* its sender has sent an ACK, and so has had a SYN */
     uint32_t origin; /* the sequence number of position 0 */
     int64_t sent, acked;
@@ -50,6 +52,7 @@ struct stream {
     uint32_t reach_trust; /* see stream_trusts_reach */
     struct marks data_marks, echo_marks;
     uint32_t tsval, syn_tsval;
+    uint32_t ack_tsval; /* of the latest ACK that advanced */
 
     struct {
         uint32_t count;
@@ -57,7 +60,7 @@ struct stream {
         int64_t first_ns;
         bool heard;       /* the earlier SYNs were turned away, so an answer is to the latest */
         bool answer_late; /* too long after the latest to be taken for its answer */
-        int64_t echo_ns;  /* from the first SYN to a late answer that echoes it; else 0 */
+        int64_t echo_ns;  /* from the first SYN to an answer that echoes it; else 0 */
     } syn_repeats;
     struct resent resent;
 

@@ -15,7 +15,7 @@ static int64_t sample_syn(struct stream *stream, const struct segment *segment)
         (segment->has_timestamps && segment->tsecr == stream->syn_tsval && !echoes_first))
         return sample_ns;
     stream->syn_repeats.answer_late = sample_ns > repeating_ns / 2;
-    if (stream->syn_repeats.answer_late && echoes_first)
+    if (echoes_first)
         stream->syn_repeats.echo_ns = sample_ns + repeating_ns;
     return NEVER;
 }
@@ -97,6 +97,7 @@ struct ack_news stream_ack(struct stream *stream, const struct segment *segment)
         stream->prev_ack_ns = stream->ack_ns;
         stream->ack_ns = segment->time_ns;
         stream->duplicate_acks = 0;
+        stream->ack_tsval = segment->tsval;
     }
     if (segment->flags & SEGMENT_SYN)
         return news;
@@ -120,5 +121,6 @@ int64_t stream_echo(struct stream *stream, const struct segment *segment)
         return NEVER;
     const int64_t sample_ns = segment->time_ns - stream->echo_marks.time_ns[slot];
     stream_note_reach(stream, sample_ns, true);
+    stream->echoed |= segment->tsecr != stream->syn_tsval;
     return sample_ns;
 }

@@ -151,6 +151,30 @@ test_a_window_on_a_path_that_grew_longer_is_no_full_link() {
     contains rerouted.one "for each 200.1 ms round trip"
 }
 
+test_the_same_from_the_receivers_end() {
+    local open=("0 c S 0 - TS val 1000 ecr 0" "0.00001 s S. 0 1 TS val 1 ecr 1000") steps
+    packets long "${open[@]}" "1 c S 0 - TS val 2000 ecr 0" "1.00001 s S. 0 1 TS val 1001 ecr 1000" \
+        "1.2 c . - 1 TS val 2200 ecr 1"
+    holds long.one '.rtt_min_s == 1.2 and .spurious_retransmits == 2 and .diagnosis.shares.loss == null'
+
+    open+=("0.02 c . - 1 TS val 1020 ecr 1")
+    packets first_lost "${open[@]}" "0.0201 c F. 1001 1 TS val 1020 ecr 1" "0.07 c P. 1:1001 1 TS val 1070 ecr 1" \
+        "0.0701 s . - 1002 TS val 71 ecr 1070"
+    contains first_lost.one "Loss of 50% "
+    packets overtaken "${open[@]}" "0.0201 c . 1001:2001 1 TS val 1020 ecr 1" "0.04 c . 1:1001 1 TS val 1020 ecr 1"
+    holds overtaken.one '.retransmits == 0 and .evidence.reordered == 1'
+
+    mapfile -t steps < <(awk 'BEGIN { for (t = 0.0201; t < 2; t += t < 0.2 ? 0.02 : 0.2)
+        for (i = 0; i < 60; i++) {
+            now = t + i * 0.0003; stamp = 1 + int(now * 1000)
+            printf "%.6f c . %d:%d 1 TS val %d ecr %d\n", now, n + 1, n + 1001, 999 + stamp, heard[i] ? heard[i] : 1
+            n += 1000; heard[i] = stamp
+            printf "%.6f s . - %d TS val %d ecr %d\n", now + 0.00001, n + 1, stamp, 999 + stamp } }')
+    packets rerouted "${open[@]}" "${steps[@]}"
+    holds rerouted.one '.diagnosis | .cause == "receive-window" and .stalls == null'
+    near rerouted.one .rtt_median_s 0.2 1
+}
+
 test_a_response_that_is_still_coming_has_no_time() {
     packets cut "${OPEN[@]}" "0.021 c P. 1:101 1" "0.041 s . 1:1001 101" "0.0411 c . - 1001"
     holds cut.one '.diagnosis | .cause == "round-trips" and .evidence.transaction_s == null'
