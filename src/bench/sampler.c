@@ -10,6 +10,10 @@
 
 #include <stdlib.h>
 
+/* A standstill that is worth waiting out, and the longest wait. */
+#define LEAST_STANDSTILL_NS (2 * NS_PER_MS)
+#define MOST_SETTLING_NS (30 * NS_PER_MS)
+
 struct sampler {
     struct trial *trial;
     int64_t time_ns; /* of the latest sample, from the start of the flows */
@@ -109,18 +113,33 @@ int64_t trial_next_sample_ns(const struct trial *trial, int64_t end_ns)
     return MIN(now_ns - now_ns % interval_ns + interval_ns, end_ns);
 }
 
+/*
+ * Just after a standstill, what fell due in it has yet to be delivered, and would be counted on the
+ * wrong side of an edge of the measured time. So the edge waits for as long again.
+ */
+static int64_t settled_ns(const struct sampler *sampler, int64_t due_ns)
+{
+    const struct trial_plan *plan = &sampler->trial->plan;
+    const int64_t late_ns = sampler->time_ns - due_ns;
+    const bool waits =
+        late_ns > LEAST_STANDSTILL_NS && !plan->links.counted_clock && !plan->spec->finite;
+    return waits ? sampler->time_ns + MIN(late_ns, MOST_SETTLING_NS) : 0;
+}
+
 /* A sample that is late stands for the whole gap; those that it missed are not made up. */
 static bool sample_until(struct sampler *sampler, int64_t end_ns, bool measuring, struct error *err)
 {
     struct trial *trial = sampler->trial;
     const struct case_spec *spec = trial->plan.spec;
     const int64_t interval_ns = spec->sample_interval_ns;
+    const int64_t latest_ns = end_ns + 2 * MOST_SETTLING_NS;
     while (sampler->time_ns < end_ns && !(spec->finite && sized_flows_are_done(trial))) {
         const int64_t due_ns = trial_next_sample_ns(trial, end_ns);
         const int64_t previous_ns = sampler->time_ns;
         clock_sleep_until(trial->origin_ns + due_ns);
         if (!take_sample(sampler, measuring, err))
             return false;
+        end_ns = MAX(end_ns, MIN(settled_ns(sampler, due_ns), latest_ns));
         /* In the warm-up too, where it would set off TCP's timers and shrink the window. */
         trial->longest_delay_ns =
             MAX(trial->longest_delay_ns, sampler->time_ns - previous_ns - interval_ns);
