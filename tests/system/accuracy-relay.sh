@@ -21,7 +21,19 @@ test_offloaded_gigabit() { check_offloaded_gigabit; }
 test_iperf3_flow_agrees_without_root() { AS=unprivileged check_iperf3_flow_agrees; }
 test_goodput_is_what_arrived() { check_goodput_is_what_arrived; }
 test_buffers_are_read_back() { check_buffers_are_read_back; }
-test_rate_beyond_the_emulator() { check_rate_beyond_the_emulator; }
+
+# Here the run must be invalid, so it is repeated only if a busy machine is all that it blames.
+overload() {
+    ended=0
+    tcpbench run --engine relay -o report.json "$@" || ended=$?
+    ! all_values report.json '.cases[0].problems[]' 'test("quieter machine")' || return 4
+}
+
+# shellcheck disable=SC2317
+test_rate_beyond_the_emulator() {
+    bench() { measured overload "$@" && return "$ended"; }
+    check_rate_beyond_the_emulator
+}
 
 stock_iperf3() {
     exits 0 tcpbench exec --engine relay "$@" -o out.json --server 'iperf3 -s -1 >/dev/null' -- \
