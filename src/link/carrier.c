@@ -102,6 +102,9 @@ static void record_lateness(struct carrier *carrier, const struct transit *depar
     uint64_t segments = 0;
     for (size_t i = 0; i < count; i++) {
         const struct packet *packet = departures[i].packet;
+        uint64_t *alike =
+            &carrier->published.lateness.counts[lateness_bucket(now_ns - packet->time_ns)];
+        PUBLISH(*alike, *alike + packet->segments);
         segments += packet->segments;
         sum_ns += packet->segments * (now_ns - packet->time_ns);
         max_ns = MAX(max_ns, now_ns - packet->time_ns);
@@ -312,6 +315,8 @@ void carrier_add_health(struct carrier *carrier, struct link_health *total)
         OBSERVE(carrier->published.unplanned_drops) + ports_drops(carrier->ports);
     total->deliveries += OBSERVE(carrier->published.deliveries);
     total->late_sum_ns += OBSERVE(carrier->published.late_sum_ns);
+    for (size_t i = 0; i < LATENESS_BUCKETS; i++)
+        total->lateness.counts[i] += OBSERVE(carrier->published.lateness.counts[i]);
     total->late_max_ns = MAX(total->late_max_ns, late_max_ns);
     total->busy_ns = MAX(total->busy_ns, OBSERVE(carrier->published.busy_ns));
 }

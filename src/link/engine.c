@@ -6,8 +6,6 @@
 #include "link/qdisc.h"
 #include "link/schedule.h"
 
-#include <string.h>
-
 const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 {
     return engine == ENGINE_NETEM ? &netem_ops : &relay_ops;
@@ -32,15 +30,6 @@ bool link_uses_chance(const struct link_spec *link)
     for (size_t i = 0; i < link->step_count; i++)
         uses |= link->steps[i].loss > 0 && link->steps[i].loss < 1;
     return uses;
-}
-
-/*
- * Before Linux 6.13 netem also miscounts what a discipline below it drops by itself, until it
- * thinks that it is full and drops everything. So any queue but a fifo stays out from under it.
- */
-bool link_needs_two_hops(const struct link_spec *link)
-{
-    return (link->reorder > 0 || strcmp(link->qdisc, "fifo") != 0) && schedule_is_shaped(link);
 }
 
 uint32_t link_offload_segments(const struct case_spec *spec)

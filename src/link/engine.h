@@ -1,6 +1,7 @@
 /* What the link engines have in common, as the layers above see it. */
 #pragma once
 
+#include "base/lateness.h"
 #include "base/reference.h"
 #include "scenario/case.h"
 
@@ -37,6 +38,7 @@ struct link_health {
     uint64_t deliveries;      /* packets whose lateness is known; netem knows none */
     int64_t late_sum_ns;      /* how long after their time those were delivered */
     int64_t late_max_ns;      /* the worst since the last call */
+    struct lateness lateness; /* of each of them */
     int64_t busy_ns;          /* time that the engine's busiest thread was at work, not waiting */
 };
 

@@ -24,7 +24,7 @@ struct link_model {
     struct packet_list delayed, overtaking; /* each in order of time */
 
     struct queue *queue;    /* NULL when unshaped */
-    struct packet *leaving; /* out of the queue, and waiting for a trace's chances */
+    struct packet *leaving; /* out of the queue, and being sent */
     int64_t free_ns;        /* when the bottleneck can next start on a packet */
     uint64_t free_fraction; /* of a nanosecond, in units of 1 / rate_bps */
     uint64_t chance;        /* the trace's first that is not used up */
@@ -114,10 +114,14 @@ static int64_t next_arrival_ns(const struct link_model *model)
     return MIN(head_ns(&model->delayed), head_ns(&model->overtaking));
 }
 
+static bool next_arrival_overtakes(const struct link_model *model)
+{
+    return head_ns(&model->overtaking) < head_ns(&model->delayed);
+}
+
 static struct packet *pop_arrival(struct link_model *model)
 {
-    const bool overtakes = head_ns(&model->overtaking) < head_ns(&model->delayed);
-    return packet_pop(overtakes ? &model->overtaking : &model->delayed);
+    return packet_pop(next_arrival_overtakes(model) ? &model->overtaking : &model->delayed);
 }
 
 static int64_t next_turn_ns(const struct link_model *model)
@@ -126,7 +130,7 @@ static int64_t next_turn_ns(const struct link_model *model)
 }
 
 /* As in mahimahi: a packet leaves with its last byte, and a chance that finds none is lost. */
-static void serve_by_trace(struct link_model *model, struct packet *packet)
+static void serve_by_trace(struct link_model *model, const struct packet *packet)
 {
     const struct link_spec *link = model->link;
     const int64_t time_ns = model->free_ns - model->origin_ns;
@@ -137,14 +141,13 @@ static void serve_by_trace(struct link_model *model, struct packet *packet)
     const uint32_t bytes =
         model->chance_used_bytes + packet->wire_bytes - packet->segments * ETHERNET_HEADER_BYTES;
     const uint64_t last = model->chance + (MAX(bytes, 1) - 1) / TRACE_CHANCE_BYTES;
-    packet->time_ns = model->free_ns = model->origin_ns + schedule_chance_ns(link, last);
+    model->free_ns = model->origin_ns + schedule_chance_ns(link, last);
     model->chance += bytes / TRACE_CHANCE_BYTES;
     model->chance_used_bytes = bytes % TRACE_CHANCE_BYTES;
 }
 
-static void serve_by_rate(struct link_model *model, struct packet *packet)
+static void serve_by_rate(struct link_model *model, const struct packet *packet)
 {
-    packet->time_ns = model->free_ns;
     if (model->free_ns >= model->exit_state.until_ns)
         model->free_fraction = 0;
     follow_schedule(model, &model->exit_state, model->free_ns);
@@ -156,20 +159,20 @@ static void serve_by_rate(struct link_model *model, struct packet *packet)
     model->free_fraction = work % rate_bps;
 }
 
-/* The bottleneck's turn at free_ns. Returns the packet that leaves then, if one does. */
+/* The bottleneck's turn at free_ns: it finishes one packet, and returns that, or starts on one. */
 static struct packet *take_turn(struct link_model *model)
 {
     if (model->leaving)
         return TAKE(model->leaving);
-    struct packet *packet = queue_take(model->queue, model->free_ns);
-    if (packet && model->link->trace_count && model->free_ns >= model->origin_ns) {
-        serve_by_trace(model, packet);
-        model->leaving = packet;
+    struct packet *packet = model->leaving = queue_take(model->queue, model->free_ns);
+    if (!packet)
         return NULL;
-    }
-    if (packet)
+    if (model->link->trace_count && model->free_ns >= model->origin_ns)
+        serve_by_trace(model, packet);
+    else
         serve_by_rate(model, packet);
-    return packet;
+    packet->time_ns = model->free_ns;
+    return NULL;
 }
 
 struct packet *link_model_take(struct link_model *model, int64_t now_ns)
@@ -194,13 +197,27 @@ struct packet *link_model_take(struct link_model *model, int64_t now_ns)
     return packet;
 }
 
+/* When the next arrival would leave an idle bottleneck, so that it takes one wake-up and not two.
+ */
+static int64_t soonest_exit_ns(const struct link_model *model)
+{
+    const struct packet *packet =
+        next_arrival_overtakes(model) ? model->overtaking.head : model->delayed.head;
+    const struct link_state *state = &model->exit_state;
+    const int64_t start_ns = MAX(packet->time_ns, model->free_ns);
+    if (!state->rate_bps || start_ns >= state->until_ns ||
+        packet->wire_bytes > model->link->queue_bytes)
+        return start_ns;
+    return start_ns + (int64_t)(packet->wire_bytes * UINT64_C(8) * NS_PER_S / state->rate_bps);
+}
+
 int64_t link_model_next_ns(const struct link_model *model)
 {
     const int64_t arrival_ns = next_arrival_ns(model);
     const int64_t turn_ns = next_turn_ns(model);
     if (arrival_ns == NEVER)
         return turn_ns;
-    return MIN(MIN(turn_ns, arrival_ns + STALE_NS), MAX(arrival_ns, model->free_ns));
+    return MIN(arrival_ns + STALE_NS, turn_ns == NEVER ? soonest_exit_ns(model) : turn_ns);
 }
 
 const struct link_stats *link_model_stats(const struct link_model *model)

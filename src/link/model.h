@@ -1,7 +1,7 @@
 /*
  * One direction of a link, as pure logic on a clock that the caller supplies. A packet meets, in
  * netem's order: the policer, loss, duplication, corruption, delay with jitter and slots, the
- * queue, and the bottleneck, which it leaves at the start of its turn.
+ * queue, and the bottleneck, which it leaves with its last bit.
  *
  * Every decision is made for the instant at which it falls due, not that at which the caller asks.
  * A late caller therefore delivers late, but sees the same drops and the same rate.

@@ -2,7 +2,8 @@
  * The engine in the kernel. Each direction has up to three qdiscs, one below the other: netem for
  * delay and impairments, TBF for the rate, and the queue's discipline. netem's own rate and limit
  * would not do: the limit counts packets in flight, and a new rate misses those already queued.
- * A thread runs only to follow schedules.
+ * TBF lets a packet go at the start of its turn, so on a slow link a second netem, one hop further
+ * on, holds it until its last bit. A thread runs only to follow schedules.
  */
 #include "base/clock.h"
 #include "base/json.h"
@@ -19,12 +20,14 @@
 /* TBF forgets whatever time its timer is late by beyond its bucket, so the bucket allows this. */
 #define REAL_LATENESS_NS (500 * NS_PER_US)
 #define COUNTED_LATENESS_NS (200 * NS_PER_US)
-#define OFFLOAD_BYTES 65536
+/* Packets that take less than this to send are within the error of that bucket anyway. */
+#define LEAST_SERIALIZATION_NS COUNTED_LATENESS_NS
 #define MOST_HEADERS_BYTES 134
 
 struct chain {
     const struct link_spec *link;
-    struct qdisc delay, shaper, discipline;
+    struct qdisc loss; /* the same as `delay`, unless it loses_apart */
+    struct qdisc delay, shaper, discipline, serializer;
     struct link_state state;
     uint32_t largest_bytes; /* of a packet, as the shaper counts it */
     bool loses, dropped;    /* by plan, ever; for any reason, so far */
@@ -58,11 +61,62 @@ static bool needs_netem(const struct link_spec *link)
            ever_loses(link) || link->reorder + link->duplicate + link->corrupt > 0;
 }
 
+/* Within one netem a duplicate makes up for a loss, so the loss must come a hop earlier. */
+static bool loses_apart(const struct link_spec *link)
+{
+    return link->duplicate > 0 && ever_loses(link);
+}
+
+/*
+ * netem lets a reordered packet skip the qdisc below it. Before Linux 6.13 it also miscounts what
+ * a discipline there drops by itself, until it thinks that it is full and drops everything. In
+ * both cases the shaper must be a hop further on.
+ */
+static bool shapes_apart(const struct link_spec *link)
+{
+    return (link->reorder > 0 || strcmp(link->qdisc, "fifo") != 0) && schedule_is_shaped(link);
+}
+
+static bool needs_serializer(const struct link_spec *link)
+{
+    const double bytes = link->offload ? OFFLOAD_BYTES : link->mtu + ETHERNET_HEADER_BYTES;
+    const uint64_t rate_bps = schedule_least_rate_bps(link);
+    return rate_bps && 8e9 * bytes / (double)rate_bps > LEAST_SERIALIZATION_NS;
+}
+
+uint32_t netem_hop_count(const struct link_spec *link)
+{
+    return 1 + loses_apart(link) + shapes_apart(link) + needs_serializer(link);
+}
+
+/* Each change of rate refills TBF's bucket, and that much would stand in a serializer no faster. */
+static uint64_t serializer_rate_bps(const struct link_spec *link, uint64_t rate_bps)
+{
+    return link->step_count ? rate_bps + rate_bps / 100 : rate_bps;
+}
+
+static bool set_impairments(const struct chain *chain, const uint64_t *seed, struct error *err)
+{
+    if (!loses_apart(chain->link))
+        return qdisc_set_netem(&chain->delay, chain->link, &chain->state, seed, err);
+    struct link_spec rest = *chain->link;
+    rest.burst_loss = (struct burst_loss){0};
+    const uint64_t other_seed = seed ? ~*seed : 0;
+    return qdisc_set_netem(&chain->loss, &(struct link_spec){.burst_loss = chain->link->burst_loss},
+                           &(struct link_state){.loss = chain->state.loss}, seed, err) &&
+           qdisc_set_netem(&chain->delay, &rest,
+                           &(struct link_state){.delay_ns = chain->state.delay_ns},
+                           seed ? &other_seed : NULL, err);
+}
+
 static bool set_rate(const struct netem *netem, const struct chain *chain, uint64_t rate_bps,
                      struct error *err)
 {
     const int64_t late_ns = netem->options.counted_clock ? COUNTED_LATENESS_NS : REAL_LATENESS_NS;
     const double spare_bytes = rate_bps * seconds_of(late_ns) / 8;
+    if (chain->serializer.device.index &&
+        !qdisc_set_serializer(&chain->serializer, serializer_rate_bps(chain->link, rate_bps), err))
+        return false;
     return qdisc_set_tbf(&chain->shaper, chain->link, rate_bps,
                          chain->largest_bytes + (uint32_t)spare_bytes, err);
 }
@@ -82,22 +136,26 @@ static bool build_chain(struct netem *netem, struct chain *chain, const struct l
 {
     const struct link_spec *link = chain->link;
     const bool shaped = schedule_is_shaped(link);
-    const bool apart = link_needs_two_hops(link);
+    const bool apart = shapes_apart(link);
+    const struct device *hop = &site->hops[loses_apart(link)];
     /* A plain direction of a link gets an idle netem, which counts its packets as on the wire. */
     const bool delayed = needs_netem(link) || !shaped;
     if (delayed) {
-        chain->delay = qdisc_place(apart ? site->inner : site->exit, NULL);
-        if (!qdisc_set_netem(&chain->delay, link, &chain->state, seed, err))
+        chain->loss = qdisc_place(site->hops[0], NULL);
+        chain->delay = qdisc_place(*hop, NULL);
+        if (!set_impairments(chain, seed, err))
             return false;
     }
     if (!shaped)
         return true;
-    chain->shaper = qdisc_place(site->exit, delayed && !apart ? &chain->delay : NULL);
+    chain->shaper = qdisc_place(hop[apart], delayed && !apart ? &chain->delay : NULL);
+    if (needs_serializer(link))
+        chain->serializer = qdisc_place(hop[apart + 1], NULL);
     if (!set_rate(netem, chain, link->rate_bps, err))
         return false;
     if (!strcmp(link->qdisc, "fifo"))
         return true;
-    chain->discipline = qdisc_place(site->exit, &chain->shaper);
+    chain->discipline = qdisc_place(hop[apart], &chain->shaper);
     return qdisc_add_discipline(&chain->discipline, link, err);
 }
 
@@ -112,7 +170,7 @@ static bool follow_schedule(struct netem *netem, uint32_t index, int64_t time_ns
     /* Each change reseeds netem, and the same seed would repeat the same losses. */
     const uint64_t seed = link_seed(&netem->options, index) + (uint64_t)was.until_ns;
     if ((now->delay_ns != was.delay_ns || now->loss != was.loss) &&
-        !qdisc_set_netem(&chain->delay, chain->link, now, netem->seeded ? &seed : NULL, err))
+        !set_impairments(chain, netem->seeded ? &seed : NULL, err))
         return false;
     return now->rate_bps == was.rate_bps || set_rate(netem, chain, now->rate_bps, err);
 }
@@ -205,18 +263,21 @@ static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, str
     struct chain *chain = &((struct netem *)engine)->chains[link];
     const bool shaped = chain->shaper.device.index;
     struct qdisc_stats delay = {0};
+    struct qdisc_stats loss = {0};
     struct qdisc_stats shaper;
     struct qdisc_stats discipline;
-    if (((chain->loses || !shaped) && !qdisc_read_stats(&chain->delay, &delay, err)) ||
+    const bool apart = chain->loss.device.index != chain->delay.device.index;
+    if ((chain->loses && !qdisc_read_stats(&chain->loss, &loss, err)) ||
+        (!shaped && !qdisc_read_stats(&chain->delay, &delay, err)) ||
         !qdisc_read_stats(&chain->shaper, &shaper, err) ||
         !qdisc_read_stats(&chain->discipline, &discipline, err))
         return false;
     /* netem counts the drops below it as its own. Any between our two readings make it seem less.
      */
-    const uint64_t below = chain->shaper.parent == TC_H_ROOT ? 0 : shaper.drops;
-    if (delay.drops > below)
-        chain->loss_drops = MAX(chain->loss_drops, delay.drops - below);
-    chain->dropped = delay.drops || shaper.drops;
+    const uint64_t below = apart || chain->shaper.parent == TC_H_ROOT ? 0 : shaper.drops;
+    if (loss.drops > below)
+        chain->loss_drops = MAX(chain->loss_drops, loss.drops - below);
+    chain->dropped = loss.drops || shaper.drops;
     *out = (struct link_stats){
         .packets = shaped ? shaper.packets : delay.packets,
         .bytes = shaped ? shaper.bytes : delay.bytes,

@@ -4,11 +4,13 @@
 #include "link/engine.h"
 #include "link/netlink.h"
 
+#define MAX_HOPS 4
+
 /* Where one direction of a link crosses the middle. All are zero for a plain wire. */
 struct link_site {
-    struct device entry; /* its packets come in here */
-    struct device exit;  /* and go out here */
-    struct device inner; /* and, if link_needs_two_hops, by this device on the way */
+    struct device entry;          /* its packets come in here */
+    struct device exit;           /* and go out here */
+    struct device hops[MAX_HOPS]; /* by which they leave each middle in turn; the last is `exit` */
 };
 
 struct link_engine_ops {
@@ -40,8 +42,8 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine);
 /* No rate, delay or impairment in this direction. */
 bool link_is_plain(const struct link_spec *link);
 bool link_uses_chance(const struct link_spec *link);
-/* netem lets a reordered packet skip the qdisc below it, so the shaper must be a hop further on. */
-bool link_needs_two_hops(const struct link_spec *link);
+/* The middle namespaces that the qdiscs of a direction take, up to MAX_HOPS. */
+uint32_t netem_hop_count(const struct link_spec *link);
 /* The most segments that an offloaded packet may hold and still fit every queue and policer. */
 uint32_t link_offload_segments(const struct case_spec *spec);
 /* Each direction of each link has a seed of its own. */

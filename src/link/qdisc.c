@@ -169,6 +169,20 @@ static void put_burst_loss(struct nlmsghdr *message, const struct burst_loss *bu
     mnl_attr_nest_end(message, nest);
 }
 
+static uint64_t bytes_per_s_of(uint64_t rate_bps)
+{
+    return rate_bps ? (rate_bps + 4) / 8 : BOUNDLESS_BYTES_PER_S;
+}
+
+static void put_netem_rate(struct nlmsghdr *message, uint64_t rate_bps)
+{
+    const uint64_t bytes_per_s = bytes_per_s_of(rate_bps);
+    const struct tc_netem_rate rate = {.rate = MIN(bytes_per_s, UINT32_MAX)};
+    mnl_attr_put(message, TCA_NETEM_RATE, sizeof rate, &rate);
+    if (bytes_per_s >= UINT32_MAX)
+        mnl_attr_put_u64(message, TCA_NETEM_RATE64, bytes_per_s);
+}
+
 static void put_timing(struct nlmsghdr *message, const struct link_spec *link, int64_t delay_ns)
 {
     mnl_attr_put_u64(message, TCA_NETEM_LATENCY64, delay_ns);
@@ -179,11 +193,8 @@ static void put_timing(struct nlmsghdr *message, const struct link_spec *link, i
         mnl_attr_put(message, TCA_NETEM_DELAY_DIST, sizeof table, &table);
     }
     /* Only with a rate of its own does netem keep packets in order when their delays differ. */
-    if (link->jitter_ns || link->step_count) {
-        const struct tc_netem_rate rate = {.rate = UINT32_MAX};
-        mnl_attr_put(message, TCA_NETEM_RATE, sizeof rate, &rate);
-        mnl_attr_put_u64(message, TCA_NETEM_RATE64, BOUNDLESS_BYTES_PER_S);
-    }
+    if (link->jitter_ns || link->step_count)
+        put_netem_rate(message, 0);
     if (link->slot_ns) {
         const struct tc_netem_slot slot = {.min_delay = link->slot_ns, .max_delay = link->slot_ns};
         mnl_attr_put(message, TCA_NETEM_SLOT, sizeof slot, &slot);
@@ -229,6 +240,19 @@ bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
     return set_and_verify(qdisc, message, sizeof fixed, echoes, COUNT_OF(echoes) - !seed, err);
 }
 
+bool qdisc_set_serializer(const struct qdisc *qdisc, uint64_t rate_bps, struct error *err)
+{
+    static const struct echo echo = {"rate", TCA_NETEM_RATE, FIELD(tc_netem_rate, rate)};
+    const struct tc_netem_qopt fixed = {.limit = INT32_MAX};
+    struct netlink_request request;
+    struct nlmsghdr *message = begin_set(&request, qdisc, "netem");
+    struct nlattr *options = mnl_nlmsg_get_payload_tail(message);
+    mnl_attr_put(message, TCA_OPTIONS, sizeof fixed, &fixed);
+    put_netem_rate(message, rate_bps);
+    mnl_attr_nest_end(message, options);
+    return set_and_verify(qdisc, message, sizeof fixed, &echo, 1, err);
+}
+
 static uint32_t queue_packets(const struct link_spec *link)
 {
     return MAX(link->queue_bytes / (link->mtu + ETHERNET_HEADER_BYTES), 1);
@@ -250,7 +274,7 @@ bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint
         {"rate", TCA_TBF_RATE64, 0, sizeof(uint64_t)},
         {"limit", TCA_TBF_PARMS, FIELD(tc_tbf_qopt, limit)},
     };
-    const uint64_t bytes_per_s = rate_bps ? (rate_bps + 4) / 8 : BOUNDLESS_BYTES_PER_S;
+    const uint64_t bytes_per_s = bytes_per_s_of(rate_bps);
     const struct tc_tbf_qopt settings = {
         .rate = {.rate = MIN(bytes_per_s, UINT32_MAX), .linklayer = TC_LINKLAYER_ETHERNET},
         .peakrate = {.linklayer = TC_LINKLAYER_ETHERNET},

@@ -19,9 +19,11 @@ struct qdisc_stats {
 /* A qdisc's place: at the device's root when `above` is NULL, or else below that one. */
 struct qdisc qdisc_place(struct device device, const struct qdisc *above);
 
-/* These two make the qdisc, or change it in place and keep its packets. */
+/* These three make the qdisc, or change it in place and keep its packets. */
 bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
                      const struct link_state *state, const uint64_t *seed, struct error *err);
+/* A netem that only holds each packet for as long as it takes to send; 0 holds none. */
+bool qdisc_set_serializer(const struct qdisc *qdisc, uint64_t rate_bps, struct error *err);
 bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint64_t rate_bps,
                    uint32_t burst_bytes, struct error *err);
 

@@ -3,32 +3,7 @@
 #include "base/clock.h"
 #include "link/jitter.h"
 
-static size_t steps_begun(const struct link_spec *link, int64_t time_ns)
-{
-    size_t low = 0;
-    for (size_t high = link->step_count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (link->steps[middle].at_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-struct link_state schedule_state(const struct link_spec *link, int64_t time_ns)
-{
-    const int64_t period_ns = link->step_count ? link->step_period_ns : 0;
-    const int64_t base_ns = period_ns && time_ns > 0 ? time_ns - time_ns % period_ns : 0;
-    const size_t begun = steps_begun(link, time_ns - base_ns);
-    int64_t until_ns = period_ns ? base_ns + period_ns : NEVER;
-    if (begun < link->step_count)
-        until_ns = MIN(until_ns, base_ns + link->steps[begun].at_ns);
-    if (begun == 0)
-        return (struct link_state){link->rate_bps, link->delay_ns, link->loss, until_ns};
-    const struct link_step *step = &link->steps[begun - 1];
-    return (struct link_state){step->rate_bps, step->delay_ns, step->loss, until_ns};
-}
+#include <math.h>
 
 static int64_t trace_period_ns(const struct link_spec *link)
 {
@@ -57,31 +32,43 @@ uint64_t schedule_chances_before(const struct link_spec *link, int64_t time_ns)
     return low;
 }
 
+double schedule_rate_bps(const struct link_spec *link, const struct link_state *state,
+                         int64_t from_ns, int64_t to_ns)
+{
+    if (!link->trace_count)
+        return state->rate_bps ? (double)state->rate_bps : INFINITY;
+    const uint64_t chances =
+        schedule_chances_before(link, to_ns) - schedule_chances_before(link, from_ns);
+    return 8.0 * (double)chances * (TRACE_CHANCE_BYTES + ETHERNET_HEADER_BYTES) /
+           seconds_of(to_ns - from_ns);
+}
+
 double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, int64_t to_ns,
                                uint64_t carried_bytes)
 {
-    double open_bytes = 0;
-    double outage_bytes = 0;
+    double bytes = 0;
+    bool exact = true;
     for (int64_t at_ns = from_ns; at_ns < to_ns;) {
         const struct link_state state = schedule_state(link, at_ns);
         const int64_t end_ns = MIN(state.until_ns, to_ns);
-        double bytes = state.rate_bps * seconds_of(end_ns - at_ns) / 8;
-        if (link->trace_count)
-            bytes = (double)(schedule_chances_before(link, end_ns) -
-                             schedule_chances_before(link, at_ns)) *
-                    (TRACE_CHANCE_BYTES + ETHERNET_HEADER_BYTES);
-        *(state.loss < 1 ? &open_bytes : &outage_bytes) += bytes;
+        const double rate_bps = schedule_rate_bps(link, &state, at_ns, end_ns);
+        if (state.loss < 1 && isfinite(rate_bps))
+            bytes += rate_bps * seconds_of(end_ns - at_ns) / 8;
+        else
+            exact = false;
         at_ns = end_ns;
     }
-    return outage_bytes > 0 ? MAX(open_bytes, carried_bytes) : open_bytes;
+    return exact || !schedule_is_shaped(link) ? bytes : MAX(bytes, carried_bytes);
 }
 
 bool schedule_is_shaped(const struct link_spec *link)
 {
-    bool shaped = link->rate_bps || link->trace_count;
-    for (size_t i = 0; i < link->step_count && !shaped; i++)
-        shaped = link->steps[i].rate_bps;
-    return shaped;
+    return link->rate_bps || link->trace_count || schedule_least_rate_bps(link);
+}
+
+static int64_t jitter_reach_ns(const struct link_spec *link)
+{
+    return (link->jitter_distribution == JITTER_UNIFORM ? 1 : JITTER_REACH) * link->jitter_ns;
 }
 
 int64_t schedule_least_delay_ns(const struct link_spec *link)
@@ -89,6 +76,35 @@ int64_t schedule_least_delay_ns(const struct link_spec *link)
     int64_t least_ns = link->reorder > 0 ? 0 : link->delay_ns;
     for (size_t i = 0; i < link->step_count; i++)
         least_ns = MIN(least_ns, link->steps[i].delay_ns);
-    const int reach = link->jitter_distribution == JITTER_UNIFORM ? 1 : JITTER_REACH;
-    return MAX(0, least_ns - reach * link->jitter_ns);
+    return MAX(0, least_ns - jitter_reach_ns(link));
+}
+
+uint64_t schedule_least_rate_bps(const struct link_spec *link)
+{
+    uint64_t least_bps = link->rate_bps;
+    for (size_t i = 0; i < link->step_count; i++)
+        if (!least_bps || (link->steps[i].rate_bps && link->steps[i].rate_bps < least_bps))
+            least_bps = link->steps[i].rate_bps;
+    return least_bps;
+}
+
+/* For the packet being sent, and the one behind it. */
+static int64_t most_sending_ns(const struct link_spec *link)
+{
+    const int64_t bytes =
+        2 * (int64_t)(link->offload ? OFFLOAD_BYTES : link->mtu + ETHERNET_HEADER_BYTES);
+    const uint64_t rate_bps = schedule_least_rate_bps(link);
+    const uint64_t chances = howmany(bytes, TRACE_CHANCE_BYTES);
+    int64_t most_ns = rate_bps ? 8 * bytes * NS_PER_S / (int64_t)rate_bps : 0;
+    for (size_t i = 0; i < link->trace_count; i++)
+        most_ns = MAX(most_ns, schedule_chance_ns(link, i + chances) - schedule_chance_ns(link, i));
+    return most_ns;
+}
+
+int64_t schedule_most_delay_ns(const struct link_spec *link, int64_t time_ns)
+{
+    int64_t most_ns = link->delay_ns;
+    for (size_t i = 0; i < link->step_count && link->steps[i].at_ns <= time_ns; i++)
+        most_ns = MAX(most_ns, link->steps[i].delay_ns);
+    return most_ns + jitter_reach_ns(link) + link->slot_ns + most_sending_ns(link);
 }

@@ -1,33 +1,32 @@
-/* What a link's settings come to at each moment. Times here count from the start of the flows. */
+/* What a link's schedule or trace lets it carry. Times here count from the start of the flows. */
 #pragma once
 
-#include "scenario/case.h"
+#include "scenario/link_state.h"
 
 #define ETHERNET_HEADER_BYTES 14
+#define OFFLOAD_BYTES 65536
 #define TRACE_CHANCE_BYTES 1500 /* of IP packets */
-
-struct link_state {
-    uint64_t rate_bps;
-    int64_t delay_ns;
-    double loss;
-    int64_t until_ns; /* the next change, or NEVER */
-};
-
-/* Before time 0, a link is in its first state. */
-struct link_state schedule_state(const struct link_spec *link, int64_t time_ns);
 
 /* A trace's chances to send are numbered from 0, through all its repeats. */
 int64_t schedule_chance_ns(const struct link_spec *link, uint64_t chance);
 uint64_t schedule_chances_before(const struct link_spec *link, int64_t time_ns);
 
 /*
- * What the link could carry between two times; 0 when unshaped. An outage adds only as much as
- * `carried_bytes` shows to have drained from the link during it.
+ * What the link could carry between two times; 0 when it is never shaped. An outage, or a time
+ * before its first rate, adds only as much as `carried_bytes` shows to have passed.
  */
 double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, int64_t to_ns,
                                uint64_t carried_bytes);
 
+/* What a state lets through on average between two times within it; infinite while unshaped. */
+double schedule_rate_bps(const struct link_spec *link, const struct link_state *state,
+                         int64_t from_ns, int64_t to_ns);
+
 /* Whether packets ever wait at a bottleneck. */
 bool schedule_is_shaped(const struct link_spec *link);
+/* Of the rates that it ever has; 0 for none. */
+uint64_t schedule_least_rate_bps(const struct link_spec *link);
 /* The least time that a packet can take to cross. */
 int64_t schedule_least_delay_ns(const struct link_spec *link);
+/* The most that one which entered by `time_ns` can take, beside its wait in the queue. */
+int64_t schedule_most_delay_ns(const struct link_spec *link, int64_t time_ns);

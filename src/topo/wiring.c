@@ -13,7 +13,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define MAX_MIDDLES 2 /* on one link */
 /* For the devices of tunnel modules that someone loads while the network is being built. */
 #define SPARE_INDEXES 32
 
@@ -89,8 +88,8 @@ static size_t add_stops(struct builder *builder, uint32_t link, size_t *stops, s
     stops[count++] = pair->from;
     const bool emulated = builder->emulate_all || !is_wire(builder->spec, link);
     if (emulated && builder->in_kernel) {
-        const bool two = link_needs_two_hops(&pair[0]) || link_needs_two_hops(&pair[1]);
-        for (int i = 0; i < 1 + two; i++) {
+        const uint32_t hops = MAX(netem_hop_count(&pair[0]), netem_hop_count(&pair[1]));
+        for (uint32_t i = 0; i < hops; i++) {
             stops[count++] = wiring->space_count;
             if (!add_space(builder, (struct preparation){true, builder->spec->ipv6}, err))
                 return 0;
@@ -204,11 +203,11 @@ static bool set_up_sender(const struct builder *builder, uint32_t link, struct d
 static bool add_link(struct builder *builder, uint32_t link, struct error *err)
 {
     struct wiring *wiring = builder->wiring;
-    size_t stops[MAX_MIDDLES + 2];
+    size_t stops[MAX_HOPS + 2];
     const size_t stop_count = add_stops(builder, link, stops, err);
     if (!stop_count)
         return false;
-    struct device pairs[MAX_MIDDLES + 1][2];
+    struct device pairs[MAX_HOPS + 1][2];
     const size_t last = stop_count - 2;
     for (size_t i = 0; i <= last; i++)
         if (!add_pair(builder, &builder->spec->links[link], &stops[i], pairs[i], err))
@@ -216,9 +215,12 @@ static bool add_link(struct builder *builder, uint32_t link, struct error *err)
     wiring->senders[link] = pairs[0][0];
     wiring->senders[link ^ 1] = pairs[last][1];
     if (last > 0) {
-        wiring->sites[link] = (struct link_site){pairs[0][1], pairs[last][0], pairs[1][0]};
-        wiring->sites[link ^ 1] =
-            (struct link_site){pairs[last][0], pairs[0][1], pairs[last - 1][1]};
+        wiring->sites[link] = (struct link_site){pairs[0][1], pairs[last][0]};
+        wiring->sites[link ^ 1] = (struct link_site){pairs[last][0], pairs[0][1]};
+    }
+    for (size_t i = 0; i < last; i++) {
+        wiring->sites[link].hops[i] = pairs[i + 1][0];
+        wiring->sites[link ^ 1].hops[i] = pairs[last - 1 - i][1];
     }
     for (size_t i = 0; i < last && builder->in_kernel; i++)
         if (!route_middle(builder, link, pairs[i + 1][0], pairs[i][1], err))
@@ -303,7 +305,7 @@ static bool build(struct builder *builder, struct error *err)
 struct wiring *wiring_create(const struct case_spec *spec, const struct link_options *options,
                              struct error *err)
 {
-    const size_t most_spaces = spec->node_count + spec->link_count / 2 * MAX_MIDDLES;
+    const size_t most_spaces = spec->node_count + spec->link_count / 2 * MAX_HOPS;
     AUTO(wiring) *wiring = xcalloc(1, sizeof *wiring);
     wiring->spaces = xcalloc(most_spaces, sizeof(struct namespace *));
     wiring->senders = xcalloc(spec->link_count, sizeof *wiring->senders);

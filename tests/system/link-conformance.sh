@@ -15,12 +15,13 @@ test_rate_delay_and_queue() {
     probe full idle small back slow
 
     near full.json '.[].flows[0].packets_per_s' 1000 0.1
-    near full.json '.[].flows[0].delay_ms.p90 - 100' 50 2
+    # The 50 that wait, and its own millisecond on the wire.
+    near full.json '.[].flows[0].delay_ms.p90 - 100' 51 2
     holds full.json '.[] | .links[0] as $link | .flows[0] |
         .lost == $link.queue_drops, $link.loss_drops == 0, .received == $link.packets,
         .received * 1514 == $link.bytes, .overtaken == 0, $link.backlog_bytes == 0'
     holds full.json '.[].links[1].packets == 0'
-    between idle.json '.[].flows[0].delay_ms | .min, .max' 10 10.1
+    between idle.json '.[].flows[0].delay_ms | .min, .max | . - 12.112' 10 10.1
     holds small.json '.[].flows[0].lost == 0'
     near back.json '.[].flows[0].packets_per_s' 500 0.2
     between back.json '.[].flows[1].delay_ms | .min, .p90' 5 5.2
@@ -75,13 +76,16 @@ test_reordering_duplication_corruption_and_slots() {
     scenario duplicate '{path: {rate: "10Mbit", duplicate: "10%"}, flows: [udp(2000; 32)]}'
     scenario corrupt '{path: {corrupt: "10%"}, flows: [udp(2000; 1000)]}'
     scenario slots '{path: {rtt: "2ms", slot: "8ms"}, flows: [udp(1000; 32)]}'
-    probe reorder shaped duplicate corrupt slots
+    scenario lossy '{path: {rate: "10Mbit", duplicate: "50%", loss: "20%"}, flows: [udp(2000; 32)]}'
+    probe reorder shaped duplicate lossy corrupt slots
 
     likely reorder.json '.[].flows[0].delay_ms | (.p50 - .mean) / 5 * 2000' 2000 0.05
     holds reorder.json '.[].flows[0] | .lost == 0, .overtaken > 500, .delay_ms.min < 0.1'
     near shaped.json '.[].flows[0].bins[3:] | map(.arrived) | add' 700 0.3
     holds shaped.json '.[].flows[0] | .lost == 0, .overtaken > 500'
     likely duplicate.json '.[].flows[0].duplicates' 2000 0.1
+    likely lossy.json '.[].flows[0].lost' 2000 0.2
+    holds lossy.json '.[] | .flows[0].lost == .links[0].loss_drops'
     likely corrupt.json '.[].flows[0].lost' 2000 0.1
     holds corrupt.json '.[].flows[0].damaged == 0'
     between slots.json '.[].flows[0].gap_ms.p50' 0 0.1
@@ -122,7 +126,8 @@ test_other_disciplines_run_on_netem() {
     holds cake.json '.[] | .engine == "netem", .flows[0].marked > 5,
                      .flows[0].marked == .links[0].ecn_marks'
     holds cake.json '.[].notes[0] | startswith("cake ran with the kernel")'
-    near pfifo.json '.[].flows[0].delay_ms.max' 20 5
+    # 20 packets of 1 ms, and those in the 12 ms that one full frame would take to send.
+    near pfifo.json '.[].flows[0].delay_ms.max - 12.112' 20 5
     holds pie.json '.[] | .flows[0].lost == .links[0].queue_drops, .flows[0].delay_ms.p50 < 50'
 }
 
@@ -138,7 +143,7 @@ test_schedules() {
     between rate.json '.[].flows[0].bins[4].arrived' 19 21
     # The 100 packets that were waiting leave at the new rate.
     between rate.json '.[].flows[0].bins[5].arrived' 165 175
-    between rate.json '.[].flows[0].bins[7].delay_ms' 10 10.1
+    between rate.json '.[].flows[0].bins[7].delay_ms - 0.495' 10 10.1
     holds repeat.json '.[].flows[0] | .overtaken == 0,
                        (.bins | map(.lost)) == [0, 0, 0, 50, 0, 0, 0, 0, 0, 50, 0, 0]'
     between repeat.json '.[].flows[0].bins[0, 1, 6, 7].delay_ms' 30 30.1
@@ -171,8 +176,10 @@ test_routers_and_ipv6() {
 
     local family
     for family in four six; do
-        between "$family.json" '.[].flows[0].delay_ms.min' 11 11.1
-        between "$family.json" '.[].flows[2].delay_ms.min' 15 15.1
+        # A frame takes under 0.1 ms at 100 Mbit/s, which only the relay adds, and 2 ms at 4.8.
+        between "$family.json" '.[0].flows[0].delay_ms.min, .[1].flows[0].delay_ms.min - 0.094' 11 11.1
+        between "$family.json" ".[0].flows[2].delay_ms.min, .[1].flows[2].delay_ms.min - 0.094 |
+                                . - $([[ $family == four ]] && echo 1180 || echo 1200) / 600" 15 15.1
         holds "$family.json" '.[] | .flows[].lost == 0,
             [.links[].packets] == [100, 0, 550, 100, 550, 100, 650, 100, 650, 100]'
     done
@@ -197,14 +204,15 @@ END
     jq -Rn '[inputs | capture("(?<received>[0-9]+) received.* = (?<min>.*?)/.*?/(?<max>.*?)/") |
              map_values(tonumber)]' output >ping.json
     likely ping.json '.[0, 2].received' 500 0.9
-    between ping.json '.[0, 2] | .min, .max' 40 40.2
-    # The queue holds 10 of these packets, and each takes 8 ms.
+    # Each of these packets takes 8 ms there and 0.8 ms back, and the queue holds 10.
+    between ping.json '.[0, 2] | .min, .max | . - 8.8' 40 40.2
     holds path.json '.[].links[0] | .queue_drops == 19, .packets == 511'
-    between ping.json '.[1, 3].max' 90 120.2
+    between ping.json '.[1, 3].max - 8.8' 90 120.2
 
     grep '^\[' output | jq -s 'add | map(select(.kind != "noqueue"))' >tc.json
-    holds tc.json 'map(.kind) | sort == ["netem", "netem", "tbf", "tbf"]'
-    holds tc.json '.[] | select(.kind == "netem") | .options.delay.delay == 0.02'
+    holds tc.json 'map(.kind) | sort == ["netem", "netem", "netem", "netem", "tbf", "tbf"]'
+    holds tc.json 'map(select(.kind == "netem") | .options | .delay.delay // .rate.rate) | sort ==
+                   [0.02, 0.02, 125000, 1250000]'
     holds tc.json 'map(.options["loss-random"].loss // empty | . * 1000 | round) == [100]'
     holds tc.json 'map(select(.kind == "tbf") | [.options.rate, .drops]) | sort ==
                    [[125000, 19], [1250000, 0]]'

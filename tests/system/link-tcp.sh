@@ -19,16 +19,15 @@ test_both_engines_carry_tcp_exactly() {
     on_both_engines paths
 
     near paths.json '.steady[].metrics.goodput_bps' 9.564e6 0.3
-    between paths.json '.steady[].metrics.rtt_min_s' 0.010 0.0101
+    # A SYN and its answer take 59 us each to send.
+    between paths.json '.steady[].metrics.rtt_min_s - 0.000118' 0.010 0.0101
     local since_connect='.runs[0].flows[0].series | [.time_s, .delivered_bytes] | transpose'
-    holds paths.json ".start[1] | ${since_connect}[] | .[1] <= 14.35e6 / 8 * .[0] + 1448"
-    # With no RTT for a handshake, the 0.2 ms that netem's bucket holds for late timers can show.
-    holds paths.json ".start[0] | ${since_connect}[] | .[1] <= 14.35e6 / 8 * (.[0] + 0.0002) + 1448"
-    holds paths.json ".written[] | ${since_connect}[] | .[1] <= 0.957e6 / 8 * .[0] + 1448"
+    holds paths.json ".start[] | ${since_connect}[] | .[1] <= 14.35e6 / 8 * .[0]"
+    holds paths.json ".written[] | ${since_connect}[] | .[1] <= 0.957e6 / 8 * .[0]"
     near paths.json ".start[] | $since_connect | (.[-1][1] - .[20][1]) * 8 / (.[-1][0] - .[20][0])" 14.346e6 0.5
-    # 20 packets take 48.4 ms at 5 Mbit/s.
+    # 20 packets take 48.4 ms at 5 Mbit/s, and one with its ACK 2.53 ms.
     near paths.json '.full[].runs[0].links[0].queue_max_bytes' 30280 0.1
-    near paths.json '.full[].runs[0].flows[0].series.rtt_s | max - 0.010' 0.04845 5
+    near paths.json '.full[].runs[0].flows[0].series.rtt_s | max - 0.010 - 0.00253' 0.04845 5
     holds paths.json '.jitter[], .change[] | .metrics | .retransmits == 0, .queue_drops == 0'
     near paths.json '.change[].metrics.goodput_bps' '(3 + 0.6 + 3.2) * 0.9564e6' 4
     holds paths.json '.corrupt[] | .metrics.retransmits > 5,

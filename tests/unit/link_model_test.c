@@ -110,23 +110,34 @@ static void assert_binomial(double seen, double trials, double chance)
     ck_assert_double_eq_tol(seen, trials * chance, 4 * sqrt(trials * chance * (1 - chance)));
 }
 
-START_TEST(an_idle_link_takes_its_delay_at_any_size)
+START_TEST(a_packet_arrives_after_its_last_bit)
 {
     RIG(rig, .rate_bps = 100000, .delay_ns = 10 * MS);
     offer_from(rig, 0, FRAME, 0);
-    ck_assert_int_eq(link_model_next_ns(rig->model), 10 * MS);
+    collect(rig, 10 * MS);
+    ck_assert_int_eq(link_model_next_ns(rig->model), 10 * MS + FRAME * 80 * NS_PER_US);
     offer_from(rig, 1000 * MS, 64, 0);
     collect(rig, 2000 * MS);
-    ck_assert_int_eq(rig->out[0].time_ns, 10 * MS);
-    ck_assert_int_eq(rig->out[1].time_ns, 1010 * MS);
+    ck_assert_int_eq(rig->out[0].time_ns, 10 * MS + FRAME * 80 * NS_PER_US);
+    ck_assert_int_eq(rig->out[1].time_ns, 1010 * MS + 64 * 80 * NS_PER_US);
     ck_assert_int_eq(link_model_next_ns(rig->model), NEVER);
+}
+
+START_TEST(a_lone_packet_takes_one_wake_up)
+{
+    RIG(rig, .rate_bps = 10 * RATE_1_PER_MS, .delay_ns = 10 * MS);
+    stream(rig, 1, 0, FRAME);
+    offer_from(rig, 20 * MS, FRAME, 0);
+    ck_assert_int_eq(link_model_next_ns(rig->model), 30 * MS + MS / 10);
+    collect(rig, 30 * MS + MS / 10);
+    ck_assert_uint_eq(rig->count, 2);
 }
 
 START_TEST(fractions_of_a_nanosecond_add_up)
 {
     RIG(rig, .rate_bps = 70000000000);
     stream(rig, 7001, 0, 66);
-    ck_assert_int_eq(rig->out[7000].time_ns, 66 * 800);
+    ck_assert_int_eq(rig->out[6999].time_ns, 66 * 800);
 }
 
 START_TEST(the_queue_counts_waiting_bytes_and_not_those_in_flight)
@@ -136,7 +147,7 @@ START_TEST(the_queue_counts_waiting_bytes_and_not_those_in_flight)
     ck_assert_uint_eq(stats->packets, 21);
     ck_assert_uint_eq(stats->bytes, 21 * FRAME);
     ck_assert_uint_eq(stats->queue_drops, 79);
-    ck_assert_int_eq(burst->out[20].time_ns, 520 * MS);
+    ck_assert_int_eq(burst->out[20].time_ns, 521 * MS);
 
     RIG(paced, .rate_bps = RATE_1_PER_MS, .delay_ns = 500 * MS, .queue_bytes = 20 * FRAME);
     ck_assert_uint_eq(stream(paced, 20000, MS / 10, 100)->queue_drops, 0);
@@ -284,7 +295,7 @@ START_TEST(a_new_rate_applies_to_packets_already_queued)
     RIG(rig, .rate_bps = RATE_1_PER_MS, .steps = steps, .step_count = 1);
     stream(rig, 111, 0, FRAME);
     ck_assert_uint_eq(rig->count, 111);
-    ck_assert_int_eq(rig->out[110].time_ns, 20 * MS);
+    ck_assert_int_eq(rig->out[109].time_ns, 20 * MS);
     ck_assert_double_eq_tol(schedule_capacity_bytes(&rig->link, -MS, 19 * MS, 0), 101 * FRAME,
                             1e-3);
 }
@@ -296,8 +307,8 @@ START_TEST(a_schedule_repeats_and_loses_only_in_its_outage)
         .step_period_ns = 100 * MS);
     ck_assert_uint_eq(stream(rig, 300, MS, 64)->loss_drops, 30);
     ck_assert_uint_eq(count_overtaken(rig), 0);
-    ck_assert_int_eq(rig->out[89].time_ns, 100 * MS);
-    ck_assert_int_eq(rig->out[90].time_ns, 130 * MS);
+    ck_assert_double_eq_tol(rig->out[89].time_ns, 100 * MS + 64.0 * MS / FRAME, 2);
+    ck_assert_double_eq_tol(rig->out[90].time_ns, 130 * MS + 64.0 * MS / FRAME, 2);
     ck_assert_double_eq_tol(schedule_capacity_bytes(&rig->link, 0, 245 * MS, 0), 220 * FRAME, 1e-3);
     ck_assert_double_eq(schedule_capacity_bytes(&rig->link, 40 * MS, 50 * MS, FRAME), FRAME);
     ck_assert_int_eq(schedule_state(&rig->link, -1).delay_ns, 30 * MS);
@@ -322,7 +333,8 @@ START_TEST(a_trace_is_replayed_as_mahimahi_does)
     ck_assert_double_eq(schedule_capacity_bytes(&rig->link, 0, 23 * MS, 0), 10 * FRAME);
 }
 
-/* At twice the rate, packet n has waited n / 2 ms when it leaves, so 5 ms is reached at 10 ms. */
+/* At twice the rate, packet n has waited n / 2 ms when its turn comes, so 5 ms is reached at 10 ms.
+ */
 START_TEST(codel_signals_by_its_control_law)
 {
     RIG(rig, .rate_bps = RATE_1_PER_MS, .qdisc = "codel", .ecn = true);
@@ -333,7 +345,7 @@ START_TEST(codel_signals_by_its_control_law)
     for (size_t i = 1; i < rig->count; i++) {
         if (_i ? rig->out[i].tos != 3 : rig->out[i].number == rig->out[i - 1].number + 1)
             continue;
-        ck_assert_int_eq(rig->out[i].time_ns, ceil(due_ms) * MS);
+        ck_assert_int_eq(rig->out[i].time_ns, (ceil(due_ms) + 1) * MS);
         due_ms += 100 / sqrt(++signals);
     }
     ck_assert_int_gt(signals, 20);
@@ -356,7 +368,7 @@ START_TEST(fq_codel_shares_by_bytes_and_serves_sparse_flows_first)
     for (size_t i = 0; i < rig->count; i++) {
         counts[rig->out[i].port]++;
         if (rig->out[i].port == 3)
-            ck_assert_int_le(rig->out[i].time_ns % (100 * MS), 51 * MS);
+            ck_assert_int_le(rig->out[i].time_ns % (100 * MS), 51 * MS + 64 * MS / FRAME + 1);
     }
     ck_assert_double_eq(counts[3], 40);
     ck_assert_double_eq_tol(counts[2] / counts[1], 4, 0.04);
@@ -365,7 +377,8 @@ START_TEST(fq_codel_shares_by_bytes_and_serves_sparse_flows_first)
 
 UNIT_SUITE("link_model")
 {
-    tcase_add_test(tests, an_idle_link_takes_its_delay_at_any_size);
+    tcase_add_test(tests, a_packet_arrives_after_its_last_bit);
+    tcase_add_test(tests, a_lone_packet_takes_one_wake_up);
     tcase_add_test(tests, fractions_of_a_nanosecond_add_up);
     tcase_add_test(tests, the_queue_counts_waiting_bytes_and_not_those_in_flight);
     tcase_add_test(tests, a_late_caller_sees_the_same_link);
