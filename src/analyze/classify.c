@@ -8,10 +8,20 @@
 /* Linux delays an ACK by 40 ms at least; its "time since" fields are good to 10. */
 #define DELAYED_ACK_NS (15 * NS_PER_MS)
 
-static void count_span(struct classifier *classifier, struct span span)
+static bool is_full(const struct path_state *path)
 {
-    if (classifier->counting)
-        tally_add(&classifier->tally, span);
+    return !path->way_back && path->utilization >= LINK_FULL;
+}
+
+static void count_span(struct classifier *classifier, const struct connection_memory *memory,
+                       struct span span)
+{
+    const struct path_state *path = &memory->previous.path;
+    if (!classifier->counting)
+        return;
+    tally_add(&classifier->tally, span);
+    if (is_full(path))
+        classifier->crowded_ns[span.cause] += span.duration_ns;
 }
 
 static void end_spell(struct classifier *classifier, struct spell *spell)
@@ -37,45 +47,53 @@ static void follow_spell(struct classifier *classifier, const struct direction *
     spell->duration_ns += d->elapsed_ns;
 }
 
-static void end_hold(struct classifier *classifier)
+static void end_hold(struct classifier *classifier, struct connection_memory *memory)
 {
-    count_span(classifier, classifier->held);
-    if (classifier->counting && classifier->held.cause == CAUSE_NAGLE_DELAYED_ACK)
-        tally_add_stall(&classifier->tally, classifier->held);
-    classifier->held = (struct span){0};
+    count_span(classifier, memory, memory->held);
+    if (classifier->counting && memory->held.cause == CAUSE_LOSS)
+        classifier->unanswered_ns += memory->held.duration_ns;
+    if (classifier->counting && memory->held.cause == CAUSE_NAGLE_DELAYED_ACK)
+        tally_add_stall(&classifier->tally, memory->held);
+    memory->held = (struct span){0};
 }
 
-static void extend_hold(struct classifier *classifier, struct span span)
+static void extend_hold(struct connection_memory *memory, struct span span)
 {
-    if (classifier->held.duration_ns)
-        classifier->held.duration_ns += span.duration_ns;
+    if (memory->held.duration_ns)
+        memory->held.duration_ns += span.duration_ns;
     else
-        classifier->held = span;
+        memory->held = span;
 }
 
-static void end_connection(struct classifier *classifier)
+void classifier_end_one(struct classifier *classifier, struct connection_memory *memory)
 {
-    end_hold(classifier);
+    /* A SYN is sent again only after a second, but earlier connections tell when it is overdue. */
+    if (memory->previous.ends[SIDE_SENDER].phase == SOCKET_CONNECTING && classifier->rtt_min_ns &&
+        !memory->previous.path.backlogged &&
+        memory->held.duration_ns > 2 * classifier->rtt_min_ns + 20 * NS_PER_MS)
+        memory->held.cause = CAUSE_LOSS;
+    end_hold(classifier, memory);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        end_spell(classifier, &classifier->directions[side].unread);
-        end_spell(classifier, &classifier->directions[side].unwritten);
-        classifier->directions[side] = (struct direction_memory){.last_limit = CAUSE_UNKNOWN};
-        classifier->previous.ends[side] = (struct socket_sample){0};
+        end_spell(classifier, &memory->directions[side].unread);
+        end_spell(classifier, &memory->directions[side].unwritten);
+        memory->directions[side] = (struct direction_memory){.last_limit = CAUSE_UNKNOWN};
+        memory->previous.ends[side] = (struct socket_sample){0};
     }
 }
 
 static struct direction follow_direction(struct classifier *classifier,
+                                         struct connection_memory *memory,
                                          const struct observation *now, enum side side)
 {
     const struct direction d = {
         .now = now,
-        .elapsed_ns = now->time_ns - classifier->previous.time_ns,
-        .client_segments = now->client_segments - classifier->previous.client_segments,
+        .elapsed_ns = now->time_ns - memory->previous.time_ns,
+        .client_segments = now->client_segments - memory->previous.client_segments,
         .side = side,
         .writer = &now->ends[side],
         .reader = &now->ends[!side],
-        .writer_before = &classifier->previous.ends[side],
-        .memory = &classifier->directions[side],
+        .writer_before = &memory->previous.ends[side],
+        .memory = &memory->directions[side],
     };
     follow_spell(classifier, &d, &d.memory->unread, d.reader->unread_bytes > 0,
                  d.reader->received_bytes - d.reader->unread_bytes);
@@ -102,24 +120,27 @@ static bool holds_small_write(const struct direction *d)
 }
 
 /* Nagle alone costs a round trip. The wait is a stall once the ACK is plainly overdue. */
-static void follow_hold(struct classifier *classifier, const struct direction *d, struct span span)
+static void follow_hold(struct classifier *classifier, struct connection_memory *memory,
+                        const struct direction *d, struct span span)
 {
     if (d->writer->sent_bytes != d->writer_before->sent_bytes)
-        end_hold(classifier);
-    extend_hold(classifier, span);
+        end_hold(classifier, memory);
+    extend_hold(memory, span);
     if (!limit_bytes_on_the_way(d) && d->reader->phase == SOCKET_OPEN &&
         d->reader->since_data_received_ns >= d->writer->rtt_min_ns / 2 + DELAYED_ACK_NS)
-        classifier->held.cause = CAUSE_NAGLE_DELAYED_ACK;
+        memory->held.cause = CAUSE_NAGLE_DELAYED_ACK;
     else if (span.cause == CAUSE_LOSS)
-        classifier->held.cause = CAUSE_LOSS;
+        memory->held.cause = CAUSE_LOSS;
 }
 
-static enum cause cause_when_idle(struct classifier *classifier, const struct direction *client)
+static enum cause cause_when_idle(struct classifier *classifier,
+                                  const struct connection_memory *memory,
+                                  const struct direction *client)
 {
     if (limit_turns_are_quick(client))
         return CAUSE_ROUND_TRIPS;
     if (classifier->counting)
-        classifier->think_ns[!classifier->last_writer] += client->elapsed_ns;
+        classifier->think_ns[!memory->last_writer] += client->elapsed_ns;
     return CAUSE_THINK_TIME;
 }
 
@@ -137,7 +158,8 @@ static void gather_evidence(struct classifier *classifier, const struct directio
         weigh(&classifier->window, writer->peer_window_bytes, d->elapsed_ns);
     if (cause == CAUSE_SEND_BUFFER)
         weigh(&classifier->in_flight, writer->in_flight_bytes, d->elapsed_ns);
-    if (cause == CAUSE_LOSS || cause == CAUSE_CONGESTION_WINDOW)
+    const bool has_more = writer->unsent_bytes || d->now->wants_to_write[d->side] != TOGGLE_OFF;
+    if ((cause == CAUSE_LOSS || cause == CAUSE_CONGESTION_WINDOW) && has_more)
         weigh(&classifier->cwnd, writer->cwnd_bytes, d->elapsed_ns);
     if (cause == CAUSE_RECEIVER_STALL)
         weigh(&classifier->unread, d->reader->unread_bytes, d->elapsed_ns);
@@ -159,29 +181,30 @@ static enum cause cause_when_active(struct classifier *classifier, const struct 
 }
 
 /* Which end wrote last tells who is thinking: after a request, the server. */
-static void follow_turns(struct classifier *classifier, const struct observation *now)
+static void follow_turns(struct connection_memory *memory, const struct observation *now)
 {
     const struct socket_sample *client = &now->ends[SIDE_SENDER];
     const struct socket_sample *server = &now->ends[SIDE_RECEIVER];
-    const bool asked = client->sent_bytes != classifier->previous.ends[SIDE_SENDER].sent_bytes;
-    const bool answered = server->sent_bytes != classifier->previous.ends[SIDE_RECEIVER].sent_bytes;
+    const bool asked = client->sent_bytes != memory->previous.ends[SIDE_SENDER].sent_bytes;
+    const bool answered = server->sent_bytes != memory->previous.ends[SIDE_RECEIVER].sent_bytes;
     if (client->phase == SOCKET_ABSENT)
-        classifier->last_writer = SIDE_RECEIVER;
+        memory->last_writer = SIDE_RECEIVER;
     else if (asked != answered)
-        classifier->last_writer = asked ? SIDE_SENDER : SIDE_RECEIVER;
+        memory->last_writer = asked ? SIDE_SENDER : SIDE_RECEIVER;
     else if (asked && client->since_data_sent_ns != server->since_data_sent_ns)
-        classifier->last_writer =
+        memory->last_writer =
             client->since_data_sent_ns < server->since_data_sent_ns ? SIDE_SENDER : SIDE_RECEIVER;
     else if (asked) /* within one tick: whoever awaits an ACK spoke last */
-        classifier->last_writer = client->in_flight_segments ? SIDE_SENDER : SIDE_RECEIVER;
+        memory->last_writer = client->in_flight_segments ? SIDE_SENDER : SIDE_RECEIVER;
 }
 
-static void classify(struct classifier *classifier, const struct observation *now)
+static void classify(struct classifier *classifier, struct connection_memory *memory,
+                     const struct observation *now)
 {
     struct direction both[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        both[side] = follow_direction(classifier, now, side);
-    follow_turns(classifier, now);
+        both[side] = follow_direction(classifier, memory, now, side);
+    follow_turns(memory, now);
 
     const struct socket_sample *client = &now->ends[SIDE_SENDER];
     enum side active = now->ends[SIDE_RECEIVER].sent_bytes > client->sent_bytes;
@@ -189,14 +212,16 @@ static void classify(struct classifier *classifier, const struct observation *no
         active = pending_bytes(&both[SIDE_RECEIVER]) > pending_bytes(&both[SIDE_SENDER]);
     const struct direction *d = &both[active];
 
-    struct span span = {CAUSE_UNKNOWN, classifier->previous.time_ns, d->elapsed_ns};
+    struct span span = {CAUSE_UNKNOWN, memory->previous.time_ns, d->elapsed_ns};
     if (client->phase == SOCKET_CONNECTING)
-        span.cause = client->totals.retransmits ? CAUSE_LOSS : CAUSE_ROUND_TRIPS;
+        span.cause = client->totals.retransmits                    ? CAUSE_LOSS
+                     : is_full(&now->path) && now->path.backlogged ? CAUSE_LINK
+                                                                   : CAUSE_ROUND_TRIPS;
     else if (client->sent_bytes && !client->in_flight_segments &&
              now->ends[SIDE_RECEIVER].phase == SOCKET_ABSENT)
         span.cause = CAUSE_RECEIVER_STALL; /* acknowledged, but not yet accepted */
     else if (client->phase == SOCKET_ABSENT || (now->exchanges && !pending_bytes(d)))
-        span.cause = cause_when_idle(classifier, &both[SIDE_SENDER]);
+        span.cause = cause_when_idle(classifier, memory, &both[SIDE_SENDER]);
     else
         span.cause = cause_when_active(classifier, d);
 
@@ -204,26 +229,35 @@ static void classify(struct classifier *classifier, const struct observation *no
         if (!pending_bytes(&both[side]))
             both[side].memory->last_limit = CAUSE_UNKNOWN;
     /* A handshake's wait is loss if its SYN turns out to need sending again. */
-    if (classifier->previous.ends[SIDE_SENDER].phase == SOCKET_CONNECTING &&
-        client->totals.retransmits)
-        classifier->held.cause = CAUSE_LOSS;
+    if (memory->previous.ends[SIDE_SENDER].phase == SOCKET_CONNECTING && client->totals.retransmits)
+        memory->held.cause = CAUSE_LOSS;
     if (client->phase == SOCKET_CONNECTING) {
-        extend_hold(classifier, span);
+        extend_hold(memory, span);
     } else if (holds_small_write(d)) {
-        follow_hold(classifier, d, span);
+        follow_hold(classifier, memory, d, span);
     } else {
-        end_hold(classifier);
-        count_span(classifier, span);
+        end_hold(classifier, memory);
+        count_span(classifier, memory, span);
+        if (classifier->counting && span.cause == CAUSE_LOSS && !d->writer->unsent_bytes &&
+            now->wants_to_write[active] != TOGGLE_ON)
+            classifier->unanswered_ns += span.duration_ns;
     }
+}
+
+void classifier_observe_one(struct classifier *classifier, struct connection_memory *memory,
+                            const struct observation *now)
+{
+    if (now->connection != memory->previous.connection)
+        classifier_end_one(classifier, memory);
+    if (now->time_ns > memory->previous.time_ns)
+        classify(classifier, memory, now);
+    memory->previous = *now;
+    classifier->rtt_min_ns = now->ends[SIDE_SENDER].rtt_min_ns ?: classifier->rtt_min_ns;
 }
 
 void classifier_observe(struct classifier *classifier, const struct observation *now)
 {
-    if (now->connection != classifier->previous.connection)
-        end_connection(classifier);
-    if (now->time_ns > classifier->previous.time_ns)
-        classify(classifier, now);
-    classifier->previous = *now;
+    classifier_observe_one(classifier, &classifier->connection, now);
 }
 
 static double mean_of(const struct weighted_mean *mean)
@@ -233,13 +267,13 @@ static double mean_of(const struct weighted_mean *mean)
 
 void classifier_finish(struct classifier *classifier, struct evidence *evidence)
 {
-    end_connection(classifier);
+    classifier_end_one(classifier, &classifier->connection);
     evidence->window_bytes = mean_of(&classifier->window);
     evidence->in_flight_bytes = mean_of(&classifier->in_flight);
     evidence->cwnd_bytes = mean_of(&classifier->cwnd);
     evidence->unread_bytes = mean_of(&classifier->unread);
     evidence->pacing_limit_bps = mean_of(&classifier->pacing_limit);
-    if (classifier->previous.exchanges) {
+    if (classifier->connection.previous.exchanges) {
         /* The moments of turning around are not worth a mention. */
         const int64_t least_ns = classifier->tally.time_ns[CAUSE_THINK_TIME] / 20;
         const int64_t *think_ns = classifier->think_ns;
@@ -247,6 +281,24 @@ void classifier_finish(struct classifier *classifier, struct evidence *evidence)
             evidence->client_think_s = seconds_of(think_ns[SIDE_SENDER]);
         if (think_ns[SIDE_RECEIVER] > least_ns)
             evidence->server_think_s = seconds_of(think_ns[SIDE_RECEIVER]);
+    }
+}
+
+void classifier_rule_out_loss(struct classifier *classifier)
+{
+    tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_LINK, classifier->crowded_ns[CAUSE_LOSS]);
+    tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_ROUND_TRIPS, classifier->unanswered_ns);
+    tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_CONGESTION_WINDOW, NEVER);
+    classifier->crowded_ns[CAUSE_LOSS] = 0;
+}
+
+void classifier_pool(struct classifier *classifier)
+{
+    static const enum cause of_contest[] = {CAUSE_LOSS, CAUSE_SLOW_START, CAUSE_CONGESTION_WINDOW,
+                                            CAUSE_ROUND_TRIPS, CAUSE_UNKNOWN};
+    for (const enum cause *cause = of_contest; cause < of_contest + COUNT_OF(of_contest); cause++) {
+        tally_move(&classifier->tally, *cause, CAUSE_LINK, classifier->crowded_ns[*cause]);
+        classifier->crowded_ns[*cause] = 0;
     }
 }
 

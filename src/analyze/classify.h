@@ -65,21 +65,38 @@ struct weighted_mean {
     double sum, weight;
 };
 
+/* What is remembered of one connection. A zeroed struct is ready, at time 0. */
+struct connection_memory {
+    struct observation previous;
+    struct direction_memory directions[SIDE_COUNT];
+    enum side last_writer;
+    struct span held; /* a small write or a handshake is waiting, and the reason shows later */
+};
+
 /* A zeroed struct is ready. */
 struct classifier {
     struct tally tally;
     bool counting; /* set by the caller when the measured time begins */
 
-    struct observation previous;
-    struct direction_memory directions[SIDE_COUNT];
-    enum side last_writer;
-    struct span held; /* a small write or a handshake is waiting, and the reason shows later */
+    struct connection_memory connection; /* of a flow that has one at a time */
+    int64_t rtt_min_ns;                  /* the latest that any connection had */
     struct weighted_mean window, in_flight, cwnd, unread, pacing_limit;
     int64_t think_ns[SIDE_COUNT];
+    int64_t unanswered_ns;           /* the part of `loss` in which all had been sent */
+    int64_t crowded_ns[CAUSE_COUNT]; /* the part of each in which the link was full */
 };
 
 /* The time since the previous observation takes the cause that this one shows. */
 void classifier_observe(struct classifier *classifier, const struct observation *now);
+/* The same for one of several connections that are open at once. Their times add up. */
+void classifier_observe_one(struct classifier *classifier, struct connection_memory *memory,
+                            const struct observation *now);
+void classifier_end_one(struct classifier *classifier, struct connection_memory *memory);
 /* Ends the open stalls, and fills in the evidence that only the samples give. */
 void classifier_finish(struct classifier *classifier, struct evidence *evidence);
+/* After that, where nothing was dropped: what looked like loss was reordering or delay. */
+void classifier_rule_out_loss(struct classifier *classifier);
+/* Likewise, for connections taken together: the time in which they contended for a full link is
+ * `link`. */
+void classifier_pool(struct classifier *classifier);
 void classifier_clear(struct classifier *classifier);

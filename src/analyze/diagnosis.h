@@ -45,11 +45,13 @@ struct evidence {
     double reply_wait_s, late_replies; /* the server's part between request and reply; how many */
     double sender_cpu, receiver_cpu;   /* shares of one CPU */
     double sender_cpu_ns_per_ack;
-    const char *example;  /* of several flows, the one whose sizes and times these are */
-    bool part_time;       /* the flow ran for only a part of the measured time */
-    bool shared_cpu;      /* both ends and the link ran on one CPU */
-    bool window_unscaled; /* the handshake is known not to have agreed on scaling */
-    bool aborted;         /* a reset came before either FIN */
+    const char *example;   /* of several flows, the one whose sizes and times these are */
+    bool part_time;        /* the flow ran for only a part of the measured time */
+    bool loss_was_earlier; /* nothing was dropped in the measured time */
+    bool falling_behind;   /* transfers pile up, or none has finished */
+    bool shared_cpu;       /* both ends and the link ran on one CPU */
+    bool window_unscaled;  /* the handshake is known not to have agreed on scaling */
+    bool aborted;          /* a reset came before either FIN */
     enum ending ending;
     double last_wait_s; /* the silence of a frozen or unanswered ending */
     double connect_s;

@@ -62,6 +62,9 @@ json_t *figures_compare(const json_t *ids, const struct case_spec *spec, const j
         return rows;
     json_auto_t *catalogue = figures_load();
     json_auto_t *terms = describe(spec);
+    bool scheduled = false; /* the terms are of its first state, and no reference had a schedule */
+    for (size_t i = 0; i < spec->link_count; i++)
+        scheduled |= spec->links[i].step_count > 0;
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
         const json_t *entry = json_object_get(catalogue, id);
@@ -80,7 +83,7 @@ json_t *figures_compare(const json_t *ids, const struct case_spec *spec, const j
                           "conditions", json_get_text(entry, "conditions"), "metric", metric,
                           "reported", json_object_get(value, "reported"), "measured",
                           json_object_get(metrics, metric), "same_conditions",
-                          same && !json_get_flag(value, "depends_on_hardware") &&
+                          same && !scheduled && !json_get_flag(value, "depends_on_hardware") &&
                               terms_hold(same, terms)));
         }
     }

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-/* Against a window that could fill the link, only a link that is all but full is the limit. */
-#define FULL 0.96
 /* Congestion control that probes for the rate leaves a little of the link idle, and is healthy. */
 #define NEARLY_FULL 0.85
 
@@ -242,15 +240,16 @@ static bool link_is_the_limit(const struct direction *d, enum cause in_hosts)
         path->flows > 1 ? d->memory->rate_bps * path->flows / path->capacity_bps : 1;
     if (by_congestion_control && path->utilization >= NEARLY_FULL)
         return !(of_fair_share < 0.1);
-    if (path->utilization >= FULL)
+    if (path->utilization >= LINK_FULL)
         return !(of_fair_share < 0.7);
 
     /* The slow average lags, so also ask whether this flow alone fills the pipe just now. */
     const double pipe_bytes = path->capacity_bps / 8 * seconds_of(d->writer->rtt_min_ns);
-    if (by_programs || !(pipe_bytes > 0) || (double)d->writer->in_flight_bytes < FULL * pipe_bytes)
+    if (by_programs || !(pipe_bytes > 0) ||
+        (double)d->writer->in_flight_bytes < LINK_FULL * pipe_bytes)
         return false;
-    return path->recent_utilization >= FULL || (path->backlogged && !d->now->cpu_saturated &&
-                                                (by_congestion_control || d->now->exchanges));
+    return path->recent_utilization >= LINK_FULL || (path->backlogged && !d->now->cpu_saturated &&
+                                                     (by_congestion_control || d->now->exchanges));
 }
 
 enum cause limit_find(const struct direction *d)

@@ -3,6 +3,9 @@
 
 #include "analyze/classify.h"
 
+/* Against a window that could fill the link, only a link that is all but full is the limit. */
+#define LINK_FULL 0.96
+
 struct direction {
     const struct observation *now;
     int64_t elapsed_ns;

@@ -15,6 +15,7 @@ enum socket_phase {
 struct socket_totals {
     uint64_t segments_in, data_segments_out;
     uint64_t retransmits, spurious_retransmits;
+    uint64_t output_bytes, retransmitted_bytes; /* of payload; the first includes the second */
     uint64_t busy_ns, rwnd_limited_ns, sndbuf_limited_ns;
 };
 
@@ -25,10 +26,11 @@ struct socket_sample {
     uint64_t sent_bytes; /* each counted once */
     uint64_t in_flight_bytes, unsent_bytes;
     uint32_t in_flight_segments;
+    uint32_t delivered_segments; /* by ACK or SACK; it wraps */
     uint64_t received_bytes, unread_bytes;
 
     uint32_t mss_bytes;
-    bool timestamps;
+    bool timestamps, sack;
     uint64_t cwnd_bytes;
     uint64_t ssthresh_bytes; /* 0 until slow start first ends */
     uint64_t peer_window_bytes;

@@ -49,6 +49,10 @@ void tally_add(struct tally *tally, struct span span)
 
     struct span_list *list = &tally->timeline;
     struct span *last = list->count ? &list->spans[list->count - 1] : NULL;
+    if (last && end_of(&span) <= end_of(last))
+        return;
+    if (last && span.start_ns < end_of(last))
+        span = (struct span){span.cause, end_of(last), end_of(&span) - end_of(last)};
     if (last && last->cause == span.cause && end_of(last) >= span.start_ns) {
         last->duration_ns = end_of(&span) - last->start_ns;
         return;
@@ -101,6 +105,16 @@ void tally_merge(struct tally *into, const struct tally *from)
         histogram_merge(&stalls_of(into, cause)->lengths_s, &from->stalls[cause]->lengths_s);
         histogram_merge(&stalls_of(into, cause)->periods_s, &from->stalls[cause]->periods_s);
     }
+}
+
+void tally_move(struct tally *tally, enum cause from, enum cause to, int64_t time_ns)
+{
+    time_ns = MIN(time_ns, tally->time_ns[from]);
+    for (size_t i = 0; i < tally->timeline.count && 2 * time_ns > tally->time_ns[from]; i++)
+        if (tally->timeline.spans[i].cause == from)
+            tally->timeline.spans[i].cause = to;
+    tally->time_ns[from] -= time_ns;
+    tally->time_ns[to] += time_ns;
 }
 
 int64_t tally_total_ns(const struct tally *tally)

@@ -34,12 +34,15 @@ struct tally {
 
 #define TALLY_MAX_SPANS 512
 
-/* Spans come in order of time. */
+/* Spans come in order of time. Where those of several connections overlap, all count, and the
+ * timeline shows the first. */
 void tally_add(struct tally *tally, struct span span);
 /* Records one whole stall, whose time has been or will be added by tally_add. */
 void tally_add_stall(struct tally *tally, struct span stall);
 /* Adds the times and stall statistics of `from`, but not its lists. */
 void tally_merge(struct tally *into, const struct tally *from);
+/* Gives up to that much of one cause's time to another; if the most of it, the timeline too. */
+void tally_move(struct tally *tally, enum cause from, enum cause to, int64_t time_ns);
 int64_t tally_total_ns(const struct tally *tally);
 /*
  * The cause with the most time, or CAUSE_UNKNOWN when empty. Idle restarts that take much of the

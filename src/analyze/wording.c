@@ -133,7 +133,7 @@ static void say_cwnd(const struct writer *w)
 static void word_loss(const struct writer *w)
 {
     const struct evidence *facts = w->facts;
-    say(w->why, true, "Loss");
+    say(w->why, true, facts->loss_was_earlier ? "Loss in the warm-up" : "Loss");
     say(w->why, facts->loss_rate > 0, " of %s%s of the segments",
         facts->loss_is_bound ? "up to " : "", SHARE(FACT(loss_rate)));
     say_held_back(w);

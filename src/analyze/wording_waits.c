@@ -10,14 +10,14 @@ void word_round_trips(const struct writer *w)
         SHARE(w->share));
     say(w->why, facts->transaction_s > 0, ", and a transaction took %s", TIME(FACT(transaction_s)));
     if (facts->idle_rtt_s > 0)
-        say(w->why, true, ", with an idle RTT of %s", TIME(FACT(idle_rtt_s)));
+        say(w->why, true, ", with a mean idle RTT of %s", TIME(FACT(idle_rtt_s)));
     else
         say(w->why, facts->rtt_min_s > 0, ", with an RTT of %s at its least",
             TIME(FACT(rtt_min_s)));
     say(w->advice, true,
         "%s fewer round trips (kept connections, pipelining) or a shorter path would be faster",
         facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->overdue > 0 ||
-                facts->retransmits > 0 || facts->health_unproven
+                facts->falling_behind || facts->retransmits > 0 || facts->health_unproven
             ? "Only"
             : "TCP is healthy; only");
 }

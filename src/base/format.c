@@ -44,7 +44,10 @@ struct formatted format_bytes(double bytes)
 struct formatted format_percent(double share)
 {
     struct formatted out = {"-"};
-    if (isfinite(share))
+    if (share != 0 && fabs(share) < 1e-6 && fabs(share) > 1e-20) /* %g would use an exponent */
+        snprintf(out.text, sizeof out.text, "%.*f%%", 1 - (int)floor(log10(fabs(100 * share))),
+                 100 * share);
+    else if (isfinite(share))
         snprintf(out.text, sizeof out.text, fabs(share) < 0.0995 ? "%.2g%%" : "%.0f%%",
                  100 * share);
     return out;

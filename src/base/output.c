@@ -224,6 +224,11 @@ bool output_collides(const struct output *output, const struct output *other)
     return output->exists || strcmp(output->name, other->name) == 0;
 }
 
+bool output_is_taken(const struct output *output)
+{
+    return output->name && output->exists && !output->fresh && output->target.st_size > 0;
+}
+
 bool output_replaces(const struct output *output, const char *input)
 {
     if (!S_ISREG(output->target.st_mode))

@@ -26,6 +26,8 @@ const char *output_path(const struct output *output);
 bool output_is_stdout(const struct output *output);
 /* Whether writing both would spoil one. Any number may share /dev/null. */
 bool output_collides(const struct output *output, const struct output *other);
+/* Whether committing it would replace a file. */
+bool output_is_taken(const struct output *output);
 /* Whether it would replace the file that is read as `input` ("-" is standard input). */
 bool output_replaces(const struct output *output, const char *input);
 

@@ -28,9 +28,7 @@ static void receive(struct task *task)
     } else if (state == TRANSFER_DONE && flow->spec->type == FLOW_BULK) {
         flow->finished_ns = clock_now_ns(); /* the socket stays, for the last sample */
     } else if (state == TRANSFER_DONE) {
-        const int64_t started_ns = flow_connection_start(flow, task->socket.client_port);
-        if (started_ns)
-            flow_add_latency(flow, clock_now_ns() - started_ns);
+        flow_finish_transfer(flow, task->socket.client_port);
         task->step = close_after_peer;
         task_yield(task);
     }
@@ -90,8 +88,13 @@ static void start_transfer(struct task *arrivals)
     const int64_t due_ns = arrivals->due_ns;
     const uint64_t finished = flow->ends[SIDE_RECEIVER].read_bytes / flow->spec->bytes;
     if (++arrivals->count > finished + MAX_OPEN_TRANSFERS) {
-        errno = EOVERFLOW;
-        task_fail(arrivals, "transfers arrive faster than the path can carry them");
+        struct error failure;
+        error_set(&failure, STATUS_INVALID,
+                  "%d transfers are open, since they arrive faster than the path carries them; "
+                  "lengthen `interval` or lower `bytes`",
+                  MAX_OPEN_TRANSFERS);
+        flow_fail(flow, &failure);
+        task_end(arrivals);
         return;
     }
     const double gap_ns = (double)flow->spec->interval_ns * random_exponential(&flow->random);

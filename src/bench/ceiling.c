@@ -1,5 +1,7 @@
 #include "bench/ceiling.h"
 
+#include "link/schedule.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,15 +12,29 @@ static double capacity_bytes(const struct trial *trial, uint32_t link)
     return trial->end.links[link].capacity_bytes - trial->begin.links[link].capacity_bytes;
 }
 
+/* At any moment of the measured time. No step takes a rate away, but a new period can. */
+static bool was_unshaped(const struct trial *trial, uint32_t link)
+{
+    const struct link_spec *spec = &trial->plan.spec->links[link];
+    const struct link_state first = schedule_state(spec, trial->begin.time_ns);
+    const bool returns = spec->step_period_ns && !spec->rate_bps &&
+                         roundup(trial->begin.time_ns, spec->step_period_ns) < trial->end.time_ns;
+    return !spec->trace_count && (!first.rate_bps || returns);
+}
+
 double trial_link_utilization(const struct trial *trial, uint32_t link)
 {
     const double carried = (double)(trial->end.links[link].bytes - trial->begin.links[link].bytes);
-    return capacity_bytes(trial, link) > 0 ? carried / capacity_bytes(trial, link) : NAN;
+    return !was_unshaped(trial, link) && capacity_bytes(trial, link) > 0
+               ? carried / capacity_bytes(trial, link)
+               : NAN;
 }
 
 double trial_link_rate_bps(const struct trial *trial, uint32_t link)
 {
     const struct link_spec *spec = &trial->plan.spec->links[link];
+    if (was_unshaped(trial, link))
+        return NAN;
     if (!link_spec_rate_varies(spec))
         return (double)spec->rate_bps;
     return 8 * capacity_bytes(trial, link) / seconds_of(trial->end.time_ns - trial->begin.time_ns);
@@ -33,44 +49,62 @@ double ceiling_of_link(const struct case_spec *spec, uint32_t link, double rate_
     const double headers =
         (spec->ipv6 ? 60 : 40) + (!known || writer->timestamps ? TIMESTAMP_OPTION_BYTES : 0);
     const double payload = known ? writer->mss_bytes : own->mtu - headers;
-    const double allowed_bps = fmin(rate_bps > 0 || own->rate_bps ? rate_bps : NAN,
-                                    own->policer_rate_bps ? (double)own->policer_rate_bps : NAN);
+    const double allowed_bps =
+        fmin(rate_bps, own->policer_rate_bps ? (double)own->policer_rate_bps : INFINITY);
     return allowed_bps * payload / (payload + headers + 14);
 }
 
-/* The link that a flow's data takes after `link`, or first if that is NO_LINK. */
-static uint32_t next_link(const struct trial *trial, const struct routes *routes, size_t index,
-                          uint32_t link)
+#define DATA_LINKS_FOREACH(trial, index, link)                                          \
+    ROUTE_FOREACH ((trial)->routes, (trial)->plan.spec, data_node(trial, index, false), \
+                   data_node(trial, index, true), link)
+
+static uint32_t data_node(const struct trial *trial, size_t index, bool reads)
 {
     const struct flow *flow = &trial->flows[index];
-    const enum side side = flow_writer(flow->spec);
-    const uint32_t from =
-        link == NO_LINK ? flow->ends[side].node : trial->plan.spec->links[link].to;
-    return routes_next_link(routes, from, flow->ends[!side].node);
+    return flow->ends[flow_writer(flow->spec) ^ reads].node;
 }
 
-static double alone_bps(const struct trial *trial, size_t index, uint32_t link)
+/* Within `steady`, the link's schedule does not change. */
+static double alone_bps(const struct trial *trial, size_t index, uint32_t link,
+                        struct period steady)
 {
     const struct flow_watch *watch = &trial->watches[index];
-    return ceiling_of_link(trial->plan.spec, link, trial_link_rate_bps(trial, link),
+    const struct link_spec *spec = &trial->plan.spec->links[link];
+    const struct link_state state = schedule_state(spec, steady.from_ns);
+    const double rate_bps =
+        state.loss < 1 ? schedule_rate_bps(spec, &state, steady.from_ns, steady.to_ns) : 0;
+    return ceiling_of_link(trial->plan.spec, link, rate_bps,
                            &watch->last_open[flow_writer(watch->flow->spec)]);
 }
 
 /* `taken` is the share of each link that other flows have; it may be NULL. */
-static double room_bps(const struct trial *trial, const struct routes *routes, size_t index,
+static double room_bps(const struct trial *trial, size_t index, struct period steady,
                        const double *taken)
 {
-    double least_bps = NAN;
-    for (uint32_t link = NO_LINK; (link = next_link(trial, routes, index, link)) != NO_LINK;)
-        least_bps =
-            fmin(least_bps, alone_bps(trial, index, link) * (taken ? fmax(1 - taken[link], 0) : 1));
+    double least_bps = INFINITY;
+    DATA_LINKS_FOREACH (trial, index, link)
+        least_bps = fmin(least_bps, alone_bps(trial, index, link, steady) *
+                                        (taken ? fmax(1 - taken[link], 0) : 1));
     return least_bps;
 }
 
-double ceiling_of_flow(const struct trial *trial, const struct routes *routes, size_t index)
+static double share_of(struct period part, struct period whole)
 {
-    const double ceiling_bps = room_bps(trial, routes, index, NULL);
-    return ceiling_bps > 0 ? ceiling_bps : NAN;
+    return (double)(part.to_ns - part.from_ns) / (double)(whole.to_ns - whole.from_ns);
+}
+
+double ceiling_of_flow(const struct trial *trial, size_t index, struct period period)
+{
+    const struct flow_spec *flow = trial->flows[index].spec;
+    double mean_bps = period.from_ns < period.to_ns ? 0 : NAN;
+    for (struct period steady = period; steady.from_ns < period.to_ns;
+         steady.from_ns = steady.to_ns) {
+        steady.to_ns =
+            MIN(routes_state(trial->routes, flow->from, flow->to, steady.from_ns).until_ns,
+                period.to_ns);
+        mean_bps += room_bps(trial, index, steady, NULL) * share_of(steady, period);
+    }
+    return mean_bps;
 }
 
 struct claim {
@@ -89,8 +123,23 @@ static int by_rivals(const void *one, const void *other)
     return a->flow < b->flow ? -1 : 1;
 }
 
-/* Each stream in turn takes all the room on its way, and those in fewest others' way go first. */
-double ceiling_of_streams(const struct trial *trial, const struct routes *routes)
+/* Each stream in turn takes all the room on its way. */
+static double fill_bps(const struct trial *trial, const struct claim *claims, size_t count,
+                       struct period steady)
+{
+    AUTO_FREE double *taken = xcalloc(trial->plan.spec->link_count, sizeof *taken);
+    double total_bps = 0;
+    for (const struct claim *claim = claims; claim < claims + count; claim++) {
+        const double rate_bps = room_bps(trial, claim->flow, steady, taken);
+        total_bps += rate_bps;
+        DATA_LINKS_FOREACH (trial, claim->flow, link)
+            taken[link] += fmax(rate_bps / alone_bps(trial, claim->flow, link, steady), 0);
+    }
+    return total_bps;
+}
+
+/* Those in fewest others' way go first. */
+double ceiling_of_streams(const struct trial *trial, struct period period)
 {
     const struct case_spec *spec = trial->plan.spec;
     AUTO_FREE struct claim *claims = xcalloc(spec->flow_count, sizeof *claims);
@@ -99,22 +148,20 @@ double ceiling_of_streams(const struct trial *trial, const struct routes *routes
         if (!flow_is_tcp(&spec->flows[i]) || spec->flows[i].type == FLOW_RR)
             continue;
         struct claim *claim = &claims[count++];
-        *claim = (struct claim){i, 0, ceiling_of_flow(trial, routes, i)};
-        if (isnan(claim->alone_bps))
-            return NAN;
-        for (uint32_t link = NO_LINK; (link = next_link(trial, routes, i, link)) != NO_LINK;)
+        *claim = (struct claim){i, 0, ceiling_of_flow(trial, i, period)};
+        DATA_LINKS_FOREACH (trial, i, link)
             claim->rivals += MAX(trial->links->links[link].flows, 1) - 1;
     }
     qsort(claims, count, sizeof *claims, by_rivals);
 
-    AUTO_FREE double *taken = xcalloc(spec->link_count, sizeof *taken);
-    double total_bps = 0;
-    for (const struct claim *claim = claims; claim < claims + count; claim++) {
-        const size_t i = claim->flow;
-        const double rate_bps = room_bps(trial, routes, i, taken);
-        total_bps += rate_bps;
-        for (uint32_t link = NO_LINK; (link = next_link(trial, routes, i, link)) != NO_LINK;)
-            taken[link] += fmax(rate_bps / alone_bps(trial, i, link), 0);
+    double mean_bps = count ? 0 : NAN;
+    for (struct period steady = period; steady.from_ns < period.to_ns;
+         steady.from_ns = steady.to_ns) {
+        steady.to_ns = period.to_ns;
+        for (size_t link = 0; link < spec->link_count; link++)
+            steady.to_ns =
+                MIN(steady.to_ns, schedule_state(&spec->links[link], steady.from_ns).until_ns);
+        mean_bps += fill_bps(trial, claims, count, steady) * share_of(steady, period);
     }
-    return total_bps;
+    return mean_bps;
 }

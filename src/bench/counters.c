@@ -68,3 +68,22 @@ uint64_t counters_memory_pressures(const char *before, const char *after)
                       json_get_whole(moved, "TcpExtTCPMemoryPressuresChrono") +
                       json_get_whole(moved, "TcpExtTCPAbortOnMemory"));
 }
+
+bool counters_show_drops(const char *now)
+{
+    static const char *const names[] = {"TcpInErrs",
+                                        "TcpExtListenDrops",
+                                        "TcpExtTCPReqQFullDrop",
+                                        "TcpExtTCPBacklogDrop",
+                                        "TcpExtTCPRcvQDrop",
+                                        "TcpExtTCPOFODrop",
+                                        "TcpExtOfoPruned",
+                                        "TcpExtRcvPruned",
+                                        "TcpExtTCPZeroWindowDrop",
+                                        "TcpExtPFMemallocDrop"};
+    json_auto_t *counters = parse(now);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (json_get_whole(counters, names[i]))
+            return true;
+    return false;
+}

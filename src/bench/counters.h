@@ -13,3 +13,5 @@ char *counters_read(struct error *err);
 json_t *counters_between(const char *before, const char *after);
 /* Signs that TCP ran short of memory between them. `before` may be "", for a new namespace. */
 uint64_t counters_memory_pressures(const char *before, const char *after);
+/* Whether the host itself has dropped a TCP segment that it needed, since it was made. */
+bool counters_show_drops(const char *now);

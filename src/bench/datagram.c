@@ -13,7 +13,7 @@
 /* The start of each datagram. Both ends are one process, so it needs no byte order. */
 struct stamp {
     uint64_t number;
-    int64_t sent_ns;
+    int64_t sent_ns; /* in an echo, later by as long as it waited at the far end */
 };
 
 static int open_socket(const struct flow *flow, enum side side)
@@ -27,41 +27,59 @@ static int open_socket(const struct flow *flow, enum side side)
     const int size = BUFFER_BYTES; /* as much as may be had; the self-check sees an overflow */
     if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) < 0)
         setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof size);
+    if (flow->spec->type == FLOW_PROBE &&
+        setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int)) < 0)
+        return -1;
     return TAKE_FD(fd);
 }
 
-static void count_arrival(struct task *task, size_t length)
+/* A probe measures the path, so the time until a worker gets round to it is left out. */
+static int64_t waited_ns(const struct msghdr *message)
+{
+    const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    if (!header)
+        return 0;
+    struct timespec arrival;
+    memcpy(&arrival, CMSG_DATA(header), sizeof arrival);
+    return MAX(clock_read_ns(CLOCK_REALTIME) - (arrival.tv_sec * NS_PER_S + arrival.tv_nsec), 0);
+}
+
+static void take_datagram(struct task *task, const struct msghdr *message, size_t length)
 {
     struct flow *flow = task->flow;
+    const bool probe = flow->spec->type == FLOW_PROBE;
     struct stamp stamp;
     memcpy(&stamp, task_buffer(task), sizeof stamp);
-    flow->datagrams_due = MAX(flow->datagrams_due, stamp.number);
-    flow->datagrams_arrived++;
+    stamp.sent_ns += waited_ns(message);
+    if (probe && task->side == SIDE_RECEIVER) {
+        memcpy(task_buffer(task), &stamp, sizeof stamp);
+        sendto(task->socket.fd, task_buffer(task), length, 0, message->msg_name,
+               message->msg_namelen);
+        return;
+    }
+    const int64_t now_ns = clock_now_ns();
+    if (!flow_add_datagram(flow, stamp.number))
+        return;
     flow->ends[task->side].read_bytes += length;
-    const int64_t took_ns = clock_now_ns() - stamp.sent_ns;
-    flow->slowest_datagram_ns = MAX(flow->slowest_datagram_ns, took_ns);
-    if (flow->spec->type == FLOW_PROBE)
-        flow_add_latency(flow, took_ns);
+    flow->slowest_datagram_ns = MAX(flow->slowest_datagram_ns, now_ns - stamp.sent_ns);
+    if (probe)
+        flow_add_latency(flow, now_ns - stamp.sent_ns, now_ns);
 }
 
 static void receive(struct task *task)
 {
-    const struct flow_spec *spec = task->flow->spec;
-    const bool echoes = spec->type == FLOW_PROBE && task->side == SIDE_RECEIVER;
     for (int turn = 0; turn < TURN; turn++) {
         struct sockaddr_storage peer;
-        socklen_t length = sizeof peer;
-        const ssize_t got = recvfrom(task->socket.fd, task_buffer(task), spec->bytes, 0,
-                                     (struct sockaddr *)&peer, &length);
+        struct iovec room = {task_buffer(task), task->flow->spec->bytes};
+        _Alignas(struct cmsghdr) char arrival[CMSG_SPACE(sizeof(struct timespec))];
+        struct msghdr message = {&peer, sizeof peer, &room, 1, arrival, sizeof arrival};
+        const ssize_t got = recvmsg(task->socket.fd, &message, 0);
         if (got < 0 && errno == EAGAIN) {
             task_wait(task, EPOLLIN);
             return;
         }
-        if (got >= 0 && echoes)
-            sendto(task->socket.fd, task_buffer(task), (size_t)got, 0, (struct sockaddr *)&peer,
-                   length);
-        else if (got >= (ssize_t)sizeof(struct stamp))
-            count_arrival(task, (size_t)got);
+        if (got >= (ssize_t)sizeof(struct stamp))
+            take_datagram(task, &message, (size_t)got);
     }
     task_yield(task);
 }
@@ -77,6 +95,7 @@ static void transmit(struct task *task)
         due_ns = flow->started_ns + (int64_t)((double)task->count * gap_ns);
         if (due_ns > stamp.sent_ns)
             break;
+        flow->latest_send_ns = MAX(flow->latest_send_ns, stamp.sent_ns - due_ns);
         memcpy(task_buffer(task), &stamp, sizeof stamp);
         /* One that the host's own queue refuses is lost, as it would be on a real host. */
         if (send(task->socket.fd, task_buffer(task), spec->bytes, 0) < 0 && errno != EAGAIN &&

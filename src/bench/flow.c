@@ -6,13 +6,13 @@
 #include "topo/network.h"
 
 #include <netinet/in.h>
-#include <string.h>
 #include <utlist.h>
 
 /* Below the ephemeral range, with room for every flow. */
 #define FIRST_PORT 5001
 /* Apart from the streams that the links draw from. */
 #define FIRST_STREAM (UINT64_C(1) << 40)
+#define STREAM_BYTES 65536
 
 void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed)
 {
@@ -30,6 +30,9 @@ void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, ui
         end->address_length =
             network_address(end->node, spec->ipv6 ? AF_INET6 : AF_INET, port, &end->address);
     }
+    if (!flow_is_tcp(own))
+        flow->datagrams =
+            datagram_log_create((double)case_spec_end_ns(spec) / flow_datagram_gap_ns(own));
 }
 
 void flow_clear(struct flow *flow)
@@ -37,7 +40,9 @@ void flow_clear(struct flow *flow)
     for (enum side side = 0; side < SIDE_COUNT; side++)
         if (flow->ends[side].diag)
             diag_free(flow->ends[side].diag);
-    histogram_clear(&flow->latency_s);
+    datagram_log_clear(&flow->datagrams);
+    durations_clear(&flow->latency_s);
+    histogram_clear(&flow->connection_rtt_s);
 }
 
 /* The port is in the same place for IPv6. */
@@ -76,6 +81,19 @@ enum side flow_writer(const struct flow_spec *spec)
            write_list_bytes(&spec->response) > write_list_bytes(&spec->request);
 }
 
+enum side flow_rtt_side(const struct flow_spec *spec)
+{
+    return flow_writer(spec) == SIDE_RECEIVER && write_list_bytes(&spec->response) >= STREAM_BYTES;
+}
+
+/* Under the lock. */
+static void add_duration(struct flow *flow, int64_t age_ns, int64_t now_ns, bool finished)
+{
+    if (flow->measuring && now_ns >= flow->measured_from_ns)
+        durations_add(&flow->latency_s, seconds_of(age_ns),
+                      seconds_of(now_ns - flow->measured_from_ns), finished);
+}
+
 void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket)
 {
     pthread_mutex_lock(&flow->lock);
@@ -84,39 +102,89 @@ void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket)
     pthread_mutex_unlock(&flow->lock);
 }
 
-static void keep_least(int64_t *least_ns, int64_t rtt_ns)
-{
-    if (rtt_ns && (!*least_ns || rtt_ns < *least_ns))
-        *least_ns = rtt_ns;
-}
-
 void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
 {
     struct flow_end *end = &flow->ends[side];
     pthread_mutex_lock(&flow->lock);
     const struct socket_sample last = tcpinfo_read(socket->fd, false);
     socket_totals_add(&end->closed, &last.totals);
-    keep_least(&end->closed_rtt_min_ns, last.rtt_min_ns);
+    tcpinfo_keep_least_rtt(&end->closed_rtt_min_ns, tcpinfo_least_rtt_ns(&last));
+    const bool transfer = flow->spec->type == FLOW_SHORT && side == SIDE_SENDER;
+    if (transfer && !socket->delivered) {
+        const int64_t now_ns = clock_now_ns();
+        add_duration(flow, now_ns - socket->started_ns, now_ns, false);
+    }
+    const bool finished =
+        transfer ? socket->delivered : flow->spec->reconnect && side == flow_rtt_side(flow->spec);
+    if (finished && flow->measuring && last.rtt_ns)
+        histogram_add(&flow->connection_rtt_s, seconds_of(last.rtt_ns));
     DL_DELETE(end->sockets, socket);
     pthread_mutex_unlock(&flow->lock);
     socket->serial = 0;
 }
 
-int64_t flow_connection_start(struct flow *flow, uint16_t client_port)
+void flow_finish_transfer(struct flow *flow, uint16_t client_port)
 {
-    const struct flow_socket *socket;
+    const int64_t now_ns = clock_now_ns();
+    struct flow_socket *socket;
     pthread_mutex_lock(&flow->lock);
     DL_SEARCH_SCALAR(flow->ends[SIDE_SENDER].sockets, socket, client_port, client_port);
-    const int64_t started_ns = socket ? socket->started_ns : 0;
+    if (socket) {
+        socket->delivered = true;
+        add_duration(flow, now_ns - socket->started_ns, now_ns, true);
+    }
     pthread_mutex_unlock(&flow->lock);
-    return started_ns;
 }
 
-void flow_add_latency(struct flow *flow, int64_t latency_ns)
+void flow_add_latency(struct flow *flow, int64_t latency_ns, int64_t now_ns)
 {
     pthread_mutex_lock(&flow->lock);
-    if (flow->measuring)
-        histogram_add(&flow->latency_s, seconds_of(latency_ns));
+    add_duration(flow, latency_ns, now_ns, true);
+    pthread_mutex_unlock(&flow->lock);
+}
+
+bool flow_add_datagram(struct flow *flow, uint64_t number)
+{
+    pthread_mutex_lock(&flow->lock);
+    const bool fresh = datagram_log_add(&flow->datagrams, number);
+    pthread_mutex_unlock(&flow->lock);
+    return fresh;
+}
+
+/* A lost probe has no RTT, but those after the last echo may yet come back. */
+static void add_unanswered_probes(struct flow *flow, int64_t now_ns)
+{
+    const uint64_t sent = flow->ends[SIDE_SENDER].written_bytes / flow->spec->bytes;
+    for (uint64_t before = flow->datagrams.highest; before < sent; before++) {
+        const int64_t sent_ns =
+            flow->started_ns + (int64_t)before * flow->spec->interval_ns + flow->latest_send_ns;
+        add_duration(flow, now_ns - sent_ns, now_ns, false);
+    }
+}
+
+static void add_unfinished(struct flow *flow, int64_t now_ns)
+{
+    if (flow->spec->stop_ns != NEVER)
+        now_ns = MIN(now_ns, flow->origin_ns + flow->spec->stop_ns);
+    const int64_t asked_ns = flow->asked_ns;
+    if (asked_ns)
+        add_duration(flow, now_ns - asked_ns, now_ns, false);
+    if (flow->spec->type == FLOW_PROBE)
+        add_unanswered_probes(flow, now_ns);
+    const struct flow_socket *socket;
+    DL_FOREACH (flow->ends[SIDE_SENDER].sockets, socket)
+        if (flow->spec->type == FLOW_SHORT && !socket->delivered)
+            add_duration(flow, now_ns - socket->started_ns, now_ns, false);
+}
+
+void flow_set_measuring(struct flow *flow, bool measuring)
+{
+    pthread_mutex_lock(&flow->lock);
+    if (!measuring)
+        add_unfinished(flow, clock_now_ns());
+    else if (!flow->measuring)
+        flow->measured_from_ns = clock_now_ns();
+    flow->measuring = measuring;
     pthread_mutex_unlock(&flow->lock);
 }
 
@@ -136,66 +204,4 @@ bool flow_check(struct flow *flow, struct error *err)
         *err = flow->failure;
     pthread_mutex_unlock(&flow->lock);
     return !failed || fail_in(err, "flow %s", flow->spec->name);
-}
-
-static void look_at_end(const struct flow *flow, enum side side, uint16_t client_port,
-                        struct flow_view *out)
-{
-    const struct flow_end *end = &flow->ends[side];
-    const bool writes = side == SIDE_SENDER || flow->spec->type == FLOW_RR;
-    const bool bbr = writes && strncmp(flow_cc(flow->spec, side), "bbr", 3) == 0;
-    const struct flow_socket *socket;
-    out->totals[side] = end->closed;
-    DL_FOREACH (end->sockets, socket) {
-        const struct socket_sample sample = tcpinfo_read(socket->fd, bbr);
-        socket_totals_add(&out->totals[side], &sample.totals);
-        out->open_connections += side == SIDE_SENDER;
-        if (side == SIDE_SENDER)
-            keep_least(&out->rtt_min_ns, sample.rtt_min_ns);
-        if (socket->client_port == client_port) {
-            out->ends[side] = sample;
-            /* The kernel counts the SYN among the bytes acknowledged to the end that connects. */
-            out->ends[side].in_flight_bytes +=
-                side == SIDE_SENDER && sample.phase == SOCKET_OPEN && sample.in_flight_segments;
-            out->wants_to_write[side] = socket->wants_to_write ? TOGGLE_ON : TOGGLE_OFF;
-        } else if (side == flow_writer(flow->spec)) {
-            out->other_in_flight_segments += sample.in_flight_segments;
-        }
-    }
-}
-
-void flow_count_bytes(const struct flow *flow, struct flow_view *view)
-{
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        view->read_bytes[side] = flow->ends[side].read_bytes;
-        view->written_bytes[side] = flow->ends[side].written_bytes;
-    }
-}
-
-void flow_look(struct flow *flow, struct flow_view *out)
-{
-    pthread_mutex_lock(&flow->lock);
-    const struct flow_socket *oldest = flow->ends[SIDE_SENDER].sockets;
-    *out = (struct flow_view){
-        .connection = oldest ? oldest->serial : 0,
-        .rtt_min_ns = flow->ends[SIDE_SENDER].closed_rtt_min_ns,
-        .datagrams_due = flow->datagrams_due,
-        .datagrams_arrived = flow->datagrams_arrived,
-    };
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        look_at_end(flow, side, oldest ? oldest->client_port : 0, out);
-    pthread_mutex_unlock(&flow->lock);
-    flow_count_bytes(flow, out);
-}
-
-void flow_look_at_one_end(struct flow *flow, enum side side, struct flow_view *out)
-{
-    const struct flow_end *end = &flow->ends[side];
-    pthread_mutex_lock(&flow->lock);
-    const struct flow_socket *newest = end->sockets ? end->sockets->prev : NULL;
-    *out = (struct flow_view){.connection = newest ? newest->serial : 0,
-                              .rtt_min_ns = end->closed_rtt_min_ns};
-    look_at_end(flow, side, newest ? newest->client_port : 0, out);
-    pthread_mutex_unlock(&flow->lock);
-    flow_count_bytes(flow, out);
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analyze/classify.h"
-#include "base/histogram.h"
+#include "base/durations.h"
 #include "base/random.h"
+#include "bench/datagram_log.h"
 #include "scenario/case.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@ struct flow_socket {
     uint16_t client_port; /* pairs it with its peer */
     uint64_t serial;
     int64_t started_ns;
+    bool delivered; /* a short transfer that has been read to its end; under the flow's lock */
     atomic_bool wants_to_write;
     size_t secret_bytes; /* of the gate's, that have passed */
     struct flow_socket *prev, *next;
@@ -46,30 +48,19 @@ struct flow {
     struct random random;
     int64_t origin_ns; /* when the flows start */
     atomic_bool measuring, connected, stopped, stop_expected, zerocopy_was_copied;
-    _Atomic int64_t started_ns, finished_ns;           /* a sized flow's; 0 until then */
-    _Atomic uint64_t datagrams_due, datagrams_arrived; /* the highest number seen, and the count */
+    _Atomic int64_t started_ns, finished_ns; /* a sized flow's; 0 until then */
 
     _Atomic int64_t asked_ns; /* when the transaction began that is unanswered; 0 for none */
-    _Atomic int64_t slowest_datagram_ns;
-    atomic_uint timeouts; /* connections that TCP gave up on */
+    _Atomic int64_t slowest_datagram_ns, latest_send_ns; /* the second, after it was due */
+    atomic_uint timeouts;                                /* connections that TCP gave up on */
 
     pthread_mutex_t lock;
     uint64_t connections;
-    struct histogram latency_s; /* of what finished in the measured time */
-    struct error failure;       /* the first; its status is STATUS_OK until then */
-};
-
-/* What the sampler sees of a flow. `ends` are the two sockets of its oldest connection. */
-struct flow_view {
-    uint64_t connection;
-    struct socket_sample ends[SIDE_COUNT];
-    enum toggle wants_to_write[SIDE_COUNT];
-    struct socket_totals totals[SIDE_COUNT]; /* over all its connections */
-    int64_t rtt_min_ns;                      /* likewise, the sender's; 0 until measured */
-    uint64_t read_bytes[SIDE_COUNT], written_bytes[SIDE_COUNT];
-    uint64_t datagrams_due, datagrams_arrived;
-    uint64_t open_connections;         /* the sender's */
-    uint64_t other_in_flight_segments; /* the writer's, on the connections not shown */
+    struct datagram_log datagrams;
+    int64_t measured_from_ns;
+    struct durations latency_s;        /* of transactions, transfers or echoes */
+    struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */
+    struct error failure;              /* the first; its status is STATUS_OK until then */
 };
 
 void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed);
@@ -82,6 +73,8 @@ void flow_set_port(struct flow *flow, uint16_t port);
 const char *flow_cc(const struct flow_spec *spec, enum side side);
 /* The end that sends most of the payload. */
 enum side flow_writer(const struct flow_spec *spec);
+/* The end whose RTT is the flow's: a server's only if it streams, for a client ACKs late. */
+enum side flow_rtt_side(const struct flow_spec *spec);
 /* Between the datagrams of a udp or probe flow. */
 double flow_datagram_gap_ns(const struct flow_spec *spec);
 uint64_t write_list_bytes(const struct write_list *list);
@@ -89,16 +82,14 @@ uint64_t write_list_bytes(const struct write_list *list);
 void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket);
 /* Keeps its totals. Call it before closing the socket. */
 void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket);
-/* When the sender began the connection from that port; 0 if it has none. */
-int64_t flow_connection_start(struct flow *flow, uint16_t client_port);
+/* The short transfer from that port has been read to its end. */
+void flow_finish_transfer(struct flow *flow, uint16_t client_port);
+void flow_add_latency(struct flow *flow, int64_t latency_ns, int64_t now_ns);
+/* Counts a datagram, or for a probe its echo. False for a duplicate. */
+bool flow_add_datagram(struct flow *flow, uint64_t number);
+/* The measured time begins or ends now. Its end counts what is unfinished. */
+void flow_set_measuring(struct flow *flow, bool measuring);
 
-void flow_add_latency(struct flow *flow, int64_t latency_ns);
 void flow_fail(struct flow *flow, const struct error *failure);
 /* False, with the failure, once a worker has had one. */
 bool flow_check(struct flow *flow, struct error *err);
-
-void flow_look(struct flow *flow, struct flow_view *out);
-/* The same where the other end is on another machine: it shows this end's newest connection. */
-void flow_look_at_one_end(struct flow *flow, enum side side, struct flow_view *out);
-/* Refreshes only the bytes read and written, which takes no system call. */
-void flow_count_bytes(const struct flow *flow, struct flow_view *view);

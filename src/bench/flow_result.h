@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bench/sums.h"
-#include "scenario/route.h"
 
 struct flow_result {
     struct sums sums;
@@ -10,6 +9,7 @@ struct flow_result {
     json_t *json;
 };
 
-/* Ends the flow's classifier. The caller clears `sums` and takes `json`. */
-struct flow_result flow_result_create(struct trial *trial, const struct routes *routes,
-                                      size_t index);
+/* Ends the flow's classifier. The caller clears `sums` and takes `json`. See drops_of_flow. */
+struct flow_result flow_result_create(struct trial *trial, size_t index, const bool *hosts_dropped);
+/* Sets what a flow's sentence and a case's each say of their own: goodput, loss, the unfinished. */
+void evidence_put_outcome(struct evidence *evidence, const struct sums *sums, double ceiling_bps);

@@ -5,6 +5,8 @@
 #include "bench/workload.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <utlist.h>
 
 #define ROWS_FOR_ALL_FLOWS 32768
 
@@ -40,8 +42,45 @@ void flow_watch_init(struct flow_watch *watch, struct flow *flow, size_t flow_co
     };
 }
 
+struct followed_transfer {
+    struct connection_memory memory;
+    struct followed_transfer *prev, *next;
+};
+
+static void end_transfer(struct flow_watch *watch, struct followed_transfer *transfer)
+{
+    classifier_end_one(&watch->classifier, &transfer->memory);
+    DL_DELETE(watch->followed, transfer);
+    free(transfer);
+}
+
+static void end_transfers(struct flow_watch *watch)
+{
+    struct followed_transfer *transfer;
+    struct followed_transfer *next;
+    DL_FOREACH_SAFE (watch->followed, transfer, next)
+        end_transfer(watch, transfer);
+}
+
+void flow_watch_finish(struct flow_watch *watch, struct evidence *evidence)
+{
+    end_transfers(watch);
+    classifier_finish(&watch->classifier, evidence);
+}
+
+void flow_watch_add_to_case(const struct flow_watch *watch, struct tally *together)
+{
+    struct tally weighed = watch->classifier.tally;
+    const double weight = (double)watch->working_ns / (double)MAX(tally_total_ns(&weighed), 1);
+    for (enum cause cause = 0; cause < CAUSE_COUNT && weight < 1; cause++)
+        weighed.time_ns[cause] = (int64_t)((double)weighed.time_ns[cause] * weight);
+    tally_merge(together, &weighed);
+}
+
 void flow_watch_clear(struct flow_watch *watch)
 {
+    end_transfers(watch);
+    free(watch->transfers.views);
     classifier_clear(&watch->classifier);
     series_clear(&watch->series);
     histogram_clear(&watch->rtt_s);
@@ -52,12 +91,15 @@ bool flow_watch_look(struct flow_watch *watch, struct error *err)
     const struct workload *workload = workload_of(watch->flow);
     const struct socket_totals before[] = {watch->view.totals[0], watch->view.totals[1]};
     if (!workload->look)
-        flow_look(watch->flow, &watch->view);
+        flow_look(watch->flow, &watch->view, &watch->transfers);
     else if (!workload->look(watch->flow, &watch->view, err))
         return false;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         socket_totals_unwrap(&watch->view.totals[side], &before[side]);
-        if (watch->view.ends[side].phase >= SOCKET_OPEN)
+        for (size_t i = 0; i < watch->transfers.count; i++)
+            if (watch->transfers.views[i].ends[side].phase >= SOCKET_OPEN)
+                watch->last_open[side] = watch->transfers.views[i].ends[side];
+        if (watch->view.ends[side].phase >= SOCKET_OPEN && !watch->transfers.count)
             watch->last_open[side] = watch->view.ends[side];
     }
     return flow_check(watch->flow, err);
@@ -113,50 +155,116 @@ static bool is_at_work(const struct flow_watch *watch)
 {
     const struct flow *flow = watch->flow;
     const int64_t finished_ns = flow->finished_ns;
-    const int64_t previous_ns = flow->origin_ns + watch->classifier.previous.time_ns;
+    const int64_t previous_ns = flow->origin_ns + watch->sampled_ns;
     if (flow->stopped ||
         (finished_ns && (finished_ns < previous_ns || tally_total_ns(&watch->classifier.tally))))
         return false;
     return watch->view.connection || (flow->spec->type == FLOW_RR && flow->started_ns);
 }
 
+static void observe(struct flow_watch *watch, struct connection_memory *memory,
+                    const struct observation *now)
+{
+    const struct socket_sample *writer = &now->ends[flow_writer(watch->flow->spec)];
+    classifier_observe_one(&watch->classifier, memory, now);
+    if (watch->classifier.counting && writer->phase >= SOCKET_OPEN) {
+        watch->window_bytes.sum += window_bytes(writer);
+        watch->window_bytes.weight++;
+    }
+}
+
+/* Every transfer counts. The oldest alone would be the one in most trouble. */
+static void observe_transfers(struct flow_watch *watch, struct observation now)
+{
+    const struct transfer_view *view = watch->transfers.views;
+    size_t left = watch->transfers.count;
+    struct followed_transfer *transfer;
+    struct followed_transfer *next;
+    DL_FOREACH_SAFE (watch->followed, transfer, next) {
+        if (left && view->connection == transfer->memory.previous.connection) {
+            view++;
+            left--;
+        } else {
+            end_transfer(watch, transfer);
+        }
+    }
+    for (; left; left--, view++) {
+        transfer = xcalloc(1, sizeof *transfer);
+        transfer->memory.previous.time_ns = watch->sampled_ns;
+        DL_APPEND(watch->followed, transfer);
+    }
+    view = watch->transfers.views;
+    now.client_segments = 0;
+    DL_FOREACH (watch->followed, transfer) {
+        now.connection = view->connection;
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            now.ends[side] = view->ends[side];
+            now.wants_to_write[side] = view->wants_to_write[side];
+        }
+        observe(watch, &transfer->memory, &now);
+        view++;
+    }
+}
+
+/* TCP keeps its last estimate for ever, but it is the path's only while ACKs come. */
+static void sample_rtt(struct flow_watch *watch, int64_t time_ns)
+{
+    const struct socket_sample *socket = &watch->view.ends[flow_rtt_side(watch->flow->spec)];
+    const bool counting = watch->classifier.counting;
+    if (counting && socket->delivered_segments != watch->acked_segments)
+        watch->acked_ns = time_ns;
+    watch->acked_segments = socket->delivered_segments;
+    if (counting && socket->rtt_ns && watch->acked_ns &&
+        time_ns - watch->acked_ns <= 2 * socket->rtt_ns)
+        histogram_add(&watch->rtt_s, seconds_of(socket->rtt_ns));
+}
+
+static void record_tcp(struct flow_watch *watch, const struct observation *now, bool measuring)
+{
+    const struct flow_spec *spec = watch->flow->spec;
+    const struct socket_sample *writer = &watch->view.ends[flow_writer(spec)];
+    const bool one_connection = spec->type != FLOW_SHORT && !spec->reconnect;
+    if (one_connection && !watch->first_ssthresh_segments && writer->ssthresh_bytes)
+        watch->first_ssthresh_segments = (double)writer->ssthresh_bytes / writer->mss_bytes;
+    /* The transfers that a stop cuts off were still at work until then. */
+    if (watch->flow->stopped)
+        end_transfers(watch);
+    watch->classifier.counting = measuring && (watch->followed || is_at_work(watch));
+    if (spec->type == FLOW_SHORT)
+        observe_transfers(watch, *now);
+    else
+        observe(watch, &watch->classifier.connection, now);
+    sample_rtt(watch, now->time_ns);
+    watch->all_samples += measuring;
+    watch->working_ns += watch->classifier.counting ? now->time_ns - watch->sampled_ns : 0;
+    if (watch->classifier.counting && watch->view.connection) {
+        watch->samples++;
+        watch->in_flight_segments_sum +=
+            (double)(writer->in_flight_segments + watch->view.other_in_flight_segments);
+    }
+}
+
 void flow_watch_record(struct flow_watch *watch, int64_t time_ns, bool measuring,
                        struct path_state path, bool cpu_saturated)
 {
     const struct flow_view *view = &watch->view;
-    const enum side side = flow_writer(watch->flow->spec);
-    add_row(watch, time_ns, side);
+    add_row(watch, time_ns, flow_writer(watch->flow->spec));
     if (flow_view_delivered_bytes(view) != watch->delivered_bytes)
         watch->last_delivery_ns = time_ns;
     watch->delivered_bytes = flow_view_delivered_bytes(view);
-    if (view->rtt_min_ns && (!watch->rtt_min_ns || view->rtt_min_ns < watch->rtt_min_ns))
-        watch->rtt_min_ns = view->rtt_min_ns;
-    if (!flow_is_tcp(watch->flow->spec))
-        return;
-
-    const struct socket_sample *writer = &view->ends[side];
-    if (!watch->first_ssthresh_segments && writer->ssthresh_bytes)
-        watch->first_ssthresh_segments = (double)writer->ssthresh_bytes / writer->mss_bytes;
-    const bool counting = measuring && is_at_work(watch);
-    watch->classifier.counting = counting;
-    classifier_observe(&watch->classifier,
-                       &(struct observation){
-                           .time_ns = time_ns,
-                           .connection = view->connection,
-                           .ends = {view->ends[0], view->ends[1]},
-                           .client_segments = view->totals[SIDE_SENDER].data_segments_out,
-                           .wants_to_write = {view->wants_to_write[0], view->wants_to_write[1]},
-                           .exchanges = watch->flow->spec->type == FLOW_RR,
-                           .cpu_saturated = cpu_saturated,
-                           .path = path,
-                       });
-    watch->all_samples += measuring;
-    if (!counting || writer->phase < SOCKET_OPEN)
-        return;
-    if (view->ends[SIDE_SENDER].rtt_ns)
-        histogram_add(&watch->rtt_s, seconds_of(view->ends[SIDE_SENDER].rtt_ns));
-    watch->samples++;
-    watch->in_flight_segments_sum +=
-        (double)(writer->in_flight_segments + view->other_in_flight_segments);
-    watch->window_bytes_sum += window_bytes(writer);
+    tcpinfo_keep_least_rtt(&watch->rtt_min_ns, view->rtt_min_ns);
+    if (flow_is_tcp(watch->flow->spec))
+        record_tcp(watch,
+                   &(struct observation){
+                       .time_ns = time_ns,
+                       .connection = view->connection,
+                       .ends = {view->ends[0], view->ends[1]},
+                       .client_segments = view->totals[SIDE_SENDER].data_segments_out,
+                       .wants_to_write = {view->wants_to_write[0], view->wants_to_write[1]},
+                       .exchanges = watch->flow->spec->type == FLOW_RR,
+                       .cpu_saturated = cpu_saturated,
+                       .path = path,
+                   },
+                   measuring);
+    watch->sampled_ns = time_ns;
 }

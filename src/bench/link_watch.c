@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/flow.h"
+#include "scenario/link_state.h"
 #include "scenario/route.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ static void cross(struct link_watch *watch, const struct routes *routes, size_t 
     for (uint32_t link; (link = routes_next_link(routes, from, to)) != NO_LINK;) {
         struct link_record *record = &watch->links[link];
         from = watch->spec->links[link].to;
+        record->users++;
         if (!record->shaped)
             continue;
         crossing->links =
@@ -90,6 +92,15 @@ static double utilization(const struct fading_load *load)
     return load->capacity_bytes > 0 ? load->carried_bytes / load->capacity_bytes : 0;
 }
 
+static void follow_queue(struct link_record *record, const struct link_stats *now, int64_t time_ns)
+{
+    if (now->backlog_bytes && now->bytes < record->marked_bytes)
+        return;
+    record->cleared_ns = now->backlog_bytes ? record->marked_ns : time_ns;
+    record->marked_ns = time_ns;
+    record->marked_bytes = now->bytes + now->backlog_bytes;
+}
+
 bool link_watch_sample(struct link_watch *watch, struct network *network, int64_t time_ns,
                        bool measuring, struct error *err)
 {
@@ -105,7 +116,12 @@ bool link_watch_sample(struct link_watch *watch, struct network *network, int64_
         const double carried = (double)(now.bytes - record->last.bytes);
         const double capacity = now.capacity_bytes - record->last.capacity_bytes;
         const struct link_spec *spec = &watch->spec->links[i];
-        if (time_ns > 0) {
+        follow_queue(record, &now, time_ns);
+        if (!spec->rate_bps && !spec->trace_count &&
+            !schedule_state(spec, time_ns - elapsed_ns).rate_bps) {
+            /* It is unshaped so far, which is not full. */
+            record->load.carried_bytes = record->recent_load.carried_bytes = 0;
+        } else if (time_ns > 0) {
             /* A link that offers nothing and has nothing waiting is down, which is not full. */
             const bool down = capacity == 0 && !now.backlog_bytes && !spec->trace_count;
             const double offered =
@@ -152,6 +168,15 @@ struct path_state link_watch_path(const struct link_watch *watch, size_t flow)
             fullest = state;
     }
     return fullest;
+}
+
+bool link_watch_is_alone(const struct link_watch *watch, size_t flow)
+{
+    const struct crossing *crossing = &watch->crossings[flow];
+    for (size_t i = 0; i < crossing->with_data; i++)
+        if (watch->links[crossing->links[i]].flows > 1)
+            return false;
+    return true;
 }
 
 struct path_state path_with_way_back(struct path_state there, struct path_state back)

@@ -14,9 +14,13 @@ struct fading_load {
 struct link_record {
     bool shaped;
     uint32_t flows; /* whose data crosses it */
+    uint32_t users; /* flows of which any packets do, ACKs and probes included */
     struct link_stats last;
     struct fading_load load, recent_load;
     struct series series;
+    int64_t cleared_ns; /* all that was in its queue then has left */
+    int64_t marked_ns;  /* likewise, once it has sent marked_bytes in all */
+    uint64_t marked_bytes;
 
     /* Over the measured time. */
     uint64_t max_backlog_bytes;
@@ -47,6 +51,8 @@ bool link_watch_sample(struct link_watch *watch, struct network *network, int64_
 struct path_state link_watch_state(const struct link_watch *watch, uint32_t link);
 /* The fullest link that the flow crosses. */
 struct path_state link_watch_path(const struct link_watch *watch, size_t flow);
+/* Whether no other flow's data shares a shaped link with this one's. */
+bool link_watch_is_alone(const struct link_watch *watch, size_t flow);
 /* The fuller of the two. A way back that other flows' data fills says nothing of this one. */
 struct path_state path_with_way_back(struct path_state there, struct path_state back);
 

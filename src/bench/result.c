@@ -1,7 +1,6 @@
 /* A finished trial as a report's run. */
 #include "base/clock.h"
 #include "base/json.h"
-#include "bench/ceiling.h"
 #include "bench/cost.h"
 #include "bench/counters.h"
 #include "bench/flow_result.h"
@@ -37,12 +36,13 @@ static json_t *link_json(const struct trial *trial, uint32_t index)
     const struct link_record *record = &trial->links->links[index];
     json_t *link = json_object();
     json_put_text(link, "name", trial->plan.spec->links[index].name);
-    json_put_figure(link, "rate_bps", record->shaped ? trial_link_rate_bps(trial, index) : NAN);
+    json_put_figure(link, "rate_bps", trial_link_rate_bps(trial, index));
     json_put_figure(link, "packets", (double)(new->packets - old->packets));
     json_put_figure(link, "bytes", (double)(new->bytes - old->bytes));
     json_put_figure(link, "queue_drops", (double)(new->queue_drops - old->queue_drops));
     json_put_figure(link, "loss_drops", (double)(new->loss_drops - old->loss_drops));
     json_put_figure(link, "policer_drops", (double)(new->policer_drops - old->policer_drops));
+    json_put_figure(link, "warmup_drops", (double)drops_of_link(old));
     json_put_figure(link, "ecn_marks", (double)(new->ecn_marks - old->ecn_marks));
     json_put_figure(link, "queue_max_bytes", (double)record->max_backlog_bytes);
     json_put_figure(link, "utilization", trial_link_utilization(trial, index));
@@ -68,13 +68,15 @@ static json_t *links_json(const struct trial *trial, const struct metric_set *se
     return links;
 }
 
-static void put_ceiling(const struct trial *trial, const struct routes *routes,
+static void put_ceiling(const struct trial *trial, const struct sums *all,
                         const struct metric_set *set)
 {
-    const double total_bps = ceiling_of_streams(trial, routes);
-    if (total_bps != 0)
-        metric_set_put(set, "ceiling_bps", total_bps,
-                       trial->network ? "the path is unshaped"
+    const double ceiling_bps = ceiling_of_streams(trial, all->period);
+    if (ceiling_bps == 0)
+        metric_set_put(set, "ceiling_bps", NAN, "the path was down for all of the measured time");
+    else if (!isnan(ceiling_bps))
+        metric_set_put(set, "ceiling_bps", ceiling_bps,
+                       trial->network ? "the path had no rate for some or all of the measured time"
                                       : "the real path's rate is not known; state it as path.rate");
 }
 
@@ -98,9 +100,10 @@ static void put_fairness(const struct trial *trial, const struct flow_result *fl
                        "nothing was delivered in the measured time");
 }
 
-/* Of several flows: their time together, explained by the one that shows the cause most. */
+/* Of several flows: their time and outcome together, with the sizes of the one that shows the cause
+ * most. */
 static json_t *diagnose(const struct trial *trial, const struct flow_result *flows,
-                        const struct tally *together, const json_t *metrics)
+                        const struct sums *all, const struct tally *together, const json_t *metrics)
 {
     const enum cause cause = tally_leader(together);
     size_t tcp_flows = 0;
@@ -117,53 +120,66 @@ static json_t *diagnose(const struct trial *trial, const struct flow_result *flo
     evidence.sender_cpu_ns_per_ack = json_get_figure(metrics, "sender_cpu_ns_per_ack");
     if (tcp_flows == 1)
         return diagnosis_json(&trial->watches[chosen].classifier.tally, &evidence);
-    const bool shared = cause == CAUSE_LINK || cause == CAUSE_CPU;
-    if (shared) {
-        evidence.goodput_bps = json_get_figure(metrics, "goodput_bps");
-        evidence.ceiling_bps = json_get_figure(metrics, "ceiling_bps");
+    evidence_put_outcome(&evidence, all, json_get_figure(metrics, "ceiling_bps"));
+    evidence.example = trial->flows[chosen].spec->name;
+    evidence.part_time = false;
+    double needless = 0;
+    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
+        if (!flow_is_tcp(trial->flows[i].spec))
+            continue;
+        needless += flows[i].evidence.needless_retransmits;
+        evidence.loss_was_earlier &= flows[i].evidence.loss_was_earlier;
     }
-    json_t *diagnosis = diagnosis_json(together, &evidence);
-    if (!shared) {
-        AUTO_FREE char *text = xasprintf(
-            "%s (The share is of all %zu flows; the figures are %s's.)",
-            json_get_text(diagnosis, "explanation"), tcp_flows, trial->flows[chosen].spec->name);
-        json_put_text(diagnosis, "explanation", text);
-    }
-    return diagnosis;
+    evidence.needless_retransmits = needless;
+    return diagnosis_json(together, &evidence);
+}
+
+static bool *find_dropping_hosts(const struct trial *trial)
+{
+    bool *dropped = xcalloc(trial->plan.spec->node_count, sizeof *dropped);
+    for (size_t node = 0; node < trial->plan.spec->node_count; node++)
+        dropped[node] = trial->end.counters[node] && counters_show_drops(trial->end.counters[node]);
+    return dropped;
 }
 
 json_t *trial_result(struct trial *trial)
 {
     const struct case_spec *spec = trial->plan.spec;
-    const struct metric_set set = {json_object(), json_object()};
-    json_t *run = json_pack("{sn sf sf sn sn sn so so sn so}", "seed", "warmup_s",
-                            seconds_of(spec->warmup_ns), "measured_s", trial_measured_s(trial),
-                            "valid", "problems", "notes", "metrics", set.values, "absent",
-                            set.absent, "diagnosis", "hosts", hosts_json(trial));
+    const struct metric_set set = {json_object(), json_object(), json_object()};
+    json_t *run =
+        json_pack("{sn sf so sn sn sn so so so sn so}", "seed", "warmup_s",
+                  seconds_of(spec->warmup_ns), "measured_s", json_figure(trial_measured_s(trial)),
+                  "valid", "problems", "notes", "metrics", set.values, "absent", set.absent,
+                  "evidence", set.evidence, "diagnosis", "hosts", hosts_json(trial));
 
-    AUTO(routes) *routes = routes_create(spec);
+    AUTO_FREE bool *hosts_dropped = find_dropping_hosts(trial);
     AUTO_FREE struct flow_result *flows = xcalloc(spec->flow_count, sizeof *flows);
     json_t *flows_json = json_array();
-    struct sums all = {.active_s = trial_measured_s(trial),
+    struct sums all = {.period = trial_measured(trial),
                        .datagram_s = seconds_of(trial->end.time_ns - trial->begin.time_ns)};
     struct tally together = {0};
+    size_t tcp_flows = 0;
+    for (size_t i = 0; i < spec->flow_count; i++)
+        tcp_flows += flow_is_tcp(&spec->flows[i]);
     for (size_t i = 0; i < spec->flow_count; i++) {
-        flows[i] = flow_result_create(trial, routes, i);
+        flows[i] = flow_result_create(trial, i, hosts_dropped);
         json_array_append_new(flows_json, flows[i].json);
         sums_add(&all, &flows[i].sums);
         sums_clear(&flows[i].sums);
-        tally_merge(&together, &trial->watches[i].classifier.tally);
+        if (tcp_flows > 1)
+            classifier_pool(&trial->watches[i].classifier);
+        flow_watch_add_to_case(&trial->watches[i], &together);
     }
     sums_put_metrics(&all, &set);
     if (spec->flow_count == 1 && trial->watches[0].first_ssthresh_segments > 0)
         json_put_figure(set.values, "slow_start_exit_segments",
                         trial->watches[0].first_ssthresh_segments);
-    put_ceiling(trial, routes, &set);
+    put_ceiling(trial, &all, &set);
     put_fairness(trial, flows, &set);
     cost_put_metrics(trial, &all, &set, run);
     json_object_set_new(run, "links", links_json(trial, &set));
     json_object_set_new(run, "flows", flows_json);
-    json_object_set_new(run, "diagnosis", diagnose(trial, flows, &together, set.values));
+    json_object_set_new(run, "diagnosis", diagnose(trial, flows, &all, &together, set.values));
     review_run(trial, &together, run);
     sums_clear(&all);
     tally_clear(&together);

@@ -6,10 +6,14 @@
 #include "bench/ceiling.h"
 #include "bench/cost.h"
 #include "bench/counters.h"
+#include "bench/remarks.h"
 #include "bench/selfcheck.h"
 #include "bench/sums.h"
+#include "link/schedule.h"
+#include "report/metric.h"
 
 #include <math.h>
+#include <string.h>
 
 static uint64_t counter_total(const json_t *run, const char *name)
 {
@@ -49,6 +53,9 @@ static void take_link_vitals(const struct trial *trial, struct vitals *vitals)
             fullest = carried / capacity;
             vitals->rate_bps = rate_bps;
             vitals->carried_bps = 8 * carried / vitals->measured_s;
+            const uint64_t packets = trial->end.links[i].packets - trial->begin.links[i].packets;
+            vitals->frame_fill =
+                carried / (double)MAX(packets, 1) / (spec->mtu + ETHERNET_HEADER_BYTES);
         }
         const double grain = link_watch_grain_bytes(spec, rate_bps);
         vitals->withheld_share = fmax(vitals->withheld_share,
@@ -95,6 +102,7 @@ static struct vitals take_vitals(const struct trial *trial, const struct tally *
         .before = trial->begin.health,
         .after = trial->end.health,
         .sampler_delay_s = seconds_of(trial->longest_delay_ns),
+        .wakeups = trial->wakeups,
         .memory_pressures = memory_pressures(trial),
         .socket_overflows = trial->network ? counter_total(run, "UdpRcvbufErrors") : 0,
         .cpu_bound_share = share_of(tally, CAUSE_CPU),
@@ -112,76 +120,80 @@ static struct vitals take_vitals(const struct trial *trial, const struct tally *
     return vitals;
 }
 
-static void review_flows(const struct trial *trial, json_t *problems, json_t *notes)
+static const struct quantile_metric {
+    const char *name;
+    double quantile;
+    bool by_workers;
+} quantile_metrics[] = {
+    {"rtt_median_s", 0.5, false},        {"rtt_p99_s", 0.99, false},
+    {"probe_rtt_median_s", 0.5, false},  {"probe_rtt_p99_s", 0.99, false},
+    {"transaction_median_s", 0.5, true}, {"transaction_p99_s", 0.99, true},
+    {"completion_median_s", 0.5, true},  {"completion_p99_s", 0.99, true},
+};
+
+static double lateness_in(const struct vitals *vitals, const struct quantile_metric *row,
+                          const json_t *metrics)
 {
-    const struct case_spec *spec = trial->plan.spec;
-    size_t tcp_flows = 0;
-    size_t unconnected = 0;
-    size_t unfinished = 0;
-    size_t timeouts = 0;
-    double hung_s = 0;
-    bool copied = false;
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        const struct flow *flow = &trial->flows[i];
-        tcp_flows += flow_is_tcp(flow->spec);
-        unconnected += flow_is_tcp(flow->spec) && !flow->connected;
-        unfinished += flow_is_sized(flow->spec) && !flow->finished_ns;
-        timeouts += flow->timeouts;
-        hung_s = fmax(hung_s, trial_hung_s(trial, i));
-        copied |= flow->zerocopy_was_copied;
-    }
-    const struct formatted length = format_seconds(seconds_of(trial->end.time_ns));
-    if (unconnected && unconnected == tcp_flows)
-        json_append_textf(problems,
-                          "no connection was made in %s, so TCP was not measured: the "
-                          "path lost or delayed every handshake",
-                          length.text);
-    else if (unconnected)
-        json_append_textf(notes, "%zu of %zu flows did not connect in %s", unconnected, tcp_flows,
-                          length.text);
-    if (unfinished && unconnected < tcp_flows)
-        json_append_textf(spec->finite ? problems : notes,
-                          "a sized flow had not finished after %s; raise `%s`", length.text,
-                          spec->finite ? "timeout" : "duration");
-    if (timeouts)
-        json_append_textf(notes, "TCP gave up on %zu of the connections, after too many timeouts",
-                          timeouts);
-    if (hung_s > 0)
-        json_append_textf(notes, "a transaction was still unanswered after %s, at the end",
-                          format_seconds(hung_s).text);
-    if (copied)
-        json_append_textf(notes, "the kernel copied the MSG_ZEROCOPY data after all, as it does "
-                                 "for a receiver on the same machine");
+    const double time_s = json_get_figure(metrics, row->name);
+    return isnan(time_s) ? 0 : selfcheck_quantile(vitals, row->quantile, time_s, row->by_workers);
 }
 
-static void note_caveats(const struct trial *trial, const json_t *metrics, json_t *notes)
+static void trim_flow(const struct vitals *vitals, json_t *flow)
 {
-    /* Beyond what whole packets at the two ends of the time can explain. */
-    const double excess_bps =
-        json_get_figure(metrics, "goodput_bps") - 1.005 * json_get_figure(metrics, "ceiling_bps");
-    if (excess_bps * trial_measured_s(trial) > 8 * 3000)
-        json_append_textf(notes, "goodput passes the ceiling because data that arrived before the "
-                                 "measured time, or in a policer's burst, was delivered in it");
-    if (trial->tap)
-        json_append_textf(notes, "the CPU figures include the cost of capturing");
-    if (trial->missed_captures)
-        json_append_textf(notes, "the capture lacks %s packets that came too fast for it",
-                          format_count((double)trial->missed_captures).text);
+    json_t *metrics = json_object_get(flow, "metrics");
+    for (size_t i = 0; i < COUNT_OF(quantile_metrics); i++)
+        if (lateness_in(vitals, &quantile_metrics[i], metrics) > 0)
+            json_put_figure(metrics, quantile_metrics[i].name, NAN);
+    const bool by_workers = strcmp(json_get_text(flow, "type"), flow_type_name(FLOW_PROBE)) != 0;
+    json_t *quantiles = json_object_get(json_object_get(flow, "latency"), "quantile");
+    json_t *times = json_object_get(json_object_get(flow, "latency"), "time_s");
+    for (size_t i = json_array_size(times);
+         i-- > 1 && selfcheck_quantile(vitals, json_as_figure(json_array_get(quantiles, i)),
+                                       json_as_figure(json_array_get(times, i)), by_workers) > 0;) {
+        json_array_remove(quantiles, i);
+        json_array_remove(times, i);
+    }
+}
+
+/* A disturbed tail is null. A disturbed median spoils the run, unless something else has. */
+static void review_quantiles(const struct vitals *vitals, json_t *run, json_t *problems)
+{
+    json_t *evidence = json_object_get(run, "evidence");
+    const struct metric_set set = {json_object_get(run, "metrics"), json_object_get(run, "absent")};
+    for (size_t i = 0; i < COUNT_OF(quantile_metrics) && !json_array_size(problems); i++) {
+        const struct quantile_metric *row = &quantile_metrics[i];
+        const double late_s = lateness_in(vitals, row, set.values);
+        if (late_s <= 0)
+            continue;
+        AUTO_FREE char *name = xasprintf("lateness_in_%s", row->name);
+        AUTO_FREE char *reason = xasprintf("tcpbench itself was late by up to %s, often enough to "
+                                           "set the %s; run again on a quieter machine",
+                                           format_seconds(json_quote(evidence, name, late_s)).text,
+                                           metric_find(row->name)->label);
+        if (row->quantile > 0.5)
+            metric_set_put(&set, row->name, NAN, reason);
+        else
+            json_append_textf(problems, "%s", reason);
+    }
+    const json_t *flows = json_object_get(run, "flows");
+    for (size_t i = 0; i < json_array_size(flows) && !json_array_size(problems); i++)
+        trim_flow(vitals, json_array_get(flows, i));
 }
 
 void review_run(const struct trial *trial, const struct tally *tally, json_t *run)
 {
     json_t *problems = json_array();
     json_t *notes = json_array();
+    json_t *evidence = json_object_get(run, "evidence");
     const struct vitals vitals = take_vitals(trial, tally, run);
-    selfcheck(&vitals, problems);
-    review_flows(trial, problems, notes);
-    note_caveats(trial, json_object_get(run, "metrics"), notes);
+    selfcheck(&vitals, problems, evidence);
+    review_quantiles(&vitals, run, problems);
+    remarks_add(trial, run, problems, notes);
     if (trial->network)
         network_add_notes(trial->network, notes);
     if (vitals.cpu_bound_share > 0.3 && vitals.cpu_is_split && vitals.emulated)
         json_append_textf(notes, "emulating the link took %s of a CPU beside the endpoints",
-                          format_percent(vitals.link_cpu).text);
+                          format_percent(json_quote(evidence, "link_cpu", vitals.link_cpu)).text);
     if (!json_array_size(problems))
         hystart_review(trial, run, problems);
     json_object_set_new(run, "valid", json_boolean(!json_array_size(problems)));

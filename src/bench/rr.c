@@ -65,8 +65,8 @@ static void await_response(struct task *task)
         return;
 
     const int64_t now_ns = clock_now_ns();
-    flow_add_latency(flow, now_ns - task->mark_ns);
     flow->asked_ns = 0;
+    flow_add_latency(flow, now_ns - task->mark_ns, now_ns);
     if (++task->count == flow->spec->transactions)
         flow->finished_ns = now_ns;
     else if (flow->spec->reconnect)
@@ -79,7 +79,7 @@ static void send_request(struct task *task)
 {
     const bool first = !task->flow->connected && !task->flow->spec->reconnect;
     if (first) /* a kept connection's handshake is no part of a transaction */
-        task->mark_ns = clock_now_ns();
+        task->flow->asked_ns = task->mark_ns = clock_now_ns();
     if (write_message(task, &task->flow->spec->request))
         go_on(task, await_response);
 }

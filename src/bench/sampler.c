@@ -3,6 +3,7 @@
 
 #include "bench/conditions.h"
 #include "bench/counters.h"
+#include "bench/drops.h"
 #include "bench/machine.h"
 #include "bench/progress.h"
 #include "bench/tap.h"
@@ -137,6 +138,8 @@ static bool sample_until(struct sampler *sampler, int64_t end_ns, bool measuring
         const int64_t due_ns = trial_next_sample_ns(trial, end_ns);
         const int64_t previous_ns = sampler->time_ns;
         clock_sleep_until(trial->origin_ns + due_ns);
+        if (measuring)
+            trial->wakeups.counts[lateness_bucket(elapsed_ns(trial) - due_ns)]++;
         if (!take_sample(sampler, measuring, err))
             return false;
         end_ns = MAX(end_ns, MIN(settled_ns(sampler, due_ns), latest_ns));
@@ -180,6 +183,8 @@ static bool read_quick_totals(struct trial *trial, struct snapshot *out, struct 
         out->flows[i] = trial->watches[i].view;
         if (trial->flows[i].spec->type != FLOW_IPERF3)
             flow_count_bytes(&trial->flows[i], &out->flows[i]);
+        if (!flow_is_tcp(trial->flows[i].spec))
+            drops_count_datagrams(trial, i, out);
     }
     cpu_meter_read(trial->plan.meter, &out->cpu);
     for (uint32_t link = 0; link < spec->link_count; link++)
@@ -197,7 +202,7 @@ static void mark(struct trial *trial, bool measuring)
         hook(hooks->context);
     conditions_mark(trial, measuring);
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++)
-        trial->flows[i].measuring = measuring;
+        flow_set_measuring(&trial->flows[i], measuring);
 }
 
 /* Without a warm-up the totals are read before the flows can move, so that nothing is missed. */

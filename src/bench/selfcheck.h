@@ -12,12 +12,14 @@ struct vitals {
     double rtt_s; /* the flows' median */
 
     struct link_health before, after;
-    double sampler_delay_s; /* the longest */
+    double sampler_delay_s;  /* the longest */
+    struct lateness wakeups; /* the sampler's */
     uint64_t memory_pressures, socket_overflows;
 
     /* The link that was asked for most. Its rate is 0 when none is shaped. */
     double rate_bps, carried_bps;
-    bool real_path_full;    /* by its sockets, where there is no link to ask */
+    double frame_fill;   /* the mean size of its packets, as a share of the largest; 0 if unknown */
+    bool real_path_full; /* by its sockets, where there is no link to ask */
     double withheld_share;  /* the worst link's: capacity unused although packets were waiting */
     double overshoot_share; /* likewise: carried beyond its capacity */
 
@@ -29,5 +31,16 @@ struct vitals {
     double starved_share;  /* of the flows' working time that a worker waited for a CPU, at worst */
 };
 
-/* Appends a sentence to `problems` for each way in which the result cannot be trusted. */
-void selfcheck(const struct vitals *vitals, json_t *problems);
+/*
+ * Appends a sentence to `problems` for each way in which the result cannot be trusted. The numbers
+ * in them go into `evidence`, which may be NULL.
+ */
+void selfcheck(const struct vitals *vitals, json_t *problems, json_t *evidence);
+
+/*
+ * A tail is made by few samples, so rare lateness that leaves a run valid can make all of it.
+ * Returns that lateness, or 0 if the quantile's time is the path's own. `by_workers` is whether
+ * the time includes the workers' waits for a CPU.
+ */
+double selfcheck_quantile(const struct vitals *vitals, double quantile, double time_s,
+                          bool by_workers);

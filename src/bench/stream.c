@@ -114,7 +114,17 @@ bool stream_connect(struct task *task, int64_t started_ns)
     if ((connect(fd, (const struct sockaddr *)&peer->address, peer->address_length) < 0 &&
          errno != EINPROGRESS) ||
         getsockname(fd, (struct sockaddr *)&own, &length) < 0) {
-        task_fail(task, "cannot connect");
+        if (errno != EADDRNOTAVAIL) {
+            task_fail(task, "cannot connect");
+            return false;
+        }
+        error_set(&failure, STATUS_INVALID,
+                  "the sender has run out of ports, each of which stays in TIME_WAIT for a minute "
+                  "after its connection; "
+                  "widen net.ipv4.ip_local_port_range, set net.ipv4.tcp_tw_reuse to 1, or connect "
+                  "less often");
+        flow_fail(task->flow, &failure);
+        task_end(task);
         return false;
     }
     if (!task_adopt(task, TAKE_FD(fd)))

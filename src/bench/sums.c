@@ -1,6 +1,7 @@
 #include "bench/sums.h"
 
 #include "base/clock.h"
+#include "base/format.h"
 #include "base/json.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ void metric_set_put(const struct metric_set *set, const char *name, double value
         json_put_text(set->absent, name, reason);
 }
 
-double trial_measured_s(const struct trial *trial)
+struct period trial_measured(const struct trial *trial)
 {
     int64_t first_ns = trial->end.time_ns;
     int64_t last_ns = 0;
@@ -28,13 +29,27 @@ double trial_measured_s(const struct trial *trial)
         first_ns = MIN(first_ns, flow->started_ns - trial->origin_ns);
         last_ns = MAX(last_ns, flow->finished_ns - trial->origin_ns);
     }
-    return seconds_of(all_finished ? last_ns - first_ns
-                                   : trial->end.time_ns - trial->begin.time_ns);
+    return all_finished ? (struct period){first_ns, last_ns}
+                        : (struct period){trial->begin.time_ns, trial->end.time_ns};
 }
 
-static void sum_tcp(struct sums *sums, const struct flow_watch *watch,
-                    const struct flow_view *begin, const struct flow_view *end)
+static double length_s(struct period period)
 {
+    return period.to_ns > period.from_ns ? seconds_of(period.to_ns - period.from_ns) : NAN;
+}
+
+double trial_measured_s(const struct trial *trial)
+{
+    return length_s(trial_measured(trial));
+}
+
+static void sum_tcp(struct sums *sums, const struct trial *trial, size_t index,
+                    const struct drops *drops)
+{
+    const struct flow_watch *watch = &trial->watches[index];
+    const struct flow *flow = watch->flow;
+    const struct flow_view *begin = &trial->begin.flows[index];
+    const struct flow_view *end = &trial->end.flows[index];
     sums->delivered_bytes =
         (double)(flow_view_delivered_bytes(end) - flow_view_delivered_bytes(begin));
     sums->acks =
@@ -42,77 +57,72 @@ static void sum_tcp(struct sums *sums, const struct flow_watch *watch,
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct socket_totals *old = &begin->totals[side];
         const struct socket_totals *new = &end->totals[side];
-        sums->segments_sent += (double)(new->data_segments_out - old->data_segments_out);
-        sums->retransmits += (double)(new->retransmits - old->retransmits);
+        const bool unreported = !trial->hosts[flow->ends[!side].node].sends_dsack ||
+                                (watch->last_open[side].phase && !watch->last_open[side].sack);
+        const uint64_t retransmits = new->retransmits - old->retransmits;
+        sums->retransmits += (double)retransmits;
         sums->spurious_retransmits +=
-            (double)(new->spurious_retransmits - old->spurious_retransmits);
+            unreported && retransmits
+                ? NAN
+                : (double)MIN(new->spurious_retransmits - old->spurious_retransmits, retransmits);
+        if (side == flow_writer(flow->spec))
+            sums->segments_sent = (double)(new->data_segments_out - old->data_segments_out);
     }
+    sums->segments_lost = fmax(drops->share * sums->segments_sent, 0);
     sums->rtt_min_s = seconds_of(watch->rtt_min_ns);
-    if (watch->flow->spec->type == FLOW_SHORT)
+    if (flow->spec->type == FLOW_SHORT)
         sums->piled_up_transfers = (double)end->open_connections - (double)begin->open_connections;
+    sums->sampled = watch->samples > 0;
     if (watch->samples) {
         sums->in_flight_segments = watch->in_flight_segments_sum / (double)watch->samples;
         sums->in_flight_throughout = watch->in_flight_segments_sum / (double)watch->all_samples;
     }
-    histogram_merge(&sums->rtt_s, &watch->rtt_s);
+    /* Of many connections each counts once, since samples would fall mostly on those in trouble. */
+    histogram_merge(&sums->rtt_s,
+                    flow->connection_rtt_s.count ? &flow->connection_rtt_s : &watch->rtt_s);
 }
 
-/* Those still on the way are not lost: one is due once a later one has come, or it is overdue. */
-static double datagrams_due(const struct trial *trial, size_t index, const struct snapshot *at)
-{
-    const struct flow *flow = &trial->flows[index];
-    const struct flow_view *view = &at->flows[index];
-    const int64_t overdue_ns = at->time_ns - flow->slowest_datagram_ns * 5 / 4 - 20 * NS_PER_MS;
-    const uint64_t sent = view->written_bytes[SIDE_SENDER] / flow->spec->bytes;
-    const double overdue =
-        floor((double)(overdue_ns - flow->spec->start_ns) / flow_datagram_gap_ns(flow->spec));
-    return fmax((double)view->datagrams_due, fmin(overdue, (double)sent));
-}
-
-static void sum_datagrams(struct sums *sums, const struct trial *trial, size_t index)
+static void sum_datagrams(struct sums *sums, const struct trial *trial, size_t index,
+                          const struct drops *drops)
 {
     const struct flow_view *begin = &trial->begin.flows[index];
     const struct flow_view *end = &trial->end.flows[index];
-    sums->datagram_bytes =
-        (double)(end->read_bytes[SIDE_RECEIVER] - begin->read_bytes[SIDE_RECEIVER]);
-    sums->datagrams_arrived = (double)(end->datagrams_arrived - begin->datagrams_arrived);
-    sums->datagrams_due =
-        datagrams_due(trial, index, &trial->end) - datagrams_due(trial, index, &trial->begin);
+    if (trial->flows[index].spec->type == FLOW_UDP)
+        sums->datagram_bytes =
+            (double)(end->read_bytes[SIDE_RECEIVER] - begin->read_bytes[SIDE_RECEIVER]);
+    sums->datagrams_due = (double)(end->datagrams_due - begin->datagrams_due);
+    /* Otherwise one that is missing has only not been read yet. */
+    if (drops->ever)
+        sums->datagrams_lost = fmax((double)end->datagrams_lost - (double)begin->datagrams_lost, 0);
+    /* The first to be sent found the queue empty, and do not stand for those that are not due yet.
+     */
+    const uint64_t sent_bytes = end->written_bytes[SIDE_SENDER] - begin->written_bytes[SIDE_SENDER];
+    if (drops->uneven &&
+        sums->datagrams_due * (double)trial->flows[index].spec->bytes < 0.8 * (double)sent_bytes)
+        sums->datagrams_lost = NAN;
 }
 
-double trial_hung_s(const struct trial *trial, size_t index)
-{
-    const struct flow *flow = &trial->flows[index];
-    const int64_t over_ns = trial->origin_ns + MIN(flow->spec->stop_ns, trial->end.time_ns);
-    const double waited_s = flow->asked_ns ? seconds_of(over_ns - flow->asked_ns) : 0;
-    return flow->latency_s.count && waited_s > 2 * flow->latency_s.max + 0.01 ? waited_s : 0;
-}
-
-struct sums sums_of_flow(const struct trial *trial, size_t index)
+struct sums sums_of_flow(const struct trial *trial, size_t index, const struct drops *drops)
 {
     const struct flow *flow = &trial->flows[index];
     const struct flow_spec *spec = flow->spec;
     struct sums sums = {.types = BIT(spec->type), .sized = flow_is_sized(spec)};
     /* What a flow had in flight when it stopped still arrives, and takes its time. */
     const int64_t over_ns = MAX(spec->stop_ns, trial->watches[index].last_delivery_ns);
-    sums.active_s =
-        seconds_of(MIN(over_ns, trial->end.time_ns) - MAX(spec->start_ns, trial->begin.time_ns));
-    if (sums.active_s <= 0)
-        sums.active_s = NAN;
+    sums.period = (struct period){MAX(spec->start_ns, trial->begin.time_ns),
+                                  MIN(over_ns, trial->end.time_ns)};
     if (sums.sized && flow->finished_ns &&
-        flow->finished_ns - trial->origin_ns <= trial->end.time_ns)
-        sums.active_s = sums.completion_s = seconds_of(flow->finished_ns - flow->started_ns);
-    else
+        flow->finished_ns - trial->origin_ns <= trial->end.time_ns) {
+        sums.period = (struct period){flow->started_ns - trial->origin_ns,
+                                      flow->finished_ns - trial->origin_ns};
+        sums.completion_s = length_s(sums.period);
+    } else {
         sums.unfinished = sums.sized;
+    }
 
-    if (flow_is_tcp(spec))
-        sum_tcp(&sums, &trial->watches[index], &trial->begin.flows[index],
-                &trial->end.flows[index]);
-    else
-        sum_datagrams(&sums, trial, index);
-    sums.datagram_s = sums.active_s;
-    sums.hung_transactions = trial_hung_s(trial, index) > 0;
-    histogram_merge(&sums.latency_s[spec->type], &flow->latency_s);
+    (flow_is_tcp(spec) ? sum_tcp : sum_datagrams)(&sums, trial, index, drops);
+    sums.datagram_s = length_s(sums.period);
+    durations_merge(&sums.latency_s[spec->type], &flow->latency_s);
     return sums;
 }
 
@@ -126,25 +136,26 @@ void sums_add(struct sums *into, const struct sums *more)
     into->segments_sent += more->segments_sent;
     into->retransmits += more->retransmits;
     into->spurious_retransmits += more->spurious_retransmits;
-    into->in_flight_segments = into->in_flight_throughout += more->in_flight_throughout;
-    into->hung_transactions += more->hung_transactions;
+    into->segments_lost += more->segments_lost;
+    into->in_flight_segments += more->in_flight_throughout;
+    into->sampled |= more->sampled;
     if (more->rtt_min_s > 0 && (into->rtt_min_s == 0 || more->rtt_min_s < into->rtt_min_s))
         into->rtt_min_s = more->rtt_min_s;
     into->completion_s = fmax(into->completion_s, more->completion_s);
     into->piled_up_transfers += more->piled_up_transfers;
     into->datagram_bytes += more->datagram_bytes;
     into->datagrams_due += more->datagrams_due;
-    into->datagrams_arrived += more->datagrams_arrived;
+    into->datagrams_lost += more->datagrams_lost;
     histogram_merge(&into->rtt_s, &more->rtt_s);
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
-        histogram_merge(&into->latency_s[type], &more->latency_s[type]);
+        durations_merge(&into->latency_s[type], &more->latency_s[type]);
 }
 
 void sums_clear(struct sums *sums)
 {
     histogram_clear(&sums->rtt_s);
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
-        histogram_clear(&sums->latency_s[type]);
+        durations_clear(&sums->latency_s[type]);
 }
 
 bool sums_have_tcp(const struct sums *sums)
@@ -152,22 +163,30 @@ bool sums_have_tcp(const struct sums *sums)
     return sums->types & ~(BIT(FLOW_UDP) | BIT(FLOW_PROBE));
 }
 
+double sums_goodput_bps(const struct sums *sums)
+{
+    return 8 * sums->delivered_bytes / length_s(sums->period);
+}
+
 static const char *const inactive = "the flow did not run in the measured time";
 
 static void put_tcp_metrics(const struct sums *sums, const struct metric_set *set)
 {
     const char *const unsampled = "no sample saw an open connection";
-    metric_set_put(set, "goodput_bps", 8 * sums->delivered_bytes / sums->active_s, inactive);
+    const char *const no_rtt =
+        sums->sampled ? "nothing was acknowledged in the measured time" : unsampled;
+    metric_set_put(set, "goodput_bps", sums_goodput_bps(sums), inactive);
     metric_set_put(set, "delivered_bytes", sums->delivered_bytes, NULL);
     metric_set_put(set, "rtt_min_s", sums->rtt_min_s > 0 ? sums->rtt_min_s : NAN,
                    "nothing was acknowledged");
-    metric_set_put(set, "rtt_median_s", histogram_quantile(&sums->rtt_s, 0.5), unsampled);
-    metric_set_put(set, "rtt_p99_s", histogram_quantile(&sums->rtt_s, 0.99), unsampled);
+    metric_set_put(set, "rtt_median_s", histogram_quantile(&sums->rtt_s, 0.5), no_rtt);
+    metric_set_put(set, "rtt_p99_s", histogram_quantile(&sums->rtt_s, 0.99), no_rtt);
     metric_set_put(set, "retransmits", sums->retransmits, NULL);
-    metric_set_put(set, "spurious_retransmits", sums->spurious_retransmits, NULL);
+    metric_set_put(set, "spurious_retransmits", sums->spurious_retransmits,
+                   "the receiver does not report duplicates (DSACK)");
     metric_set_put(set, "acks", sums->acks, NULL);
-    metric_set_put(set, "acks_per_s", sums->acks / sums->active_s, inactive);
-    metric_set_put(set, "in_flight_segments", sums->rtt_s.count ? sums->in_flight_segments : NAN,
+    metric_set_put(set, "acks_per_s", sums->acks / length_s(sums->period), inactive);
+    metric_set_put(set, "in_flight_segments", sums->sampled ? sums->in_flight_segments : NAN,
                    unsampled);
     if (sums->sized)
         metric_set_put(set, "completion_s", sums->unfinished ? NAN : sums->completion_s,
@@ -175,31 +194,49 @@ static void put_tcp_metrics(const struct sums *sums, const struct metric_set *se
 }
 
 static const struct latency_metrics {
-    const char *count, *least, *median, *p99, *none;
+    const char *count, *least, *median, *p99, *none, *unfinished;
 } latency_metrics[FLOW_TYPE_COUNT] = {
     [FLOW_RR] = {"transactions", NULL, "transaction_median_s", "transaction_p99_s",
-                 "no transaction finished in the measured time"},
+                 "no transaction finished in the measured time",
+                 "transactions that were still unanswered"},
     [FLOW_SHORT] = {"transfers", NULL, "completion_median_s", "completion_p99_s",
-                    "no transfer finished in the measured time"},
+                    "no transfer finished in the measured time",
+                    "transfers that were still unfinished"},
     [FLOW_PROBE] = {NULL, "probe_rtt_min_s", "probe_rtt_median_s", "probe_rtt_p99_s",
-                    "no probe came back in the measured time"},
+                    "no probe came back in the measured time", "probes that had not come back"},
 };
 
-/* Where many did not finish, those that did are the quick ones, and would flatter. */
+/* Then each takes longer than the one before, and no quantile would hold still. */
+static bool is_swamped(const struct sums *sums, enum flow_type type)
+{
+    return type == FLOW_SHORT &&
+           sums->piled_up_transfers > 8 + 0.2 * (double)sums->latency_s[type].finished.count;
+}
+
+double sums_quantile_s(const struct sums *sums, enum flow_type type, double quantile)
+{
+    return is_swamped(sums, type) ? NAN : durations_quantile(&sums->latency_s[type], quantile);
+}
+
 static void put_quantile(const struct sums *sums, enum flow_type type, const struct metric_set *set,
                          const char *name, double quantile)
 {
-    const struct histogram *times = &sums->latency_s[type];
-    const double finished = (double)times->count;
-    const double hung = type == FLOW_RR ? sums->hung_transactions : 0;
-    if (type == FLOW_SHORT && sums->piled_up_transfers > 8 + 0.2 * finished)
+    const struct durations *times = &sums->latency_s[type];
+    const double time_s = sums_quantile_s(sums, type, quantile);
+    if (!isnan(time_s) || !times->finished.count) {
+        metric_set_put(set, name, time_s, latency_metrics[type].none);
+    } else if (!isnan(durations_quantile(times, quantile))) {
         metric_set_put(set, name, NAN,
                        "many transfers were still open at the end: they arrive faster than the "
                        "path carries them, or the warm-up is too short");
-    else if (hung > 0 && hung >= (1 - quantile) * (finished + hung))
-        metric_set_put(set, name, NAN, "it falls on a transaction that was never answered");
-    else
-        metric_set_put(set, name, histogram_quantile(times, quantile), latency_metrics[type].none);
+    } else {
+        AUTO_FREE char *bound = xasprintf("least_%s", name);
+        AUTO_FREE char *reason =
+            xasprintf("it is more than %s, and falls among the %s at the end",
+                      format_seconds(json_quote(set->evidence, bound, times->finished.max)).text,
+                      latency_metrics[type].unfinished);
+        metric_set_put(set, name, NAN, reason);
+    }
 }
 
 void sums_put_metrics(const struct sums *sums, const struct metric_set *set)
@@ -208,7 +245,7 @@ void sums_put_metrics(const struct sums *sums, const struct metric_set *set)
         put_tcp_metrics(sums, set);
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
         const struct latency_metrics *names = &latency_metrics[type];
-        const struct histogram *times = &sums->latency_s[type];
+        const struct histogram *times = &sums->latency_s[type].finished;
         if (!(sums->types & BIT(type)) || !names->median)
             continue;
         if (names->count)
@@ -221,8 +258,10 @@ void sums_put_metrics(const struct sums *sums, const struct metric_set *set)
     if (sums->types & BIT(FLOW_UDP))
         metric_set_put(set, "udp_delivered_bps", 8 * sums->datagram_bytes / sums->datagram_s,
                        inactive);
-    if (sums->types & (BIT(FLOW_UDP) | BIT(FLOW_PROBE))) {
-        const double lost = fmax(sums->datagrams_due - sums->datagrams_arrived, 0);
-        metric_set_put(set, "udp_loss", lost / sums->datagrams_due, inactive);
-    }
+    if (sums->types & (BIT(FLOW_UDP) | BIT(FLOW_PROBE)))
+        metric_set_put(set, "udp_loss", sums->datagrams_lost / sums->datagrams_due,
+                       isnan(sums->datagrams_lost)
+                           ? "the fate of many datagrams was still open at the end; lengthen the "
+                             "warm-up or the duration"
+                           : "no datagram was due to arrive in the measured time");
 }

@@ -71,6 +71,8 @@ void tcpinfo_decode(const void *tcp_info, size_t length, struct socket_sample *o
         .data_segments_out = info.data_segs_out,
         .retransmits = info.total_retrans,
         .spurious_retransmits = MIN(info.dsack_dups, info.total_retrans),
+        .output_bytes = info.bytes_sent,
+        .retransmitted_bytes = info.bytes_retrans,
         .busy_ns = info.busy_time * NS_PER_US,
         .rwnd_limited_ns = info.rwnd_limited * NS_PER_US,
         .sndbuf_limited_ns = info.sndbuf_limited * NS_PER_US,
@@ -83,6 +85,8 @@ void tcpinfo_decode(const void *tcp_info, size_t length, struct socket_sample *o
         info.bytes_received - (info.bytes_received && has_received_fin(info.state));
     out->mss_bytes = info.snd_mss;
     out->timestamps = info.options & TCPI_OPT_TIMESTAMPS;
+    out->sack = info.options & TCPI_OPT_SACK;
+    out->delivered_segments = info.delivered;
     out->cwnd_bytes = (uint64_t)info.snd_cwnd * info.snd_mss;
     out->ssthresh_bytes =
         info.snd_ssthresh >= INFINITE_SSTHRESH ? 0 : (uint64_t)info.snd_ssthresh * info.snd_mss;
@@ -142,15 +146,40 @@ struct socket_sample tcpinfo_read(int fd, bool bbr)
     return sample;
 }
 
+int64_t tcpinfo_least_rtt_ns(const struct socket_sample *socket)
+{
+    const bool coarse =
+        socket->totals.retransmits && socket->timestamps && socket->rtt_min_ns % NS_PER_MS == 0;
+    return socket->rtt_min_ns + (socket->rtt_min_ns && coarse ? NS_PER_MS : 0);
+}
+
+void tcpinfo_keep_least_rtt(int64_t *least_ns, int64_t rtt_ns)
+{
+    if (rtt_ns && (!*least_ns || rtt_ns < *least_ns))
+        *least_ns = rtt_ns;
+}
+
 void socket_totals_add(struct socket_totals *sum, const struct socket_totals *more)
 {
     sum->segments_in += more->segments_in;
     sum->data_segments_out += more->data_segments_out;
     sum->retransmits += more->retransmits;
     sum->spurious_retransmits += more->spurious_retransmits;
+    sum->output_bytes += more->output_bytes;
+    sum->retransmitted_bytes += more->retransmitted_bytes;
     sum->busy_ns += more->busy_ns;
     sum->rwnd_limited_ns += more->rwnd_limited_ns;
     sum->sndbuf_limited_ns += more->sndbuf_limited_ns;
+}
+
+/* The count of retransmissions includes SYNs and FINs, which that of data segments does not. */
+double socket_totals_loss(const struct socket_totals *before, const struct socket_totals *after)
+{
+    const double repeated = (double)(after->retransmitted_bytes - before->retransmitted_bytes) /
+                            (double)(after->output_bytes - before->output_bytes);
+    const double needless = (double)(after->spurious_retransmits - before->spurious_retransmits) /
+                            (double)(after->data_segments_out - before->data_segments_out);
+    return needless > repeated ? 0 : repeated - needless;
 }
 
 static void unwrap(uint64_t *now, uint64_t before)

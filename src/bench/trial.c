@@ -1,6 +1,7 @@
 #include "bench/trial.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "bench/conditions.h"
 #include "bench/sockopt.h"
 #include "bench/tap.h"
@@ -64,6 +65,12 @@ static bool prime_kernel(const struct trial *trial, struct error *err)
     return true;
 }
 
+static bool host_sends_dsack(void)
+{
+    AUTO_FREE char *value = file_read("/proc/sys/net/ipv4/tcp_dsack", 16, NULL, &(struct error){0});
+    return value && *value != '0';
+}
+
 static bool prepare(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
@@ -75,8 +82,12 @@ static bool prepare(struct trial *trial, struct error *err)
         return false;
     for (uint32_t node = 0; node < spec->node_count; node++) {
         const size_t bytes = buffer_bytes(spec, node);
-        if (bytes && !(trial->hosts[node].worker = worker_create(trial->network, node, bytes, err)))
+        if (!bytes)
+            continue;
+        trial->hosts[node].worker = worker_create(trial->network, node, bytes, err);
+        if (!trial->hosts[node].worker || !network_enter(trial->network, node, err))
             return false;
+        trial->hosts[node].sends_dsack = host_sends_dsack();
     }
     for (size_t i = 0; i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
@@ -100,6 +111,7 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
     struct site *site = trial->plan.site;
     struct worker *worker = trial->hosts[site->node].worker =
         worker_create(NULL, site->node, buffer_bytes(spec, site->node), err);
+    trial->hosts[site->node].sends_dsack = host_sends_dsack();
     for (size_t i = 0; worker && i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
         flow->gate = &site->gate;
@@ -125,6 +137,7 @@ struct trial *trial_create(const struct trial_plan *plan, struct error *err)
     trial->hosts = xcalloc(spec->node_count, sizeof *trial->hosts);
     trial->flows = aligned_alloc(_Alignof(struct flow), spec->flow_count * sizeof *trial->flows);
     trial->watches = xcalloc(spec->flow_count, sizeof *trial->watches);
+    trial->routes = routes_create(spec);
     trial->links = link_watch_create(spec);
     trial->load.hosts = xcalloc(spec->node_count, sizeof *trial->load.hosts);
     snapshot_init(&trial->begin, spec);
@@ -214,6 +227,7 @@ void trial_free(struct trial *trial)
     if (trial->network)
         network_free(trial->network);
     link_watch_free(trial->links);
+    routes_free(trial->routes);
     snapshot_clear(&trial->begin, spec);
     snapshot_clear(&trial->end, spec);
     free(trial->references);

@@ -9,6 +9,7 @@
 #include "bench/hystart.h"
 #include "bench/link_watch.h"
 #include "bench/worker.h"
+#include "scenario/route.h"
 
 /* A host is out of CPU when it uses this share of one for this long. */
 #define SATURATED_SHARE 0.85
@@ -51,13 +52,15 @@ struct host {
     pid_t tid;
     clockid_t clock; /* of its CPU time */
     bool cpu_saturated;
-    uint64_t wakeups;                       /* of the worker, in the measured time */
+    bool sends_dsack; /* it reports duplicates, on connections that have SACK */
+    uint64_t wakeups; /* of the worker, in the measured time */
     uint32_t placements, remote_placements; /* samples, and those that found it on another CPU */
 };
 
 struct trial {
     struct trial_plan plan;
     struct network *network;
+    struct routes *routes;
     struct host *hosts; /* for each node */
     struct flow *flows;
     struct flow_watch *watches;
@@ -73,6 +76,7 @@ struct trial {
     struct cpu_reading load; /* as of load_ns, for telling when a CPU is saturated */
     int64_t load_ns;
     int64_t longest_delay_ns; /* of a sample, after its time */
+    struct lateness wakeups;  /* the sampler's, which the machine treats as it does the workers' */
     uint64_t missed_captures;
 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bench/flow.h"
+#include "bench/flow_view.h"
 #include "topo/network.h"
 
 struct task;

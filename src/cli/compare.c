@@ -77,8 +77,7 @@ static int measure(const struct looks_plan *plan, const struct measure_options *
     struct error failure = {0};
     json_auto_t *comparison = looks_compare(plan, &runner, &failure);
     const int signal_number = measuring_end(&runner);
-    if (comparison && measuring_is_worth_writing(comparison, &failure) &&
-        !outputs_write(outputs, comparison, err))
+    if (comparison && !measuring_write(outputs, comparison, &failure, err))
         return err->status;
     if (failure.status == STATUS_OK)
         return compare_status(comparison);

@@ -210,8 +210,13 @@ char *measuring_default_path(const struct scenario *scenario, const char *kind)
     return xasprintf("results/%s%s-%s.json", name, kind, stamp);
 }
 
-bool measuring_is_worth_writing(const json_t *document, const struct error *failure)
+bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
+                     struct error *err)
 {
-    const bool refused = failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED;
-    return !refused || json_array_size(json_object_get(document, "cases")) > 0;
+    if (failure->status == STATUS_OK || json_array_size(json_object_get(document, "cases")))
+        return outputs_write(outputs, document, err);
+    if (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED)
+        return true;
+    outputs_spare_files(outputs);
+    return outputs_write(outputs, document, err);
 }

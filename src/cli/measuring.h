@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/outputs.h"
 #include "run/runner.h"
 
 struct measure_options {
@@ -34,5 +35,9 @@ int measuring_end(struct runner *runner);
 
 /* "results/NAME<kind>-TIME.json". The caller frees. */
 char *measuring_default_path(const struct scenario *scenario, const char *kind);
-/* Work that this machine or the input refused from the start leaves no empty document. */
-bool measuring_is_worth_writing(const json_t *document, const struct error *failure);
+/*
+ * Writes a report or a comparison, which `failure` may have cut short. One without a case replaces
+ * no file, and is not written at all if this machine or the input refused the work.
+ */
+bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
+                     struct error *err);

@@ -96,6 +96,17 @@ struct outputs *outputs_open(const struct output_options *options, const char *d
     return TAKE(outputs);
 }
 
+void outputs_spare_files(struct outputs *outputs)
+{
+    for (size_t i = 0; i < COUNT_OF(renderers); i++) {
+        if (!outputs->files[i] || !output_is_taken(outputs->files[i]))
+            continue;
+        fprintf(stderr, "Nothing was measured, so %s is left as it was.\n",
+                output_path(outputs->files[i]));
+        output_free(TAKE(outputs->files[i]));
+    }
+}
+
 static struct render_options terminal_options(FILE *terminal, bool all)
 {
     const char *no_color = getenv("NO_COLOR");

@@ -104,7 +104,7 @@ static bool measure(struct session *session, const struct run_options *options,
     struct error mismatch = {0};
     if (complete)
         baseline_judge(baseline, report, &status, &mismatch);
-    if (measuring_is_worth_writing(report, &failure) && !outputs_write(outputs, report, err))
+    if (!measuring_write(outputs, report, &failure, err))
         return false;
     *exit_code = status;
     if (!complete && signal_number)

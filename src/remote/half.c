@@ -7,6 +7,7 @@
 #include "bench/progress.h"
 #include "bench/tcpinfo.h"
 #include "remote/address.h"
+#include "remote/histogram_json.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -178,7 +179,7 @@ static bool sample_until(struct half *half, int64_t end_ns, struct error *err)
 static bool mark(const struct half *half, bool measuring, struct error *err)
 {
     for (size_t i = 0; i < half->trial->plan.spec->flow_count; i++)
-        half->trial->flows[i].measuring = measuring;
+        flow_set_measuring(&half->trial->flows[i], measuring);
     AUTO_FREE char *counters = counters_read(err);
     if (!counters)
         return false;
@@ -208,17 +209,14 @@ static json_t *since_origin(const struct flow *flow, int64_t instant_ns)
 
 static json_t *flow_totals(const struct flow *flow)
 {
-    const struct histogram *times = &flow->latency_s;
-    json_t *buckets = json_array();
-    for (size_t i = 0; i < times->bucket_count; i++)
-        json_array_append_new(buckets, json_pack("[i I f]", times->buckets[i].index,
-                                                 (json_int_t)times->buckets[i].count,
-                                                 times->buckets[i].sum));
-    return json_pack(
-        "{so so so sb sI so sf sf}", "started_ns", since_origin(flow, flow->started_ns), "asked_ns",
-        since_origin(flow, flow->asked_ns), "finished_ns", since_origin(flow, flow->finished_ns),
-        "connected", flow->connected, "connections", (json_int_t)flow->connections, "latency",
-        buckets, "least_s", times->min, "most_s", times->max);
+    return json_pack("{so so sb sI so so so so}", "started_ns",
+                     since_origin(flow, flow->started_ns), "finished_ns",
+                     since_origin(flow, flow->finished_ns), "connected", flow->connected,
+                     "connections", (json_int_t)flow->connections, "finished",
+                     histogram_to_json(&flow->latency_s.finished), "unfinished",
+                     histogram_to_json(&flow->latency_s.unfinished), "entered",
+                     histogram_to_json(&flow->latency_s.entered), "rtt",
+                     histogram_to_json(&flow->connection_rtt_s));
 }
 
 bool half_run(struct trial *trial, struct channel *channel, int64_t origin_ns, struct record *out,
@@ -230,7 +228,8 @@ bool half_run(struct trial *trial, struct channel *channel, int64_t origin_ns, s
                         readings, readings + count};
     if (!trial_start_at(trial, origin_ns, err))
         return false;
-    out->totals = json_pack("{sI}", "late_ns", (json_int_t)MAX(clock_now_ns() - origin_ns, 0));
+    out->totals = json_pack("{sI sb}", "late_ns", (json_int_t)MAX(clock_now_ns() - origin_ns, 0),
+                            "dsack", half.host->sends_dsack);
     if (!measure(&half, err))
         return false;
 

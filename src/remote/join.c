@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "remote/histogram_json.h"
 #include "remote/replay.h"
 
 #include <math.h>
@@ -33,32 +34,16 @@ static void take_instant(const struct join *join, const json_t *own_ns, _Atomic 
                   track_time_ns(&join->tracks[NODE_FAR], json_integer_value(own_ns));
 }
 
-static void take_latency(const json_t *totals, struct histogram *into)
-{
-    const json_t *list = json_object_get(totals, "latency");
-    AUTO_FREE struct histogram_bucket *buckets = xcalloc(json_array_size(list), sizeof *buckets);
-    struct histogram times = {.buckets = buckets,
-                              .min = json_get_figure(totals, "least_s"),
-                              .max = json_get_figure(totals, "most_s")};
-    for (; times.bucket_count < json_array_size(list); times.bucket_count++) {
-        struct histogram_bucket *bucket = &buckets[times.bucket_count];
-        json_int_t count = 0;
-        json_unpack(json_array_get(list, times.bucket_count), "[i I F]", &bucket->index, &count,
-                    &bucket->sum);
-        times.count += bucket->count = (uint64_t)count;
-        times.sum += bucket->sum;
-    }
-    histogram_merge(into, &times);
-}
-
 static void take_far_flow(const struct join *join, size_t index)
 {
     struct flow *flow = &join->trial->flows[index];
     const json_t *far = flow_totals_of(join, NODE_FAR, index);
     take_instant(join, json_object_get(far, "started_ns"), &flow->started_ns);
     take_instant(join, json_object_get(far, "finished_ns"), &flow->finished_ns);
-    take_instant(join, json_object_get(far, "asked_ns"), &flow->asked_ns);
-    take_latency(far, &flow->latency_s);
+    histogram_merge_json(&flow->latency_s.finished, json_object_get(far, "finished"));
+    histogram_merge_json(&flow->latency_s.unfinished, json_object_get(far, "unfinished"));
+    histogram_merge_json(&flow->latency_s.entered, json_object_get(far, "entered"));
+    histogram_merge_json(&flow->connection_rtt_s, json_object_get(far, "rtt"));
     flow->connected |= json_get_flag(far, "connected");
     json_auto_t *hint = json_string("a flow did not connect; if a firewall is between, open a port "
                                     "for each flow and name the first with --remote-port");
@@ -86,6 +71,7 @@ static void take_machines(const struct join *join)
             xstrdup(json_get_text(json_object_get(totals, "begin"), "counters"));
         trial->end.counters[node] =
             xstrdup(json_get_text(json_object_get(totals, "end"), "counters"));
+        trial->hosts[node].sends_dsack = json_get_flag(totals, "dsack");
         trial->end.starved_ns[node] = growth_of(join, node, "starved_ns");
         trial->end.cpu.hosts[node].thread_ns = growth_of(join, node, "thread_ns");
         if (json_get_whole(totals, "late_ns"))

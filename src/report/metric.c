@@ -32,7 +32,7 @@ static const struct metric metrics[] = {
     {"rtt_min_s", "least RTT", UNIT_SECONDS, BETTER_LOWER, false,
      "the senders' least RTT since connect"},
     {"rtt_median_s", "median RTT", UNIT_SECONDS, BETTER_LOWER, false,
-     "the median of the senders' smoothed RTT over the samples"},
+     "the median of the senders' smoothed RTT, over the samples or over many connections"},
     {"rtt_p99_s", "p99 RTT", UNIT_SECONDS, BETTER_LOWER, false, "its 99th percentile"},
     {"retransmits", "retransmits", UNIT_COUNT, BETTER_LOWER, false,
      "segments that the senders sent again"},

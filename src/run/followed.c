@@ -197,7 +197,7 @@ bool followed_sample(struct followed *followed, const struct link_watch *links, 
     return true;
 }
 
-static json_t *diagnose_pair(const struct followed *followed, struct pair *pair,
+static json_t *diagnose_pair(const struct followed *followed, struct pair *pair, bool dropped,
                              const json_t *connection)
 {
     const enum side side = main_writer(pair);
@@ -210,12 +210,17 @@ static json_t *diagnose_pair(const struct followed *followed, struct pair *pair,
     evidence.goodput_bps = json_get_figure(connection, "goodput_bps");
     evidence.rtt_min_s = json_get_figure(connection, "rtt_min_s");
     evidence.rtt_median_s = json_get_figure(connection, "rtt_median_s");
-    if (!link_spec_rate_varies(way))
-        evidence.ceiling_bps = ceiling_of_link(followed->spec, link, (double)way->rate_bps, writer);
+    if (!link_spec_rate_varies(way) && (way->rate_bps || way->policer_rate_bps))
+        evidence.ceiling_bps = ceiling_of_link(
+            followed->spec, link, way->rate_bps ? (double)way->rate_bps : INFINITY, writer);
     evidence.sndbuf_bytes = writer->sndbuf_bytes;
     evidence.source = SOURCE_PACKETS; /* as there, there is no warm-up to lengthen */
     evidence.retransmits = (double)writer->totals.retransmits - writer->totals.spurious_retransmits;
-    evidence.loss_rate = evidence.retransmits / writer->totals.data_segments_out;
+    evidence.loss_rate = socket_totals_loss(&(struct socket_totals){0}, &writer->totals);
+    if (!dropped) {
+        classifier_rule_out_loss(&pair->classifier);
+        evidence.needless_retransmits = (double)writer->totals.retransmits;
+    }
     return diagnosis_json(&pair->classifier.tally, &evidence);
 }
 
@@ -232,7 +237,7 @@ static struct pair *find_pair(const struct followed *followed, const json_t *con
     return pair;
 }
 
-void followed_diagnose(struct followed *followed, json_t *connections)
+void followed_diagnose(struct followed *followed, bool dropped, json_t *connections)
 {
     while (followed->live)
         end_pair(followed, followed->live);
@@ -242,7 +247,8 @@ void followed_diagnose(struct followed *followed, json_t *connections)
         struct pair *pair = find_pair(followed, connection);
         const bool sampled = pair && tally_leader(&pair->classifier.tally) != CAUSE_UNKNOWN;
         if (sampled)
-            json_object_set_new(connection, "diagnosis", diagnose_pair(followed, pair, connection));
+            json_object_set_new(connection, "diagnosis",
+                                diagnose_pair(followed, pair, dropped, connection));
         json_put_text(connection, "diagnosed_from", sampled ? "sockets" : "packets");
     }
 }

@@ -22,6 +22,7 @@ bool followed_sample(struct followed *followed, const struct link_watch *links, 
 
 /*
  * `connections` are the tracker's for the same segments. Those that were sampled for long enough
- * get their diagnosis from the samples instead. Sets `diagnosed_from` in each.
+ * get their diagnosis from the samples instead. Sets `diagnosed_from` in each. `dropped` is whether
+ * a link or a host may have lost a packet.
  */
-void followed_diagnose(struct followed *followed, json_t *connections);
+void followed_diagnose(struct followed *followed, bool dropped, json_t *connections);

@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "bench/counters.h"
+#include "bench/drops.h"
 #include "bench/link_watch.h"
 #include "bench/selfcheck.h"
 #include "bench/tap.h"
@@ -27,6 +28,7 @@ struct watch {
     struct link_health health;
     int64_t start_ns;
     uint32_t quiet_samples;
+    bool dropped; /* a link or a host may have lost a packet */
 };
 
 static bool open_nodes(struct watch *watch, struct error *err)
@@ -95,19 +97,20 @@ bool watch_is_quiet(const struct watch *watch)
     return watch->quiet_samples == QUIET_SAMPLES;
 }
 
-static bool count_pressures(const struct watch *watch, struct vitals *vitals, struct error *err)
+static bool count_pressures(struct watch *watch, struct vitals *vitals, struct error *err)
 {
     for (int node = 0; node < 2; node++) {
         AUTO_FREE char *now = network_enter(watch->network, node, err) ? counters_read(err) : NULL;
         if (!now)
             return false;
         vitals->memory_pressures += counters_memory_pressures("", now);
+        watch->dropped |= counters_show_drops(now);
     }
     return true;
 }
 
 /* A shell may idle for hours, so a link is judged by the time in which it had work. */
-static void take_link_vitals(const struct watch *watch, struct vitals *vitals)
+static void take_link_vitals(struct watch *watch, struct vitals *vitals)
 {
     for (size_t i = 0; i < watch->request->spec->link_count; i++) {
         const struct link_spec *link = &watch->request->spec->links[i];
@@ -116,6 +119,7 @@ static void take_link_vitals(const struct watch *watch, struct vitals *vitals)
         const double grain = link_watch_grain_bytes(link, rate_bps);
         struct link_stats stats = {0};
         network_link_stats(watch->network, i, &stats, &(struct error){0});
+        watch->dropped |= drops_of_link(&stats) || drops_are_hidden(link);
         const double carried_bps = 8 * (double)stats.bytes / vitals->measured_s;
         if (carried_bps > vitals->carried_bps) {
             vitals->carried_bps = carried_bps;
@@ -138,7 +142,7 @@ static bool check_bench(struct watch *watch, json_t *problems, struct error *err
         !count_pressures(watch, &vitals, err))
         return false;
     take_link_vitals(watch, &vitals);
-    selfcheck(&vitals, problems);
+    selfcheck(&vitals, problems, NULL);
     return true;
 }
 
@@ -162,6 +166,6 @@ json_t *watch_finish(struct watch *watch, struct error *err)
     json_t *source = json_object_get(analysis, "source");
     json_put_text(source, "engine", link_engine_name(watch->request->engine));
     json_object_set_new(analysis, "valid", json_boolean(!json_array_size(problems)));
-    followed_diagnose(watch->followed, json_object_get(analysis, "connections"));
+    followed_diagnose(watch->followed, watch->dropped, json_object_get(analysis, "connections"));
     return analysis;
 }

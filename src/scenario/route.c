@@ -1,6 +1,8 @@
 #include "scenario/route.h"
 
+#include "base/clock.h"
 #include "base/random.h"
+#include "scenario/link_state.h"
 
 #include <stdlib.h>
 
@@ -74,13 +76,32 @@ static double mean_burst_loss(const struct burst_loss *burst)
     return bad * burst->loss_bad + (1 - bad) * burst->loss_good;
 }
 
-struct route_summary routes_summarize(const struct routes *routes, uint32_t from, uint32_t to)
+struct route_state routes_state(const struct routes *routes, uint32_t from, uint32_t to,
+                                int64_t time_ns)
 {
     const struct link_spec *links = routes->spec->links;
-    struct route_summary summary = {.bottleneck = routes_next_link(routes, from, to)};
-    for (uint32_t i = summary.bottleneck; i != NO_LINK;
-         i = routes_next_link(routes, links[i].to, to)) {
-        const struct link_spec *link = &links[i];
+    struct route_state state = {.until_ns = NEVER};
+    ROUTE_FOREACH (routes, routes->spec, from, to, i) {
+        const struct link_state there = schedule_state(&links[i], time_ns);
+        const struct link_state back = schedule_state(&links[i ^ 1], time_ns);
+        state.rtt_ns += there.delay_ns + back.delay_ns;
+        state.loss += (1 - state.loss) * there.loss;
+        state.loss += (1 - state.loss) * links[i].corrupt;
+        state.loss += (1 - state.loss) * mean_burst_loss(&links[i].burst_loss);
+        state.down |= there.loss == 1 || back.loss == 1;
+        state.until_ns = MIN(state.until_ns, MIN(there.until_ns, back.until_ns));
+    }
+    return state;
+}
+
+struct route_summary routes_summarize(const struct routes *routes, uint32_t from, uint32_t to)
+{
+    const struct route_state first = routes_state(routes, from, to, -1);
+    struct route_summary summary = {.bottleneck = routes_next_link(routes, from, to),
+                                    .rtt_ns = first.rtt_ns,
+                                    .loss = first.loss};
+    ROUTE_FOREACH (routes, routes->spec, from, to, i) {
+        const struct link_spec *link = &routes->spec->links[i];
         double rate_bps = link_spec_mean_rate_bps(link);
         if (link->policer_rate_bps && (rate_bps == 0 || link->policer_rate_bps < rate_bps))
             rate_bps = link->policer_rate_bps;
@@ -88,10 +109,6 @@ struct route_summary routes_summarize(const struct routes *routes, uint32_t from
             summary.rate_bps = rate_bps;
             summary.bottleneck = i;
         }
-        summary.rtt_ns += link->delay_ns + links[i ^ 1].delay_ns;
-        summary.loss += (1 - summary.loss) * link->loss;
-        summary.loss += (1 - summary.loss) * link->corrupt;
-        summary.loss += (1 - summary.loss) * mean_burst_loss(&link->burst_loss);
         summary.mtu = summary.mtu ? MIN(summary.mtu, link->mtu) : link->mtu;
     }
     return summary;

@@ -26,7 +26,7 @@ static struct vitals healthy(void)
 static void assert_finding(const struct vitals *vitals, const char *part)
 {
     json_auto_t *problems = json_array();
-    selfcheck(vitals, problems);
+    selfcheck(vitals, problems, NULL);
     ck_assert_uint_eq(json_array_size(problems), part != NULL);
     if (part)
         assert_contains(json_string_value(json_array_get(problems, 0)), part);
@@ -95,8 +95,34 @@ START_TEST(a_cpu_bound_endpoint_is_a_result_and_a_cpu_bound_link_is_not)
     assert_finding(&vitals, NULL);
 }
 
+START_TEST(small_packets_are_the_senders_doing)
+{
+    WITH((v.cpu_bound_share = 1, v.carried_bps = 19e6, v.link_cpu = 0.32), "could carry only");
+    WITH((v.cpu_bound_share = 1, v.carried_bps = 19e6, v.link_cpu = 0.32, v.frame_fill = 0.044), NULL);
+}
+
+START_TEST(rare_lateness_spoils_a_tail_and_no_median)
+{
+    struct vitals vitals = healthy();
+    vitals.after.lateness.counts[lateness_bucket(30 * NS_PER_US)] = 298;
+    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.010, true), 0);
+    vitals.after.lateness.counts[lateness_bucket(8 * NS_PER_MS)] = 2;
+    ck_assert_double_eq_tol(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0.008, 0.002);
+    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.5, 0.010, false), 0);
+    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.650, false), 0);
+    vitals.before = vitals.after; /* it was in the warm-up */
+    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0);
+
+    vitals.wakeups = vitals.after.lateness;
+    vitals.neighbours_cpu = 1;
+    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0);
+    ck_assert_double_gt(selfcheck_quantile(&vitals, 0.99, 0.018, true), 0);
+}
+
 UNIT_SUITE("selfcheck")
 {
+    tcase_add_test(tests, small_packets_are_the_senders_doing);
+    tcase_add_test(tests, rare_lateness_spoils_a_tail_and_no_median);
     tcase_add_test(tests, each_distortion_is_named);
     tcase_add_test(tests, a_saturated_relay_matters_only_below_the_rate);
     tcase_add_test(tests, starvation_needs_a_neighbour_and_a_loss);
