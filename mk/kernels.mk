@@ -2,7 +2,7 @@
 
 PLANTED := clean module ack elsewhere walk controls
 
-.PHONY: planted-kernels test-kernels test-steadiness test-cross-check
+.PHONY: planted-kernels test-kernels test-steadiness test-cross-check test-properties
 planted-kernels:
 	@scripts/install-packages build guest test kernels
 	@$(MAKE) --no-print-directory -j$$(nproc) all
@@ -18,3 +18,9 @@ test-steadiness: planted-kernels
 # Live diagnoses against those from captures, on some fifty harder cases. Likewise.
 test-cross-check: planted-kernels
 	BUILD=$(BUILD) tests/run tests/long/cross-check.sh
+
+# Generated scenarios against what must always hold. Each takes about 3 s of a CPU.
+FIRST_SEED ?= 1
+SEEDS ?= 500
+test-properties: planted-kernels
+	tests/properties/run $(BUILD)/tcpbench "$$(tests/kernels/build clean)" $(FIRST_SEED) $(SEEDS)

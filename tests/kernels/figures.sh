@@ -1,0 +1,132 @@
+# shellcheck shell=bash disable=SC2016
+# load: tolerant
+# Odd but ordinary scenarios, each with the right value of a figure that is easy to get wrong.
+
+# bench NAME [ARGUMENTS...]: runs tests/scenarios/figures/NAME.json on each of $ENGINES. case.json
+# then holds the case of each, one after the other.
+bench() {
+    local engine
+    for engine in ${ENGINES:-netem}; do
+        tcpbench run "$ROOT/tests/scenarios/figures/$1.json" "${@:2}" --engine "$engine" --jobs 1 \
+            --kernel "$("$ROOT/tests/kernels/build" clean)" -o report.json
+        jq '.cases[]' report.json >"$engine.case"
+    done
+    for engine in ${ENGINES:-netem}; do cat "$engine.case"; done >case.json
+}
+
+test_no_quantile_ignores_what_is_unfinished() {
+    bench unfinished-transfers
+    between case.json .metrics.completion_median_s 0.030 0.031
+    holds case.json '.metrics.completion_p99_s == null, (.absent.completion_p99_s | test("more than 30")),
+                     .runs[0].flows[0].latency.quantile[-1] < 0.9'
+    holds case.json '.diagnosis | .cause == "loss", .evidence.overdue > 15, (.advice | test("healthy") | not)'
+}
+
+test_a_duplicate_makes_up_for_no_loss() {
+    ENGINES="netem relay" bench udp-duplicates
+    between case.json .metrics.udp_loss 0.14 0.26
+    near case.json '.metrics | .udp_delivered_bps / (1 - .udp_loss)' 200e3 1
+}
+
+test_datagrams_on_their_way_are_not_lost() {
+    bench probe-in-flight
+    holds case.json '.metrics.udp_loss == null'
+    # With loss on the way back, the flow that does not go there must still show none.
+    ENGINES="netem relay" bench udp-rtt-step --set path.reverse.loss=2% --set path.reorder=5%
+    holds case.json '.flows[0].metrics.udp_loss == 0, .metrics.probe_rtt_p99_s == null'
+    between case.json '.flows[1].metrics.udp_loss' 0 0.08
+}
+
+test_a_stopped_probe_loses_no_echo() {
+    ENGINES=relay bench idle-probe --set path.rtt=300ms --set flows.0.stop=2s --set warmup=0 --set 'path.drop=[5]'
+    near case.json .metrics.udp_loss '1 / 85' 2
+}
+
+test_a_queue_longer_than_the_run_hides_no_loss() {
+    bench udp-duplicates --set 'path={"rate": "20kbit", "duplicate": null, "loss": null, "queue": "20KiB"}'
+    holds case.json '.metrics | .queue_drops > 500, .udp_loss == null'
+}
+
+test_every_short_transfer_counts_alike() {
+    bench short-flows-rtt
+    between case.json .metrics.rtt_median_s 0.020 0.0205
+    holds case.json '.diagnosis.evidence.loss_rate == null'
+    ENGINES="netem relay" bench short-flows-loss
+    between case.json .diagnosis.evidence.loss_rate 0.02 0.04
+    # Of the transfers' time, 3% of them wait 1 s for a SYN, and all take 30 ms.
+    between case.json '.diagnosis.shares.loss' 0.35 0.7
+}
+
+test_a_retransmission_proves_no_loss() {
+    bench three-second-path
+    holds case.json '.metrics.retransmits > 0, .diagnosis.shares == {"round-trips": 1}'
+    ENGINES="netem relay" bench no-dsack
+    holds case.json '.metrics | .retransmits > 50, .spurious_retransmits == null'
+    holds case.json '.diagnosis | .shares.loss == null, (.explanation | startswith("Nothing was dropped"))'
+}
+
+test_an_outage_leaves_no_stale_figure() {
+    ENGINES="netem relay" bench endless-outage
+    holds case.json '.metrics | .rtt_median_s, .rtt_p99_s, .ceiling_bps | . == null'
+    holds case.json '(.absent.ceiling_bps | test("down")), .models == []'
+}
+
+test_a_ceiling_is_over_the_flows_own_time() {
+    bench ceiling-after-stop
+    near case.json '.flows[0].metrics.ceiling_bps, .diagnosis.evidence.ceiling_bps' 19.128e6 0.01
+    near case.json '.metrics.ceiling_bps' 9.564e6 0.1
+}
+
+test_a_ceiling_is_over_every_hop_together() {
+    bench ceiling-after-stop --set path=null --set 'flows=[{"from": "a", "to": "z"}]' --set duration=1s \
+        --set 'topology={"routers": ["r"], "links": [
+            {"from": "a", "to": "r", "rate": "20Mbit", "rtt": "2ms", "schedule": [{"at": "1.5s", "rate": "4Mbit"}]},
+            {"from": "r", "to": "z", "rate": "2Mbit", "rtt": "2ms", "schedule": [{"at": "1.5s", "rate": "20Mbit"}]}]}'
+    near case.json '., .flows[0] | .metrics.ceiling_bps' '3e6 * 1448 / 1514' 0.1
+}
+
+test_a_link_that_gets_its_rate_late_has_no_ceiling() {
+    ENGINES="netem relay" bench scheduled-rtt --set warmup=0 --set duration=1s \
+        --set 'path={"rate": 0, "queue": "100p", "schedule": [{"at": "0.8s", "rate": "10Mbit"}]}'
+    holds case.json '.valid, .metrics.ceiling_bps == null, .diagnosis.cause == "receive-window"'
+}
+
+# The SYN, its answer and the ACK take 0.17 s, and the data 1.17 s.
+test_a_packet_arrives_after_its_last_bit() {
+    ENGINES="netem relay" bench one-packet
+    between case.json .metrics.completion_s 1.34 1.37
+}
+
+test_models_and_advice_follow_the_schedule() {
+    bench scheduled-rtt
+    near case.json '(.models[] | select(.name == "window/RTT").goodput_bps) / .metrics.goodput_bps' 1 3
+    holds case.json '.diagnosis.advice | test("needs 1.14 MiB")'
+    bench scheduled-rtt --set path.schedule.0.loss=1% --set duration=1s
+    near case.json '.models[] | select(.name == "Mathis").goodput_bps' '8 * 1448 / 0.1 * (150 | sqrt)' 0.01
+}
+
+test_a_cases_sentence_is_about_the_case() {
+    bench two-hundred-flows
+    holds case.json '.diagnosis.cause == "link", .diagnosis.evidence.goodput_bps == .metrics.goodput_bps,
+                     any(.flows[]; .diagnosis.cause == "loss")'
+}
+
+test_transfers_that_fill_the_link_name_it() {
+    bench short-flows-loss --set 'path={"rate": "500kbit", "loss": null}' --set duration=1s
+    holds case.json '.diagnosis.cause == "link", .metrics.completion_median_s == null'
+}
+
+test_tiny_writes_use_up_the_senders_cpu() {
+    ENGINES="netem relay" bench one-byte-writes --set warmup=100ms --set duration=200ms
+    holds case.json '.valid, .diagnosis.cause == "cpu"'
+}
+
+test_a_run_that_measured_nothing_replaces_no_file() {
+    echo good | tee report.json >report.xml
+    exits 4 tcpbench run "$ROOT/tests/scenarios/figures/few-ports.json" -o report.json --junit report.xml \
+        --html fresh.html --kernel "$("$ROOT/tests/kernels/build" clean)"
+    contains stderr "run out of ports"
+    contains stderr ip_local_port_range
+    contains fresh.html "run out of ports"
+    [[ $(cat report.json report.xml) == $'good\ngood' ]] || fail "a file was replaced"
+}
