@@ -48,7 +48,6 @@ struct evidence {
     const char *example;   /* of several flows, the one whose sizes and times these are */
     bool part_time;        /* the flow ran for only a part of the measured time */
     bool loss_was_earlier; /* nothing was dropped in the measured time */
-    bool falling_behind;   /* transfers pile up, or none has finished */
     bool shared_cpu;       /* both ends and the link ran on one CPU */
     bool window_unscaled;  /* the handshake is known not to have agreed on scaling */
     bool aborted;          /* a reset came before either FIN */
@@ -57,8 +56,8 @@ struct evidence {
     double connect_s;
     bool syn_repeated;
     bool met_old_connection; /* its ACK answered the SYN */
-    bool health_unproven;    /* no data was seen to make a round trip, or a FIN was sent again */
-    bool loss_is_bound;      /* `loss_rate` includes any spurious retransmissions */
+    bool health_unproven; /* no data made a round trip, transfers pile up, or a FIN was repeated */
+    bool loss_is_bound;   /* `loss_rate` includes any spurious retransmissions */
     enum evidence_source source;
 };
 

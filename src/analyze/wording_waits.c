@@ -17,7 +17,7 @@ void word_round_trips(const struct writer *w)
     say(w->advice, true,
         "%s fewer round trips (kept connections, pipelining) or a shorter path would be faster",
         facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->overdue > 0 ||
-                facts->falling_behind || facts->retransmits > 0 || facts->health_unproven
+                facts->retransmits > 0 || facts->health_unproven
             ? "Only"
             : "TCP is healthy; only");
 }

@@ -41,7 +41,7 @@ void evidence_put_outcome(struct evidence *evidence, const struct sums *sums, do
     evidence->loss_rate = sums->segments_lost / sums->segments_sent;
     const struct durations *transfers = &sums->latency_s[FLOW_SHORT];
     const struct durations *transactions = &sums->latency_s[FLOW_RR];
-    evidence->falling_behind =
+    evidence->health_unproven =
         (transfers->unfinished.count && isnan(sums_quantile_s(sums, FLOW_SHORT, 0.5))) ||
         (transactions->unfinished.count && !transactions->finished.count);
     evidence->overdue = (double)(durations_overdue(transfers) + durations_overdue(transactions));

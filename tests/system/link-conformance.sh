@@ -109,7 +109,9 @@ test_codel_and_fq_codel() {
     near codel.json '.[0].links[0].queue_drops / .[1].links[0].queue_drops' 1 10
     holds codel.json '.[] | .links[0].queue_drops == ([.flows[].lost] | add), .flows[0].marked == 0'
     between fq_codel.json '.[].flows[0].delay_ms.p50' 4 25
-    between fq_codel.json '.[].flows[1].delay_ms.max' 0 4.1
+    # A sparse packet takes 0.1 ms, after one of 2 ms; on netem after two, and TBF's 0.2 ms.
+    between fq_codel.json '.[0].flows[1].delay_ms.max - 0.3' 0 4.1
+    between fq_codel.json '.[1].flows[1].delay_ms.max - 0.1' 0 2.1
     for qdisc in marks marks6; do
         holds "$qdisc.json" '.[] | .flows[0].lost == 0, .flows[0].marked == .links[0].ecn_marks'
         near "$qdisc.json" '.[0].flows[0].marked / .[1].flows[0].marked' 1 15
@@ -126,8 +128,8 @@ test_other_disciplines_run_on_netem() {
     holds cake.json '.[] | .engine == "netem", .flows[0].marked > 5,
                      .flows[0].marked == .links[0].ecn_marks'
     holds cake.json '.[].notes[0] | startswith("cake ran with the kernel")'
-    # 20 packets of 1 ms, and those in the 12 ms that one full frame would take to send.
-    near pfifo.json '.[].flows[0].delay_ms.max - 12.112' 20 5
+    # 20 packets of 1 ms, and the 12 that are being sent in the room of one full frame.
+    near pfifo.json '.[].flows[0].delay_ms.max' '20 + 12' 3
     holds pie.json '.[] | .flows[0].lost == .links[0].queue_drops, .flows[0].delay_ms.p50 < 50'
 }
 
