@@ -27,7 +27,7 @@ static uint32_t peek_unit(const struct reader *in, size_t index)
 
 static size_t units_left(const struct reader *in)
 {
-    return (size_t)(in->end - in->at) / in->width;
+    return (size_t)(in->end - in->at) >> (in->width / 2); /* a width is 1, 2 or 4 */
 }
 
 /* Wide text starts with a mark, or else with two characters whose high bytes are zero. */
@@ -126,7 +126,7 @@ static bool is_utf8(struct reader in)
 static bool convert(struct reader in, char *out, struct error *err)
 {
     size_t returns = 0; /* carriage returns in a row, which a line feed may yet absorb */
-    for (const char *start = out; (size_t)(in.end - in.at) >= in.width;) {
+    for (const char *start = out; units_left(&in) > 0;) {
         const uint32_t code = in.width == 1 ? read_narrow(&in) : read_wide(&in);
         if (code == 0)
             return fail(err, STATUS_USAGE, "this is binary data, not text");

@@ -108,17 +108,17 @@ static int64_t round_trip_ns(const struct stream *stream, const struct stream *b
 }
 
 /* Whether it was sent before what overtook it. In the same tick will do, if ticks are short. */
-static bool is_stamped_before(const struct stream *stream, const struct stream *back,
-                              const struct segment *segment, const struct hole *hole)
+static bool is_stamped_before(const struct stream *stream, const struct segment *segment,
+                              const struct hole *hole)
 {
     if (!segment->has_timestamps || !stream->segments)
         return false;
     const int32_t later = (int32_t)(segment->tsval - (hole->tsval ?: stream->tsval));
-    if (later || !hole->tsval || !stream->has_syn || round_trip_ns(stream, back) == NEVER)
+    if (later || !hole->tsval)
         return later < 0;
-    const double ticks = (int32_t)(segment->tsval - stream->syn_tsval);
-    return ticks * (double)round_trip_ns(stream, back) >
-           2.0 * (double)(hole->time_ns - stream->syn_ns);
+    const double ticks = (int32_t)(stream->tsval - stream->first_tsval);
+    const double late_ns = (double)(segment->time_ns - hole->time_ns);
+    return ticks * late_ns > 2.0 * (double)(segment->time_ns - stream->first_ns);
 }
 
 /* A sender needs a round trip to hear of a loss, and stamps the new copy afresh. */
@@ -126,8 +126,7 @@ static bool is_reordered(const struct stream *stream, const struct stream *back,
                          const struct segment *segment, const struct hole *hole)
 {
     const int64_t start = stream_position(stream, segment->seq);
-    if (start + segment->payload_bytes <= stream->acked ||
-        is_stamped_before(stream, back, segment, hole))
+    if (start + segment->payload_bytes <= stream->acked || is_stamped_before(stream, segment, hole))
         return true;
     const bool sacked_above = stream->sacked_end > start;
     const bool asked = (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
@@ -144,7 +143,11 @@ static enum arrival take_old(struct stream *stream, const struct stream *back,
 {
     const int64_t end = start + segment->payload_bytes, now_ns = segment->time_ns;
     const struct hole hole = fill_hole(stream, start, end);
-    if (hole.time_ns != NEVER && is_reordered(stream, back, segment, &hole)) {
+    /* It was sent before the first packet of the capture, and so is a first copy that is late. */
+    const bool predates = segment->has_timestamps && stream->segments && start < 0 &&
+                          end > stream->acked &&
+                          (int32_t)(segment->tsval - stream->first_tsval) < 0;
+    if (predates || (hole.time_ns != NEVER && is_reordered(stream, back, segment, &hole))) {
         stream->reordered++;
         return ARRIVAL_REORDERED;
     }
@@ -204,13 +207,13 @@ enum arrival stream_send(struct stream *stream, const struct stream *back,
                          const struct segment *segment)
 {
     enum arrival arrival = ARRIVAL_NONE;
+    if (!stream->has_syn && !stream->segments) {
+        stream->first_ns = segment->time_ns;
+        stream->first_tsval = segment->tsval;
+    }
     if (segment->flags & SEGMENT_SYN) {
         start_at(stream, segment->seq + 1);
         stream->syn_repeats.count += stream->has_syn;
-        if (!stream->has_syn) {
-            stream->syn_repeats.first_ns = segment->time_ns;
-            stream->syn_repeats.first_tsval = segment->tsval;
-        }
         stream->has_syn = true;
         stream->syn_ns = segment->time_ns;
         stream->syn_tsval = segment->tsval;

@@ -52,12 +52,12 @@ struct stream {
     uint32_t reach_trust; /* see stream_trusts_reach */
     struct marks data_marks, echo_marks;
     uint32_t tsval, syn_tsval;
-    uint32_t ack_tsval; /* of the latest ACK that advanced */
+    uint32_t first_tsval; /* of the first SYN, or else the first data... */
+    int64_t first_ns;     /* ...and when it passed */
+    uint32_t ack_tsval;   /* of the latest ACK that advanced */
 
     struct {
         uint32_t count;
-        uint32_t first_tsval; /* of the SYN that they repeat */
-        int64_t first_ns;
         bool heard;       /* the earlier SYNs were turned away, so an answer is to the latest */
         bool answer_late; /* too long after the latest to be taken for its answer */
         int64_t echo_ns;  /* from the first SYN to an answer that echoes it; else 0 */

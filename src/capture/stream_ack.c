@@ -8,9 +8,8 @@
 static int64_t sample_syn(struct stream *stream, const struct segment *segment)
 {
     const int64_t sample_ns = segment->time_ns - stream->syn_ns;
-    const int64_t repeating_ns = stream->syn_ns - stream->syn_repeats.first_ns;
-    const bool echoes_first =
-        segment->has_timestamps && segment->tsecr == stream->syn_repeats.first_tsval;
+    const int64_t repeating_ns = stream->syn_ns - stream->first_ns;
+    const bool echoes_first = segment->has_timestamps && segment->tsecr == stream->first_tsval;
     if (!stream->syn_repeats.count || stream->syn_repeats.heard ||
         (segment->has_timestamps && segment->tsecr == stream->syn_tsval && !echoes_first))
         return sample_ns;
