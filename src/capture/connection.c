@@ -169,7 +169,8 @@ static void take_segment(struct connection *connection, int side, const struct s
     struct stream *streams = connection->streams, *stream = &streams[side];
     if (segment->flags & SEGMENT_SYN)
         take_syn(connection, side, segment);
-    const int64_t echo_ns = stream_echo(&streams[!side], segment);
+    const int64_t echo_ns =
+        streams[!side].echo_marks.count ? stream_echo(&streams[!side], segment) : NEVER;
     if (segment->flags & SEGMENT_ACK)
         take_ack(connection, !side, segment);
     const enum arrival arrival = stream_send(stream, &streams[!side], segment);
@@ -205,7 +206,8 @@ void connection_add(struct connection *connection, int side, struct segment *seg
         numbering_resolve(&connection->numbering, side, segment);
     if (strays_check(&connection->strays, connection->streams, side, segment))
         return;
-    if (copies_check(&connection->copies[side], stream, segment)) {
+    if ((segment->payload_bytes || segment->flags & SEGMENT_SYN) &&
+        copies_check(&connection->copies[side], stream, segment)) {
         connection->duplicates++;
         return;
     }

@@ -27,8 +27,6 @@ static bool is_copy(const struct copies *copies, const struct stream *stream,
 bool copies_check(struct copies *copies, const struct stream *stream, const struct segment *segment)
 {
     const bool syn = segment->flags & SEGMENT_SYN;
-    if (!segment->payload_bytes && !syn)
-        return false;
     const uint32_t time_us = segment->time_ns / NS_PER_US;
     const uint32_t signature = segment->seq + segment->payload_bytes * 0x9e3779b1U +
                                segment->tsval * 0x85ebca6bU + segment->ip_id * 0xc2b2ae35U;

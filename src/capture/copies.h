@@ -17,6 +17,6 @@ struct copies {
     uint32_t vantage; /* from which new data was last seen */
 };
 
-/* Whether the segment is a copy. Call it before stream_send. */
+/* Whether a SYN or a segment of data is a copy. Call it before stream_send. */
 bool copies_check(struct copies *copies, const struct stream *stream,
                   const struct segment *segment);

@@ -163,12 +163,18 @@ static inline unsigned hash_ends(uint64_t seed, const struct endpoint ends[2])
     return hash_end(seed, &ends[0]) + hash_end(seed, &ends[1]);
 }
 
+static inline uint32_t ports_of(const struct endpoint ends[2])
+{
+    return ends[0].port + ends[1].port;
+}
+
 /* Finds or makes the segment's entry, and says which side sent it. */
 static struct entry *entry_for(struct tracker *tracker, const struct segment *segment, int *side)
 {
     const struct endpoint *ends = segment->ends;
     struct entry *entry = tracker->latest;
-    if (!entry || !is_same_pair(entry->connection.ends, ends)) {
+    if (!entry || ports_of(entry->connection.ends) != ports_of(ends) ||
+        !is_same_pair(entry->connection.ends, ends)) {
         const unsigned hash = hash_ends(tracker->seed, ends);
         HASH_FIND_BYHASHVALUE(hh, tracker->table, ends, sizeof(segment->ends), hash, entry);
     }
