@@ -187,6 +187,8 @@ void review_run(const struct trial *trial, const struct tally *tally, json_t *ru
     json_t *evidence = json_object_get(run, "evidence");
     const struct vitals vitals = take_vitals(trial, tally, run);
     selfcheck(&vitals, problems, evidence);
+    if (!json_array_size(problems))
+        hystart_review(trial, run, problems);
     review_quantiles(&vitals, run, problems);
     remarks_add(trial, run, problems, notes);
     if (trial->network)
@@ -194,8 +196,6 @@ void review_run(const struct trial *trial, const struct tally *tally, json_t *ru
     if (vitals.cpu_bound_share > 0.3 && vitals.cpu_is_split && vitals.emulated)
         json_append_textf(notes, "emulating the link took %s of a CPU beside the endpoints",
                           format_percent(json_quote(evidence, "link_cpu", vitals.link_cpu)).text);
-    if (!json_array_size(problems))
-        hystart_review(trial, run, problems);
     json_object_set_new(run, "valid", json_boolean(!json_array_size(problems)));
     json_object_set_new(run, "problems", problems);
     json_object_set_new(run, "notes", notes);
