@@ -70,7 +70,8 @@ void classifier_end_one(struct classifier *classifier, struct connection_memory 
     /* A SYN is sent again only after a second, but earlier connections tell when it is overdue. */
     if (memory->previous.ends[SIDE_SENDER].phase == SOCKET_CONNECTING && classifier->rtt_min_ns &&
         !memory->previous.path.backlogged &&
-        memory->held.duration_ns > 2 * classifier->rtt_min_ns + 20 * NS_PER_MS)
+        memory->previous.time_ns - memory->first_seen_ns >
+            2 * classifier->rtt_min_ns + 20 * NS_PER_MS)
         memory->held.cause = CAUSE_LOSS;
     end_hold(classifier, memory);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -247,10 +248,14 @@ static void classify(struct classifier *classifier, struct connection_memory *me
 void classifier_observe_one(struct classifier *classifier, struct connection_memory *memory,
                             const struct observation *now)
 {
-    if (now->connection != memory->previous.connection)
+    if (now->connection != memory->previous.connection) {
         classifier_end_one(classifier, memory);
+        memory->first_seen_ns = now->time_ns;
+    }
     if (now->time_ns > memory->previous.time_ns)
         classify(classifier, memory, now);
+    if (!classifier->counting) /* or a wait that ends in the measured time would count whole */
+        memory->held = (struct span){0};
     memory->previous = *now;
     classifier->rtt_min_ns = now->ends[SIDE_SENDER].rtt_min_ns ?: classifier->rtt_min_ns;
 }

@@ -70,6 +70,7 @@ struct connection_memory {
     struct observation previous;
     struct direction_memory directions[SIDE_COUNT];
     enum side last_writer;
+    int64_t first_seen_ns;
     struct span held; /* a small write or a handshake is waiting, and the reason shows later */
 };
 

@@ -27,17 +27,17 @@ struct evidence {
     double goodput_bps;
     double ceiling_bps; /* the goodput that the path allows */
     double rtt_min_s, rtt_median_s;
-    double idle_rtt_s;           /* in the measured time, where the least RTT does not tell it */
-    double bdp_bytes;            /* one flow's, where the ceiling is that of several */
-    double window_bytes;         /* the receiver's, typical while it was the limit */
-    double in_flight_bytes;      /* typical */
-    double cwnd_bytes;           /* typical */
-    double sndbuf_bytes;         /* as granted */
-    double unread_bytes;         /* typical in the receiver's socket during its stalls */
-    double read_bytes;           /* the steps in which the window reopened after them */
-    double loss_rate;            /* segments lost, of those sent */
-    double retransmits;          /* without the spurious ones */
-    double needless_retransmits; /* where nothing was dropped */
+    double idle_rtt_s;      /* in the measured time, where the least RTT does not tell it */
+    double bdp_bytes;       /* one flow's, at its largest; by default the ceiling times the RTT */
+    double window_bytes;    /* the receiver's, typical while it was the limit */
+    double in_flight_bytes; /* typical */
+    double cwnd_bytes;      /* typical */
+    double sndbuf_bytes;    /* as granted */
+    double unread_bytes;    /* typical in the receiver's socket during its stalls */
+    double read_bytes;      /* the steps in which the window reopened after them */
+    double loss_rate;       /* segments lost, of those sent */
+    double retransmits;     /* without the spurious ones */
+    double needless_retransmits;       /* where nothing was dropped */
     double overdue, overdue_longest_s; /* unfinished at the end, and older than any that finished */
     double pacing_limit_bps;           /* a cap that the program set */
     double transaction_s;              /* typical */

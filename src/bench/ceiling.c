@@ -12,31 +12,17 @@ static double capacity_bytes(const struct trial *trial, uint32_t link)
     return trial->end.links[link].capacity_bytes - trial->begin.links[link].capacity_bytes;
 }
 
-/* At any moment of the measured time. No step takes a rate away, but a new period can. */
-static bool was_unshaped(const struct trial *trial, uint32_t link)
-{
-    const struct link_spec *spec = &trial->plan.spec->links[link];
-    const struct link_state first = schedule_state(spec, trial->begin.time_ns);
-    const bool returns = spec->step_period_ns && !spec->rate_bps &&
-                         roundup(trial->begin.time_ns, spec->step_period_ns) < trial->end.time_ns;
-    return !spec->trace_count && (!first.rate_bps || returns);
-}
-
 double trial_link_utilization(const struct trial *trial, uint32_t link)
 {
     const double carried = (double)(trial->end.links[link].bytes - trial->begin.links[link].bytes);
-    return !was_unshaped(trial, link) && capacity_bytes(trial, link) > 0
-               ? carried / capacity_bytes(trial, link)
-               : NAN;
+    return capacity_bytes(trial, link) > 0 ? carried / capacity_bytes(trial, link) : NAN;
 }
 
 double trial_link_rate_bps(const struct trial *trial, uint32_t link)
 {
     const struct link_spec *spec = &trial->plan.spec->links[link];
-    if (was_unshaped(trial, link))
-        return NAN;
     if (!link_spec_rate_varies(spec))
-        return (double)spec->rate_bps;
+        return spec->rate_bps ? (double)spec->rate_bps : NAN;
     return 8 * capacity_bytes(trial, link) / seconds_of(trial->end.time_ns - trial->begin.time_ns);
 }
 
@@ -105,6 +91,22 @@ double ceiling_of_flow(const struct trial *trial, size_t index, struct period pe
         mean_bps += room_bps(trial, index, steady, NULL) * share_of(steady, period);
     }
     return mean_bps;
+}
+
+double ceiling_bdp_bytes(const struct trial *trial, size_t index, struct period period,
+                         double least_rtt_s)
+{
+    const struct flow_spec *flow = trial->flows[index].spec;
+    double most_bytes = NAN;
+    for (struct period steady = period; steady.from_ns < period.to_ns;
+         steady.from_ns = steady.to_ns) {
+        const struct route_state state =
+            routes_state(trial->routes, flow->from, flow->to, steady.from_ns);
+        steady.to_ns = MIN(state.until_ns, period.to_ns);
+        const double rtt_s = fmax(least_rtt_s, trial->network ? seconds_of(state.rtt_ns) : 0);
+        most_bytes = fmax(most_bytes, room_bps(trial, index, steady, NULL) / 8 * rtt_s);
+    }
+    return isfinite(most_bytes) ? most_bytes : NAN;
 }
 
 struct claim {

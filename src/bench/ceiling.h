@@ -17,5 +17,8 @@ double ceiling_of_link(const struct case_spec *spec, uint32_t link, double rate_
                        const struct socket_sample *writer);
 /* The mean, over the period, of the least of those on the way of a TCP flow's data. */
 double ceiling_of_flow(const struct trial *trial, size_t index, struct period period);
-/* The same of the case's streams together, which share their links. NaN if it has none. */
+/* The most that it takes in flight to reach that, with an RTT of `least_rtt_s` at least. */
+double ceiling_bdp_bytes(const struct trial *trial, size_t index, struct period period,
+                         double least_rtt_s);
+/* The ceiling of the case's streams together, which share their links. NaN if it has none. */
 double ceiling_of_streams(const struct trial *trial, struct period period);

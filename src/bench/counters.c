@@ -20,6 +20,12 @@ char *counters_read(struct error *err)
     return NULL;
 }
 
+bool counters_have_dsack(void)
+{
+    AUTO_FREE char *value = file_read("/proc/sys/net/ipv4/tcp_dsack", 16, NULL, &(struct error){0});
+    return value && *value != '0';
+}
+
 static bool is_wanted(const char *name)
 {
     if (strncmp(name, "Tcp", 3) == 0)

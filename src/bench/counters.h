@@ -9,6 +9,9 @@
 /* The text of the calling thread's namespace, which the caller frees. */
 char *counters_read(struct error *err);
 
+/* Whether that namespace reports duplicates, without which its peers cannot count them. */
+bool counters_have_dsack(void);
+
 /* Those that moved between two readings, by nstat's names: a new reference. */
 json_t *counters_between(const char *before, const char *after);
 /* Signs that TCP ran short of memory between them. `before` may be "", for a new namespace. */

@@ -18,6 +18,14 @@ bool drops_are_hidden(const struct link_spec *link)
     return link->corrupt > 0;
 }
 
+static bool loss_varies(const struct link_spec *link)
+{
+    for (size_t i = 0; i < link->step_count; i++)
+        if (link->steps[i].loss != link->loss)
+            return true;
+    return false;
+}
+
 /* One direction of a flow's way. */
 struct way {
     double dropped, share; /* in the measured time */
@@ -41,7 +49,7 @@ static struct way count_way(const struct trial *trial, uint32_t from, uint32_t t
         way.share += dropped > 0 ? (1 - way.share) * dropped / (dropped + passed) : 0;
         way.ever |= drops_of_link(new) > 0;
         way.uneven |=
-            dropped > (link->step_count ? 0 : (double)(new->loss_drops - old->loss_drops));
+            dropped > (loss_varies(link) ? 0 : (double)(new->loss_drops - old->loss_drops));
         way.hidden |= drops_are_hidden(link) || link->mtu < first_mtu;
         way.miscounted |= dropped > 0 && link->offload && trial->plan.links.engine == ENGINE_NETEM;
         way.shared |= trial->links->links[i].users > 1;
@@ -55,7 +63,8 @@ struct drops drops_of_flow(const struct trial *trial, size_t index, const bool *
     const enum side side = flow_writer(flow->spec);
     const struct socket_totals *old = &trial->begin.flows[index].totals[side];
     const struct socket_totals *new = &trial->end.flows[index].totals[side];
-    struct drops drops = {true, true, true, socket_totals_loss(old, new)};
+    struct drops drops = {
+        .ever = true, .measured = true, .uneven = true, .share = socket_totals_loss(old, new)};
     const uint32_t writer = flow->ends[side].node;
     const uint32_t reader = flow->ends[!side].node;
     if (!trial->network ||
@@ -69,7 +78,8 @@ struct drops drops_of_flow(const struct trial *trial, size_t index, const bool *
     drops.uneven = there.uneven || (back.uneven && flow->spec->type == FLOW_PROBE);
     if (there.hidden || there.miscounted)
         return drops;
-    if (!there.shared)
+    drops.counted = !there.shared;
+    if (drops.counted)
         drops.share = there.share;
     else if (drops.share > 0)
         drops.share = fmin(
@@ -116,7 +126,7 @@ void drops_count_datagrams(struct trial *trial, size_t index, struct snapshot *a
                                         (double)trial->begin.flows[index].datagrams_due);
 
     pthread_mutex_lock(&flow->lock);
-    view->datagrams_due = reorders ? due : MAX(due, flow->datagrams.highest);
+    flow->datagrams_due = view->datagrams_due = reorders ? due : MAX(due, flow->datagrams.highest);
     view->datagrams_lost = datagram_log_missing(&flow->datagrams, view->datagrams_due);
     pthread_mutex_unlock(&flow->lock);
 }

@@ -10,6 +10,7 @@ struct drops {
     bool ever;     /* a packet may have been lost either way, warm-up included */
     bool measured; /* likewise, in the measured time */
     bool uneven;   /* and then by a queue, a policer or a schedule, which do not drop at one rate */
+    bool counted;  /* the share is the links' own count, and not TCP's view */
     double share;  /* of a TCP flow's packets in the direction of its data; NaN if it sent none */
 };
 

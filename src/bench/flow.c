@@ -13,6 +13,7 @@
 /* Apart from the streams that the links draw from. */
 #define FIRST_STREAM (UINT64_C(1) << 40)
 #define STREAM_BYTES 65536
+#define SILENT_PROBES 4
 
 void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed)
 {
@@ -151,11 +152,14 @@ bool flow_add_datagram(struct flow *flow, uint64_t number)
     return fresh;
 }
 
-/* A lost probe has no RTT, but those after the last echo may yet come back. */
+/* A lost probe has no RTT. But a silence at the end that chance does not explain is unfinished. */
 static void add_unanswered_probes(struct flow *flow, int64_t now_ns)
 {
     const uint64_t sent = flow->ends[SIDE_SENDER].written_bytes / flow->spec->bytes;
-    for (uint64_t before = flow->datagrams.highest; before < sent; before++) {
+    const uint64_t last = flow->datagrams.highest;
+    const bool silent = flow->datagrams_due >= last + SILENT_PROBES;
+    for (uint64_t before = silent ? last : MAX(last, flow->datagrams_due); before < sent;
+         before++) {
         const int64_t sent_ns =
             flow->started_ns + (int64_t)before * flow->spec->interval_ns + flow->latest_send_ns;
         add_duration(flow, now_ns - sent_ns, now_ns, false);

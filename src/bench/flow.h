@@ -57,6 +57,7 @@ struct flow {
     pthread_mutex_t lock;
     uint64_t connections;
     struct datagram_log datagrams;
+    uint64_t datagrams_due; /* at the latest snapshot */
     int64_t measured_from_ns;
     struct durations latency_s;        /* of transactions, transfers or echoes */
     struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */

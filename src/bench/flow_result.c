@@ -67,15 +67,14 @@ static void gather_evidence(struct flow_result *result, struct trial *trial, siz
     }
     if (watch->flow->spec->type == FLOW_SHORT && link_watch_is_alone(trial->links, index))
         classifier_pool(&watch->classifier);
+    evidence->loss_is_bound = !drops->counted && isnan(sums->spurious_retransmits);
     evidence->loss_was_earlier = !drops->measured;
     evidence->part_time =
         seconds_of(sums->period.to_ns - sums->period.from_ns) < 0.999 * trial_measured_s(trial);
     evidence->rtt_min_s = sums->rtt_min_s > 0 ? sums->rtt_min_s : NAN;
     const double idle_s = idle_rtt_s(trial, watch->flow->spec, sums->period);
     evidence->idle_rtt_s = idle_s > sums->rtt_min_s ? idle_s : NAN;
-    evidence->bdp_bytes =
-        evidence->ceiling_bps / 8 *
-        (isnan(evidence->idle_rtt_s) ? evidence->rtt_min_s : evidence->idle_rtt_s);
+    evidence->bdp_bytes = ceiling_bdp_bytes(trial, index, sums->period, sums->rtt_min_s);
     evidence->rtt_median_s = histogram_quantile(&sums->rtt_s, 0.5);
     evidence->sndbuf_bytes = (double)writer->sndbuf_bytes;
     evidence->transaction_s = sums_quantile_s(sums, FLOW_RR, 0.5);

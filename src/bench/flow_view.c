@@ -70,6 +70,11 @@ static void look_at_end(const struct flow *flow, enum side side, uint16_t client
               side == SIDE_SENDER ? by_port : by_age);
 }
 
+uint64_t flow_view_delivered_bytes(const struct flow_view *view)
+{
+    return view->read_bytes[SIDE_SENDER] + view->read_bytes[SIDE_RECEIVER];
+}
+
 void flow_count_bytes(const struct flow *flow, struct flow_view *view)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {

@@ -33,5 +33,7 @@ struct transfer_list {
 void flow_look(struct flow *flow, struct flow_view *out, struct transfer_list *transfers);
 /* The same where the other end is on another machine: it shows this end's newest connection. */
 void flow_look_at_one_end(struct flow *flow, enum side side, struct flow_view *out);
+/* Payload that the programs have read, both ways. */
+uint64_t flow_view_delivered_bytes(const struct flow_view *view);
 /* Refreshes only the bytes read and written, which takes no system call. */
 void flow_count_bytes(const struct flow *flow, struct flow_view *view);

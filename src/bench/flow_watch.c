@@ -94,20 +94,9 @@ bool flow_watch_look(struct flow_watch *watch, struct error *err)
         flow_look(watch->flow, &watch->view, &watch->transfers);
     else if (!workload->look(watch->flow, &watch->view, err))
         return false;
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
+    for (enum side side = 0; side < SIDE_COUNT; side++)
         socket_totals_unwrap(&watch->view.totals[side], &before[side]);
-        for (size_t i = 0; i < watch->transfers.count; i++)
-            if (watch->transfers.views[i].ends[side].phase >= SOCKET_OPEN)
-                watch->last_open[side] = watch->transfers.views[i].ends[side];
-        if (watch->view.ends[side].phase >= SOCKET_OPEN && !watch->transfers.count)
-            watch->last_open[side] = watch->view.ends[side];
-    }
     return flow_check(watch->flow, err);
-}
-
-uint64_t flow_view_delivered_bytes(const struct flow_view *view)
-{
-    return view->read_bytes[SIDE_SENDER] + view->read_bytes[SIDE_RECEIVER];
 }
 
 static double when(bool known, double value)
@@ -166,6 +155,9 @@ static void observe(struct flow_watch *watch, struct connection_memory *memory,
                     const struct observation *now)
 {
     const struct socket_sample *writer = &now->ends[flow_writer(watch->flow->spec)];
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (now->ends[side].phase >= SOCKET_OPEN)
+            watch->last_open[side] = now->ends[side];
     classifier_observe_one(&watch->classifier, memory, now);
     if (watch->classifier.counting && writer->phase >= SOCKET_OPEN) {
         watch->window_bytes.sum += window_bytes(writer);

@@ -40,11 +40,8 @@ bool flow_watch_look(struct flow_watch *watch, struct error *err);
 void flow_watch_record(struct flow_watch *watch, int64_t time_ns, bool measuring,
                        struct path_state path, bool cpu_saturated);
 
-/* Payload that the programs have read, both ways. */
 /* Ends the classification, and fills in the evidence that only the samples give. */
 void flow_watch_finish(struct flow_watch *watch, struct evidence *evidence);
 
 /* Adds its time to its case's. Many transfers weigh as one flow. */
 void flow_watch_add_to_case(const struct flow_watch *watch, struct tally *together);
-
-uint64_t flow_view_delivered_bytes(const struct flow_view *view);

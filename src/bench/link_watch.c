@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "bench/flow.h"
-#include "scenario/link_state.h"
 #include "scenario/route.h"
 
 #include <stdlib.h>
@@ -117,11 +116,7 @@ bool link_watch_sample(struct link_watch *watch, struct network *network, int64_
         const double capacity = now.capacity_bytes - record->last.capacity_bytes;
         const struct link_spec *spec = &watch->spec->links[i];
         follow_queue(record, &now, time_ns);
-        if (!spec->rate_bps && !spec->trace_count &&
-            !schedule_state(spec, time_ns - elapsed_ns).rate_bps) {
-            /* It is unshaped so far, which is not full. */
-            record->load.carried_bytes = record->recent_load.carried_bytes = 0;
-        } else if (time_ns > 0) {
+        if (time_ns > 0) {
             /* A link that offers nothing and has nothing waiting is down, which is not full. */
             const bool down = capacity == 0 && !now.backlog_bytes && !spec->trace_count;
             const double offered =

@@ -76,7 +76,7 @@ static void put_ceiling(const struct trial *trial, const struct sums *all,
         metric_set_put(set, "ceiling_bps", NAN, "the path was down for all of the measured time");
     else if (!isnan(ceiling_bps))
         metric_set_put(set, "ceiling_bps", ceiling_bps,
-                       trial->network ? "the path had no rate for some or all of the measured time"
+                       trial->network ? "the path is unshaped"
                                       : "the real path's rate is not known; state it as path.rate");
 }
 
@@ -128,6 +128,7 @@ static json_t *diagnose(const struct trial *trial, const struct flow_result *flo
         if (!flow_is_tcp(trial->flows[i].spec))
             continue;
         needless += flows[i].evidence.needless_retransmits;
+        evidence.loss_is_bound |= flows[i].evidence.loss_is_bound;
         evidence.loss_was_earlier &= flows[i].evidence.loss_was_earlier;
     }
     evidence.needless_retransmits = needless;

@@ -77,9 +77,11 @@ static void sum_tcp(struct sums *sums, const struct trial *trial, size_t index,
         sums->in_flight_segments = watch->in_flight_segments_sum / (double)watch->samples;
         sums->in_flight_throughout = watch->in_flight_segments_sum / (double)watch->all_samples;
     }
-    /* Of many connections each counts once, since samples would fall mostly on those in trouble. */
-    histogram_merge(&sums->rtt_s,
-                    flow->connection_rtt_s.count ? &flow->connection_rtt_s : &watch->rtt_s);
+    /* Samples fall mostly on connections in trouble, but a few long ones are better sampled. */
+    const uint64_t bytes = flow->spec->bytes + write_list_bytes(&flow->spec->request) +
+                           write_list_bytes(&flow->spec->response);
+    const bool each_once = flow->connection_rtt_s.count >= (bytes < 1 << 20 ? 1 : 20);
+    histogram_merge(&sums->rtt_s, each_once ? &flow->connection_rtt_s : &watch->rtt_s);
 }
 
 static void sum_datagrams(struct sums *sums, const struct trial *trial, size_t index,

@@ -1,8 +1,8 @@
 #include "bench/trial.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "bench/conditions.h"
+#include "bench/counters.h"
 #include "bench/sockopt.h"
 #include "bench/tap.h"
 #include "bench/tcpinfo.h"
@@ -65,12 +65,6 @@ static bool prime_kernel(const struct trial *trial, struct error *err)
     return true;
 }
 
-static bool host_sends_dsack(void)
-{
-    AUTO_FREE char *value = file_read("/proc/sys/net/ipv4/tcp_dsack", 16, NULL, &(struct error){0});
-    return value && *value != '0';
-}
-
 static bool prepare(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
@@ -87,7 +81,7 @@ static bool prepare(struct trial *trial, struct error *err)
         trial->hosts[node].worker = worker_create(trial->network, node, bytes, err);
         if (!trial->hosts[node].worker || !network_enter(trial->network, node, err))
             return false;
-        trial->hosts[node].sends_dsack = host_sends_dsack();
+        trial->hosts[node].sends_dsack = counters_have_dsack();
     }
     for (size_t i = 0; i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
@@ -111,7 +105,7 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
     struct site *site = trial->plan.site;
     struct worker *worker = trial->hosts[site->node].worker =
         worker_create(NULL, site->node, buffer_bytes(spec, site->node), err);
-    trial->hosts[site->node].sends_dsack = host_sends_dsack();
+    trial->hosts[site->node].sends_dsack = counters_have_dsack();
     for (size_t i = 0; worker && i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
         flow->gate = &site->gate;

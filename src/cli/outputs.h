@@ -44,9 +44,9 @@ void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void 
  */
 bool outputs_write(struct outputs *outputs, const json_t *document, struct error *err);
 
-/* Outputs that were not written leave nothing behind. */
 /* Gives up the outputs that would replace a file, and says so. */
 void outputs_spare_files(struct outputs *outputs);
 
+/* Outputs that were not written leave nothing behind. */
 void outputs_free(struct outputs *outputs);
 DEFINE_AUTO(outputs)

@@ -63,8 +63,9 @@ static bool run_jobs(struct session *session, const struct runner *runner, struc
     const struct scenario *scenario = session->scenario;
     AUTO_FREE struct job *jobs = xcalloc(scenario->case_count * scenario->repeat, sizeof *jobs);
     size_t count = 0;
-    for (size_t i = shard.index - 1; i < scenario->case_count; i += shard.count)
-        for (uint32_t repeat = 0; repeat < scenario->repeat; repeat++)
+    /* Cases take turns, so that the machine's drift shows in the scatter of each. */
+    for (uint32_t repeat = 0; repeat < scenario->repeat; repeat++)
+        for (size_t i = shard.index - 1; i < scenario->case_count; i += shard.count)
             jobs[count++] = (struct job){i, repeat};
     if (!session->transport->counted_clock)
         return runner_run(runner, &(struct batch){session, jobs, count}, 1, err);

@@ -32,6 +32,7 @@ struct chain {
     uint32_t largest_bytes; /* of a packet, as the shaper counts it */
     bool loses, dropped;    /* by plan, ever; for any reason, so far */
     uint64_t loss_drops;
+    int64_t serialize_from_ns; /* after a rise in rate; or NEVER */
 };
 
 struct netem {
@@ -90,9 +91,11 @@ uint32_t netem_hop_count(const struct link_spec *link)
 }
 
 /* Each change of rate refills TBF's bucket, and that much would stand in a serializer no faster. */
-static uint64_t serializer_rate_bps(const struct link_spec *link, uint64_t rate_bps)
+static bool set_serializer(const struct chain *chain, uint64_t rate_bps, struct error *err)
 {
-    return link->step_count ? rate_bps + rate_bps / 100 : rate_bps;
+    return !chain->serializer.device.index ||
+           qdisc_set_serializer(&chain->serializer,
+                                rate_bps + (chain->link->step_count ? rate_bps / 100 : 0), err);
 }
 
 static bool set_impairments(const struct chain *chain, const uint64_t *seed, struct error *err)
@@ -114,9 +117,6 @@ static bool set_rate(const struct netem *netem, const struct chain *chain, uint6
 {
     const int64_t late_ns = netem->options.counted_clock ? COUNTED_LATENESS_NS : REAL_LATENESS_NS;
     const double spare_bytes = rate_bps * seconds_of(late_ns) / 8;
-    if (chain->serializer.device.index &&
-        !qdisc_set_serializer(&chain->serializer, serializer_rate_bps(chain->link, rate_bps), err))
-        return false;
     return qdisc_set_tbf(&chain->shaper, chain->link, rate_bps,
                          chain->largest_bytes + (uint32_t)spare_bytes, err);
 }
@@ -151,7 +151,7 @@ static bool build_chain(struct netem *netem, struct chain *chain, const struct l
     chain->shaper = qdisc_place(hop[apart], delayed && !apart ? &chain->delay : NULL);
     if (needs_serializer(link))
         chain->serializer = qdisc_place(hop[apart + 1], NULL);
-    if (!set_rate(netem, chain, link->rate_bps, err))
+    if (!set_serializer(chain, link->rate_bps, err) || !set_rate(netem, chain, link->rate_bps, err))
         return false;
     if (!strcmp(link->qdisc, "fifo"))
         return true;
@@ -159,11 +159,31 @@ static bool build_chain(struct netem *netem, struct chain *chain, const struct l
     return qdisc_add_discipline(&chain->discipline, link, err);
 }
 
+/*
+ * What the serializer holds keeps its old time. After a rise, all that TBF passed meanwhile would
+ * queue behind it for good, so the serializer holds no more until that has gone.
+ */
+static bool change_rate(const struct netem *netem, struct chain *chain, uint64_t old_bps,
+                        int64_t time_ns, struct error *err)
+{
+    const uint64_t rate_bps = chain->state.rate_bps;
+    const bool rises = rate_bps > old_bps;
+    chain->serialize_from_ns =
+        rises ? time_ns + (int64_t)(16e9 * chain->largest_bytes / (double)old_bps) : NEVER;
+    return set_serializer(chain, rises ? 0 : rate_bps, err) &&
+           set_rate(netem, chain, rate_bps, err);
+}
+
 static bool follow_schedule(struct netem *netem, uint32_t index, int64_t time_ns, struct error *err)
 {
     struct chain *chain = &netem->chains[index];
     const struct link_state was = chain->state;
     const struct link_state *now = &chain->state;
+    if (time_ns >= chain->serialize_from_ns) {
+        chain->serialize_from_ns = NEVER;
+        if (!set_serializer(chain, was.rate_bps, err))
+            return false;
+    }
     if (time_ns < was.until_ns)
         return true;
     chain->state = schedule_state(chain->link, time_ns);
@@ -172,7 +192,7 @@ static bool follow_schedule(struct netem *netem, uint32_t index, int64_t time_ns
     if ((now->delay_ns != was.delay_ns || now->loss != was.loss) &&
         !set_impairments(chain, netem->seeded ? &seed : NULL, err))
         return false;
-    return now->rate_bps == was.rate_bps || set_rate(netem, chain, now->rate_bps, err);
+    return now->rate_bps == was.rate_bps || change_rate(netem, chain, was.rate_bps, time_ns, err);
 }
 
 static void *schedule_main(void *context)
@@ -189,6 +209,7 @@ static void *schedule_main(void *context)
                 netem->failed = true;
             }
             next_ns = MIN(next_ns, netem->chains[i].state.until_ns);
+            next_ns = MIN(next_ns, netem->chains[i].serialize_from_ns);
         }
         if (next_ns == NEVER || netem->failed) {
             sem_wait(&netem->wake);
@@ -227,6 +248,7 @@ static bool build_chains(struct netem *netem, const struct case_spec *spec,
             .link = link,
             .state = schedule_state(link, -1),
             .largest_bytes = largest_packet_bytes(link, most_segments),
+            .serialize_from_ns = NEVER,
             .loses = ever_loses(link),
         };
         if (sites[i].exit.index &&
@@ -258,6 +280,15 @@ static void netem_start(void *engine, int64_t origin_ns)
     sem_post(&netem->wake);
 }
 
+/* netem counts the drops below it as its own. Any between our two readings make it seem less. */
+static uint64_t own_drops(const struct chain *chain, const struct qdisc_stats *netem,
+                          const struct qdisc_stats *shaper)
+{
+    const uint64_t below =
+        chain->shaper.device.index == chain->loss.device.index ? shaper->drops : 0;
+    return netem->drops - MIN(netem->drops, below);
+}
+
 static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, struct error *err)
 {
     struct chain *chain = &((struct netem *)engine)->chains[link];
@@ -266,17 +297,12 @@ static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, str
     struct qdisc_stats loss = {0};
     struct qdisc_stats shaper;
     struct qdisc_stats discipline;
-    const bool apart = chain->loss.device.index != chain->delay.device.index;
     if ((chain->loses && !qdisc_read_stats(&chain->loss, &loss, err)) ||
         (!shaped && !qdisc_read_stats(&chain->delay, &delay, err)) ||
         !qdisc_read_stats(&chain->shaper, &shaper, err) ||
         !qdisc_read_stats(&chain->discipline, &discipline, err))
         return false;
-    /* netem counts the drops below it as its own. Any between our two readings make it seem less.
-     */
-    const uint64_t below = apart || chain->shaper.parent == TC_H_ROOT ? 0 : shaper.drops;
-    if (loss.drops > below)
-        chain->loss_drops = MAX(chain->loss_drops, loss.drops - below);
+    chain->loss_drops = MAX(chain->loss_drops, own_drops(chain, &loss, &shaper));
     chain->dropped = loss.drops || shaper.drops;
     *out = (struct link_stats){
         .packets = shaped ? shaper.packets : delay.packets,
@@ -289,10 +315,28 @@ static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, str
     return true;
 }
 
+/* What a chain's first netem has dropped itself. */
+static bool read_own_drops(const struct chain *chain, uint64_t *drops, struct error *err)
+{
+    struct qdisc_stats netem;
+    struct qdisc_stats shaper;
+    if (!qdisc_read_stats(&chain->loss, &netem, err) ||
+        !qdisc_read_stats(&chain->shaper, &shaper, err))
+        return false;
+    *drops = own_drops(chain, &netem, &shaper);
+    return true;
+}
+
 static bool netem_health(void *engine, struct link_health *out, struct error *err)
 {
     const struct netem *netem = engine;
     *out = (struct link_health){.busy_ns = timely_thread_cpu_ns(&netem->thread)};
+    for (size_t i = 0; i < netem->chain_count; i++) {
+        uint64_t drops = 0;
+        if (!netem->chains[i].loses && !read_own_drops(&netem->chains[i], &drops, err))
+            return false;
+        out->unplanned_drops += drops;
+    }
     if (!netem->failed)
         return true;
     *err = netem->failure;

@@ -47,23 +47,22 @@ double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, in
                                uint64_t carried_bytes)
 {
     double bytes = 0;
-    bool exact = true;
-    for (int64_t at_ns = from_ns; at_ns < to_ns;) {
+    bool outage = false;
+    for (int64_t at_ns = from_ns; at_ns < to_ns && schedule_is_shaped(link);) {
         const struct link_state state = schedule_state(link, at_ns);
         const int64_t end_ns = MIN(state.until_ns, to_ns);
-        const double rate_bps = schedule_rate_bps(link, &state, at_ns, end_ns);
-        if (state.loss < 1 && isfinite(rate_bps))
-            bytes += rate_bps * seconds_of(end_ns - at_ns) / 8;
-        else
-            exact = false;
+        if (state.loss < 1)
+            bytes +=
+                schedule_rate_bps(link, &state, at_ns, end_ns) * seconds_of(end_ns - at_ns) / 8;
+        outage |= state.loss == 1;
         at_ns = end_ns;
     }
-    return exact || !schedule_is_shaped(link) ? bytes : MAX(bytes, carried_bytes);
+    return outage ? MAX(bytes, carried_bytes) : bytes;
 }
 
 bool schedule_is_shaped(const struct link_spec *link)
 {
-    return link->rate_bps || link->trace_count || schedule_least_rate_bps(link);
+    return link->rate_bps || link->trace_count;
 }
 
 static int64_t jitter_reach_ns(const struct link_spec *link)
@@ -83,8 +82,7 @@ uint64_t schedule_least_rate_bps(const struct link_spec *link)
 {
     uint64_t least_bps = link->rate_bps;
     for (size_t i = 0; i < link->step_count; i++)
-        if (!least_bps || (link->steps[i].rate_bps && link->steps[i].rate_bps < least_bps))
-            least_bps = link->steps[i].rate_bps;
+        least_bps = MIN(least_bps, link->steps[i].rate_bps);
     return least_bps;
 }
 

@@ -12,8 +12,8 @@ int64_t schedule_chance_ns(const struct link_spec *link, uint64_t chance);
 uint64_t schedule_chances_before(const struct link_spec *link, int64_t time_ns);
 
 /*
- * What the link could carry between two times; 0 when it is never shaped. An outage, or a time
- * before its first rate, adds only as much as `carried_bytes` shows to have passed.
+ * What the link could carry between two times; 0 when unshaped. An outage adds only as much as
+ * `carried_bytes` shows to have drained from the link during it.
  */
 double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, int64_t to_ns,
                                uint64_t carried_bytes);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "bench/ceiling.h"
+#include "bench/counters.h"
 #include "bench/diag.h"
 #include "bench/tcpinfo.h"
 #include "topo/network.h"
@@ -38,6 +39,7 @@ struct pair {
 struct followed {
     const struct case_spec *spec;
     struct diag *diags[2];
+    bool sends_dsack[2];
     struct pair *live, *ended;
     uint32_t live_count;
     uint32_t streaming[2]; /* connections with data on each link, at the last sample */
@@ -79,6 +81,7 @@ void followed_free(struct followed *followed)
 
 bool followed_open_node(struct followed *followed, int node, struct error *err)
 {
+    followed->sends_dsack[node] = counters_have_dsack();
     return tcpinfo_check(err) && (followed->diags[node] = diag_open(err));
 }
 
@@ -208,7 +211,9 @@ static json_t *diagnose_pair(const struct followed *followed, struct pair *pair,
     struct evidence evidence = evidence_none();
     classifier_finish(&pair->classifier, &evidence);
     evidence.goodput_bps = json_get_figure(connection, "goodput_bps");
-    evidence.rtt_min_s = json_get_figure(connection, "rtt_min_s");
+    /* Under a schedule the least RTT may be long past, and would mislead the advice. */
+    if (!way->step_count)
+        evidence.rtt_min_s = json_get_figure(connection, "rtt_min_s");
     evidence.rtt_median_s = json_get_figure(connection, "rtt_median_s");
     if (!link_spec_rate_varies(way) && (way->rate_bps || way->policer_rate_bps))
         evidence.ceiling_bps = ceiling_of_link(
@@ -217,6 +222,7 @@ static json_t *diagnose_pair(const struct followed *followed, struct pair *pair,
     evidence.source = SOURCE_PACKETS; /* as there, there is no warm-up to lengthen */
     evidence.retransmits = (double)writer->totals.retransmits - writer->totals.spurious_retransmits;
     evidence.loss_rate = socket_totals_loss(&(struct socket_totals){0}, &writer->totals);
+    evidence.loss_is_bound = !writer->sack || !followed->sends_dsack[way->to];
     if (!dropped) {
         classifier_rule_out_loss(&pair->classifier);
         evidence.needless_retransmits = (double)writer->totals.retransmits;

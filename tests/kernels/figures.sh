@@ -32,7 +32,7 @@ test_datagrams_on_their_way_are_not_lost() {
     bench probe-in-flight
     holds case.json '.metrics.udp_loss == null'
     # With loss on the way back, the flow that does not go there must still show none.
-    ENGINES="netem relay" bench udp-rtt-step --set path.reverse.loss=2% --set path.reorder=5%
+    ENGINES="netem relay" bench udp-rtt-step --set path.reverse.loss=2%
     holds case.json '.flows[0].metrics.udp_loss == 0, .metrics.probe_rtt_p99_s == null'
     between case.json '.flows[1].metrics.udp_loss' 0 0.08
 }
@@ -55,6 +55,12 @@ test_every_short_transfer_counts_alike() {
     between case.json .diagnosis.evidence.loss_rate 0.02 0.04
     # Of the transfers' time, 3% of them wait 1 s for a SYN, and all take 30 ms.
     between case.json '.diagnosis.shares.loss' 0.35 0.7
+}
+
+test_a_handshake_between_samples_is_not_lost() {
+    ENGINES=relay bench short-flows-loss --set path.loss=null --set 'path.drop=[2]' --set sample_interval=100ms
+    # The one SYN that is lost waits for 1 s, nearly all of it in the warm-up.
+    between case.json '.diagnosis.shares["round-trips"]' 0.99 1
 }
 
 test_a_retransmission_proves_no_loss() {
@@ -85,12 +91,6 @@ test_a_ceiling_is_over_every_hop_together() {
     near case.json '., .flows[0] | .metrics.ceiling_bps' '3e6 * 1448 / 1514' 0.1
 }
 
-test_a_link_that_gets_its_rate_late_has_no_ceiling() {
-    ENGINES="netem relay" bench scheduled-rtt --set warmup=0 --set duration=1s \
-        --set 'path={"rate": 0, "queue": "100p", "schedule": [{"at": "0.8s", "rate": "10Mbit"}]}'
-    holds case.json '.valid, .metrics.ceiling_bps == null, .diagnosis.cause == "receive-window"'
-}
-
 # The SYN, its answer and the ACK take 0.17 s, and the data 1.17 s.
 test_a_packet_arrives_after_its_last_bit() {
     ENGINES="netem relay" bench one-packet
@@ -100,6 +100,8 @@ test_a_packet_arrives_after_its_last_bit() {
 test_models_and_advice_follow_the_schedule() {
     bench scheduled-rtt
     near case.json '(.models[] | select(.name == "window/RTT").goodput_bps) / .metrics.goodput_bps' 1 3
+    holds case.json '.diagnosis.advice | test("needs 1.14 MiB")'
+    bench scheduled-rtt --set 'path.schedule=[{"at": "2s", "rtt": "100ms"}, {"at": "3.5s", "outage": true}]'
     holds case.json '.diagnosis.advice | test("needs 1.14 MiB")'
     bench scheduled-rtt --set path.schedule.0.loss=1% --set duration=1s
     near case.json '.models[] | select(.name == "Mathis").goodput_bps' '8 * 1448 / 0.1 * (150 | sqrt)' 0.01

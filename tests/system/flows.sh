@@ -103,7 +103,7 @@ test_edges_of_the_measured_time() {
         swamped: {warmup: 0, duration: "2s", flows: [{type: "short", bytes: "50KiB", interval: "50ms"}]},
         unfinished: {timeout: "500ms", "path.drop": [1], flows: [{bytes: 1, count: 2}]}}}'
     between report.json '.cases[0].flows[0].metrics.goodput_bps' 1.8e6 1.94e6
-    between report.json '.cases[0].metrics.rtt_min_s' 0.020 0.0205
+    between report.json '.cases[0].metrics.rtt_min_s - 2 * 74 * 8 / 2e6' 0.020 0.0205
     between report.json '.cases[1].metrics.udp_delivered_bps' 0.3e6 0.55e6
     holds report.json '.cases[1].metrics | .queue_drops > 0, .queue_max_bytes == 5 * 1514'
     holds report.json '.cases[2].metrics | .transfers > 0, .completion_median_s == null'

@@ -139,13 +139,17 @@ test_schedules() {
     scenario repeat '{duration: "1200ms", flows: [udp(500; 32)],
         path: {rtt: "60ms", schedule_period: "600ms", schedule: [
             {at: "200ms", rtt: "20ms"}, {at: "300ms", outage: true}, {at: "400ms", outage: false}]}}'
-    probe rate repeat
+    scenario rise '{flows: [udp(1500; 1472)], path: {rate: "121.12kbit", queue: "10p",
+        schedule: [{at: "250ms", rate: "12.112Mbit"}]}}'
+    probe rate repeat rise
 
     holds rate.json '.[].flows[0] | .lost == 0, .overtaken == 0'
     between rate.json '.[].flows[0].bins[4].arrived' 19 21
     # The 100 packets that were waiting leave at the new rate.
     between rate.json '.[].flows[0].bins[5].arrived' 165 175
     between rate.json '.[].flows[0].bins[7].delay_ms - 0.495' 10 10.1
+    # Nothing waits but the queue of 10, whatever was being sent when the rate rose.
+    between rise.json '.[].flows[0].bins[8].delay_ms' 10 11.3
     holds repeat.json '.[].flows[0] | .overtaken == 0,
                        (.bins | map(.lost)) == [0, 0, 0, 50, 0, 0, 0, 0, 0, 50, 0, 0]'
     between repeat.json '.[].flows[0].bins[0, 1, 6, 7].delay_ms' 30 30.1
