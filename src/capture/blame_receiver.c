@@ -21,7 +21,8 @@ void blame_end_shut_window(struct blame *blame, const struct stream streams[2],
     blame->opened_ns = now_ns;
     if (now_ns - start_ns >= STALL_NS && (window_is_depressed(window) || withheld))
         stall_receiver(blame, streams, start_ns, now_ns,
-                       window->largest_bytes - window->bytes + unacked_bytes);
+                       MAX(window->largest_bytes, window->syn_field) - window->bytes +
+                           unacked_bytes);
 }
 
 /* How long so many bytes may take to come through the bottleneck. */

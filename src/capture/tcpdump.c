@@ -11,6 +11,9 @@
 #include <ctype.h>
 #include <string.h>
 
+/* Twice what the longest text holds of real packets. Each line takes its time, however short. */
+#define MAX_LINES 12000000
+
 /* What has been read of a packet, up to its addresses. */
 struct preamble {
     bool stamped, icmp;
@@ -233,6 +236,11 @@ static void warn(const struct reader *reader, json_t *warnings)
 
 bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err)
 {
+    size_t lines = 0;
+    for (const char *end = text; *(end += strcspn(end, "\r\n")); end++)
+        if ((end[0] == '\n' || end[1] != '\n') && ++lines > MAX_LINES)
+            return fail(err, STATUS_USAGE, "the text passes the limit of %s lines",
+                        format_count(MAX_LINES).text);
     words_clean(text);
     const size_t width = wrapping_undo(text);
     json_auto_t *services = json_object();

@@ -15,7 +15,7 @@ void window_offer_in_syn(struct window *window, uint16_t field)
     if (window->seen)
         return;
     window->seen = true;
-    window->bytes = window->largest_bytes = field;
+    window->bytes = window->largest_bytes = window->syn_field = field;
 }
 
 static void infer_scale(struct window *window, int64_t fall, int64_t acked_bytes)

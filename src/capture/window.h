@@ -21,7 +21,7 @@ struct window {
     bool unscaled; /* a SYN lacked the option */
     enum scale_basis basis;
     uint8_t scale;
-    uint16_t field, largest_field; /* as in the header */
+    uint16_t field, largest_field, syn_field; /* as in the header */
     int64_t bytes, largest_bytes;
 };
 

@@ -234,3 +234,20 @@ test_iperf3_figures() {
     iperf3 nothing '{bytes: 80000}' '{receiver: {bytes: 0, seconds: 1, bits_per_second: 0}}'
     holds nothing.one '.goodput_bps == 0'
 }
+
+test_unread_bytes_count_from_the_window_of_the_syn() {
+    local there='IP 192.0.2.1.40000 > 192.0.2.2.80: Flags' back='IP 192.0.2.2.80 > 192.0.2.1.40000: Flags'
+    cat >capture.txt <<END
+10:00:00.000000 $there [S], seq 1000, win 65535, options [mss 1000], length 0
+10:00:00.050000 $back [S.], seq 5000, ack 1001, win 2000, options [mss 1000], length 0
+10:00:00.051000 $there [.], seq 1001:2001, ack 5001, win 65535, length 1000
+10:00:00.052000 $there [.], seq 2001:3001, ack 5001, win 65535, length 1000
+10:00:00.101000 $back [.], ack 2001, win 1000, length 0
+10:00:00.102000 $back [.], ack 3001, win 0, length 0
+10:00:03.000000 $back [.], ack 3001, win 2000, length 0
+10:00:03.000100 $there [P.], seq 3001:4001, ack 5001, win 65535, length 1000
+10:00:03.050100 $back [.], ack 4001, win 1000, length 0
+END
+    tcpbench analyze capture.txt -o analysis.json
+    holds analysis.json '.connections[0].diagnosis.evidence.unread_bytes == 2000'
+}

@@ -32,6 +32,7 @@ test_json_is_measured_before_it_is_parsed() {
     repeated '{},' 3000000 >filling
     { echo '{"start": {"connected": [{"socket": 5}]}, "intervals": [' && cat filling; } | gzip -1 >test.gz
     refused "limit of 512 MiB" analyze test.gz
+    refused "limit of 12,000,000 lines" analyze <(echo text && head -c 13000000 /dev/zero | tr '\0' '\n')
     refused "limit of 512 MiB" check <(echo '{"flows": [' && cat filling)
     refused "too many JSON values" show <(echo '{"cases": [' && cat filling)
     refused "memory here has a limit" show <(echo '{"cases": [' && repeated 0, 10000000)
