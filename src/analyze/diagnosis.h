@@ -37,16 +37,18 @@ struct evidence {
     double read_bytes;      /* the steps in which the window reopened after them */
     double loss_rate;       /* segments lost, of those sent */
     double retransmits;     /* without the spurious ones */
-    double needless_retransmits;       /* where nothing was dropped */
-    double overdue, overdue_longest_s; /* unfinished at the end, and older than any that finished */
-    double pacing_limit_bps;           /* a cap that the program set */
-    double transaction_s;              /* typical */
+    double needless_retransmits; /* where nothing was dropped */
+    double unfinished,
+        unfinished_longest_s;              /* at the end, if any was older than all that finished */
+    double pacing_limit_bps;               /* a cap that the program set */
+    double transaction_s;                  /* typical */
     double client_think_s, server_think_s; /* in all */
     double reply_wait_s, late_replies; /* the server's part between request and reply; how many */
     double sender_cpu, receiver_cpu;   /* shares of one CPU */
     double sender_cpu_ns_per_ack;
     const char *example;   /* of several flows, the one whose sizes and times these are */
     bool part_time;        /* the flow ran for only a part of the measured time */
+    bool did_not_run;      /* in the measured time */
     bool loss_was_earlier; /* nothing was dropped in the measured time */
     bool shared_cpu;       /* both ends and the link ran on one CPU */
     bool window_unscaled;  /* the handshake is known not to have agreed on scaling */

@@ -84,7 +84,11 @@ static void word_link(const struct writer *w)
     say_outcome(w);
     say(w->why, bloated, ", and its queue raised the RTT from %s to %s", IDLE_RTT,
         TIME(FACT(rtt_median_s)));
-    say(w->advice, true, "Only a faster link would give more");
+    const bool shared = facts->goodput_bps < 0.8 * w->share * facts->ceiling_bps;
+    say(w->advice, true,
+        shared ? "Other packets took much of the link; fewer of those, or a faster link, would "
+                 "give more"
+               : "Only a faster link would give more");
     say(w->advice, bloated, "; a shorter queue, fq_codel or BBR would cut the %s of queueing",
         TIME(QUOTE("queueing_s", queued_s)));
 }
@@ -287,12 +291,12 @@ static void say_runner_up(struct sentence *why, enum cause leader, const struct 
 
 static void say_unfinished(const struct writer *w)
 {
-    say(w->why, w->facts->overdue == 1,
+    say(w->why, w->facts->unfinished == 1,
         "; one transfer or transaction was still unfinished after %s",
-        TIME(FACT(overdue_longest_s)));
-    say(w->why, w->facts->overdue > 1,
+        TIME(FACT(unfinished_longest_s)));
+    say(w->why, w->facts->unfinished > 1,
         "; %s transfers or transactions were still unfinished, the oldest after %s",
-        format_count(FACT(overdue)).text, TIME(FACT(overdue_longest_s)));
+        format_count(FACT(unfinished)).text, TIME(FACT(unfinished_longest_s)));
 }
 
 static bool quotes_one_flow(const json_t *quoted)

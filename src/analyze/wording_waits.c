@@ -16,7 +16,7 @@ void word_round_trips(const struct writer *w)
             TIME(FACT(rtt_min_s)));
     say(w->advice, true,
         "%s fewer round trips (kept connections, pipelining) or a shorter path would be faster",
-        facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->overdue > 0 ||
+        facts->aborted || facts->ending != ENDING_UNREMARKABLE || facts->unfinished > 0 ||
                 facts->retransmits > 0 || facts->health_unproven
             ? "Only"
             : "TCP is healthy; only");
@@ -57,6 +57,13 @@ void word_unknown(const struct writer *w)
             "Capture every packet of both directions at the sender, from before the handshake",
         [SOURCE_IPERF3] = "Give the output of the end that sends, or capture the packets there",
     };
+    if (w->facts->did_not_run) {
+        say(w->why, true, "The flow did not run in the measured time");
+        say(w->advice, true,
+            "Its `start` and `stop` count from the beginning of the warm-up; move them, or shorten "
+            "that");
+        return;
+    }
     say(w->why, true, "The measurements do not show what limited this flow");
     say(w->advice, true, "%s", remedies[w->facts->source]);
 }

@@ -118,7 +118,7 @@ void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
     const bool finished =
         transfer ? socket->delivered : flow->spec->reconnect && side == flow_rtt_side(flow->spec);
     if (finished && flow->measuring && last.rtt_ns)
-        histogram_add(&flow->connection_rtt_s, seconds_of(last.rtt_ns));
+        histogram_add(&flow->connection_rtt_s, seconds_of(tcpinfo_rtt_ns(&last)));
     DL_DELETE(end->sockets, socket);
     pthread_mutex_unlock(&flow->lock);
     socket->serial = 0;

@@ -44,10 +44,11 @@ void evidence_put_outcome(struct evidence *evidence, const struct sums *sums, do
     evidence->health_unproven =
         (transfers->unfinished.count && isnan(sums_quantile_s(sums, FLOW_SHORT, 0.5))) ||
         (transactions->unfinished.count && !transactions->finished.count);
-    evidence->overdue = (double)(durations_overdue(transfers) + durations_overdue(transactions));
-    evidence->overdue_longest_s =
-        fmax(durations_overdue(transfers) ? transfers->unfinished.max : 0,
-             durations_overdue(transactions) ? transactions->unfinished.max : 0);
+    const bool overdue = durations_overdue(transfers) || durations_overdue(transactions);
+    evidence->unfinished =
+        overdue ? (double)(transfers->unfinished.count + transactions->unfinished.count) : NAN;
+    evidence->unfinished_longest_s = fmax(transfers->unfinished.max, transactions->unfinished.max);
+    evidence->did_not_run = isnan(evidence->goodput_bps);
 }
 
 static void gather_evidence(struct flow_result *result, struct trial *trial, size_t index,

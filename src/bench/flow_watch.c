@@ -208,7 +208,7 @@ static void sample_rtt(struct flow_watch *watch, int64_t time_ns)
     watch->acked_segments = socket->delivered_segments;
     if (counting && socket->rtt_ns && watch->acked_ns &&
         time_ns - watch->acked_ns <= 2 * socket->rtt_ns)
-        histogram_add(&watch->rtt_s, seconds_of(socket->rtt_ns));
+        histogram_add(&watch->rtt_s, seconds_of(tcpinfo_rtt_ns(socket)));
 }
 
 static void record_tcp(struct flow_watch *watch, const struct observation *now, bool measuring)

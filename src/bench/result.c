@@ -5,6 +5,7 @@
 #include "bench/counters.h"
 #include "bench/flow_result.h"
 #include "bench/review.h"
+#include "link/schedule.h"
 
 #include <math.h>
 
@@ -29,6 +30,20 @@ static json_t *hosts_json(const struct trial *trial)
     return hosts;
 }
 
+/* The last sample of sized flows comes up to an interval after their end. */
+static double utilization(const struct trial *trial, uint32_t link)
+{
+    const struct case_spec *spec = trial->plan.spec;
+    for (size_t i = 0; i < spec->flow_count; i++)
+        if (!flow_is_sized(&spec->flows[i]) || !spec->finite)
+            return trial_link_utilization(trial, link);
+    const struct period period = trial_measured(trial);
+    const uint64_t bytes = trial->end.links[link].bytes - trial->begin.links[link].bytes;
+    const double capacity =
+        schedule_capacity_bytes(&spec->links[link], period.from_ns, period.to_ns, bytes);
+    return capacity > 0 ? fmin((double)bytes / capacity, 1) : NAN;
+}
+
 static json_t *link_json(const struct trial *trial, uint32_t index)
 {
     const struct link_stats *old = &trial->begin.links[index];
@@ -45,7 +60,7 @@ static json_t *link_json(const struct trial *trial, uint32_t index)
     json_put_figure(link, "warmup_drops", (double)drops_of_link(old));
     json_put_figure(link, "ecn_marks", (double)(new->ecn_marks - old->ecn_marks));
     json_put_figure(link, "queue_max_bytes", (double)record->max_backlog_bytes);
-    json_put_figure(link, "utilization", trial_link_utilization(trial, index));
+    json_put_figure(link, "utilization", utilization(trial, index));
     json_object_set_new(link, "series",
                         record->shaped ? series_json(&record->series) : json_null());
     return link;

@@ -153,6 +153,11 @@ int64_t tcpinfo_least_rtt_ns(const struct socket_sample *socket)
     return socket->rtt_min_ns + (socket->rtt_min_ns && coarse ? NS_PER_MS : 0);
 }
 
+int64_t tcpinfo_rtt_ns(const struct socket_sample *socket)
+{
+    return socket->rtt_ns ? MAX(socket->rtt_ns, tcpinfo_least_rtt_ns(socket)) : 0;
+}
+
 void tcpinfo_keep_least_rtt(int64_t *least_ns, int64_t rtt_ns)
 {
     if (rtt_ns && (!*least_ns || rtt_ns < *least_ns))

@@ -22,6 +22,8 @@ struct socket_sample tcpinfo_read(int fd, bool bbr);
  * milliseconds, and can seem faster than the path; such a value gives way to its upper bound.
  */
 int64_t tcpinfo_least_rtt_ns(const struct socket_sample *socket);
+/* Its smoothed RTT, or 0; no less than that. */
+int64_t tcpinfo_rtt_ns(const struct socket_sample *socket);
 /* Either may be 0, for none. */
 void tcpinfo_keep_least_rtt(int64_t *least_ns, int64_t rtt_ns);
 

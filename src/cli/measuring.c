@@ -3,6 +3,7 @@
 #include "analyze/vocabulary.h"
 #include "base/clock.h"
 #include "base/format.h"
+#include "base/json.h"
 #include "base/units.h"
 #include "cli/captures.h"
 #include "cli/options.h"
@@ -210,13 +211,30 @@ char *measuring_default_path(const struct scenario *scenario, const char *kind)
     return xasprintf("results/%s%s-%s.json", name, kind, stamp);
 }
 
+/* A run in which no handshake completed has only that to tell. */
+static bool has_measured(const json_t *one)
+{
+    const json_t *runs = json_object_get(one, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        if (json_get_flag(run, "valid") ||
+            !json_is_null(json_object_get(json_object_get(run, "metrics"), "rtt_min_s")))
+            return true;
+    }
+    return !runs; /* a comparison's case */
+}
+
 bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
                      struct error *err)
 {
-    if (failure->status == STATUS_OK || json_array_size(json_object_get(document, "cases")))
-        return outputs_write(outputs, document, err);
-    if (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED)
+    const json_t *cases = json_object_get(document, "cases");
+    if (!json_array_size(cases) &&
+        (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED))
         return true;
-    outputs_spare_files(outputs);
+    bool measured = false;
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        measured |= has_measured(json_array_get(cases, i));
+    if (!measured)
+        outputs_spare_files(outputs);
     return outputs_write(outputs, document, err);
 }

@@ -36,8 +36,8 @@ int measuring_end(struct runner *runner);
 /* "results/NAME<kind>-TIME.json". The caller frees. */
 char *measuring_default_path(const struct scenario *scenario, const char *kind);
 /*
- * Writes a report or a comparison, which `failure` may have cut short. One without a case replaces
- * no file, and is not written at all if this machine or the input refused the work.
+ * Writes a report or a comparison, which `failure` may have cut short. One that measured nothing
+ * replaces no file, and is not written at all if this machine or the input refused the work.
  */
 bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
                      struct error *err);

@@ -102,7 +102,7 @@ static void add_capacity(struct network *network, uint32_t link, struct link_sta
     const int64_t origin_ns = MIN(network->origin_ns, now_ns);
     stats->capacity_bytes =
         last->capacity_bytes +
-        schedule_capacity_bytes(&network->spec->links[link], last->time_ns - origin_ns,
+        schedule_capacity_bytes(&network->spec->links[link], MAX(last->time_ns - origin_ns, 0),
                                 now_ns - origin_ns, stats->bytes - last->bytes);
     *last = (struct reading){now_ns, stats->bytes, stats->capacity_bytes};
 }

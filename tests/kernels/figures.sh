@@ -19,7 +19,7 @@ test_no_quantile_ignores_what_is_unfinished() {
     between case.json .metrics.completion_median_s 0.030 0.031
     holds case.json '.metrics.completion_p99_s == null, (.absent.completion_p99_s | test("more than 30")),
                      .runs[0].flows[0].latency.quantile[-1] < 0.9'
-    holds case.json '.diagnosis | .cause == "loss", .evidence.overdue > 15, (.advice | test("healthy") | not)'
+    holds case.json '.diagnosis | .cause == "loss", .evidence.unfinished > 15, (.advice | test("healthy") | not)'
 }
 
 test_a_duplicate_makes_up_for_no_loss() {
@@ -97,6 +97,14 @@ test_a_packet_arrives_after_its_last_bit() {
     between case.json .metrics.completion_s 1.34 1.37
 }
 
+test_a_lost_syn_leaves_no_figure_too_low() {
+    ENGINES=relay bench three-second-path --set path.rtt=20.5ms --set 'path.drop=[1]' --set sample_interval=300ms \
+        --set flows.0.bytes=10000
+    between case.json .metrics.rtt_min_s 0.0205 0.0216
+    holds case.json '.metrics | .rtt_median_s >= .rtt_min_s'
+    near case.json '.runs[0] | .links[0].utilization / (8 * .links[0].bytes / 10e6 / .measured_s)' 1 0.1
+}
+
 test_models_and_advice_follow_the_schedule() {
     bench scheduled-rtt
     near case.json '(.models[] | select(.name == "window/RTT").goodput_bps) / .metrics.goodput_bps' 1 3
@@ -130,5 +138,8 @@ test_a_run_that_measured_nothing_replaces_no_file() {
     contains stderr "run out of ports"
     contains stderr ip_local_port_range
     contains fresh.html "run out of ports"
+    exits 4 tcpbench run "$ROOT/tests/scenarios/figures/endless-outage.json" --set path.loss=100% \
+        -o report.json --kernel "$("$ROOT/tests/kernels/build" clean)"
+    contains stdout "no connection was made"
     [[ $(cat report.json report.xml) == $'good\ngood' ]] || fail "a file was replaced"
 }

@@ -140,9 +140,10 @@ class Generator:
                             "flows.N.stop", "sysctl"] * 3
         for key in self.random.choices(keys, k=self.random.randint(2, 14)):
             changed = copy.deepcopy(scenario)
-            if "bytes" in key or "transactions" in key:
-                changed.pop("warmup", None)
             self.assign(changed, hosts, key)
+            if any("transactions" in flow or ("bytes" in flow and flow["type"] == "bulk")
+                   for flow in changed["flows"]):
+                changed.pop("warmup", None)  # which a sized flow does not have
             if self.accepts(changed):
                 scenario = changed
         return scenario

@@ -120,6 +120,16 @@ def a_full_path_is_the_cause(_scenario, _case, run):
         yield f"goodput is at the ceiling, but: {run['diagnosis']['explanation']}"
 
 
+def utilization_is_of_the_measured_time(scenario, _case, run):
+    """Where the rate is steady, and no traffic outlasts a sized flow."""
+    if "completion_s" in run["metrics"] or any(key in str(scenario) for key in ("schedule", "trace")):
+        return
+    for link in run["links"]:
+        share = 8 * link["bytes"] / link["rate_bps"] / run["measured_s"]
+        if abs(link["utilization"] - share) > 0.01 * share:
+            yield f"{link['name']} has a utilization of {link['utilization']}, and carried {share}"
+
+
 def amount(text):
     return float(re.match(r"[\d.]+", text)[0])
 
@@ -157,9 +167,8 @@ def nothing_outruns_the_path(scenario, _case, run):
         least = {"probe_rtt_min_s": rtt_s, "transaction_median_s": rtt_s,
                  "completion_s": rtt_s + there_s + sending_s,
                  "completion_median_s": rtt_s + there_s + sending_s,
-                 # TCP counts in microseconds, but times a retransmission in whole milliseconds.
-                 "rtt_min_s": rtt_s - 1e-6,
-                 "rtt_median_s": rtt_s - (1e-3 if flow["series"].get("retransmits", [0])[-1] else 2e-6)}
+                 # TCP counts in whole microseconds.
+                 **dict.fromkeys(["rtt_min_s", "rtt_median_s"], rtt_s - 2e-6)}
         yield from (f"{name} of {flow['name']} is {metrics[name]}, and the path needs {time_s}"
                     for name, time_s in least.items()
                     if metrics.get(name) is not None and metrics[name] < time_s)
@@ -179,5 +188,6 @@ def breaches(scenario, report):
             yield from sentences_quote_the_json(scenario, case, run)
             for invariant in (goodput_is_within_the_ceiling, figures_are_in_range,
                               no_loss_without_drops, drops_show_as_loss,
-                              a_full_path_is_the_cause, nothing_outruns_the_path):
+                              a_full_path_is_the_cause, utilization_is_of_the_measured_time,
+                              nothing_outruns_the_path):
                 yield from invariant(scenario, case, run) if run["valid"] else ()
