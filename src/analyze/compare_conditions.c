@@ -8,11 +8,17 @@
 #include <string.h>
 
 /* Cost goes as this power of the reference's time. */
-#define POWER_OF_REFERENCE 0.9
+#define POWER_OF_REFERENCE 0.8
 /* What a wake-up costs, with its read and its share of an ACK, in times of the reference. */
 #define WAKEUP_REFERENCES 1.6
 /* The deviation of each correction, as a share of it. */
 #define DOUBT_OF_CORRECTION 0.25
+/*
+ * A CPU that goes idle between packets wakes slowly and cold, which TCP feels and the reference
+ * does not. That ends as others' load reaches the last CPU, and depends much on the machine.
+ */
+#define SAVED_BY_FULL_LOAD 0.18
+#define DOUBT_OF_LOAD 0.5
 /* What waking a worker on another CPU may add, and the most that all such wake-ups do. */
 #define REMOTE_WAKEUP_NS 3000
 #define MOST_OF_PLACEMENT 0.25
@@ -86,6 +92,18 @@ static double saved_by_waiting(const struct host_state *host, double most)
                  host->cost_ns);
 }
 
+/* Likewise a logarithm. A host that is out of CPU never idles anyway. */
+static double saved_by_load(const struct case_pair *pair, enum side side, size_t run)
+{
+    const double load =
+        fmax(json_get_figure(part_of_run(pair, side, run, "conditions"), "other_load"), 0);
+    const double busy =
+        fmax(json_get_figure(json_object_get(part_of_run(pair, side, run, "diagnosis"), "shares"),
+                             "cpu"),
+             0);
+    return SAVED_BY_FULL_LOAD * load * load * (1 - busy);
+}
+
 struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
                            const struct metric *metric)
 {
@@ -97,6 +115,7 @@ struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pa
     /* Means of each side. */
     double slow[SIDES] = {0};
     double saved[SIDES] = {0};
+    double kept_warm[SIDES] = {0};
     double remote_share[SIDES] = {0};
     double remote_cost[SIDES] = {0};
     for (enum side side = BEFORE; side < SIDES; side++) {
@@ -105,7 +124,9 @@ struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pa
             const struct host_state host = state_of(pair, side, run, role);
             const double slowness = POWER_OF_REFERENCE * log(host.reference_ns);
             const double saving = saved_by_waiting(&host, most);
-            logarithms->values[side][run] += saving - slowness;
+            const double warmth = saved_by_load(pair, side, run);
+            logarithms->values[side][run] += saving + warmth - slowness;
+            kept_warm[side] += warmth / count;
             slow[side] += slowness / count;
             saved[side] += saving / count;
             remote_share[side] += host.remote_share / count;
@@ -114,13 +135,15 @@ struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pa
     }
     const double slowed = slow[AFTER] - slow[BEFORE];
     const double eased = saved[AFTER] - saved[BEFORE];
+    const double warmed = kept_warm[AFTER] - kept_warm[BEFORE];
     /* The scheduler wakes a worker on another CPU when one is idle. The price varies too much to
      * take out. */
     const double placement = (remote_share[AFTER] - remote_share[BEFORE]) *
                              fmin(fmin(remote_cost[BEFORE], remote_cost[AFTER]), MOST_OF_PLACEMENT);
     return (struct drift){
         .corrected = true,
-        .correction = slowed - eased,
-        .deviation = hypot(DOUBT_OF_CORRECTION * hypot(slowed, eased), placement),
+        .correction = slowed - eased - warmed,
+        .deviation = hypot(DOUBT_OF_CORRECTION * hypot(slowed, eased),
+                           hypot(DOUBT_OF_LOAD * warmed, placement)),
     };
 }

@@ -11,7 +11,7 @@
 /* Of one report. A machine whose runs agree closely gets less: so many times their deviation. */
 static const struct allowance {
     double most, per_scatter;
-} corrected = {0.045, 1.5}, uncorrected = {0.16, 2.5};
+} corrected = {0.045, 1.5}, uncorrected = {0.16, 3.5};
 /* From an idle machine to a full one. */
 #define DRIFT_PER_LOAD 0.05
 /* About what the two hosts' own work adds to a round trip. */

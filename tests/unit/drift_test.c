@@ -21,6 +21,7 @@ struct machine {
     double placement;  /* the share of wake-ups on another CPU */
     double batching;   /* the share of wake-ups that are saved, at 8 us each */
     double waiting;    /* the share of time that workers wait for a CPU */
+    bool idle;         /* with no other load, and so 20% dearer */
     const char *cause; /* goodput follows the speed if it is "cpu" */
     bool no_conditions;
 };
@@ -36,16 +37,16 @@ static json_t *make_run(const struct machine *machine, double speed, const doubl
     const double wakeups = 930 * (1 - machine->batching);
     const char *cause = machine->cause ?: "link";
     json_t *metrics = json_pack("{sf si}", "rtt_min_s", 0.005, "delivered_bytes", 1400 << 10);
-    json_t *conditions = json_pack("{ss si}", "reference", "1", "other_load", 1);
+    json_t *conditions = json_pack("{ss si}", "reference", "1", "other_load", !machine->idle);
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         const double own = speed + machine->drift / 2 * random_normal(random);
         const double cost = exp(own + unseen[i] + machine->noise * random_normal(random));
         json_put_figure(metrics, costs[i],
                         (8000 - (930 - wakeups) * 8000 / 1400) * cost * (1 + machine->work) *
-                            (1 + 0.4 * machine->placement));
+                            (1 + 0.4 * machine->placement) * (machine->idle ? 1.2 : 1));
         json_put_figure(metrics, "goodput_bps", strcmp(cause, "cpu") == 0 ? 30e6 / cost : 30e6);
         json_object_set_new(conditions, roles[i],
-                            json_pack("{sf sf sf sf}", "reference_s", 5e-6 * exp(own / 0.9),
+                            json_pack("{sf sf sf sf}", "reference_s", 5e-6 * exp(own / 0.8),
                                       "wakeups", wakeups, "waiting_share", machine->waiting,
                                       "remote_wakeup_share", machine->placement));
     }
@@ -149,6 +150,15 @@ START_TEST(waking_on_another_cpu_is_not_a_regression)
     ck_assert_double_eq(simulate(quiet, after, false).moved, 0);
 }
 
+START_TEST(a_machine_that_has_gone_idle_is_not_a_regression)
+{
+    struct machine after = quiet;
+    after.idle = true;
+    ck_assert_double_eq(simulate(quiet, after, false).moved, 0);
+    after.work = 0.3;
+    ck_assert_double_eq_tol(simulate(quiet, after, false).regression, 1, 1e-9);
+}
+
 START_TEST(fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited)
 {
     struct machine before = quiet;
@@ -203,6 +213,7 @@ UNIT_SUITE("drift")
     tcase_add_loop_test(tests, drift_is_not_a_verdict, 0, 4);
     tcase_add_test(tests, added_work_is_found_even_when_a_faster_machine_hides_it);
     tcase_add_test(tests, waking_on_another_cpu_is_not_a_regression);
+    tcase_add_test(tests, a_machine_that_has_gone_idle_is_not_a_regression);
     tcase_add_test(tests, fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited);
     tcase_add_loop_test(tests, a_quiet_machine_still_gives_sharp_verdicts, 0, 2);
     tcase_add_test(tests, the_comparison_says_what_it_took_out);
