@@ -103,24 +103,28 @@ test_killing_a_worker_or_the_relay() {
     local threads
     steady '{duration: "100s"}'
     for _ in 1 2 3; do
-        start
+        start --junit fresh.xml
         at_random_moment flows_run
         mapfile -t threads < <(ls "/proc/${family[0]}/task")
         kill -9 "${threads[RANDOM % ${#threads[@]}]}"
         ends_with 4
         contains stderr "Killed"
-        holds out/report.json '.verdict == "invalid", .complete == false, .cases == []'
+        earlier_report_is_whole
+        contains fresh.xml "Killed"
+        rm fresh.xml
         nothing_is_left
     done
 }
 
 test_killing_iperf3() {
     steady '{flows: [{type: "iperf3"}], duration: "100s"}'
+    rm out/report.json
     start
     at_random_moment flows_run
     kill -9 "${family[1 + RANDOM % 2]}"
     ends_with 4
     contains stderr iperf3
+    holds out/report.json '.verdict == "invalid", .complete == false, .cases == []'
     nothing_is_left
 }
 
@@ -209,7 +213,9 @@ test_running_out_of_descriptors() {
 test_losing_every_packet() {
     steady '{variants: {timed: {}, sized: {"flows.0.bytes": "1MiB", warmup: "auto", timeout: "1s"}}}'
     exits 4 tcpbench run steady.json --set path.loss=100% -o out/report.json
-    holds out/report.json '.cases[] | .metrics.goodput_bps == null, (.problems | any(test("no connection was made")))'
+    earlier_report_is_whole
+    exits 4 tcpbench run steady.json --set path.loss=100% -o fresh.json
+    holds fresh.json '.cases[] | .metrics.goodput_bps == null, (.problems | any(test("no connection was made")))'
 }
 
 test_eight_at_once() {

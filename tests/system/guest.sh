@@ -19,9 +19,9 @@ test_a_package_boots_without_root_and_is_profiled() {
         any(.cpu_excludes[]; contains("cache misses"))'
     holds report.json '.cases[0].runs[0].profile | .instructions == ([.functions[].instructions] | add),
         (["tcp_ack", "bbr_main", "netem_enqueue", "veth_xmit", "[user space]"] - [.functions[].name] == [])'
-    # Each packet crosses two veth pairs, and the links count it once.
+    # On so slow a link each packet crosses three veth pairs, and the links count it once.
     near report.json '.cases[0].runs[0] |
-        (.profile.functions[] | select(.name == "veth_xmit").calls) / ([.links[].packets] | add)' 2 3
+        (.profile.functions[] | select(.name == "veth_xmit").calls) / ([.links[].packets] | add)' 3 3
     near report.json '.cases[0].runs[0] |
         .metrics.total_cpu_ns_per_kib * .metrics.delivered_bytes / 1024 /
         (2 * .profile.instructions - .write_ahead_cpu_ns)' 1 0.01
