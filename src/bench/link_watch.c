@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/flow.h"
+#include "link/schedule.h"
 #include "scenario/route.h"
 
 #include <stdlib.h>
@@ -100,6 +101,19 @@ static void follow_queue(struct link_record *record, const struct link_stats *no
     record->marked_bytes = now->bytes + now->backlog_bytes;
 }
 
+static double largest_packet_bytes(const struct link_spec *link)
+{
+    return link->offload ? OFFLOAD_BYTES : link->mtu + ETHERNET_HEADER_BYTES;
+}
+
+/* A packet counts all at once, so each backlog may seem short by the one that is being sent. */
+static void add_shortfall(struct link_record *record, const struct link_spec *link, double bytes)
+{
+    record->withheld_bytes -= MAX(record->shortfall_bytes - largest_packet_bytes(link), 0);
+    record->shortfall_bytes += bytes;
+    record->withheld_bytes += MAX(record->shortfall_bytes - largest_packet_bytes(link), 0);
+}
+
 bool link_watch_sample(struct link_watch *watch, struct network *network, int64_t time_ns,
                        bool measuring, struct error *err)
 {
@@ -131,7 +145,9 @@ bool link_watch_sample(struct link_watch *watch, struct network *network, int64_
             if (now.queue_drops > record->last.queue_drops && strcmp(spec->qdisc, "fifo") == 0)
                 record->max_backlog_bytes = MAX(record->max_backlog_bytes, spec->queue_bytes);
             if ((double)record->last.backlog_bytes > capacity && now.backlog_bytes)
-                record->withheld_bytes += capacity - carried;
+                add_shortfall(record, spec, capacity - carried);
+            else
+                record->shortfall_bytes = 0;
         }
         record->last = now;
     }
@@ -182,6 +198,6 @@ struct path_state path_with_way_back(struct path_state there, struct path_state 
 
 double link_watch_grain_bytes(const struct link_spec *link, double rate_bps)
 {
-    return 2.0 * (link->offload ? 65536 : link->mtu) +
+    return 2 * largest_packet_bytes(link) +
            rate_bps / 8 * seconds_of(link->slot_ns + 5 * NS_PER_MS);
 }

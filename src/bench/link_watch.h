@@ -24,7 +24,8 @@ struct link_record {
 
     /* Over the measured time. */
     uint64_t max_backlog_bytes;
-    double withheld_bytes; /* that it could have sent and did not, although they were waiting */
+    double withheld_bytes;  /* that it could have sent and did not, although they were waiting */
+    double shortfall_bytes; /* the same, of the present backlog alone */
 };
 
 /* The shaped links that a flow crosses, there and back. */

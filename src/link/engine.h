@@ -23,7 +23,7 @@ struct link_options {
 
 /* One direction of a link since it was built. Packets and bytes are as on the wire. */
 struct link_stats {
-    uint64_t packets, bytes; /* that left the bottleneck */
+    uint64_t packets, bytes; /* whose turn at the bottleneck has come */
     uint64_t queue_drops;    /* by a full queue or its discipline */
     uint64_t loss_drops;     /* planned: random, burst and exact loss, outages */
     uint64_t policer_drops;

@@ -159,6 +159,13 @@ static void serve_by_rate(struct link_model *model, const struct packet *packet)
     model->free_fraction = work % rate_bps;
 }
 
+static struct packet *count_as_sent(struct link_model *model, struct packet *packet)
+{
+    model->stats.packets += packet->segments;
+    model->stats.bytes += packet->wire_bytes;
+    return packet;
+}
+
 /* The bottleneck's turn at free_ns: it finishes one packet, and returns that, or starts on one. */
 static struct packet *take_turn(struct link_model *model)
 {
@@ -171,6 +178,8 @@ static struct packet *take_turn(struct link_model *model)
         serve_by_trace(model, packet);
     else
         serve_by_rate(model, packet);
+    count_as_sent(model,
+                  packet); /* as it leaves the backlog, so that it is always in one or the other */
     packet->time_ns = model->free_ns;
     return NULL;
 }
@@ -189,11 +198,9 @@ struct packet *link_model_take(struct link_model *model, int64_t now_ns)
             model->free_ns = MAX(model->free_ns, arrival_ns);
             queue_add(model->queue, pop_arrival(model));
         } else {
-            packet = pop_arrival(model);
+            packet = count_as_sent(model, pop_arrival(model));
         }
     }
-    model->stats.packets += packet->segments;
-    model->stats.bytes += packet->wire_bytes;
     return packet;
 }
 

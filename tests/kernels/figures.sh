@@ -97,6 +97,14 @@ test_a_packet_arrives_after_its_last_bit() {
     between case.json .metrics.completion_s 1.34 1.37
 }
 
+test_bursts_on_a_slow_link_are_valid() {
+    ENGINES="netem relay" bench one-packet --set path.rate=200kbit --set duration=3s \
+        --set 'flows=[{"type": "rr", "request": 4000, "think": "50ms"}]'
+    holds case.json .valid
+    # Three frames there, two of them full, and 67 bytes back.
+    near case.json .metrics.transaction_median_s '0.010 + (4198 + 67) * 8 / 200e3' 2
+}
+
 test_a_lost_syn_leaves_no_figure_too_low() {
     ENGINES=relay bench three-second-path --set path.rtt=20.5ms --set 'path.drop=[1]' --set sample_interval=300ms \
         --set flows.0.bytes=10000
