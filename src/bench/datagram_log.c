@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* More than can overtake one datagram. */
@@ -10,13 +9,15 @@
 
 struct datagram_log datagram_log_create(double count)
 {
-    const size_t words = (size_t)fmin(count / 64 + 16, MOST_WORDS);
+    size_t words = 16;
+    while (words < MOST_WORDS && 64.0 * (double)words < count)
+        words *= 2;
     return (struct datagram_log){xcalloc(words, sizeof(uint64_t)), 64 * words};
 }
 
 static uint64_t *word_of(const struct datagram_log *log, uint64_t number)
 {
-    return &log->seen[number % log->capacity / 64];
+    return &log->seen[(number & (log->capacity - 1)) / 64];
 }
 
 static uint64_t bit_of(uint64_t number)

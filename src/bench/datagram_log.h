@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 struct datagram_log {
-    uint64_t *seen; /* a ring with a bit for each of the latest numbers */
-    uint64_t capacity;
+    uint64_t *seen;    /* a ring with a bit for each of the latest numbers */
+    uint64_t capacity; /* a power of two */
     uint64_t highest, arrived;
 };
 
