@@ -23,7 +23,9 @@ static bool emulator_was_the_limit(const struct vitals *v)
     if (!v->emulated || link_was_full(v))
         return false;
     const double relay_busy = seconds_of(v->after.busy_ns - v->before.busy_ns) / v->measured_s;
-    if (v->cpu_count > 1 && relay_busy > 0.9)
+    /* A sender that uses a whole CPU to write small packets is not waiting for the relay. */
+    const bool tiny_writes = v->frame_fill > 0 && v->frame_fill < 0.25 && v->cpu_bound_share > 0.9;
+    if (v->cpu_count > 1 && relay_busy > 0.9 && !tiny_writes)
         return !(v->cpu_is_split && v->busiest_softirq_cpu > 0.7);
     /* The relay outranks the workers, and one that it keeps waiting looks like a late program. */
     if (v->cpu_bound_share < 0.3)

@@ -80,6 +80,10 @@ START_TEST(misleading_signs_are_not_followed)
     /* Probes that the receiver reported as duplicates. */
     WITH((sender->totals.retransmits = 3, sender->totals.spurious_retransmits = 3),
          CAUSE_CONGESTION_WINDOW);
+    /* Its program cannot write any faster, however many headers fill the link. */
+    WITH((sender->unsent_bytes = 0, sender->sndbuf_used_bytes = 300 * KIB, o.path.utilization = 1,
+          o.cpu_saturated = true),
+         CAUSE_CPU);
     /* Others fill the link. */
     WITH((sender->peer_window_bytes = 200 * KIB, o.path.utilization = 1, o.path.flows = 2),
          CAUSE_RECEIVE_WINDOW);

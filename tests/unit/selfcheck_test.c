@@ -97,6 +97,11 @@ START_TEST(a_cpu_bound_endpoint_is_a_result_and_a_cpu_bound_link_is_not)
 
 START_TEST(small_packets_are_the_senders_doing)
 {
+    WITH((v.cpu_bound_share = 1, v.carried_bps = 90e6, v.after.busy_ns = 5 * NS_PER_S),
+         "could carry only");
+    WITH((v.cpu_bound_share = 1, v.carried_bps = 90e6, v.after.busy_ns = 5 * NS_PER_S,
+          v.frame_fill = 0.044),
+         NULL);
     WITH((v.cpu_bound_share = 1, v.carried_bps = 19e6, v.link_cpu = 0.32), "could carry only");
     WITH((v.cpu_bound_share = 1, v.carried_bps = 19e6, v.link_cpu = 0.32, v.frame_fill = 0.044),
          NULL);
