@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Cost goes as this power of the reference's time. */
-#define POWER_OF_REFERENCE 0.8
+#define POWER_OF_REFERENCE 0.7
 /* What a wake-up costs, with its read and its share of an ACK, in times of the reference. */
 #define WAKEUP_REFERENCES 1.6
 /* The deviation of each correction, as a share of it. */
@@ -17,11 +17,12 @@
  * A CPU that goes idle between packets wakes slowly and cold, which TCP feels and the reference
  * does not. That ends as others' load reaches the last CPU, and depends much on the machine.
  */
-#define SAVED_BY_FULL_LOAD 0.18
-#define DOUBT_OF_LOAD 0.5
-/* What waking a worker on another CPU may add, and the most that all such wake-ups do. */
-#define REMOTE_WAKEUP_NS 3000
-#define MOST_OF_PLACEMENT 0.25
+#define SAVED_BY_FULL_LOAD 0.3
+#define DOUBT_OF_LOAD 0.4
+/* What waking a worker on another CPU adds, in times of the reference; and all such at most. */
+#define REMOTE_WAKEUP_REFERENCES 0.8
+#define MOST_OF_PLACEMENT 0.5
+#define DOUBT_OF_PLACEMENT 0.3
 
 static const json_t *part_of_run(const struct case_pair *pair, enum side side, size_t run,
                                  const char *key)
@@ -104,6 +105,14 @@ static double saved_by_load(const struct case_pair *pair, enum side side, size_t
     return SAVED_BY_FULL_LOAD * load * load * (1 - busy);
 }
 
+/* Likewise. The scheduler wakes a worker on another CPU only while one is idle. */
+static double saved_by_placement(const struct host_state *host)
+{
+    const double all_remote =
+        REMOTE_WAKEUP_REFERENCES * host->reference_ns * host->wakeups / host->cost_ns;
+    return log1p((1 - host->remote_share) * fmin(all_remote, MOST_OF_PLACEMENT));
+}
+
 struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
                            const struct metric *metric)
 {
@@ -112,38 +121,30 @@ struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pa
     if (isnan(most))
         return (struct drift){0};
 
-    /* Means of each side. */
-    double slow[SIDES] = {0};
-    double saved[SIDES] = {0};
-    double kept_warm[SIDES] = {0};
-    double remote_share[SIDES] = {0};
-    double remote_cost[SIDES] = {0};
+    /* Changes of the means, from before to after. */
+    double slowed = 0;
+    double eased = 0;
+    double warmed = 0;
+    double placed = 0;
     for (enum side side = BEFORE; side < SIDES; side++) {
-        const double count = (double)logarithms->counts[side];
+        const double weight = (side == AFTER ? 1 : -1) / (double)logarithms->counts[side];
         for (size_t run = 0; run < logarithms->counts[side]; run++) {
             const struct host_state host = state_of(pair, side, run, role);
             const double slowness = POWER_OF_REFERENCE * log(host.reference_ns);
-            const double saving = saved_by_waiting(&host, most);
+            const double waiting = saved_by_waiting(&host, most);
             const double warmth = saved_by_load(pair, side, run);
-            logarithms->values[side][run] += saving + warmth - slowness;
-            kept_warm[side] += warmth / count;
-            slow[side] += slowness / count;
-            saved[side] += saving / count;
-            remote_share[side] += host.remote_share / count;
-            remote_cost[side] += REMOTE_WAKEUP_NS * host.wakeups / host.cost_ns / count;
+            const double placement = saved_by_placement(&host);
+            logarithms->values[side][run] += waiting + warmth + placement - slowness;
+            slowed += weight * slowness;
+            eased += weight * waiting;
+            warmed += weight * warmth;
+            placed += weight * placement;
         }
     }
-    const double slowed = slow[AFTER] - slow[BEFORE];
-    const double eased = saved[AFTER] - saved[BEFORE];
-    const double warmed = kept_warm[AFTER] - kept_warm[BEFORE];
-    /* The scheduler wakes a worker on another CPU when one is idle. The price varies too much to
-     * take out. */
-    const double placement = (remote_share[AFTER] - remote_share[BEFORE]) *
-                             fmin(fmin(remote_cost[BEFORE], remote_cost[AFTER]), MOST_OF_PLACEMENT);
     return (struct drift){
         .corrected = true,
-        .correction = slowed - eased - warmed,
+        .correction = slowed - eased - warmed - placed,
         .deviation = hypot(DOUBT_OF_CORRECTION * hypot(slowed, eased),
-                           hypot(DOUBT_OF_LOAD * warmed, placement)),
+                           hypot(DOUBT_OF_LOAD * warmed, DOUBT_OF_PLACEMENT * placed)),
     };
 }

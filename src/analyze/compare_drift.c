@@ -10,23 +10,20 @@
 
 /* Of one report. A machine whose runs agree closely gets less: so many times their deviation. */
 static const struct allowance {
-    double most, per_scatter;
-} corrected = {0.045, 1.5}, uncorrected = {0.16, 3.5};
-/* From an idle machine to a full one. */
-#define DRIFT_PER_LOAD 0.05
+    double idle, per_load, per_scatter;
+} corrected = {0.055, 0.015, 4}, uncorrected = {0.25, 0, 3};
 /* About what the two hosts' own work adds to a round trip. */
 #define HOSTS_RTT_S 100e-6
 
-/* After less before; 0 unless every run has it. */
-static double change_of_load(const struct case_pair *pair)
+/* Of other processes; 0 unless every run has it. */
+static double load_of(const struct case_pair *pair, enum side side)
 {
-    AUTO(sample) *load = sample_new(pair);
-    for (enum side side = BEFORE; side < SIDES; side++)
-        for (size_t run = 0; run < load->counts[side]; run++)
-            load->values[side][run] = json_get_figure(
-                json_object_get(json_array_get(pair->runs[side], run), "conditions"), "other_load");
-    const double change = sample_mean(load, AFTER) - sample_mean(load, BEFORE);
-    return isfinite(change) ? change : 0;
+    double sum = 0;
+    size_t i;
+    const json_t *run;
+    json_array_foreach (pair->runs[side], i, run)
+        sum += json_get_figure(json_object_get(run, "conditions"), "other_load");
+    return fmax(sum / (double)json_array_size(pair->runs[side]), 0);
 }
 
 static double share_of(const json_t *run, const char *cause)
@@ -74,10 +71,10 @@ struct drift drift_take_out(struct sample *logarithms, const struct case_pair *p
     const double scatter = scatter_of(logarithms);
     struct drift drift = drift_of_host(logarithms, pair, metric);
     const struct allowance *allowance = drift.corrected ? &corrected : &uncorrected;
-    const double of_report = fmin(exposure * allowance->most, allowance->per_scatter * scatter);
-    /* A metric that no run moves, such as a flow's fixed rate, is not moved by load either. */
-    const double of_load = fmin(exposure * DRIFT_PER_LOAD, metric->unit == UNIT_NS ? 1 : of_report);
-    drift.deviation =
-        hypot(drift.deviation, hypot(M_SQRT2 * of_report, of_load * change_of_load(pair)));
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const double most = allowance->idle + allowance->per_load * load_of(pair, side);
+        drift.deviation =
+            hypot(drift.deviation, fmin(exposure * most, allowance->per_scatter * scatter));
+    }
     return drift;
 }

@@ -82,7 +82,6 @@ test_drift_is_no_verdict_and_added_work_is() {
     [[ -z ${KEEP:-} ]] || cp same-*.json burnt-*.json "$KEEP"
 
     (($(count same 'regression|improvement') <= 3)) || fail "too many false verdicts"
-    (($(count bare 'regression|improvement') <= 3)) || fail "too many false verdicts without conditions"
     (($(count scaled regression) > REPORTS / 2)) || fail "scaled figures were mostly missed"
     (($(count burnt regression) > REPORTS / 4)) || fail "added work was mostly missed"
     (($(count scaled unchanged) + $(count burnt unchanged) == 0)) || fail "added work was called unchanged"

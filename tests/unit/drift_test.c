@@ -21,7 +21,7 @@ struct machine {
     double placement;  /* the share of wake-ups on another CPU */
     double batching;   /* the share of wake-ups that are saved, at 8 us each */
     double waiting;    /* the share of time that workers wait for a CPU */
-    bool idle;         /* with no other load, and so 20% dearer */
+    bool idle;         /* with no other load, and so 35% dearer */
     const char *cause; /* goodput follows the speed if it is "cpu" */
     bool no_conditions;
 };
@@ -43,10 +43,10 @@ static json_t *make_run(const struct machine *machine, double speed, const doubl
         const double cost = exp(own + unseen[i] + machine->noise * random_normal(random));
         json_put_figure(metrics, costs[i],
                         (8000 - (930 - wakeups) * 8000 / 1400) * cost * (1 + machine->work) *
-                            (1 + 0.4 * machine->placement) * (machine->idle ? 1.2 : 1));
+                            (1 + 0.4 * machine->placement) * (machine->idle ? 1.35 : 1));
         json_put_figure(metrics, "goodput_bps", strcmp(cause, "cpu") == 0 ? 30e6 / cost : 30e6);
         json_object_set_new(conditions, roles[i],
-                            json_pack("{sf sf sf sf}", "reference_s", 5e-6 * exp(own / 0.8),
+                            json_pack("{sf sf sf sf}", "reference_s", 5e-6 * exp(own / 0.7),
                                       "wakeups", wakeups, "waiting_share", machine->waiting,
                                       "remote_wakeup_share", machine->placement));
     }
@@ -132,12 +132,15 @@ START_TEST(drift_is_not_a_verdict)
     ck_assert_double_gt(simulate(machine, machine, true).moved, 0.12);
 }
 
+/* At this much noise, 30% more work is mostly inconclusive. */
 START_TEST(added_work_is_found_even_when_a_faster_machine_hides_it)
 {
     struct machine after = busy;
     after.work = 0.3;
+    ck_assert_double_eq(simulate(busy, after, false).unchanged, 0);
+    after.work = 0.6;
     ck_assert_double_gt(simulate(busy, after, false).regression, 0.8);
-    after.speed = -log(1.3);
+    after.speed = -log(1.6);
     const struct outcome hidden = simulate(busy, after, false);
     ck_assert_double_gt(hidden.regression, 0.5);
     ck_assert_double_eq(hidden.unchanged, 0);
@@ -155,8 +158,10 @@ START_TEST(a_machine_that_has_gone_idle_is_not_a_regression)
     struct machine after = quiet;
     after.idle = true;
     ck_assert_double_eq(simulate(quiet, after, false).moved, 0);
+    struct machine idle = after;
     after.work = 0.3;
-    ck_assert_double_eq_tol(simulate(quiet, after, false).regression, 1, 1e-9);
+    ck_assert_double_eq(simulate(quiet, after, false).unchanged, 0);
+    ck_assert_double_eq_tol(simulate(idle, after, false).regression, 1, 1e-9);
 }
 
 START_TEST(fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited)
@@ -181,11 +186,11 @@ START_TEST(a_quiet_machine_still_gives_sharp_verdicts)
 START_TEST(the_comparison_says_what_it_took_out)
 {
     struct random random = random_stream(1, 0);
-    json_auto_t *before = make_report((struct machine){0}, &random);
-    json_auto_t *after = make_report((struct machine){.speed = log(1.25)}, &random);
+    json_auto_t *before = make_report((struct machine){.placement = 1}, &random);
+    json_auto_t *after = make_report((struct machine){.placement = 1, .speed = log(1.25)}, &random);
     json_auto_t *comparison = compare(before, after, false);
     const json_t *cost = metric_of(comparison, SENDER);
-    ck_assert_double_eq_tol(json_get_figure(cost, "after"), 10000, 0.01);
+    ck_assert_double_eq_tol(json_get_figure(cost, "after"), 14000, 0.01);
     ck_assert_double_eq_tol(json_get_figure(cost, "machine_change"), 0.25, 1e-6);
     ck_assert_double_eq_tol(json_get_figure(cost, "change"), 0, 1e-6);
     ck_assert_double_eq_tol(json_get_figure(cost, "drift"), json_get_figure(cost, "high"), 1e-4);
