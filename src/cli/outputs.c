@@ -30,7 +30,7 @@ static renderer *const renderers[] = {render_json,     render_html, render_junit
 struct outputs {
     struct output *files[COUNT_OF(renderers)];
     bool all;
-    bool to_stderr;
+    bool to_stderr, sparing;
     json_writer *json_writer;
     void *json_context;
 };
@@ -98,13 +98,12 @@ struct outputs *outputs_open(const struct output_options *options, const char *d
 
 void outputs_spare_files(struct outputs *outputs)
 {
-    for (size_t i = 0; i < COUNT_OF(renderers); i++) {
-        if (!outputs->files[i] || !output_is_taken(outputs->files[i]))
-            continue;
-        fprintf(stderr, "Nothing was measured, so %s is left as it was.\n",
-                output_path(outputs->files[i]));
-        output_free(TAKE(outputs->files[i]));
-    }
+    outputs->sparing = true;
+}
+
+static bool is_spared(const struct outputs *outputs, const struct output *file)
+{
+    return file && outputs->sparing && output_is_taken(file);
 }
 
 static struct render_options terminal_options(FILE *terminal, bool all)
@@ -141,7 +140,7 @@ static void write_all_outputs(struct outputs *outputs, const json_t *document,
     struct error err;
     for (size_t i = 0; i < COUNT_OF(renderers); i++) {
         struct output *file = outputs->files[i];
-        if (!file)
+        if (!file || is_spared(outputs, file))
             continue;
         if (output_is_stdout(file))
             terminal = stderr;
@@ -162,6 +161,10 @@ static void write_all_outputs(struct outputs *outputs, const json_t *document,
 
     for (size_t i = 0; i < written_count; i++)
         fprintf(terminal, "%sWrote %s\n", i ? "" : "\n", written[i]);
+    for (size_t i = 0; i < COUNT_OF(renderers); i++)
+        if (is_spared(outputs, outputs->files[i]))
+            fprintf(terminal, "Nothing was measured, so %s is left as it was\n",
+                    output_path(outputs->files[i]));
     /* A reader that has seen enough, such as head, is no fault. */
     if ((fflush(terminal) != 0 || ferror(terminal)) && errno != EPIPE && terminal == stdout) {
         error_set_errno(&err, STATUS_USAGE, "standard output: cannot write");

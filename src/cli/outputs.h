@@ -44,7 +44,7 @@ void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void 
  */
 bool outputs_write(struct outputs *outputs, const json_t *document, struct error *err);
 
-/* Gives up the outputs that would replace a file, and says so. */
+/* Makes outputs_write pass over those that would replace a file, and say so. */
 void outputs_spare_files(struct outputs *outputs);
 
 /* Outputs that were not written leave nothing behind. */

@@ -149,5 +149,6 @@ test_a_run_that_measured_nothing_replaces_no_file() {
     exits 4 tcpbench run "$ROOT/tests/scenarios/figures/endless-outage.json" --set path.loss=100% \
         -o report.json --kernel "$("$ROOT/tests/kernels/build" clean)"
     contains stdout "no connection was made"
+    contains stdout "report.json is left as it was"
     [[ $(cat report.json report.xml) == $'good\ngood' ]] || fail "a file was replaced"
 }

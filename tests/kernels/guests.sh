@@ -45,6 +45,7 @@ test_a_wrong_module_or_parameter_is_named() {
 
 # misbehaves FAULT HEADLINE CONSOLE_TEXT
 misbehaves() {
+    rm -f report.json
     exits 1 run_fixed --set "module_params.tcp_fixed.fault=$1"
     head -n 1 stderr >headline
     contains headline "$2"

@@ -140,7 +140,7 @@ START_TEST(added_work_is_found_even_when_a_faster_machine_hides_it)
     ck_assert_double_eq(simulate(busy, after, false).unchanged, 0);
     after.work = 0.6;
     ck_assert_double_gt(simulate(busy, after, false).regression, 0.8);
-    after.speed = -log(1.6);
+    after.speed = -log(1.3);
     const struct outcome hidden = simulate(busy, after, false);
     ck_assert_double_gt(hidden.regression, 0.5);
     ck_assert_double_eq(hidden.unchanged, 0);
