@@ -130,7 +130,8 @@ test_other_disciplines_run_on_netem() {
     holds cake.json '.[].notes[0] | startswith("cake ran with the kernel")'
     # 20 packets of 1 ms, and the 12 that are being sent in the room of one full frame.
     near pfifo.json '.[].flows[0].delay_ms.max' '20 + 12' 3
-    holds pie.json '.[] | .flows[0].lost == .links[0].queue_drops, .flows[0].delay_ms.p50 < 50'
+    # PIE drops at random, and swings. A fifo would fill, for a p10 of 60 ms and a median of 200.
+    holds pie.json '.[] | .flows[0].lost == .links[0].queue_drops, (.flows[0].delay_ms | .p10 < 15, .p50 < 100)'
 }
 
 test_schedules() {

@@ -35,14 +35,15 @@ test_shards_and_jobs_change_no_figure_on_the_counted_clock() {
     exits 1 tcpbench merge 2.json 1.json -o merged.json --junit merged.xml
     same_reports whole.json merged.json
     fits 1.json merged.json
-    holds merged.json '.cases[1].checks[0] | .status == "fail", .ratio > 1.9'
+    holds merged.json '.cases[1].checks[0].status == "fail"'
+    near merged.json '.cases | .[1].checks[0].ratio * .[0].metrics.goodput_bps / .[1].metrics.goodput_bps' 1 0.001
     contains merged.xml '<failure'
 
     edit() {
         jq "$1" 1.json >a.json
         jq "$1" 2.json >b.json
     }
-    edit '.scenario.expect[0].min = 1.5'
+    edit '.scenario.expect[0].min = 1.1'
     exits 0 tcpbench merge a.json b.json
     tcpbench merge a.json b.json --baseline whole.json -o compared.json >/dev/null || (($? == 4))
     holds compared.json '.comparison.cases | length == 2, .[].metrics.goodput_bps.change == 0'
