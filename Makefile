@@ -13,7 +13,7 @@ OWN_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -Isrc -I$(BUILD) -DBUILD_DIR='"$(BUILD)"
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -pthread -MMD -MP
 LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs $(LIBRARIES)) -pthread -lm
 
-SOURCES := $(filter-out src/guest/%,$(wildcard src/*/*.c))
+SOURCES := $(filter-out src/guest/% src/vm/plugin/% %.bpf.c,$(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .PHONY: all clean

@@ -5,8 +5,8 @@
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZED_SOURCES := $(wildcard $(foreach layer,base scenario report analyze capture render,\
-	src/$(layer)/*.c)) src/bench/protocol.c src/vm/console.c src/vm/symbols.c tests/fuzz/fuzz.c
+FUZZED_SOURCES := $(wildcard $(foreach layer,base scenario model analyze capture render,\
+	src/$(layer)/*.c src/$(layer)/*/*.c)) src/bench/protocol.c src/vm/console.c src/kernel/symbols.c tests/fuzz/fuzz.c
 
 .PHONY: fuzz-packages
 fuzz-packages:

@@ -12,7 +12,7 @@ lint: $(TIDY_STAMPS)
 	shellcheck -x $(SHELL_FILES)
 	scripts/check-layers
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy $(wildcard src/*/*.h)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(wildcard src/*/*.h src/*/*/*.h)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(OWN_CPPFLAGS) $(WARNINGS:-Wno-format-truncation=) >$@.log 2>&1 \
 		|| { cat $@.log; exit 1; }

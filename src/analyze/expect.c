@@ -1,7 +1,7 @@
 #include "analyze/expect.h"
 
 #include "base/json.h"
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

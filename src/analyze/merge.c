@@ -1,7 +1,7 @@
 #include "analyze/merge.h"
 
+#include "analyze/diagnose/vocabulary.h"
 #include "analyze/summarize.h"
-#include "analyze/vocabulary.h"
 #include "base/json.h"
 #include "base/version.h"
 #include "scenario/trace.h"

@@ -1,13 +1,13 @@
 #include "analyze/summarize.h"
 
-#include "analyze/diagnosis.h"
+#include "analyze/diagnose/diagnosis.h"
 #include "analyze/expect.h"
 #include "analyze/figure.h"
 #include "analyze/model.h"
 #include "analyze/scaling.h"
 #include "base/json.h"
 #include "base/stats.h"
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Other programs' TCP sockets, sampled through sock_diag. */
 #pragma once
 
-#include "analyze/sample.h"
+#include "analyze/diagnose/sample.h"
 #include "base/memory.h"
 
 #include <sys/socket.h>

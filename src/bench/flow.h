@@ -1,10 +1,10 @@
 /* A flow while it runs: what the workers at its two ends share with the sampler. */
 #pragma once
 
-#include "analyze/classify.h"
+#include "analyze/diagnose/classify.h"
 #include "base/durations.h"
 #include "base/random.h"
-#include "bench/datagram_log.h"
+#include "bench/workload/datagram_log.h"
 #include "scenario/case.h"
 
 #include <pthread.h>

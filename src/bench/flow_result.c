@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "bench/cost.h"
+#include "bench/cpu/cost.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/tcpinfo.h"
-#include "bench/workload.h"
+#include "bench/workload/workload.h"
 
 #include <math.h>
 #include <stdlib.h>

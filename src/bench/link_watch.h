@@ -1,7 +1,7 @@
 /* The links as sampled: how full each is, and whether it kept its rate. */
 #pragma once
 
-#include "analyze/classify.h"
+#include "analyze/diagnose/classify.h"
 #include "bench/series.h"
 #include "topo/network.h"
 

@@ -1,8 +1,8 @@
 /* A finished trial as a report's run. */
 #include "base/clock.h"
 #include "base/json.h"
-#include "bench/cost.h"
 #include "bench/counters.h"
+#include "bench/cpu/cost.h"
 #include "bench/flow_result.h"
 #include "bench/review.h"
 #include "link/schedule.h"

@@ -4,13 +4,13 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "bench/ceiling.h"
-#include "bench/cost.h"
 #include "bench/counters.h"
+#include "bench/cpu/cost.h"
 #include "bench/remarks.h"
 #include "bench/selfcheck.h"
 #include "bench/sums.h"
 #include "link/schedule.h"
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

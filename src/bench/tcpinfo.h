@@ -1,7 +1,7 @@
 /* The kernel's view of a TCP socket, as a socket_sample. It needs Linux 5.4. */
 #pragma once
 
-#include "analyze/sample.h"
+#include "analyze/diagnose/sample.h"
 #include "base/error.h"
 
 #include <stddef.h>

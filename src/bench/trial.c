@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "bench/conditions.h"
 #include "bench/counters.h"
-#include "bench/sockopt.h"
 #include "bench/tap.h"
 #include "bench/tcpinfo.h"
-#include "bench/workload.h"
+#include "bench/workload/sockopt.h"
+#include "bench/workload/workload.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "bench/agent.h"
-#include "bench/cpu.h"
+#include "bench/cpu/cpu.h"
 #include "bench/flow_watch.h"
-#include "bench/gate.h"
 #include "bench/hystart.h"
 #include "bench/link_watch.h"
 #include "bench/worker.h"
+#include "bench/workload/gate.h"
 #include "scenario/route.h"
 
 /* A host is out of CPU when it uses this share of one for this long. */

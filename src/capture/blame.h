@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analyze/diagnosis.h"
+#include "analyze/diagnose/diagnosis.h"
 #include "capture/round.h"
 
 struct blame {

@@ -1,6 +1,6 @@
 #include "capture/describe.h"
 
-#include "analyze/diagnosis.h"
+#include "analyze/diagnose/diagnosis.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "capture/absent.h"

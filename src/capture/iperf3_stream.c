@@ -1,6 +1,6 @@
 #include "capture/iperf3_stream.h"
 
-#include "analyze/diagnosis.h"
+#include "analyze/diagnose/diagnosis.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"

@@ -7,7 +7,7 @@
 
 #include "base/histogram.h"
 #include "capture/stream.h"
-#include "report/cause.h"
+#include "model/cause.h"
 
 #define ROUND_RATES 15
 

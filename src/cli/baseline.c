@@ -1,6 +1,6 @@
 #include "cli/baseline.h"
 
-#include "report/load.h"
+#include "model/load.h"
 
 bool baseline_open(struct baseline *out, const char *path, const struct judge_options *options,
                    struct error *err)

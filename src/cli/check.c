@@ -1,4 +1,4 @@
-#include "analyze/vocabulary.h"
+#include "analyze/diagnose/vocabulary.h"
 #include "cli/cli.h"
 #include "render/plain.h"
 #include "render/render.h"

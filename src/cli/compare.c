@@ -2,7 +2,7 @@
 #include "cli/measuring.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "report/load.h"
+#include "model/load.h"
 #include "run/looks.h"
 
 /* With fewer runs Student's t is so wide that a look is wasted. */

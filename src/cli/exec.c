@@ -1,6 +1,6 @@
 #include "run/exec.h"
 
-#include "analyze/vocabulary.h"
+#include "analyze/diagnose/vocabulary.h"
 #include "cli/measuring.h"
 #include "cli/outputs.h"
 #include "scenario/scenario.h"

@@ -1,7 +1,7 @@
 /* What `compare` and `run --baseline` share: the options of a comparison, and bisection. */
 #pragma once
 
-#include "analyze/compare.h"
+#include "analyze/compare/compare.h"
 #include "cli/cli.h"
 
 struct judge_options {

@@ -1,6 +1,6 @@
 #include "cli/measuring.h"
 
-#include "analyze/vocabulary.h"
+#include "analyze/diagnose/vocabulary.h"
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/json.h"

@@ -2,7 +2,7 @@
 
 #include "cli/baseline.h"
 #include "cli/outputs.h"
-#include "report/load.h"
+#include "model/load.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cli/outputs.h"
 
-#include "report/load.h"
+#include "model/load.h"
 
 /* Showing succeeds whatever the verdict was: that belongs to the command that measured. */
 static int run(const void *options, char *const *operands, struct error *err)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "bench/gate.h"
+#include "bench/workload/gate.h"
 
 #include <string.h>
 #include <sys/stat.h>

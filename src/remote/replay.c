@@ -1,6 +1,6 @@
 #include "remote/replay.h"
 
-#include "analyze/inference.h"
+#include "analyze/diagnose/inference.h"
 #include "base/clock.h"
 #include "remote/half.h"
 

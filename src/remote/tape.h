@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/sample.h"
+#include "analyze/diagnose/sample.h"
 
 #include <stddef.h>
 

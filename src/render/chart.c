@@ -2,9 +2,9 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "model/cause.h"
 #include "render/palette.h"
 #include "render/plain.h"
-#include "report/cause.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 #include "render/page.h"
 
 #include "base/embed.h"
+#include "model/load.h"
 #include "render/plain.h"
-#include "report/load.h"
 
 EMBED_FILE(page_style, "src/render/page.css");
 EMBED_FILE(page_script, "src/render/page.js");

@@ -2,7 +2,7 @@
 #include "render/plain.h"
 #include "render/summary.h"
 
-#include "report/load.h"
+#include "model/load.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "render/palette.h"
 
+#include "model/cause.h"
 #include "render/writer.h"
-#include "report/cause.h"
 
 #define COLOR_PINK "#de5a9f"
 #define COLOR_BROWN "#ad7548"

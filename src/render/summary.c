@@ -1,8 +1,8 @@
 #include "render/summary.h"
 
-#include "report/cause.h"
-#include "report/load.h"
-#include "report/metric.h"
+#include "model/cause.h"
+#include "model/load.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include "base/format.h"
 #include "base/json.h"
+#include "model/cause.h"
 #include "render/writer.h"
-#include "report/cause.h"
 
 #define SUMMARY_CONNECTIONS 3
 #define SUMMARY_CASE_ROWS 60

@@ -1,7 +1,7 @@
 /* One case of a comparison: its metrics, its functions and its counters. */
 #include "render/summary.h"
 
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Each known figure, and how the cases stand against it. */
 #include "render/summary.h"
 
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "render/summary.h"
 
 #include "base/stats.h"
-#include "report/cause.h"
-#include "report/metric.h"
+#include "model/cause.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  */
 #include "render/summary.h"
 
-#include "report/load.h"
-#include "report/metric.h"
+#include "model/load.h"
+#include "model/metric.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "render/writer.h"
 
+#include "model/cause.h"
 #include "render/plain.h"
-#include "report/cause.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Two kernels, compared at fixed looks: runs are added until the verdict is clear. */
 #pragma once
 
-#include "analyze/compare.h"
+#include "analyze/compare/compare.h"
 #include "run/runner.h"
 
 struct looks_plan {

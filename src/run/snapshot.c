@@ -2,10 +2,10 @@
 
 #include "base/json.h"
 #include "bench/protocol.h"
+#include "kernel/modules.h"
 #include "run/guest_needs.h"
 #include "run/instrument.h"
 #include "vm/mailbox.h"
-#include "vm/modules.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "kernel/kernel.h"
 #include "run/transport.h"
-#include "vm/kernel.h"
 
 struct snapshot {
     struct kernel *kernel; /* for its image */

@@ -1,8 +1,8 @@
 /* From counts of blocks to a run's `profile`. See docs/kernels.md. */
 #pragma once
 
+#include "kernel/symbols.h"
 #include "vm/counts.h"
-#include "vm/symbols.h"
 
 #include <jansson.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vm/kernel.h"
+#include "kernel/kernel.h"
 #include "vm/qemu.h"
 
 #include <jansson.h>

@@ -1,11 +1,11 @@
 /* The inside of a vm, for vm.c, vm_finish.c and probe.c. */
 #pragma once
 
+#include "kernel/symbols.h"
 #include "vm/console.h"
 #include "vm/counts.h"
 #include "vm/inbox.h"
 #include "vm/placement.h"
-#include "vm/symbols.h"
 #include "vm/vm.h"
 #include "vm/watchdog.h"
 

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "bench/protocol.h"
+#include "kernel/symbols.h"
 #include "vm/console.h"
-#include "vm/symbols.h"
 
 #include <string.h>
 

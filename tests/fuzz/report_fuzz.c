@@ -1,8 +1,8 @@
 /* A stored document, through every renderer, and a report compared with itself. */
 #include "fuzz.h"
 
-#include "analyze/compare.h"
-#include "report/load.h"
+#include "analyze/compare/compare.h"
+#include "model/load.h"
 
 #include <unistd.h>
 

@@ -8,7 +8,7 @@
  */
 #include "base/clock.h"
 #include "base/file.h"
-#include "vm/modules.h"
+#include "kernel/modules.h"
 #include "vm/vm.h"
 
 #include <libgen.h>

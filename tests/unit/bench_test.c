@@ -6,7 +6,7 @@
 #include "bench/protocol.h"
 #include "bench/series.h"
 #include "bench/tcpinfo.h"
-#include "report/metric.h"
+#include "model/metric.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "noise.h"
 #include "unit.h"
 
-#include "analyze/compare.h"
+#include "analyze/compare/compare.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/random.h"

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analyze/classify.h"
+#include "analyze/diagnose/classify.h"
 #include "base/clock.h"
 #include "base/json.h"
 

@@ -2,7 +2,7 @@
 #include "noise.h"
 #include "unit.h"
 
-#include "analyze/compare.h"
+#include "analyze/compare/compare.h"
 #include "base/json.h"
 #include "base/memory.h"
 

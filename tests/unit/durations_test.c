@@ -5,7 +5,7 @@
 #include "base/durations.h"
 #include "base/lateness.h"
 #include "base/random.h"
-#include "bench/datagram_log.h"
+#include "bench/workload/datagram_log.h"
 
 #include <math.h>
 

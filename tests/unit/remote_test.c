@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analyze/inference.h"
+#include "analyze/diagnose/inference.h"
 #include "base/json.h"
 #include "remote/clocks.h"
 #include "remote/replay.h"

@@ -2,11 +2,11 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "model/load.h"
 #include "render/axis.h"
 #include "render/curve.h"
 #include "render/plain.h"
 #include "render/render.h"
-#include "report/load.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,70 @@
+/* A tally and its evidence, put into words: the `diagnosis` of reports and analyses. */
+#pragma once
+
+#include "analyze/diagnose/tally.h"
+
+#include <jansson.h>
+
+/* Advice on measuring better depends on what there is to change. */
+enum evidence_source {
+    SOURCE_UNSTATED, /* advised as a live run */
+    SOURCE_PACKETS,
+    SOURCE_IPERF3,
+};
+
+enum ending {
+    ENDING_UNREMARKABLE, /* or not seen */
+    ENDING_REFUSED,      /* a reset answered the SYN */
+    ENDING_CUT_SHORT,    /* a reset in mid-transfer */
+    ENDING_FROZEN,       /* silence in mid-transfer */
+    ENDING_UNANSWERED,   /* silence after the client's last message */
+    ENDING_UNCONNECTED,  /* nothing accepted the SYN */
+    ENDING_UNUSED,       /* no data */
+};
+
+/* The numbers that explanations quote. NaN is unknown, and is left out of the sentence. */
+struct evidence {
+    double goodput_bps;
+    double ceiling_bps; /* the goodput that the path allows */
+    double rtt_min_s, rtt_median_s;
+    double idle_rtt_s;      /* in the measured time, where the least RTT does not tell it */
+    double bdp_bytes;       /* one flow's, at its largest; by default the ceiling times the RTT */
+    double window_bytes;    /* the receiver's, typical while it was the limit */
+    double in_flight_bytes; /* typical */
+    double cwnd_bytes;      /* typical */
+    double sndbuf_bytes;    /* as granted */
+    double unread_bytes;    /* typical in the receiver's socket during its stalls */
+    double read_bytes;      /* the steps in which the window reopened after them */
+    double loss_rate;       /* segments lost, of those sent */
+    double retransmits;     /* without the spurious ones */
+    double needless_retransmits; /* where nothing was dropped */
+    double unfinished,
+        unfinished_longest_s;              /* at the end, if any was older than all that finished */
+    double pacing_limit_bps;               /* a cap that the program set */
+    double transaction_s;                  /* typical */
+    double client_think_s, server_think_s; /* in all */
+    double reply_wait_s, late_replies; /* the server's part between request and reply; how many */
+    double sender_cpu, receiver_cpu;   /* shares of one CPU */
+    double sender_cpu_ns_per_ack;
+    const char *example;   /* of several flows, the one whose sizes and times these are */
+    bool part_time;        /* the flow ran for only a part of the measured time */
+    bool did_not_run;      /* in the measured time */
+    bool loss_was_earlier; /* nothing was dropped in the measured time */
+    bool shared_cpu;       /* both ends and the link ran on one CPU */
+    bool window_unscaled;  /* the handshake is known not to have agreed on scaling */
+    bool aborted;          /* a reset came before either FIN */
+    enum ending ending;
+    double last_wait_s; /* the silence of a frozen or unanswered ending */
+    double connect_s;
+    bool syn_repeated;
+    bool met_old_connection; /* its ACK answered the SYN */
+    bool health_unproven; /* no data made a round trip, transfers pile up, or a FIN was repeated */
+    bool loss_is_bound;   /* `loss_rate` includes any spurious retransmissions */
+    enum evidence_source source;
+};
+
+/* All unknown. */
+struct evidence evidence_none(void);
+
+/* As docs/reports.md describes it: a new reference. */
+json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence);

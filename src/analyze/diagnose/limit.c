@@ -1,0 +1,274 @@
+#include "analyze/diagnose/limit.h"
+
+#include "base/clock.h"
+
+/* Congestion control that probes for the rate leaves a little of the link idle, and is healthy. */
+#define NEARLY_FULL 0.85
+
+static uint64_t written_bytes(const struct socket_sample *socket)
+{
+    return socket->sent_bytes + socket->unsent_bytes;
+}
+
+static bool in_slow_start(const struct socket_sample *socket)
+{
+    if (socket->bbr)
+        return socket->bbr_pacing_gain > 2;
+    return !socket->ssthresh_bytes || socket->cwnd_bytes < socket->ssthresh_bytes;
+}
+
+/* Linux wakes a writer once a third of the buffer is free. */
+static bool sndbuf_is_full(const struct socket_sample *socket)
+{
+    return 3 * socket->sndbuf_used_bytes > 2 * socket->sndbuf_bytes;
+}
+
+static bool sndbuf_holds_writer(const struct direction *d)
+{
+    const bool all_fitted = d->now->wants_to_write[d->side] == TOGGLE_OFF;
+    return d->writer->phase == SOCKET_OPEN && sndbuf_is_full(d->writer) && !all_fitted;
+}
+
+static bool has_run_dry(const struct socket_sample *socket)
+{
+    return socket->unsent_bytes < socket->mss_bytes;
+}
+
+static bool window_is_used_up(const struct socket_sample *socket)
+{
+    const uint64_t slack = MAX(socket->mss_bytes, socket->peer_window_bytes / 12);
+    return socket->unsent_bytes && socket->in_flight_bytes + slack > socket->peer_window_bytes;
+}
+
+static bool within_round_trips(const struct direction *d, int64_t then_ns, double count)
+{
+    const double limit_ns = count * (double)MAX(d->writer->rtt_ns, d->elapsed_ns);
+    return then_ns && (double)(d->now->time_ns - then_ns) <= limit_ns;
+}
+
+uint64_t limit_bytes_on_the_way(const struct direction *d)
+{
+    return d->writer->sent_bytes - MIN(d->writer->sent_bytes, d->reader->received_bytes);
+}
+
+static void remember_restart(const struct direction *d)
+{
+    const struct socket_sample *now = d->writer;
+    const struct socket_sample *before = d->writer_before;
+    const bool paused = !before->in_flight_segments && !before->unsent_bytes &&
+                        before->since_data_sent_ns >= 150 * NS_PER_MS;
+    if (paused && 4 * now->cwnd_bytes < 3 * before->cwnd_bytes && !now->recovering && !now->bbr) {
+        d->memory->cwnd_before_restart_bytes = before->cwnd_bytes;
+        d->memory->retransmits_at_restart = now->totals.retransmits;
+    } else if (now->totals.retransmits > d->memory->retransmits_at_restart) {
+        d->memory->cwnd_before_restart_bytes = 0;
+    }
+}
+
+static void remember_growth(const struct direction *d, uint64_t *largest, uint64_t size)
+{
+    if (size > *largest + *largest / 8) {
+        if (*largest)
+            d->memory->buffers_grew_ns = d->now->time_ns;
+        *largest = size;
+    }
+}
+
+void limit_remember(const struct direction *d)
+{
+    const struct socket_sample *now = d->writer;
+    const struct socket_sample *before = d->writer_before;
+    struct direction_memory *memory = d->memory;
+
+    /* A probe that the peer reports as a duplicate is no loss, nor one that cut no window. */
+    memory->lossy = now->totals.retransmits > now->totals.spurious_retransmits &&
+                    (now->ssthresh_bytes || now->bbr);
+    remember_restart(d);
+    remember_growth(d, &memory->largest_window_bytes, now->peer_window_bytes);
+    remember_growth(d, &memory->largest_sndbuf_bytes, now->sndbuf_bytes);
+    if (!now->recovering && ((has_run_dry(now) && sndbuf_holds_writer(d)) ||
+                             now->totals.sndbuf_limited_ns > before->totals.sndbuf_limited_ns))
+        memory->sndbuf_ran_dry_ns = d->now->time_ns;
+    if ((d->memory->unread.samples > 1 && window_is_used_up(now)) ||
+        (d->memory->unwritten.samples > 1 && has_run_dry(now)))
+        memory->stalled_ns = d->now->time_ns;
+    if (written_bytes(now) > written_bytes(before))
+        memory->last_burst_bytes = written_bytes(now) - written_bytes(before);
+
+    const double sent_bits =
+        8.0 * (double)(now->sent_bytes - MIN(now->sent_bytes, before->sent_bytes));
+    const double weight =
+        (double)d->elapsed_ns / (double)(d->elapsed_ns + MAX(2 * now->rtt_ns, 50 * NS_PER_MS));
+    memory->rate_bps += weight * (sent_bits / seconds_of(d->elapsed_ns) - memory->rate_bps);
+}
+
+bool limit_writer_is_late(const struct direction *d)
+{
+    if (d->writer->phase != SOCKET_OPEN || sndbuf_is_full(d->writer))
+        return false;
+    if (d->now->wants_to_write[d->side] != TOGGLE_UNSET)
+        return d->now->wants_to_write[d->side] == TOGGLE_ON;
+    /* Of another's program we see only that it filled much of its buffer and then stopped. */
+    return !d->now->exchanges && written_bytes(d->writer) == written_bytes(d->writer_before) &&
+           4 * d->memory->last_burst_bytes > d->writer->sndbuf_bytes;
+}
+
+bool limit_turns_are_quick(const struct direction *d)
+{
+    const uint64_t sent =
+        d->writer->totals.data_segments_out - d->writer_before->totals.data_segments_out;
+    return d->now->cpu_saturated ||
+           (int64_t)MAX(sent, d->client_segments) * 250 * NS_PER_US > d->elapsed_ns;
+}
+
+static bool reader_is_the_limit(const struct direction *d)
+{
+    const uint64_t on_the_way = limit_bytes_on_the_way(d);
+    const bool asleep = d->memory->unread.samples > 1;
+    if (!d->reader->unread_bytes)
+        return false;
+    if (window_is_used_up(d->writer))
+        return asleep || d->reader->unread_bytes > on_the_way;
+    /* A sample tends to fall just after a delivery, so fresh data proves nothing. */
+    if (d->now->exchanges)
+        return !on_the_way && (asleep || d->reader->since_data_received_ns) &&
+               !limit_turns_are_quick(d);
+    /* A receiver that cannot open its window holds back its ACKs, and those free the sender. */
+    return asleep && !on_the_way && d->writer->in_flight_segments;
+}
+
+static bool is_paced_at_its_limit(const struct direction *d)
+{
+    const double limit_bps = (double)d->writer->pacing_limit_bps;
+    return limit_bps > 0 && (double)d->writer->pacing_rate_bps >= 0.98 * limit_bps &&
+           d->memory->rate_bps > 0.7 * limit_bps;
+}
+
+/*
+ * The congestion window grows only while it is used, so it settles just above what a small send
+ * buffer can put in flight, and then looks like the limit itself.
+ */
+static bool sndbuf_is_the_limit(const struct direction *d)
+{
+    const struct socket_sample *writer = d->writer;
+    if (within_round_trips(d, d->memory->sndbuf_ran_dry_ns, 3))
+        return true;
+    return sndbuf_holds_writer(d) && 2 * writer->unsent_bytes < writer->in_flight_bytes &&
+           !within_round_trips(d, d->memory->buffers_grew_ns, 8) && !d->memory->lossy;
+}
+
+static enum cause why_cwnd_is_small(const struct direction *d)
+{
+    const struct socket_sample *writer = d->writer;
+    if (writer->cwnd_bytes < d->memory->cwnd_before_restart_bytes &&
+        (in_slow_start(writer) || !d->memory->lossy))
+        return CAUSE_IDLE_RESTART;
+    if (writer->bbr) {
+        const uint64_t lost = writer->totals.retransmits - writer->totals.spurious_retransmits;
+        if (d->memory->lossy && 100 * lost > writer->totals.data_segments_out)
+            return CAUSE_LOSS;
+        return in_slow_start(writer) ? CAUSE_SLOW_START : CAUSE_CONGESTION_WINDOW;
+    }
+    if (d->memory->lossy)
+        return CAUSE_LOSS;
+    if (3 * writer->in_flight_bytes < writer->cwnd_bytes)
+        return CAUSE_UNKNOWN;
+    return in_slow_start(writer) ? CAUSE_SLOW_START : CAUSE_CONGESTION_WINDOW;
+}
+
+/* All that was written has been sent. */
+static enum cause limit_when_dry(const struct direction *d)
+{
+    const struct socket_sample *writer = d->writer;
+    if (limit_writer_is_late(d))
+        return CAUSE_SENDER_STALL;
+    if (limit_bytes_on_the_way(d) &&
+        writer->since_data_sent_ns > 3 * writer->rtt_ns / 2 + 20 * NS_PER_MS &&
+        !d->now->path.backlogged)
+        return CAUSE_LOSS; /* waiting for a probe or a timeout */
+    if (writer->phase == SOCKET_OPEN && !d->now->exchanges)
+        return CAUSE_THINK_TIME;
+    if (d->now->path.backlogged)
+        return CAUSE_LINK;
+    /* The last flight of a transfer belongs to whatever made it take several. */
+    return d->memory->last_limit == CAUSE_UNKNOWN ? CAUSE_ROUND_TRIPS : d->memory->last_limit;
+}
+
+/* What the sockets alone would say. */
+static enum cause limit_in_hosts(const struct direction *d)
+{
+    const struct socket_sample *writer = d->writer;
+    if (reader_is_the_limit(d)) {
+        const bool client_is_late = d->side == SIDE_RECEIVER && !window_is_used_up(writer);
+        return client_is_late ? CAUSE_SENDER_STALL : CAUSE_RECEIVER_STALL;
+    }
+    if (writer->recovering)
+        return CAUSE_LOSS;
+    const bool more_to_write = sndbuf_holds_writer(d);
+    if (has_run_dry(writer) && !more_to_write && !window_is_used_up(writer))
+        return limit_when_dry(d);
+    if (is_paced_at_its_limit(d))
+        return CAUSE_CONGESTION_WINDOW;
+    if (d->now->exchanges && !more_to_write && !d->memory->lossy &&
+        writer->in_flight_bytes + writer->unsent_bytes <=
+            MIN(writer->cwnd_bytes, writer->peer_window_bytes))
+        return limit_when_dry(d); /* the message fits the windows, and is being paced out */
+
+    /* Autotuned buffers trail the congestion window while it opens. */
+    if (in_slow_start(writer) && within_round_trips(d, d->memory->buffers_grew_ns, 2))
+        return why_cwnd_is_small(d);
+    if (window_is_used_up(writer))
+        return CAUSE_RECEIVE_WINDOW;
+    /* BBR paces at the rate that a late program allows, so it meets the stall only at times. */
+    if (writer->bbr && within_round_trips(d, d->memory->stalled_ns, 10) &&
+        (d->memory->unread.samples || d->memory->unwritten.samples))
+        return d->memory->unread.samples ? CAUSE_RECEIVER_STALL : CAUSE_SENDER_STALL;
+    return sndbuf_is_the_limit(d) ? CAUSE_SEND_BUFFER : why_cwnd_is_small(d);
+}
+
+static bool link_is_the_limit(const struct direction *d, enum cause in_hosts)
+{
+    const struct path_state *path = &d->now->path;
+    const bool by_congestion_control =
+        in_hosts == CAUSE_LOSS || in_hosts == CAUSE_SLOW_START || in_hosts == CAUSE_UNKNOWN ||
+        (in_hosts == CAUSE_CONGESTION_WINDOW && !is_paced_at_its_limit(d));
+    const bool by_programs = cause_info(in_hosts)->stall || in_hosts == CAUSE_THINK_TIME;
+    if (path->way_back && by_programs)
+        return false;
+    /* Others may have filled the link while this flow is starved, or held by its own limits. */
+    const double of_fair_share =
+        path->flows > 1 ? d->memory->rate_bps * path->flows / path->capacity_bps : 1;
+    if (by_congestion_control && path->utilization >= NEARLY_FULL)
+        return !(of_fair_share < 0.1);
+    if (path->utilization >= LINK_FULL)
+        return !(of_fair_share < 0.7);
+
+    /* The slow average lags, so also ask whether this flow alone fills the pipe just now. */
+    const double pipe_bytes = path->capacity_bps / 8 * seconds_of(d->writer->rtt_min_ns);
+    if (by_programs || !(pipe_bytes > 0) ||
+        (double)d->writer->in_flight_bytes < LINK_FULL * pipe_bytes)
+        return false;
+    return path->recent_utilization >= LINK_FULL || (path->backlogged && !d->now->cpu_saturated &&
+                                                     (by_congestion_control || d->now->exchanges));
+}
+
+enum cause limit_find(const struct direction *d)
+{
+    const enum cause in_hosts = limit_in_hosts(d);
+    /* Tiny writes may fill a link with headers, but a socket with room takes all that is written.
+     */
+    if (in_hosts == CAUSE_SENDER_STALL && d->now->cpu_saturated && !d->now->exchanges &&
+        has_run_dry(d->writer) && d->now->wants_to_write[d->side] == TOGGLE_ON)
+        return CAUSE_CPU;
+    if (link_is_the_limit(d, in_hosts))
+        return CAUSE_LINK;
+    /* Congestion control that keeps no queue looks the same on a full path as on an idle one. */
+    if (in_hosts == CAUSE_CONGESTION_WINDOW && d->now->path.rate_unknown &&
+        !d->now->cpu_saturated && !is_paced_at_its_limit(d))
+        return CAUSE_UNKNOWN;
+    const bool waiting_by_design =
+        in_hosts == CAUSE_ROUND_TRIPS ||
+        (in_hosts == CAUSE_THINK_TIME && d->now->wants_to_write[d->side] == TOGGLE_OFF &&
+         written_bytes(d->writer) == written_bytes(d->writer_before));
+    return d->now->cpu_saturated && !waiting_by_design ? CAUSE_CPU : in_hosts;
+}

@@ -1,0 +1,119 @@
+/* Data one way: a single stream, timed or sized, or many short ones that arrive at random. */
+#include "base/clock.h"
+#include "bench/workload/stream.h"
+#include "bench/workload/workload.h"
+
+#include <errno.h>
+
+#define MAX_OPEN_TRANSFERS 10000
+
+static uint64_t goal_bytes(const struct flow *flow)
+{
+    return flow->spec->bytes ? flow->spec->bytes : UINT64_MAX;
+}
+
+static void close_after_peer(struct task *task)
+{
+    if (stream_read(task, UINT64_MAX) != TRANSFER_PENDING)
+        task_end(task);
+}
+
+static void receive(struct task *task)
+{
+    struct flow *flow = task->flow;
+    const enum transfer state = stream_read(task, goal_bytes(flow));
+    if (state == TRANSFER_EOF) {
+        errno = ECONNRESET;
+        task_fail(task, "the stream ended early");
+    } else if (state == TRANSFER_DONE && flow->spec->type == FLOW_BULK) {
+        flow->finished_ns = clock_now_ns(); /* the socket stays, for the last sample */
+    } else if (state == TRANSFER_DONE) {
+        flow_finish_transfer(flow, task->socket.client_port);
+        task->step = close_after_peer;
+        task_yield(task);
+    }
+}
+
+/* A limited flow writes what has fallen due, a millisecond's worth at a time. */
+static bool write_at_rate(struct task *task)
+{
+    const struct flow_spec *spec = task->flow->spec;
+    const double bytes_per_ns = (double)spec->rate_bps / 8e9;
+    const uint64_t piece = MIN(spec->sender.write_bytes, MAX(spec->rate_bps / 8000, 1448));
+    if (task->done_bytes == task->count) {
+        if (task->flow->connected && !task->mark_ns)
+            task->mark_ns = clock_now_ns();
+        const int64_t due_ns = task->mark_ns + (int64_t)((double)task->count / bytes_per_ns);
+        if (task->mark_ns && due_ns > clock_now_ns()) {
+            task_sleep_until(task, due_ns);
+            return false;
+        }
+        task->count = MIN(task->count + piece, goal_bytes(task->flow));
+    }
+    if (stream_write(task, task->count, piece) != TRANSFER_DONE)
+        return false;
+    if (task->done_bytes == goal_bytes(task->flow))
+        return true;
+    task_yield(task);
+    return false;
+}
+
+static void transmit(struct task *task)
+{
+    const struct flow_spec *spec = task->flow->spec;
+    const bool done = spec->rate_bps ? write_at_rate(task)
+                                     : stream_write(task, goal_bytes(task->flow),
+                                                    spec->sender.write_bytes) == TRANSFER_DONE;
+    if (!done)
+        return;
+    shutdown(task->socket.fd, SHUT_WR);
+    if (spec->type == FLOW_SHORT) {
+        task->step = close_after_peer;
+        task_yield(task);
+    }
+}
+
+static void start_stream(struct task *task)
+{
+    task->flow->started_ns = clock_now_ns();
+    task->step = transmit;
+    if (stream_connect(task, task->flow->started_ns))
+        transmit(task);
+}
+
+/* A transfer is timed from when it was due, so that a late sender cannot flatter it. */
+static void start_transfer(struct task *arrivals)
+{
+    struct flow *flow = arrivals->flow;
+    const int64_t due_ns = arrivals->due_ns;
+    const uint64_t finished = flow->ends[SIDE_RECEIVER].read_bytes / flow->spec->bytes;
+    if (++arrivals->count > finished + MAX_OPEN_TRANSFERS) {
+        struct error failure;
+        error_set(&failure, STATUS_INVALID,
+                  "%d transfers are open, since they arrive faster than the path carries them; "
+                  "lengthen `interval` or lower `bytes`",
+                  MAX_OPEN_TRANSFERS);
+        flow_fail(flow, &failure);
+        task_end(arrivals);
+        return;
+    }
+    const double gap_ns = (double)flow->spec->interval_ns * random_exponential(&flow->random);
+    task_sleep_until(arrivals, due_ns + (int64_t)gap_ns);
+
+    struct task *transfer = task_create(arrivals->worker, flow, SIDE_SENDER, transmit);
+    if (stream_connect(transfer, due_ns))
+        transmit(transfer);
+}
+
+static void accept_streams(struct task *listener)
+{
+    stream_accept(listener, receive);
+}
+
+static bool prepare(struct worker *receiver, struct flow *flow, struct error *err)
+{
+    return stream_listen(receiver, flow, accept_streams, err);
+}
+
+const struct workload workload_bulk = {.prepare = prepare, .start = start_stream};
+const struct workload workload_short = {.prepare = prepare, .start = start_transfer};

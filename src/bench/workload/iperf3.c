@@ -1,0 +1,229 @@
+/*
+ * The stock iperf3 as both ends. Its own figures are not used: its data connection, known by a
+ * fixed client port, is sampled through sock_diag and measured as ours are.
+ */
+#include "base/clock.h"
+#include "base/file.h"
+#include "bench/diag.h"
+#include "bench/tcpinfo.h"
+#include "bench/workload/sockopt.h"
+#include "bench/workload/workload.h"
+#include "topo/congestion.h"
+#include "topo/privilege.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CLIENT_PORT_OFFSET 12000
+#define LISTEN_TIMEOUT_NS (10 * NS_PER_S)
+
+struct arguments {
+    char *words[32];
+    char text[32][64];
+    size_t count;
+};
+
+static void add(struct arguments *arguments, const char *option, const char *value)
+{
+    char *word = arguments->text[arguments->count];
+    snprintf(word, sizeof arguments->text[0], "%s%s", option, value);
+    arguments->words[arguments->count++] = word;
+}
+
+static void add_number(struct arguments *arguments, const char *option, uint64_t value)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, value);
+    if (value)
+        add(arguments, option, digits);
+}
+
+static void add_address(struct arguments *arguments, const char *option, const struct flow_end *end)
+{
+    char host[INET6_ADDRSTRLEN] = "";
+    getnameinfo((const struct sockaddr *)&end->address, end->address_length, host, sizeof host,
+                NULL, 0, NI_NUMERICHOST);
+    add(arguments, option, host);
+}
+
+static struct sockaddr_storage data_address(const struct flow *flow, enum side side)
+{
+    struct sockaddr_storage address = flow->ends[side].address;
+    if (side == SIDE_SENDER)
+        ((struct sockaddr_in *)&address)->sin_port = htons(flow_port(flow) + CLIENT_PORT_OFFSET);
+    return address;
+}
+
+static uint64_t buffer_bytes(const struct flow_spec *spec)
+{
+    return MAX(MAX(spec->sender.sndbuf_bytes, spec->sender.rcvbuf_bytes),
+               MAX(spec->receiver.sndbuf_bytes, spec->receiver.rcvbuf_bytes));
+}
+
+/* It runs until it is killed, so anything on its standard error, or its end, is a failure. */
+static void hear_complaint(struct task *task)
+{
+    char text[512] = "";
+    if (read(task->socket.fd, text, sizeof text - 1) < 0 && errno == EAGAIN) {
+        task_wait(task, EPOLLIN);
+        return;
+    }
+    text[strcspn(text, "\n")] = '\0';
+    struct error failure;
+    error_set(&failure, STATUS_INVALID, "%s", text[0] ? text : "iperf3 ended early");
+    if (!task->flow->stopped)
+        flow_fail(task->flow, &failure);
+    task_end(task);
+}
+
+static bool spawn(struct worker *worker, struct flow *flow, enum side side,
+                  struct arguments *arguments, struct error *err)
+{
+    struct flow_end *end = &flow->ends[side];
+    int complaints[2];
+    end->diag = diag_open(err);
+    if (!end->diag)
+        return false;
+    if (pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe");
+    AUTO_CLOSE int ours = complaints[0];
+    AUTO_CLOSE int theirs = complaints[1];
+
+    add_address(arguments, "--bind=", end);
+    add_number(arguments, "--port=", flow_port(flow));
+    add(arguments, "--interval=0", "");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, theirs, STDERR_FILENO);
+    privilege_pass_on_net_admin();
+    /* It names its congestion control only after connecting, and BBR's pacing would stay on. */
+    file_write_text("/proc/sys/net/ipv4/tcp_congestion_control", "reno");
+    pid_t pid = 0;
+    errno = posix_spawnp(&pid, "iperf3", &actions, NULL, arguments->words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (errno)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot run iperf3 (apt-get install iperf3)");
+    end->program = pid;
+
+    struct task *listener = task_create(worker, flow, side, hear_complaint);
+    if (task_adopt(listener, TAKE_FD(ours)))
+        task_wait(listener, EPOLLIN);
+    return true;
+}
+
+static bool sample(const struct flow *flow, enum side side, struct socket_sample *out,
+                   bool *listening, struct error *err)
+{
+    const struct sockaddr_storage local = data_address(flow, side);
+    const struct sockaddr_storage remote = data_address(flow, !side);
+    return diag_sample(flow->ends[side].diag, &local, &remote, out, listening, err);
+}
+
+static bool prepare(struct worker *receiver, struct flow *flow, struct error *err)
+{
+    struct arguments arguments = {0};
+    add(&arguments, "iperf3", "");
+    add(&arguments, "--server", "");
+    if (!congestion_check(flow->spec->cc, err) ||
+        !sockopt_check_plain_buffers(buffer_bytes(flow->spec), err) ||
+        !spawn(receiver, flow, SIDE_RECEIVER, &arguments, err))
+        return false;
+
+    const int64_t deadline_ns = clock_now_ns() + LISTEN_TIMEOUT_NS;
+    for (bool listening = false; !listening;) {
+        struct socket_sample none;
+        if (clock_now_ns() > deadline_ns)
+            return fail(err, STATUS_UNSUPPORTED,
+                        "iperf3 --server was not seen to listen; check that it runs here, and that "
+                        "the kernel has CONFIG_INET_DIAG");
+        clock_sleep_until(clock_now_ns() + 2 * NS_PER_MS);
+        if (!sample(flow, SIDE_RECEIVER, &none, &listening, err))
+            return false;
+    }
+    return true;
+}
+
+static void start(struct task *task)
+{
+    struct flow *flow = task->flow;
+    const struct flow_spec *spec = flow->spec;
+    struct arguments arguments = {0};
+    add(&arguments, "iperf3", "");
+    add_address(&arguments, "--client=", &flow->ends[SIDE_RECEIVER]);
+    add(&arguments, "--time=0", "");
+    add(&arguments, "--congestion=", spec->cc);
+    add_number(&arguments, "--cport=", flow_port(flow) + CLIENT_PORT_OFFSET);
+    add_number(&arguments, "--length=", spec->sender.write_bytes);
+    add_number(&arguments, "--window=", buffer_bytes(spec));
+    add_number(&arguments, "--set-mss=", spec->sender.mss_bytes);
+    add_number(&arguments, "--bitrate=", spec->rate_bps);
+    add_number(&arguments, "--fq-rate=", spec->sender.pacing_rate_bps);
+    if (spec->sender.nodelay)
+        add(&arguments, "--no-delay", "");
+
+    struct error failure;
+    if (!spawn(task->worker, flow, SIDE_SENDER, &arguments, &failure))
+        flow_fail(flow, &failure);
+    task_end(task);
+}
+
+/* With a rate, it pauses whenever it is ahead. Otherwise only its socket can tell. */
+static enum toggle wants_to_write(struct flow *flow, uint64_t written_bytes)
+{
+    const struct flow_spec *spec = flow->spec;
+    if (!spec->rate_bps || written_bytes < spec->sender.write_bytes)
+        return TOGGLE_UNSET;
+    if (!flow->started_ns)
+        flow->started_ns = clock_now_ns();
+    const double due_bytes =
+        (double)spec->rate_bps / 8 * seconds_of(clock_now_ns() - flow->started_ns);
+    return (double)(written_bytes + spec->sender.write_bytes) > 0.99 * due_bytes ? TOGGLE_OFF
+                                                                                 : TOGGLE_UNSET;
+}
+
+static bool look(struct flow *flow, struct flow_view *view, struct error *err)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct socket_sample *socket = &view->ends[side];
+        bool listening = false;
+        if (flow->ends[side].program && !sample(flow, side, socket, &listening, err))
+            return false;
+        if (socket->phase == SOCKET_ABSENT || flow->stopped)
+            continue; /* the totals stay as they last were */
+        view->totals[side] = socket->totals;
+        view->read_bytes[side] = socket->received_bytes - socket->unread_bytes;
+        view->written_bytes[side] = socket->sent_bytes + socket->unsent_bytes;
+    }
+    view->wants_to_write[SIDE_SENDER] = wants_to_write(flow, view->written_bytes[SIDE_SENDER]);
+    view->connection = view->ends[SIDE_SENDER].phase != SOCKET_ABSENT;
+    if (view->ends[SIDE_SENDER].rtt_min_ns) {
+        view->rtt_min_ns = tcpinfo_least_rtt_ns(&view->ends[SIDE_SENDER]);
+        flow->connected = true;
+    }
+    return true;
+}
+
+/* The server first: its unread data then resets the connection, which stops the client's too. */
+static void stop(struct flow *flow)
+{
+    flow->stopped = true;
+    for (int side = SIDE_RECEIVER; side >= SIDE_SENDER; side--) {
+        const pid_t pid = atomic_exchange(&flow->ends[side].program, 0);
+        if (pid > 0 && kill(pid, SIGKILL) == 0)
+            waitpid(pid, NULL, 0);
+    }
+}
+
+const struct workload workload_iperf3 = {
+    .prepare = prepare, .start = start, .look = look, .stop = stop};

@@ -1,0 +1,213 @@
+#include "bench/workload/stream.h"
+
+#include "base/clock.h"
+#include "bench/workload/gate.h"
+#include "bench/workload/sockopt.h"
+#include "topo/congestion.h"
+
+#include <errno.h>
+#include <linux/errqueue.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/epoll.h>
+
+/* System calls that one task may make before the others have a turn. */
+#define TURN 16
+
+static const struct end_spec *spec_of(const struct task *task)
+{
+    return task->flow->ends[task->side].spec;
+}
+
+static uint16_t port_of(const struct sockaddr_storage *address)
+{
+    struct sockaddr_in inet; /* its port is in the same place for IPv6 */
+    memcpy(&inet, address, sizeof inet);
+    return inet.sin_port;
+}
+
+bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, struct error *err)
+{
+    struct flow_end *end = &flow->ends[SIDE_RECEIVER];
+    if (!congestion_check(flow->spec->cc, err))
+        return false;
+    /* The sender's options too, so that a refusal comes before anything is measured. */
+    if (!flow->gate && !sockopt_check_end(flow, SIDE_SENDER, err))
+        return false;
+    AUTO_CLOSE int fd = sockopt_socket(flow, SIDE_RECEIVER, err);
+    if (fd < 0)
+        return false;
+    gate_tie_to_process(flow, fd);
+    if (flow->gate) /* a real host remembers the last run's connections */
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(fd, (const struct sockaddr *)&end->address, end->address_length) < 0 ||
+        listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&end->address, &end->address_length) < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot listen on port %u", flow_port(flow));
+    sockopt_renew_quickack(fd, end->spec); /* connections inherit it, but listen() has reset it */
+
+    struct task *listener = task_create(worker, flow, SIDE_RECEIVER, accept);
+    if (task_adopt(listener, TAKE_FD(fd)))
+        task_wait(listener, EPOLLIN);
+    return true;
+}
+
+static void await_proof(struct task *task)
+{
+    const enum gate_verdict verdict = gate_judge(task->flow, task->socket.fd);
+    if (verdict == GATE_ADMITTED) {
+        flow_publish(task->flow, SIDE_RECEIVER, &task->socket);
+        task->step = task->serve;
+        task->step(task);
+    } else if (verdict == GATE_UNDECIDED && !task->hung_up) {
+        task_wait(task, EPOLLIN);
+    } else {
+        gate_refuse(task->flow->gate, task->socket.fd);
+        task_end(task);
+    }
+}
+
+void stream_accept(struct task *listener, task_step *serve)
+{
+    struct gate *gate = listener->flow->gate;
+    for (;;) {
+        struct sockaddr_storage peer = {0};
+        socklen_t length = sizeof peer;
+        AUTO_CLOSE int fd = accept4(listener->socket.fd, (struct sockaddr *)&peer, &length,
+                                    SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd < 0)
+            break;
+        if (gate && !gate_knows(gate, &peer)) {
+            gate_refuse(gate, fd);
+            continue;
+        }
+        struct task *task = task_create(listener->worker, listener->flow, SIDE_RECEIVER,
+                                        gate ? await_proof : serve);
+        if (!task_adopt(task, TAKE_FD(fd)))
+            continue;
+        sockopt_renew_quickack(task->socket.fd, spec_of(task));
+        task->socket.client_port = port_of(&peer);
+        task->serve = serve;
+        if (!gate)
+            flow_publish(task->flow, SIDE_RECEIVER, &task->socket);
+        task_yield(task);
+    }
+    if (errno == EAGAIN)
+        task_wait(listener, EPOLLIN);
+    else
+        task_fail(listener, "cannot accept a connection");
+}
+
+bool stream_connect(struct task *task, int64_t started_ns)
+{
+    const struct flow_end *peer = &task->flow->ends[SIDE_RECEIVER];
+    struct error failure;
+    AUTO_CLOSE int fd = sockopt_socket(task->flow, SIDE_SENDER, &failure);
+    if (fd < 0) {
+        flow_fail(task->flow, &failure);
+        task_end(task);
+        return false;
+    }
+    gate_tie_to_process(task->flow, fd);
+    struct sockaddr_storage own = {0};
+    socklen_t length = sizeof own;
+    if ((connect(fd, (const struct sockaddr *)&peer->address, peer->address_length) < 0 &&
+         errno != EINPROGRESS) ||
+        getsockname(fd, (struct sockaddr *)&own, &length) < 0) {
+        if (errno != EADDRNOTAVAIL) {
+            task_fail(task, "cannot connect");
+            return false;
+        }
+        error_set(&failure, STATUS_INVALID,
+                  "the sender has run out of ports, each of which stays in TIME_WAIT for a minute "
+                  "after its connection; "
+                  "widen net.ipv4.ip_local_port_range, set net.ipv4.tcp_tw_reuse to 1, or connect "
+                  "less often");
+        flow_fail(task->flow, &failure);
+        task_end(task);
+        return false;
+    }
+    if (!task_adopt(task, TAKE_FD(fd)))
+        return false;
+    task->socket.client_port = port_of(&own);
+    task->socket.started_ns = started_ns;
+    flow_publish(task->flow, SIDE_SENDER, &task->socket);
+    return true;
+}
+
+/* Unread notices use up the socket's option memory. The buffer's content never matters. */
+static void drain_zerocopy_notices(struct task *task)
+{
+    for (;;) {
+        _Alignas(struct cmsghdr) char control[128];
+        struct msghdr message = {.msg_control = control, .msg_controllen = sizeof control};
+        if (recvmsg(task->socket.fd, &message, MSG_ERRQUEUE) < 0 || !CMSG_FIRSTHDR(&message))
+            return;
+        struct sock_extended_err notice;
+        memcpy(&notice, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof notice);
+        if (notice.ee_code == SO_EE_CODE_ZEROCOPY_COPIED)
+            task->flow->zerocopy_was_copied = true;
+    }
+}
+
+enum transfer stream_write(struct task *task, uint64_t goal_bytes, uint64_t chunk_bytes)
+{
+    const struct end_spec *spec = spec_of(task);
+    const int flags = MSG_NOSIGNAL | (spec->zerocopy ? MSG_ZEROCOPY : 0);
+    if (spec->zerocopy)
+        drain_zerocopy_notices(task);
+
+    for (int turn = 0; task->done_bytes < goal_bytes; turn++) {
+        if (turn == TURN) {
+            task_yield(task);
+            return TRANSFER_PENDING;
+        }
+        const size_t wanted = MIN(chunk_bytes, goal_bytes - task->done_bytes);
+        const ssize_t wrote = gate_send(task, wanted, flags);
+        if (wrote < 0 && errno != EAGAIN && !(errno == ENOBUFS && spec->zerocopy)) {
+            task_fail(task, "cannot send");
+            return TRANSFER_PENDING;
+        }
+        task->socket.wants_to_write = wrote < 0 || task->done_bytes + (uint64_t)wrote < goal_bytes;
+        if (wrote < 0) {
+            task_wait(task, EPOLLOUT);
+            return TRANSFER_PENDING;
+        }
+        task->done_bytes += (uint64_t)wrote;
+        task->flow->ends[task->side].written_bytes += (uint64_t)wrote;
+        if (!task->flow->connected)
+            task->flow->connected = true;
+    }
+    return TRANSFER_DONE;
+}
+
+enum transfer stream_read(struct task *task, uint64_t goal_bytes)
+{
+    const struct end_spec *spec = spec_of(task);
+    for (int turn = 0; task->done_bytes < goal_bytes; turn++) {
+        if (turn == TURN) {
+            task_yield(task);
+            return TRANSFER_PENDING;
+        }
+        const size_t wanted = MIN(spec->read_bytes, goal_bytes - task->done_bytes);
+        const ssize_t got = gate_receive(task, wanted, spec->discard ? MSG_TRUNC : 0);
+        if (got == 0)
+            return TRANSFER_EOF;
+        if (got < 0 && errno != EAGAIN) {
+            task_fail(task, errno == EPROTO ? "a stranger guessed the start of the secret"
+                                            : "cannot receive");
+            return TRANSFER_PENDING;
+        }
+        if (got > 0) {
+            task->done_bytes += (uint64_t)got;
+            task->flow->ends[task->side].read_bytes += (uint64_t)got;
+            sockopt_renew_quickack(task->socket.fd, spec);
+        }
+        /* A short read has emptied the socket, and saves asking again, unless waiting costs. */
+        if (got < 0 || ((size_t)got < wanted && !task->hung_up && !spec->wakeup_delay_ns)) {
+            task_wait(task, EPOLLIN);
+            return TRANSFER_PENDING;
+        }
+    }
+    return TRANSFER_DONE;
+}

@@ -1,0 +1,217 @@
+#include "kernel/kernel.h"
+
+#include <libgen.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Offsets in an image, from the kernel's "The Linux/x86 Boot Protocol". */
+enum {
+    SETUP_SECTORS_AT = 0x1f1,
+    SYSTEM_PARAGRAPHS_AT = 0x1f4,
+    SETUP_AT = 0x200,
+    MAGIC_AT = 0x202,
+    VERSION_POINTER_AT = 0x20e,
+    LOAD_FLAGS_AT = 0x236,
+    HEADER_END = 0x238,
+    LOAD_FLAG_64_BIT = 1,
+};
+
+static bool starts_with(const struct blob *blob, const char *magic)
+{
+    return blob->length >= strlen(magic) && memcmp(blob->data, magic, strlen(magic)) == 0;
+}
+
+static size_t little_endian(const struct blob *blob, size_t at, size_t bytes)
+{
+    size_t value = 0;
+    while (bytes--)
+        value = value << 8 | (uint8_t)blob->data[at + bytes];
+    return value;
+}
+
+static bool read_release(struct kernel *kernel, struct error *err)
+{
+    const struct blob *image = &kernel->image;
+    if (starts_with(image, "\177ELF"))
+        return fail(err, STATUS_USAGE,
+                    "an ELF file, not a boot image; give the build tree, or its %s",
+                    &IMAGE_IN_TREE[1]);
+    if (image->length < HEADER_END || memcmp(image->data + MAGIC_AT, "HdrS", 4) != 0)
+        return fail(err, STATUS_USAGE, "not an x86 bzImage or vmlinuz, nor a Debian package");
+    if (!(little_endian(image, LOAD_FLAGS_AT, 2) & LOAD_FLAG_64_BIT))
+        return fail(err, STATUS_UNSUPPORTED, "a 32-bit kernel; build it with CONFIG_64BIT=y");
+
+    const size_t version_at = SETUP_AT + little_endian(image, VERSION_POINTER_AT, 2);
+    const size_t whole_bytes = (little_endian(image, SETUP_SECTORS_AT, 1) + 1) * 512 +
+                               little_endian(image, SYSTEM_PARAGRAPHS_AT, 4) * 16;
+    if (version_at >= image->length || whole_bytes > image->length + 15)
+        return fail(err, STATUS_USAGE, "the image is cut short: %zu bytes of %zu", image->length,
+                    whole_bytes);
+    const char *version = image->data + version_at;
+    snprintf(kernel->release, sizeof kernel->release, "%.*s", (int)strcspn(version, " /"), version);
+    return true;
+}
+
+struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name)
+{
+    const char *slash = strrchr(file_name, '/');
+    char *name = xstrdup(slash ? slash + 1 : file_name);
+    name[strcspn(name, ".")] = '\0';
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    kernel->modules = grow_array(kernel->modules, kernel->module_count, &kernel->module_capacity,
+                                 sizeof *kernel->modules);
+    kernel->modules[kernel->module_count] = (struct kernel_module){.name = name};
+    return &kernel->modules[kernel->module_count++];
+}
+
+/* Leaves `blob` empty if there is no such file. */
+static bool read_if_there(struct blob *blob, const char *directory, const char *name)
+{
+    struct error ignored;
+    AUTO_FREE char *path = xasprintf("%s/%s", directory, name);
+    return blob_read_file(blob, path, &ignored);
+}
+
+/* Both a build tree and an installed release list their modules in modules.order. */
+static bool list_modules(struct kernel *kernel, const char *directory)
+{
+    static const char *const suffixes[] = {".ko", ".ko.xz", ".ko.zst", ".ko.gz"};
+    AUTO_BLOB order = {0};
+    if (!read_if_there(&order, directory, "modules.order"))
+        return false;
+    char *rest = order.data;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *dot = strrchr(line, '.');
+        for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
+            AUTO_FREE char *path =
+                xasprintf("%s/%.*s%s", directory, (int)(dot - line), line, suffixes[i]);
+            if (access(path, F_OK) == 0) {
+                kernel_list_module(kernel, line)->path = TAKE(path);
+                break;
+            }
+        }
+    }
+    return true;
+}
+
+/* As lib/modules/RELEASE/vmlinuz does. */
+static bool lies_in_release(const struct kernel *kernel, const char *directory)
+{
+    const char *slash = strrchr(directory, '/');
+    return slash && strcmp(slash + 1, kernel->release) == 0;
+}
+
+/* Looks where an image's modules and configuration are, were it built, unpacked or installed. */
+static void find_companions(struct kernel *kernel, const char *image_path)
+{
+    AUTO_FREE char *path = realpath(image_path, NULL) ?: xstrdup(image_path);
+    const size_t tree_length = strlen(path) - MIN(strlen(path), strlen(IMAGE_IN_TREE));
+    if (strcmp(path + tree_length, IMAGE_IN_TREE) == 0) {
+        path[tree_length] = '\0';
+        read_if_there(&kernel->config, path, ".config");
+        list_modules(kernel, path);
+        return;
+    }
+    static const char *const roots[] = {"%s/../lib/modules/%s", "%s/../usr/lib/modules/%s",
+                                        "%s/lib/modules/%s", "%s/../%s", "%.0s/lib/modules/%s"};
+    const char *directory = dirname(path);
+    AUTO_FREE char *config_name = xasprintf("config-%s", kernel->release);
+    if (!read_if_there(&kernel->config, directory, config_name) &&
+        lies_in_release(kernel, directory))
+        read_if_there(&kernel->config, directory, "config");
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        AUTO_FREE char *root = xasprintf(roots[i], directory, kernel->release);
+        if (list_modules(kernel, root))
+            return;
+    }
+}
+
+/* The file that `name` stands for. The caller frees. */
+static char *find_file(const char *name, struct error *err)
+{
+    static const char *const installed[] = {"/boot/vmlinuz-%s", "/lib/modules/%s/vmlinuz"};
+    struct stat status;
+    if (stat(name, &status) == 0) {
+        AUTO_FREE char *path =
+            xasprintf("%s%s", name, S_ISDIR(status.st_mode) ? IMAGE_IN_TREE : "");
+        if (access(path, F_OK) == 0)
+            return TAKE(path);
+        return kernel_find_package(name, err);
+    }
+    if (strchr(name, '/')) {
+        error_set_errno(err, STATUS_USAGE, "%s: cannot read", name);
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(installed); i++) {
+        AUTO_FREE char *path = xasprintf(installed[i], name);
+        if (access(path, F_OK) == 0)
+            return TAKE(path);
+    }
+    error_set(err, STATUS_USAGE,
+              "%s: no such file or directory, and no installed kernel (/boot/vmlinuz-%s)", name,
+              name);
+    return NULL;
+}
+
+static bool read_kernel(struct kernel *kernel, const char *path, struct error *err)
+{
+    AUTO_BLOB file = {0};
+    if (!blob_read_file(&file, path, err))
+        return false;
+    if (starts_with(&file, "!<arch>\n"))
+        return (kernel_read_packages(kernel, path, err) && read_release(kernel, err)) ||
+               fail_in(err, "%s", path);
+    blob_append(&kernel->image, file.data, file.length);
+    if (!read_release(kernel, err))
+        return fail_in(err, "%s", path);
+    find_companions(kernel, path);
+    return true;
+}
+
+struct kernel *kernel_open(const char *name, struct error *err)
+{
+    AUTO(kernel) *kernel = xcalloc(1, sizeof *kernel);
+    AUTO_FREE char *path = find_file(name, err);
+    return path && read_kernel(kernel, path, err) ? TAKE(kernel) : NULL;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->module_count; i++) {
+        free(kernel->modules[i].name);
+        free(kernel->modules[i].path);
+        blob_clear(&kernel->modules[i].file);
+    }
+    free(kernel->modules);
+    blob_clear(&kernel->image);
+    blob_clear(&kernel->config);
+    free(kernel);
+}
+
+const struct kernel_module *kernel_find_module(const struct kernel *kernel, const char *name)
+{
+    AUTO_FREE char *wanted = xstrdup(name);
+    for (char *dash = wanted; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    for (size_t i = 0; i < kernel->module_count; i++)
+        if (strcmp(kernel->modules[i].name, wanted) == 0)
+            return &kernel->modules[i];
+    return NULL;
+}
+
+bool kernel_lacks(const struct kernel *kernel, const char *option)
+{
+    AUTO_FREE char *line = xasprintf("\n%s=", option);
+    return kernel->config.length > 0 && !strstr(kernel->config.data, line);
+}
+
+bool kernel_has_as_module(const struct kernel *kernel, const char *option)
+{
+    AUTO_FREE char *line = xasprintf("\n%s=m", option);
+    return kernel->config.length > 0 && strstr(kernel->config.data, line);
+}

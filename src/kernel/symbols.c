@@ -1,0 +1,96 @@
+#include "kernel/symbols.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PAGE_BYTES UINT64_C(4096)
+
+/* "ffffffffc0001000 t netem_enqueue\t[sch_netem]" */
+static bool parse_line(char *line, struct symbol *out)
+{
+    char *rest;
+    out->address = strtoull(line, &rest, 16);
+    if (strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+        return false;
+    rest += 3;
+    char *name = strsep(&rest, "\t");
+    out->module = rest && *rest == '[' ? strsep(&rest, "]") + 1 : "";
+    out->is_entry = !strstr(name, ".cold");
+    /* A function's ".part" is called in its own right, often from the rest, so it stays apart. */
+    char *part = strstr(name, ".part");
+    *(part ? part + strlen(".part") : name + strcspn(name, ".")) = '\0';
+    out->name = name;
+    return *name && strcmp(out->module, "bpf") != 0;
+}
+
+/* Of several names for one address, the lowest rank is the one that a reader knows. */
+static size_t rank_of(const char *name)
+{
+    const bool bounds_section = fnmatch("_*text*", name, 0) == 0 && !strstr(name, "context");
+    return (bounds_section ? 100 : 0) + strspn(name, "_");
+}
+
+static int by_address_and_rank(const void *left, const void *right)
+{
+    const struct symbol *a = left;
+    const struct symbol *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (int)rank_of(a->name) - (int)rank_of(b->name) ?: strcmp(a->name, b->name);
+}
+
+/*
+ * Kallsyms gives no sizes. A function reaches to the next, but the last of a module (or of the
+ * kernel) only through the guard page that must follow its own page: BPF's code may lie beyond.
+ */
+static void set_ends(struct symbols *symbols)
+{
+    for (size_t i = 0; i < symbols->count; i++) {
+        struct symbol *symbol = &symbols->items[i];
+        symbol->end = (symbol->address / PAGE_BYTES + 2) * PAGE_BYTES;
+        if (i + 1 < symbols->count && strcmp(symbol[1].module, symbol->module) == 0)
+            symbol->end = symbol[1].address;
+    }
+}
+
+struct symbols *symbols_parse(const char *kallsyms)
+{
+    struct symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->text = xstrdup(kallsyms);
+    size_t capacity = 0;
+    size_t count = 0;
+    char *rest = symbols->text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        symbols->items = grow_array(symbols->items, count, &capacity, sizeof *symbols->items);
+        count += parse_line(line, &symbols->items[count]);
+    }
+    if (count > 0)
+        qsort(symbols->items, count, sizeof *symbols->items, by_address_and_rank);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || symbols->items[i].address != symbols->items[symbols->count - 1].address)
+            symbols->items[symbols->count++] = symbols->items[i];
+    set_ends(symbols);
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    free(symbols->items);
+    free(symbols->text);
+    free(symbols);
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = symbols->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (symbols->items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && address < symbols->items[low - 1].end ? &symbols->items[low - 1] : NULL;
+}
