@@ -2,7 +2,8 @@
 # load: tolerant
 # Builds with the compilers and libraries of other Debian releases, with warnings as errors.
 
-LIBRARIES=(libc6-dev libjansson-dev libmnl-dev libarchive-dev libkmod-dev zlib1g-dev uthash-dev)
+LIBRARIES=(libc6-dev libjansson-dev libnl-route-3-dev libmnl-dev libbpf-dev
+    libarchive-dev libkmod-dev zlib1g-dev uthash-dev)
 
 fetch() { "$ROOT/tests/platforms/fetch" "$@"; }
 
