@@ -2,9 +2,9 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "capture/iperf3.h"
-#include "capture/pcap.h"
-#include "capture/tcpdump.h"
+#include "capture/read/iperf3.h"
+#include "capture/read/pcap.h"
+#include "capture/read/tcpdump.h"
 
 #define MAX_TEXT_BYTES (512 * 1024 * 1024)
 

@@ -12,8 +12,8 @@ static bool is_same_host(const char *one, const char *other)
     return strcasecmp(one, other) == 0;
 }
 
-bool filter_admits(const struct filter *filter, uint64_t index, const char *const addresses[2],
-                   const uint32_t ports[2])
+bool filter_admits(const struct connection_filter *filter, uint64_t index,
+                   const char *const addresses[2], const uint32_t ports[2])
 {
     return (!filter->by_index || index == filter->index) &&
            (!filter->by_port || ports[0] == filter->port || ports[1] == filter->port) &&

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 
-static void note_capture(json_t *notes, json_t *quoted, const struct connection *connection,
+static void note_capture(json_t *notes, json_t *quoted, const struct tcp_connection *connection,
                          int sender)
 {
     const struct stream *stream = &connection->streams[sender];
@@ -19,12 +19,12 @@ static void note_capture(json_t *notes, json_t *quoted, const struct connection 
                           stream->window.basis == SCALE_INFERRED
                               ? "it was inferred from the ACKs"
                               : "the size of the window is unknown");
-    if (stream_trusts_reach(stream) && !stream_trusts_reach(back) && connection->now_ns)
+    if (stream_has_rtt(stream) && !stream_has_rtt(back) && connection->now_ns)
         json_append_textf(
             notes,
             "from the point of capture to the receiver and back took %s; the "
             "sender's part of the RTT does not show",
-            format_seconds(json_quote(quoted, "receiver_rtt_s", seconds_of(stream->reach_ns)))
+            format_seconds(json_quote(quoted, "receiver_rtt_s", seconds_of(stream->partial_rtt_ns)))
                 .text);
     if (connection->duplicates)
         json_append_textf(
@@ -32,7 +32,7 @@ static void note_capture(json_t *notes, json_t *quoted, const struct connection 
             format_count(json_quote(quoted, "duplicates", connection->duplicates)).text);
     if (connection->backward_steps)
         json_append_textf(notes, "the capture's clock runs backwards at times");
-    if (connection->flaws.many_lost)
+    if (connection->defects.many_lost)
         json_append_textf(notes,
                           "too many lines are incomplete to give a cause, goodput, RTT or window");
     if (connection_lacks_time(connection))
@@ -45,32 +45,32 @@ static void note_capture(json_t *notes, json_t *quoted, const struct connection 
             format_bytes(json_quote(quoted, "missing_bytes", stream->unseen_bytes)).text);
 }
 
-static void note_traffic(json_t *notes, json_t *quoted, const struct connection *connection)
+static void note_traffic(json_t *notes, json_t *quoted, const struct tcp_connection *connection)
 {
     const struct stream *streams = connection->streams;
     const double spurious = connection_spurious(connection);
     const double reordered = streams[0].reordered + streams[1].reordered;
-    const int64_t idle_ns = connection->now_ns - connection->blame.cursor_ns;
+    const int64_t idle_ns = connection->now_ns - connection->classifier.cursor_ns;
     if (spurious)
         json_append_textf(notes, "retransmissions of what had not been lost: %s",
                           format_count(json_quote(quoted, "spurious_retransmits", spurious)).text);
     if (reordered)
         json_append_textf(notes, "segments out of order: %s",
                           format_count(json_quote(quoted, "reordered", reordered)).text);
-    if (connection->strays.count)
-        json_append_textf(
-            notes, "packets left out because their numbers are not this connection's: %s",
-            format_count(json_quote(quoted, "strays", connection->strays.count)).text);
-    if (connection->blame.lead >= 0 && idle_ns > MAX(NS_PER_S, connection->now_ns / 10))
+    if (connection->oow.count)
+        json_append_textf(notes,
+                          "packets left out because their numbers are not this connection's: %s",
+                          format_count(json_quote(quoted, "strays", connection->oow.count)).text);
+    if (connection->classifier.active >= 0 && idle_ns > MAX(NS_PER_S, connection->now_ns / 10))
         json_append_textf(notes,
                           "the %s after the last data count towards neither goodput nor shares",
                           format_seconds(json_quote(quoted, "idle_s", seconds_of(idle_ns))).text);
     if (connection->reset)
         json_append_textf(notes, "the connection was %s",
-                          connection->blame.ending == ENDING_REFUSED ? "refused" : "reset");
+                          connection->classifier.ending == ENDING_REFUSED ? "refused" : "reset");
 }
 
-void notes_describe(const struct connection *connection, int sender, json_t *json)
+void notes_describe(const struct tcp_connection *connection, int sender, json_t *json)
 {
     json_t *notes = json_array();
     json_auto_t *quoted = json_object();

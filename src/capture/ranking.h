@@ -1,17 +1,17 @@
 /* Finished connections, largest first. The leaders stay in memory; the rest go to a spill. */
 #pragma once
 
-#include "capture/connection.h"
-#include "capture/spill.h"
+#include "capture/external_sort.h"
+#include "capture/tcp/connection.h"
 
 /* The connections that keep their plots, largest first. Borrows them. A zeroed struct is empty. */
 struct podium {
-    struct connection *places[4];
+    struct tcp_connection *places[4];
 };
 
 /* Whoever is left off, this one or another, loses its plots. */
-void podium_offer(struct podium *podium, struct connection *connection, bool eligible);
-void podium_withdraw(struct podium *podium, const struct connection *connection);
+void podium_offer(struct podium *podium, struct tcp_connection *connection, bool eligible);
+void podium_withdraw(struct podium *podium, const struct tcp_connection *connection);
 
 struct ranking {
     size_t limit;        /* of leaders */
@@ -19,7 +19,7 @@ struct ranking {
     struct spill *rest;  /* borrowed; NULL if the rest are not wanted */
     uint64_t total;
 
-    struct connection **leaders;
+    struct tcp_connection **leaders;
     size_t count, capacity;
     struct podium podium;
     struct rank bar; /* what the last of the leaders had when they were last cut down */
@@ -27,7 +27,7 @@ struct ranking {
 };
 
 /* Takes over what the connection holds. */
-void ranking_add(struct ranking *ranking, struct connection *connection);
+void ranking_add(struct ranking *ranking, struct tcp_connection *connection);
 /* The leaders, as a new array. */
 json_t *ranking_describe(struct ranking *ranking);
 void ranking_clear(struct ranking *ranking);

@@ -21,14 +21,14 @@ static const struct option_row filter_rows[] = {
     {0},
 };
 
-static bool parse_filter(const struct analyze_options *options, struct filter *filter,
+static bool parse_filter(const struct analyze_options *options, struct connection_filter *filter,
                          struct error *err)
 {
     unsigned long port = 0, index = 0;
     if ((options->port && !option_number("port", options->port, 0, UINT16_MAX, &port, err)) ||
         (options->index && !option_number("index", options->index, 0, UINT32_MAX, &index, err)))
         return false;
-    *filter = (struct filter){options->host, options->port, options->index, port, index};
+    *filter = (struct connection_filter){options->host, options->port, options->index, port, index};
     return true;
 }
 
@@ -52,7 +52,8 @@ static bool write_with_rest(FILE *out, const json_t *document, void *rest, struc
 }
 
 /* An empty list would read as if all were well. */
-static bool check_found(const json_t *analysis, const struct filter *filter, struct error *err)
+static bool check_found(const json_t *analysis, const struct connection_filter *filter,
+                        struct error *err)
 {
     const json_t *source = json_object_get(analysis, "source");
     if (json_array_size(json_object_get(analysis, "connections")))

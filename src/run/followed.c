@@ -85,7 +85,7 @@ bool followed_open_node(struct followed *followed, int node, struct error *err)
     return tcpinfo_check(err) && (followed->diags[node] = diag_open(err));
 }
 
-static bool is_far_host(const struct endpoint *end)
+static bool is_far_host(const struct tcp_endpoint *end)
 {
     struct sockaddr_storage far;
     network_address(1, end->family, 0, &far);

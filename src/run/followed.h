@@ -5,7 +5,7 @@
 #pragma once
 
 #include "bench/link_watch.h"
-#include "capture/segment.h"
+#include "capture/tcp/segment.h"
 
 struct followed *followed_create(const struct case_spec *spec);
 void followed_free(struct followed *followed);

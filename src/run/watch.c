@@ -8,7 +8,7 @@
 #include "bench/link_watch.h"
 #include "bench/selfcheck.h"
 #include "bench/tap.h"
-#include "capture/tracker.h"
+#include "capture/tcp/tracker.h"
 #include "run/followed.h"
 
 #include <math.h>
@@ -70,8 +70,8 @@ void watch_free(struct watch *watch)
 static void take_packet(void *context, const struct tap_packet *packet)
 {
     struct watch *watch = context;
-    const struct frame frame = {packet->time_ns, packet->bytes, packet->captured_bytes,
-                                packet->wire_bytes, LINK_TYPE_ETHERNET};
+    const struct captured_frame frame = {packet->time_ns, packet->bytes, packet->captured_bytes,
+                                         packet->wire_bytes, LINK_TYPE_ETHERNET};
     struct segment segment;
     if (decode_frame(&frame, &segment) != DECODED_TCP)
         tracker_add_segment(watch->tracker, NULL);

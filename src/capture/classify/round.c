@@ -1,0 +1,312 @@
+#include "capture/classify/round.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Of the bottleneck's rate, for a flow to count as filling it. */
+#define FULL_SHARE 0.9
+/* Below this round trip, the hosts' own delays drown what windows and queues do. */
+#define SHORT_PATH_NS (500 * NS_PER_US)
+/* No stack restarts slow start after a shorter pause: it is Linux's least RTO. */
+#define RESTART_IDLE_NS (200 * NS_PER_MS)
+/* A congestion window that is the limit has grown within this many rounds... */
+#define PLATEAU_ROUNDS 3
+/* ...or, after a loss, within this many: CUBIC lingers near its old peak. */
+#define LOSS_MEMORY_ROUNDS 100
+
+struct rounds rounds_new(void)
+{
+    return (struct rounds){
+        .min_receiver_rtt_ns = NEVER, .sender_rtt_ns = NEVER, .cause = CAUSE_UNKNOWN};
+}
+
+void rounds_clear(struct rounds *rounds)
+{
+    histogram_clear(&rounds->flights);
+    histogram_clear(&rounds->limits);
+}
+
+void rounds_begin(struct rounds *rounds, const struct stream *stream, int64_t start, int64_t now_ns)
+{
+    if (!rounds->open) {
+        rounds->idle_ns = stream->data_ns ? now_ns - stream->data_ns : 0;
+        rounds->share_ns = NEVER;
+    }
+    rounds->open = true;
+    rounds->now = (struct round_trip){.start_ns = now_ns,
+                                      .start = start,
+                                      .answered_ns = NEVER,
+                                      .window_bytes = stream->window.bytes,
+                                      .receiver_rtt_ns = NEVER,
+                                      .sender_rtt_ns = NEVER,
+                                      .lossy = stream_is_recovering(stream)};
+}
+
+static void time_share(struct rounds *rounds, const struct stream *stream, int64_t now_ns)
+{
+    struct round_trip *round = &rounds->now;
+    const int64_t bytes = stream->acked - rounds->share_bytes;
+    if (rounds->share_ns != NEVER) {
+        if (bytes < MAX(rounds->flight_bytes / (ROUND_RATES - 3), 2 * stream->mss) ||
+            now_ns == rounds->share_ns)
+            return;
+        if (round->rate_count < ROUND_RATES && !round->lossy) {
+            const float rate = (float)bytes / (float)(now_ns - rounds->share_ns);
+            size_t at = round->rate_count++;
+            for (; at > 0 && round->rates[at - 1] > rate; at--)
+                round->rates[at] = round->rates[at - 1];
+            round->rates[at] = rate;
+        }
+    }
+    rounds->share_ns = now_ns;
+    rounds->share_bytes = stream->acked;
+}
+
+void rounds_ack(struct rounds *rounds, const struct stream *stream, const struct ack_result *ack,
+                int64_t now_ns)
+{
+    struct round_trip *round = &rounds->now;
+    if (ack->spurious && stream->retrans.spurious == stream->retrans.total)
+        rounds->lost = round->lossy = false;
+    if (!rounds->open || !ack->acked_bytes)
+        return;
+    if (round->answered_ns == NEVER && stream->acked > round->start)
+        round->answered_ns = now_ns;
+    round->acked_bytes += ack->acked_bytes;
+    round->receiver_rtt_ns = MIN(round->receiver_rtt_ns, ack->partial_rtt_ns);
+    rounds->min_receiver_rtt_ns = MIN(rounds->min_receiver_rtt_ns, ack->partial_rtt_ns);
+    if (ack->partial_rtt_ns != NEVER)
+        round->max_receiver_rtt_ns = MAX(round->max_receiver_rtt_ns, ack->partial_rtt_ns);
+    time_share(rounds, stream, now_ns);
+}
+
+void rounds_note_loss(struct rounds *rounds)
+{
+    rounds->lost = rounds->now.lossy = true;
+    rounds->since_loss = 0;
+}
+
+/* How fast the ACKs came while they were coming; 0 if there were too few to say. */
+static double ack_pace(const struct round_trip *round)
+{
+    return round->rate_count >= 3 ? round->rates[round->rate_count / 2] : 0;
+}
+
+static void learn_capacity(struct rounds *rounds)
+{
+    if (!rounds->capacity_proven && rounds->now.rate_count > 3)
+        rounds->capacity = MAX(rounds->capacity, ack_pace(&rounds->now));
+}
+
+/* Whether even the quickest packet of the round had to wait behind others. */
+static bool has_standing_queue(struct rounds *rounds, const struct stream *stream, double rate,
+                               bool steady, int64_t sender_rtt_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    if (round->receiver_rtt_ns == NEVER)
+        return false;
+    const int64_t base_ns = rounds->min_receiver_rtt_ns + sender_rtt_ns;
+    const int64_t queue_ns =
+        round->receiver_rtt_ns - rounds->min_receiver_rtt_ns +
+        (round->sender_rtt_ns == NEVER ? 0 : round->sender_rtt_ns - sender_rtt_ns);
+    const int64_t spread_ns = round->max_receiver_rtt_ns - round->receiver_rtt_ns;
+    rounds->has_queued |= (queue_ns + spread_ns) * rate >= 2 * stream->mss;
+    const bool raised = queue_ns * rate >= 2 * stream->mss && queue_ns >= SHORT_PATH_NS / 2;
+    const bool deep = queue_ns >= base_ns / 4;
+    /* Jitter lifts the least RTT too, but by less than it spreads the others. */
+    const bool plain = raised && (deep || (steady && queue_ns > 2 * spread_ns));
+    rounds->queued_rounds = plain ? rounds->queued_rounds + 1 : 0;
+    return plain && (deep || rounds->queued_rounds > PLATEAU_ROUNDS);
+}
+
+/*
+ * A bottleneck is full when it has a standing queue, or when the flow runs at the pace to which
+ * the bottleneck spreads out its bursts. A lasting queue shows that pace best.
+ */
+static bool fills_link(struct rounds *rounds, const struct stream *stream, int64_t duration_ns,
+                       int64_t sender_rtt_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    const double rate = (double)round->bytes / duration_ns, pace = ack_pace(round);
+    const double acked_rate = (double)round->acked_bytes / duration_ns;
+    const bool steady = pace > 0 && acked_rate >= FULL_SHARE * pace;
+    const bool queued = has_standing_queue(rounds, stream, rate, steady, sender_rtt_ns);
+    learn_capacity(rounds);
+    if (steady && queued && rounds->queued_rounds > 1) {
+        rounds->capacity = acked_rate;
+        rounds->capacity_proven = true;
+    } else if (steady) {
+        rounds->capacity = MAX(rounds->capacity, acked_rate);
+    }
+    return queued || (rounds->capacity > 0 && rate >= FULL_SHARE * rounds->capacity &&
+                      round->bytes >= 4 * stream->mss);
+}
+
+/* A flight that stays just under the window, at any scale that it may have, is no accident. */
+static bool matches_at_some_scale(const struct stream *stream, int64_t flight_bytes)
+{
+    for (int scale = stream->window.scale; scale <= WINDOW_MAX_SCALE; scale++) {
+        const int64_t bytes = (int64_t)stream->window.field << scale;
+        if (bytes >= 4 * stream->mss &&
+            llabs(bytes - stream->mss - flight_bytes) <= stream->mss + bytes / 64)
+            return true;
+    }
+    return false;
+}
+
+static bool fills_window(const struct rounds *rounds, const struct stream *stream)
+{
+    const struct round_trip *round = &rounds->now;
+    const struct receive_window *window = &stream->window;
+    if (!window->seen)
+        return false;
+    if (window->basis == SCALE_AT_LEAST && !window_is_reduced(window))
+        return rounds->since_peak >= PLATEAU_ROUNDS && matches_at_some_scale(stream, round->bytes);
+    const int64_t offered = MIN(MAX(round->window_bytes, window->bytes / 2), window->largest_bytes);
+    const bool filled = round->bytes * 2 >= offered &&
+                        round->bytes + stream_segment_bytes(stream) > offered - offered / 8;
+    /* A window that is closing was the limit if the flight is of its order. */
+    return round->blocked || filled || (window_is_reduced(window) && round->bytes >= window->bytes);
+}
+
+/* Neither the path nor the receiver was the limit, so the sender was. */
+static enum cause sender_cause(struct rounds *rounds, const struct stream *stream,
+                               int64_t duration_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    const bool plateau = rounds->since_peak >= PLATEAU_ROUNDS;
+    if (round->ends_short && round->bytes < 2 * stream->mss)
+        return CAUSE_ROUND_TRIPS;
+    if (rounds->lost && !(plateau && rounds->since_loss > LOSS_MEMORY_ROUNDS))
+        return CAUSE_LOSS;
+    if (!rounds->flights.count && !stream->has_syn)
+        return CAUSE_UNKNOWN;
+    if (rounds->since_peak == 0 &&
+        (rounds->in_burst == 0 || round->bytes * 4 >= rounds->flight_bytes * 5))
+        return rounds->restarted ? CAUSE_IDLE_RESTART : CAUSE_SLOW_START;
+    if (duration_ns < SHORT_PATH_NS)
+        return CAUSE_UNKNOWN;
+    /* Pacing spreads a flight evenly. A full send buffer lets it out in bursts. */
+    const double pace = ack_pace(round);
+    const bool paced = pace > 0 ? (double)round->acked_bytes / duration_ns >= FULL_SHARE * pace
+                                : stream->data_ns - round->start_ns > duration_ns / 3;
+    if (!plateau || paced)
+        return CAUSE_CONGESTION_WINDOW;
+    /* Jitter moves bytes between rounds, but the largest flights still show the window. */
+    const struct receive_window *window = &stream->window;
+    return window->basis != SCALE_AT_LEAST && rounds->peak_bytes >= window->largest_bytes * 7 / 8 &&
+                   round->bytes * 2 >= window->largest_bytes
+               ? CAUSE_RECEIVE_WINDOW
+               : CAUSE_SEND_BUFFER;
+}
+
+static void follow_peak(struct rounds *rounds, const struct stream *stream)
+{
+    const int64_t bytes = rounds->now.bytes;
+    /* Slow start leaves a window of twice the last full flight, which the next burst should use. */
+    const bool opening = rounds->cause == CAUSE_SLOW_START || rounds->cause == CAUSE_IDLE_RESTART;
+    const int64_t shrunk_bytes = opening
+                                     ? MAX(rounds->flight_bytes * 3 / 2, rounds->peak_bytes * 2 / 3)
+                                     : rounds->peak_bytes * 2 / 3;
+    if (rounds->in_burst == 0 && rounds->idle_ns >= RESTART_IDLE_NS && !rounds->now.ends_short &&
+        bytes <= shrunk_bytes) {
+        rounds->restarted = true;
+        rounds->lost = false;
+        rounds->peak_bytes = 0;
+    }
+    rounds->since_loss++;
+    rounds->since_peak = bytes > rounds->peak_bytes + stream->mss / 2 ? 0 : rounds->since_peak + 1;
+    rounds->peak_bytes = MAX(rounds->peak_bytes, bytes);
+}
+
+/*
+ * The least RTT is stale once the path has grown longer, and the difference is then no queue. The
+ * flow is far slower than it has been, while its bursts come through as fast as ever.
+ */
+static bool has_longer_path(const struct rounds *rounds, int64_t duration_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    return 2 * (double)round->bytes / duration_ns < rounds->best_rate &&
+           ack_pace(round) >= FULL_SHARE * rounds->best_rate;
+}
+
+static enum cause round_cause(struct rounds *rounds, const struct stream *stream,
+                              int64_t duration_ns, int64_t sender_rtt_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    bool full = fills_link(rounds, stream, duration_ns, sender_rtt_ns == NEVER ? 0 : sender_rtt_ns);
+    const bool lacks_rtt = rounds_lack_rtt(stream, sender_rtt_ns);
+    const bool window_full =
+        !round->lossy && (lacks_rtt ? round->blocked && stream->window.basis != SCALE_AT_LEAST
+                                    : fills_window(rounds, stream));
+    full &= !(window_full && has_longer_path(rounds, duration_ns));
+    if (window_full && window_is_reduced(&stream->window) && !(full && rounds->capacity_proven))
+        return CAUSE_RECEIVER_STALL;
+    if (round->app_limited_ns * 2 > duration_ns && !lacks_rtt && !rounds->queued_rounds &&
+        !window_full)
+        return CAUSE_THINK_TIME;
+    /* An even flow may be paced. Its first burst, a queue or a loss shows that it is not. */
+    if (full)
+        return stream->has_syn || rounds->has_queued || rounds->lost || window_full ? CAUSE_LINK
+                                                                                    : CAUSE_UNKNOWN;
+    if (round->lossy)
+        return CAUSE_LOSS;
+    /* A window that tunes itself keeps just ahead of slow start. */
+    if (window_full && (rounds->since_peak || round->bytes < rounds->flight_bytes * 3 / 2 ||
+                        stream->window.bytes <= round->window_bytes)) {
+        histogram_add(&rounds->limits, MAX(round->window_bytes, 1));
+        return CAUSE_RECEIVE_WINDOW;
+    }
+    if (lacks_rtt)
+        return rounds->lost ? CAUSE_LOSS : CAUSE_UNKNOWN;
+    return sender_cause(rounds, stream, duration_ns);
+}
+
+enum cause rounds_finish(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
+                         int64_t sender_rtt_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    follow_peak(rounds, stream);
+    rounds->cause = round_cause(rounds, stream, MAX(now_ns - round->start_ns, 1), sender_rtt_ns);
+    if (round->sender_rtt_ns != NEVER && has_longer_path(rounds, MAX(now_ns - round->start_ns, 1)))
+        rounds->min_sender_rtt_ns = round->sender_rtt_ns;
+    if (round->rate_count >= 3 && !round->lossy)
+        rounds->best_rate =
+            MAX(rounds->best_rate,
+                MIN(ack_pace(round), (double)round->bytes / MAX(now_ns - round->start_ns, 1)));
+    histogram_add(&rounds->flights, MAX(round->bytes, 1));
+    rounds->flight_bytes = round->bytes;
+    if (round->sender_rtt_ns != NEVER)
+        rounds->sender_rtt_ns = round->sender_rtt_ns;
+    rounds->in_burst++;
+    return rounds->cause;
+}
+
+enum cause rounds_stop(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
+                       int64_t sender_rtt_ns, enum cause alone)
+{
+    const struct round_trip *round = &rounds->now;
+    if (!rounds->open)
+        return alone;
+    const int64_t duration_ns = now_ns - round->start_ns;
+    enum cause cause = rounds->in_burst ? rounds->cause : alone;
+    learn_capacity(rounds);
+    if (round->app_limited_ns * 2 > duration_ns)
+        cause = CAUSE_THINK_TIME;
+    else if (!rounds_lack_rtt(stream, sender_rtt_ns) && rounds->capacity > 0 &&
+             round->bytes >= 4 * stream->mss &&
+             round->bytes / rounds->capacity * 2 >
+                 duration_ns + (sender_rtt_ns == NEVER ? 0 : sender_rtt_ns))
+        cause = CAUSE_LINK; /* the flight took longer to serialise than to travel */
+    else if (round->lossy && cause != CAUSE_LINK)
+        cause = CAUSE_LOSS;
+    else if (alone == CAUSE_RECEIVE_WINDOW &&
+             round->window_bytes * 2 <= stream->window.largest_bytes)
+        cause = CAUSE_RECEIVER_STALL; /* the window was closing already */
+    rounds->peak_bytes = MAX(rounds->peak_bytes, round->bytes);
+    rounds->open = false;
+    rounds->in_burst = 0;
+    rounds->sender_rtt_ns = NEVER;
+    return cause;
+}

@@ -1,0 +1,159 @@
+/*
+ * One direction of a connection, as the point of capture saw it: the data, and the ACKs and window
+ * that answered it. Positions are bytes from the first one seen, and never wrap.
+ *
+ * The point of capture cuts the round trip in two. A stream measures the part from there to its
+ * receiver and back, its "reach"; the opposite stream's reach is the other part.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "capture/tcp/retransmits.h"
+#include "capture/tcp/segment.h"
+#include "capture/tcp/window.h"
+
+#include <stddef.h>
+
+#define STREAM_TIMERS 8
+
+/* A queue of packets that are being timed, each known by a sequence number or a timestamp. */
+struct rtt_timers {
+    uint32_t key[STREAM_TIMERS];
+    int64_t time_ns[STREAM_TIMERS];
+    uint8_t first, count;
+    int64_t next_ns; /* no new mark before this, so that they spread over a round trip */
+};
+
+/* Bytes that the capture has not seen, below some that it has. */
+struct hole {
+    int64_t start, end, time_ns;
+    bool inherited; /* they were sent before the capture began */
+    uint32_t tsval; /* of the data that came in their place; 0 if unknown */
+};
+
+struct stream {
+    bool started, has_syn, has_fin, syn_acked, timestamps;
+    bool echoed;     /* its receiver has echoed the timestamp of a bare ACK */
+    bool has_acked;  /* its sender has sent an ACK, and so has had a SYN */
+    uint32_t origin; /* the sequence number of position 0 */
+    int64_t sent, acked;
+    int64_t syn_ns, data_ns;     /* the latest SYN and the latest data */
+    int64_t ack_ns, prev_ack_ns; /* the latest two ACKs that advanced */
+    int64_t skip_ns;             /* when bytes last turned out to have passed unseen */
+    int64_t recovery_end;        /* `sent` at the latest sign of loss */
+    int64_t dupack_end;          /* `sent` at the latest duplicate or selective ACK */
+    int64_t sacked_end;          /* the highest that a SACK has reported */
+    uint32_t duplicate_acks;     /* since the latest that advanced */
+    struct receive_window window;
+    uint32_t mss_option; /* the receiver's; 0 if unseen */
+    uint32_t mss, largest_segment;
+
+    int64_t partial_rtt_ns;  /* the least; NEVER until measured */
+    uint32_t rtt_confidence; /* see stream_trusts_reach */
+    struct rtt_timers data_timers, echo_timers;
+    uint32_t tsval, syn_tsval;
+    uint32_t first_tsval; /* of the first SYN, or else the first data... */
+    int64_t first_ns;     /* ...and when it passed */
+    uint32_t ack_tsval;   /* of the latest ACK that advanced */
+
+    struct {
+        uint32_t count;
+        bool rejected;    /* the earlier SYNs were turned away, so an answer is to the latest */
+        bool answer_late; /* too long after the latest to be taken for its answer */
+        int64_t echo_ns;  /* from the first SYN to an answer that echoes it; else 0 */
+    } syn_retrans;
+    struct retransmit_log retrans;
+
+    struct hole *holes;
+    size_t hole_count, hole_capacity;
+
+    uint64_t packets, payload_bytes, segments, reordered;
+    int64_t unseen_bytes;
+};
+
+enum arrival {
+    ARRIVAL_NONE, /* no data, or a probe or keep-alive */
+    ARRIVAL_NEW,
+    ARRIVAL_REORDERED,
+    ARRIVAL_RETRANSMITTED,
+};
+
+/* What an ACK changed. */
+struct ack_result {
+    int64_t acked_bytes;
+    int64_t edge_bytes;     /* how far the window's edge moved */
+    int64_t partial_rtt_ns; /* a sample, or NEVER */
+    bool spurious;          /* it shows that a retransmission was not needed */
+};
+
+struct stream stream_new(void);
+void stream_clear(struct stream *stream);
+
+static inline int64_t stream_position(const struct stream *stream, uint32_t seq)
+{
+    return stream->sent + (int32_t)(seq - stream->origin - (uint32_t)stream->sent);
+}
+
+static inline int64_t stream_edge(const struct stream *stream)
+{
+    return stream->acked + stream->window.bytes;
+}
+
+/* Its SYN is all that has passed of the handshake. */
+static inline bool stream_is_syn_sent(const struct stream *stream)
+{
+    return !stream->has_acked && stream->has_syn && !stream->syn_acked;
+}
+
+static inline bool stream_lacks_data(const struct stream *stream)
+{
+    return stream->packets && stream->unseen_bytes > 1;
+}
+
+static inline bool stream_is_recovering(const struct stream *stream)
+{
+    return stream->acked < stream->recovery_end;
+}
+
+/* The largest segment that the sender does send. On loopback, the MSS is a whole window. */
+static inline uint32_t stream_segment_bytes(const struct stream *stream)
+{
+    return stream->largest_segment && stream->largest_segment < stream->mss
+               ? stream->largest_segment
+               : stream->mss;
+}
+
+/* The window leaves no room for a segment that is worth sending. */
+static inline bool stream_window_is_full(const struct stream *stream)
+{
+    const int64_t room = stream_edge(stream) - stream->sent;
+    return room < stream->mss && stream->window.seen && !stream->has_fin &&
+           room < stream_segment_bytes(stream) && room * 2 <= stream->window.largest_bytes;
+}
+
+/* A sample timed by data includes any pause before that data, so one alone is not a figure. */
+#define STREAM_RTT_CONFIDENT 4
+
+static inline bool stream_has_rtt(const struct stream *stream)
+{
+    return stream->rtt_confidence >= STREAM_RTT_CONFIDENT;
+}
+
+static inline void stream_sample_rtt(struct stream *stream, int64_t sample_ns, bool by_data)
+{
+    if (sample_ns < stream->partial_rtt_ns)
+        stream->partial_rtt_ns = sample_ns;
+    if (sample_ns != NEVER && !stream_has_rtt(stream))
+        stream->rtt_confidence += by_data ? 1 : STREAM_RTT_CONFIDENT;
+}
+
+/* The start of this data has passed before. */
+bool stream_has_seen(const struct stream *stream, const struct segment *segment);
+
+/* A segment from the stream's sender. `back` is the opposite stream. */
+enum arrival stream_send(struct stream *stream, const struct stream *back,
+                         const struct segment *segment);
+/* A segment with the ACK flag from its receiver. */
+struct ack_result stream_ack(struct stream *stream, const struct segment *segment);
+/* Any segment from its receiver: the time since the timestamp that it echoes passed, or NEVER. */
+int64_t stream_echo(struct stream *stream, const struct segment *segment);

@@ -1,0 +1,55 @@
+#include "capture/tcp/window.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+static void apply_scale(struct receive_window *window)
+{
+    window->bytes = (int64_t)window->field << window->scale;
+    window->largest_bytes = (int64_t)window->largest_field << window->scale;
+}
+
+void window_advertise_in_syn(struct receive_window *window, uint16_t field)
+{
+    if (window->seen)
+        return;
+    window->seen = true;
+    window->bytes = window->largest_bytes = window->syn_field = field;
+}
+
+static void infer_scale(struct receive_window *window, int64_t fall, int64_t acked_bytes)
+{
+    /* A smaller fall would fit by chance, given that the field is rounded. */
+    if (fall < 8)
+        return;
+    for (int scale = window->scale; scale <= WINDOW_MAX_SCALE; scale++) {
+        if (llabs((fall << scale) - acked_bytes) < 1 << scale) {
+            window->scale = scale;
+            window->basis = SCALE_INFERRED;
+            return;
+        }
+    }
+}
+
+void window_advertise(struct receive_window *window, uint16_t field, int64_t acked_bytes)
+{
+    if (window->basis == SCALE_AT_LEAST)
+        infer_scale(window, window->field - field, acked_bytes);
+    window->seen = true;
+    window->field = field;
+    window->largest_field = MAX(window->largest_field, field);
+    apply_scale(window);
+}
+
+void window_fit_scale(struct receive_window *window, int64_t outstanding_bytes)
+{
+    /* Against the largest window, since the capture may lack the ACK that reopened this one. */
+    while (window->basis != SCALE_NEGOTIATED && window->largest_field &&
+           window->scale < WINDOW_MAX_SCALE &&
+           outstanding_bytes > window->largest_bytes * (window->basis == SCALE_INFERRED ? 2 : 1)) {
+        window->scale++;
+        window->basis = SCALE_AT_LEAST;
+        apply_scale(window);
+    }
+}

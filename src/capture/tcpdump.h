@@ -1,7 +1,0 @@
-/* tcpdump's text, as it comes from a pipe or from a mail with prose around it. */
-#pragma once
-
-#include "capture/tracker.h"
-
-/* `text` is decoded, and is changed. Fails if it holds no TCP packet. */
-bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err);
