@@ -1,6 +1,7 @@
 #include "kernel/deb.h"
 
 #include "base/memory.h"
+#include "kernel/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,7 +1,7 @@
 /* Reads Debian packages: ar archives that hold two compressed tar archives. */
 #pragma once
 
-#include "vm/blob.h"
+#include "base/blob.h"
 
 /* Fields of a package's control file; "" where it has none. */
 struct deb_control {

@@ -1,8 +1,8 @@
 /* A kernel to boot: its image, and the modules and configuration that came with it. */
 #pragma once
 
+#include "base/blob.h"
 #include "base/memory.h"
-#include "vm/blob.h"
 
 #define IMAGE_IN_TREE "/arch/x86/boot/bzImage"
 

@@ -1,5 +1,6 @@
 #include "kernel/modules.h"
 
+#include "kernel/unpack.h"
 #include "vm/mailbox.h"
 
 #include <libkmod.h>

@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/json.h"
+#include "kernel/unpack.h"
 #include "run/guest_needs.h"
 #include "vm/process.h"
 #include "vm/qemu.h"

@@ -1,8 +1,8 @@
 /* The host's end of a guest's mailbox. See mailbox.h. */
 #pragma once
 
+#include "base/blob.h"
 #include "base/memory.h"
-#include "vm/blob.h"
 #include "vm/mailbox.h"
 
 struct inbox;

@@ -1,5 +1,6 @@
 #include "vm/initramfs.h"
 
+#include "kernel/unpack.h"
 #include "vm/process.h"
 
 #include <archive.h>

@@ -1,8 +1,8 @@
 /* A guest's whole file system, made in memory. Paths in it are absolute. */
 #pragma once
 
+#include "base/blob.h"
 #include "base/memory.h"
-#include "vm/blob.h"
 
 struct initramfs;
 

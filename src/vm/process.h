@@ -1,7 +1,7 @@
 /* Programs that we start on the host. None outlives the thread that started it. */
 #pragma once
 
-#include "vm/blob.h"
+#include "base/blob.h"
 
 #include <sys/types.h>
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/memory.h"
+#include "kernel/unpack.h"
 #include "vm/process.h"
 
 #include <inttypes.h>

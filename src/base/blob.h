@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct archive;
+#define MAX_BLOB_BYTES ((size_t)1 << 30)
 
 /* A zeroed struct is empty. Once it holds anything, a NUL follows the data. */
 struct blob {
@@ -20,16 +20,6 @@ void blob_clear(struct blob *blob);
 
 /* Reads a regular file into an empty blob. Failures are STATUS_USAGE. */
 bool blob_read_file(struct blob *blob, const char *path, struct error *err);
-/* Appends the data of the archive's current entry. */
-bool blob_read_entry(struct blob *blob, struct archive *archive, struct error *err);
-/* Appends `packed`, undoing any compression. */
-bool blob_unpack(struct blob *blob, const struct blob *packed, struct error *err);
-
-/* CRC-32, continued from `so_far`, which is 0 at first. It tells versions apart, not forgeries. */
-uint32_t checksum_of(uint32_t so_far, const void *data, size_t length);
-
-void archive_reader_free_at(struct archive **reader);
-#define AUTO_READER __attribute__((cleanup(archive_reader_free_at))) struct archive
 
 /* A file of `length` bytes that vanishes with its last descriptor. NULL `data` gives zeros. */
 int nameless_file(const void *data, size_t length, struct error *err);
