@@ -21,9 +21,9 @@ static json_t *describe(const struct case_spec *spec)
     const struct flow_spec *flow = &spec->flows[0];
     AUTO(routes) *routes = routes_create(spec);
     const struct route_summary path = routes_summarize(routes, flow->from, flow->to);
-    json_t *terms = json_pack("{ss ss sb sb sb}", "type", flow_type_name(flow->type), "cc",
-                              flow->cc, "reconnect", flow->reconnect, "split",
-                              flow->request.count > 1, "nodelay", flow->sender.nodelay);
+    json_t *terms = json_pack("{ss ss sb sb sb}", "type", flow_traits(flow)->name, "cc", flow->cc,
+                              "reconnect", flow->reconnect, "split", flow->request.count > 1,
+                              "nodelay", flow->sender.nodelay);
     json_object_set_new(
         terms, "late",
         json_boolean(flow->sender.wakeup_delay_ns || flow->receiver.wakeup_delay_ns));

@@ -84,7 +84,7 @@ json_t *models_for(const struct case_spec *spec, const json_t *run)
 
     /* The others are of one stream in its steady state. */
     const struct flow_spec *flow = &spec->flows[0];
-    if (spec->flow_count != 1 || (flow->type != FLOW_BULK && flow->type != FLOW_IPERF3))
+    if (spec->flow_count != 1 || !flow_traits(flow)->stream)
         return models;
     const json_t *sender =
         json_object_get(json_array_get(json_object_get(run, "flows"), 0), "sender");

@@ -147,7 +147,7 @@ double ceiling_of_streams(const struct trial *trial, struct period period)
     AUTO_FREE struct claim *claims = xcalloc(spec->flow_count, sizeof *claims);
     size_t count = 0;
     for (size_t i = 0; i < spec->flow_count; i++) {
-        if (!flow_is_tcp(&spec->flows[i]) || spec->flows[i].type == FLOW_RR)
+        if (!flow_is_tcp(&spec->flows[i]) || flow_traits(&spec->flows[i])->request_response)
             continue;
         struct claim *claim = &claims[count++];
         *claim = (struct claim){i, 0, ceiling_of_flow(trial, i, period)};

@@ -18,7 +18,7 @@
 static bool times_round_trips(const struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->flow_count; i++)
-        if (spec->flows[i].type == FLOW_RR || spec->flows[i].type == FLOW_PROBE)
+        if (flow_traits(&spec->flows[i])->request_response || flow_traits(&spec->flows[i])->echo)
             return true;
     return false;
 }

@@ -75,7 +75,7 @@ struct drops drops_of_flow(const struct trial *trial, size_t index, const bool *
     const struct way back = count_way(trial, reader, writer);
     drops.ever = there.ever || there.hidden || back.ever || back.hidden;
     drops.measured = there.dropped + back.dropped > 0 || there.hidden || back.hidden;
-    drops.uneven = there.uneven || (back.uneven && flow->spec->type == FLOW_PROBE);
+    drops.uneven = there.uneven || (back.uneven && flow_traits(flow->spec)->echo);
     if (there.hidden || there.miscounted)
         return drops;
     drops.counted = !there.shared;
@@ -114,7 +114,7 @@ void drops_count_datagrams(struct trial *trial, size_t index, struct snapshot *a
     bool reorders = false;
     int64_t time_ns = at->time_ns;
     int64_t crossing_ns = longest_crossing_ns(trial, spec->from, spec->to, time_ns, &reorders);
-    if (spec->type == FLOW_PROBE) {
+    if (flow_traits(spec)->echo) {
         crossing_ns += longest_crossing_ns(trial, spec->to, spec->from, time_ns, &reorders);
         time_ns = MIN(time_ns, spec->stop_ns); /* after which nothing listens for echoes */
     }

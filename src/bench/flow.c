@@ -12,7 +12,6 @@
 #define FIRST_PORT 5001
 /* Apart from the streams that the links draw from. */
 #define FIRST_STREAM (UINT64_C(1) << 40)
-#define STREAM_BYTES 65536
 #define SILENT_PROBES 4
 
 void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed)
@@ -57,36 +56,6 @@ void flow_set_port(struct flow *flow, uint16_t port)
     ((struct sockaddr_in *)&flow->ends[SIDE_RECEIVER].address)->sin_port = htons(port);
 }
 
-const char *flow_cc(const struct flow_spec *spec, enum side side)
-{
-    return side == SIDE_SENDER ? spec->cc : spec->receiver_cc;
-}
-
-double flow_datagram_gap_ns(const struct flow_spec *spec)
-{
-    return spec->type == FLOW_PROBE ? (double)spec->interval_ns
-                                    : 8e9 * (double)spec->bytes / (double)spec->rate_bps;
-}
-
-uint64_t write_list_bytes(const struct write_list *list)
-{
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < list->count; i++)
-        bytes += list->bytes[i];
-    return bytes;
-}
-
-enum side flow_writer(const struct flow_spec *spec)
-{
-    return spec->type == FLOW_RR &&
-           write_list_bytes(&spec->response) > write_list_bytes(&spec->request);
-}
-
-enum side flow_rtt_side(const struct flow_spec *spec)
-{
-    return flow_writer(spec) == SIDE_RECEIVER && write_list_bytes(&spec->response) >= STREAM_BYTES;
-}
-
 /* Under the lock. */
 static void add_duration(struct flow *flow, int64_t age_ns, int64_t now_ns, bool finished)
 {
@@ -110,7 +79,7 @@ void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
     const struct socket_sample last = tcpinfo_read(socket->fd, false);
     socket_totals_add(&end->closed, &last.totals);
     tcpinfo_keep_least_rtt(&end->closed_rtt_min_ns, tcpinfo_least_rtt_ns(&last));
-    const bool transfer = flow->spec->type == FLOW_SHORT && side == SIDE_SENDER;
+    const bool transfer = flow_traits(flow->spec)->transfers && side == SIDE_SENDER;
     if (transfer && !socket->delivered) {
         const int64_t now_ns = clock_now_ns();
         add_duration(flow, now_ns - socket->started_ns, now_ns, false);
@@ -173,11 +142,11 @@ static void add_unfinished(struct flow *flow, int64_t now_ns)
     const int64_t asked_ns = flow->asked_ns;
     if (asked_ns)
         add_duration(flow, now_ns - asked_ns, now_ns, false);
-    if (flow->spec->type == FLOW_PROBE)
+    if (flow_traits(flow->spec)->echo)
         add_unanswered_probes(flow, now_ns);
     const struct flow_socket *socket;
     DL_FOREACH (flow->ends[SIDE_SENDER].sockets, socket)
-        if (flow->spec->type == FLOW_SHORT && !socket->delivered)
+        if (flow_traits(flow->spec)->transfers && !socket->delivered)
             add_duration(flow, now_ns - socket->started_ns, now_ns, false);
 }
 

@@ -71,15 +71,6 @@ void flow_clear(struct flow *flow);
 uint16_t flow_port(const struct flow *flow);
 void flow_set_port(struct flow *flow, uint16_t port);
 
-const char *flow_cc(const struct flow_spec *spec, enum side side);
-/* The end that sends most of the payload. */
-enum side flow_writer(const struct flow_spec *spec);
-/* The end whose RTT is the flow's: a server's only if it streams, for a client ACKs late. */
-enum side flow_rtt_side(const struct flow_spec *spec);
-/* Between the datagrams of a udp or probe flow. */
-double flow_datagram_gap_ns(const struct flow_spec *spec);
-uint64_t write_list_bytes(const struct write_list *list);
-
 void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket);
 /* Keeps its totals. Call it before closing the socket. */
 void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket);

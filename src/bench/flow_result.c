@@ -39,10 +39,10 @@ void evidence_put_outcome(struct evidence *evidence, const struct sums *sums, do
     evidence->ceiling_bps = ceiling_bps > 0 && isfinite(ceiling_bps) ? ceiling_bps : NAN;
     evidence->retransmits = sums->retransmits - fmax(sums->spurious_retransmits, 0);
     evidence->loss_rate = sums->segments_lost / sums->segments_sent;
-    const struct durations *transfers = &sums->latency_s[FLOW_SHORT];
-    const struct durations *transactions = &sums->latency_s[FLOW_RR];
+    const struct durations *transfers = &sums->latency_s[LATENCY_TRANSFER];
+    const struct durations *transactions = &sums->latency_s[LATENCY_TRANSACTION];
     evidence->health_unproven =
-        (transfers->unfinished.count && isnan(sums_quantile_s(sums, FLOW_SHORT, 0.5))) ||
+        (transfers->unfinished.count && isnan(sums_quantile_s(sums, LATENCY_TRANSFER, 0.5))) ||
         (transactions->unfinished.count && !transactions->finished.count);
     const bool overdue = durations_overdue(transfers) || durations_overdue(transactions);
     evidence->unfinished =
@@ -66,7 +66,7 @@ static void gather_evidence(struct flow_result *result, struct trial *trial, siz
         classifier_rule_out_loss(&watch->classifier);
         evidence->needless_retransmits = sums->retransmits;
     }
-    if (watch->flow->spec->type == FLOW_SHORT && link_watch_is_alone(trial->links, index))
+    if (flow_traits(watch->flow->spec)->transfers && link_watch_is_alone(trial->links, index))
         classifier_pool(&watch->classifier);
     evidence->loss_is_bound = !drops->counted && isnan(sums->spurious_retransmits);
     evidence->loss_was_earlier = !drops->measured;
@@ -78,7 +78,7 @@ static void gather_evidence(struct flow_result *result, struct trial *trial, siz
     evidence->bdp_bytes = ceiling_bdp_bytes(trial, index, sums->period, sums->rtt_min_s);
     evidence->rtt_median_s = histogram_quantile(&sums->rtt_s, 0.5);
     evidence->sndbuf_bytes = (double)writer->sndbuf_bytes;
-    evidence->transaction_s = sums_quantile_s(sums, FLOW_RR, 0.5);
+    evidence->transaction_s = sums_quantile_s(sums, LATENCY_TRANSACTION, 0.5);
     evidence->sender_cpu = cpu_share(trial, ends[SIDE_SENDER].node);
     evidence->receiver_cpu = cpu_share(trial, ends[SIDE_RECEIVER].node);
     evidence->shared_cpu = trial->network && trial->cpu_count == 1;
@@ -107,17 +107,17 @@ static json_t *end_json(const struct trial *trial, size_t index, enum side side)
 }
 
 /* It ends at the last quantile that is known. */
-static json_t *latency_json(const struct sums *sums, enum flow_type type)
+static json_t *latency_json(const struct sums *sums, enum latency_kind kind)
 {
     static const double tail[] = {0.96, 0.97, 0.98, 0.99, 0.995, 0.999, 1};
-    const struct histogram *finished = &sums->latency_s[type].finished;
-    if (isnan(sums_quantile_s(sums, type, 0)))
+    const struct histogram *finished = &sums->latency_s[kind].finished;
+    if (isnan(sums_quantile_s(sums, kind, 0)))
         return json_null();
     json_t *quantiles = json_pack("[i]", 0);
     json_t *values = json_pack("[f]", finished->min);
     for (size_t i = 1; i < 20 + COUNT_OF(tail); i++) {
         const double quantile = i < 20 ? (double)i / 20 : tail[i - 20];
-        const double time_s = sums_quantile_s(sums, type, quantile);
+        const double time_s = sums_quantile_s(sums, kind, quantile);
         if (isnan(time_s))
             break;
         json_array_append_new(quantiles, json_figure(quantile));
@@ -136,7 +136,7 @@ struct flow_result flow_result_create(struct trial *trial, size_t index, const b
         .sums = sums_of_flow(trial, index, &drops),
         .evidence = evidence_none(),
         .json = json_pack("{so so ss so so ss? so sn}", "name", json_text(spec->name), "group",
-                          json_text(spec->group), "type", flow_type_name(spec->type), "from",
+                          json_text(spec->group), "type", flow_traits(spec)->name, "from",
                           json_text(nodes[spec->from].name), "to", json_text(nodes[spec->to].name),
                           "cc", flow_is_tcp(spec) ? flow_cc(spec, flow_writer(spec)) : NULL,
                           "metrics", set.values, "diagnosis"),
@@ -144,7 +144,7 @@ struct flow_result flow_result_create(struct trial *trial, size_t index, const b
     sums_put_metrics(&result.sums, &set);
     if (flow_is_tcp(spec)) {
         gather_evidence(&result, trial, index, &drops);
-        if (spec->type != FLOW_RR)
+        if (!flow_traits(spec)->request_response)
             json_put_figure(set.values, "ceiling_bps", result.evidence.ceiling_bps);
         json_object_set_new(
             result.json, "diagnosis",
@@ -153,6 +153,7 @@ struct flow_result flow_result_create(struct trial *trial, size_t index, const b
         json_object_set_new(result.json, "receiver", end_json(trial, index, SIDE_RECEIVER));
     }
     json_object_set_new(result.json, "series", series_json(&trial->watches[index].series));
-    json_object_set_new(result.json, "latency", latency_json(&result.sums, spec->type));
+    json_object_set_new(result.json, "latency",
+                        latency_json(&result.sums, flow_traits(spec)->latency));
     return result;
 }

@@ -39,7 +39,7 @@ static void look_at_end(const struct flow *flow, enum side side, uint16_t client
                         struct flow_view *out, struct transfer_list *transfers)
 {
     const struct flow_end *end = &flow->ends[side];
-    const bool writes = side == SIDE_SENDER || flow->spec->type == FLOW_RR;
+    const bool writes = side == SIDE_SENDER || flow_traits(flow->spec)->request_response;
     const bool bbr = writes && strncmp(flow_cc(flow->spec, side), "bbr", 3) == 0;
     const struct flow_socket *socket;
     out->totals[side] = end->closed;
@@ -92,7 +92,7 @@ void flow_look(struct flow *flow, struct flow_view *out, struct transfer_list *t
                               .rtt_min_ns = flow->ends[SIDE_SENDER].closed_rtt_min_ns};
     for (enum side side = 0; side < SIDE_COUNT; side++)
         look_at_end(flow, side, oldest ? oldest->client_port : 0, out,
-                    flow->spec->type == FLOW_SHORT ? transfers : NULL);
+                    flow_traits(flow->spec)->transfers ? transfers : NULL);
     pthread_mutex_unlock(&flow->lock);
     flow_count_bytes(flow, out);
 }

@@ -148,7 +148,8 @@ static bool is_at_work(const struct flow_watch *watch)
     if (flow->stopped ||
         (finished_ns && (finished_ns < previous_ns || tally_total_ns(&watch->classifier.tally))))
         return false;
-    return watch->view.connection || (flow->spec->type == FLOW_RR && flow->started_ns);
+    return watch->view.connection ||
+           (flow_traits(flow->spec)->request_response && flow->started_ns);
 }
 
 static void observe(struct flow_watch *watch, struct connection_memory *memory,
@@ -215,14 +216,14 @@ static void record_tcp(struct flow_watch *watch, const struct observation *now, 
 {
     const struct flow_spec *spec = watch->flow->spec;
     const struct socket_sample *writer = &watch->view.ends[flow_writer(spec)];
-    const bool one_connection = spec->type != FLOW_SHORT && !spec->reconnect;
+    const bool one_connection = !flow_traits(spec)->transfers && !spec->reconnect;
     if (one_connection && !watch->first_ssthresh_segments && writer->ssthresh_bytes)
         watch->first_ssthresh_segments = (double)writer->ssthresh_bytes / writer->mss_bytes;
     /* The transfers that a stop cuts off were still at work until then. */
     if (watch->flow->stopped)
         end_transfers(watch);
     watch->classifier.counting = measuring && (watch->followed || is_at_work(watch));
-    if (spec->type == FLOW_SHORT)
+    if (flow_traits(spec)->transfers)
         observe_transfers(watch, *now);
     else
         observe(watch, &watch->classifier.connection, now);
@@ -253,7 +254,7 @@ void flow_watch_record(struct flow_watch *watch, int64_t time_ns, bool measuring
                        .ends = {view->ends[0], view->ends[1]},
                        .client_segments = view->totals[SIDE_SENDER].data_segments_out,
                        .wants_to_write = {view->wants_to_write[0], view->wants_to_write[1]},
-                       .exchanges = watch->flow->spec->type == FLOW_RR,
+                       .exchanges = flow_traits(watch->flow->spec)->request_response,
                        .cpu_saturated = cpu_saturated,
                        .path = path,
                    },

@@ -18,7 +18,7 @@ bool hystart_follow(struct trial *trial, int64_t time_ns, bool measuring, struct
 {
     const struct flow_spec *flow = trial->flows[0].spec;
     if (trial->plan.links.counted_clock || trial->plan.spec->flow_count != 1 ||
-        (flow->type != FLOW_BULK && flow->type != FLOW_IPERF3) || strcmp(flow->cc, "cubic") != 0)
+        !flow_traits(flow)->stream || strcmp(flow->cc, "cubic") != 0)
         return true;
     struct hystart_watch *watch = &trial->hystart;
     const struct flow_view *view = &trial->watches[0].view;

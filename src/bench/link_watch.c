@@ -52,7 +52,7 @@ struct link_watch *link_watch_create(const struct case_spec *spec)
     AUTO(routes) *routes = routes_create(spec);
     for (size_t i = 0; i < spec->flow_count; i++) {
         const struct flow_spec *flow = &spec->flows[i];
-        const bool loads = flow->type != FLOW_PROBE;
+        const bool loads = !flow_traits(flow)->echo;
         const bool forward = flow_writer(flow) == SIDE_SENDER;
         const uint32_t writer = forward ? flow->from : flow->to;
         const uint32_t reader = forward ? flow->to : flow->from;

@@ -46,12 +46,12 @@ static void remark_on_connections(const struct trial *trial, json_t *evidence, j
                                  "for a receiver on the same machine");
 }
 
-static double oldest_overdue_s(const struct trial *trial, enum flow_type type)
+static double oldest_overdue_s(const struct trial *trial, enum latency_kind kind)
 {
     double oldest_s = 0;
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
         const struct flow *flow = &trial->flows[i];
-        if (flow->spec->type == type && durations_overdue(&flow->latency_s))
+        if (flow_traits(flow->spec)->latency == kind && durations_overdue(&flow->latency_s))
             oldest_s = fmax(oldest_s, flow->latency_s.unfinished.max);
     }
     return oldest_s;
@@ -84,8 +84,8 @@ void remarks_add(const struct trial *trial, json_t *run, json_t *problems, json_
 {
     json_t *evidence = json_object_get(run, "evidence");
     remark_on_connections(trial, evidence, problems, notes);
-    const double unanswered_s = oldest_overdue_s(trial, FLOW_RR);
-    const double unfinished_s = oldest_overdue_s(trial, FLOW_SHORT);
+    const double unanswered_s = oldest_overdue_s(trial, LATENCY_TRANSACTION);
+    const double unfinished_s = oldest_overdue_s(trial, LATENCY_TRANSFER);
     if (unanswered_s > 0)
         json_append_textf(notes, "a transaction was still unanswered after %s, at the end",
                           TIME("unanswered_s", unanswered_s));

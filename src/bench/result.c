@@ -102,9 +102,8 @@ static void put_fairness(const struct trial *trial, const struct flow_result *fl
     double sum = 0;
     double squares = 0;
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
-        const enum flow_type type = trial->flows[i].spec->type;
         const double goodput_bps = flows[i].evidence.goodput_bps;
-        if ((type != FLOW_BULK && type != FLOW_IPERF3) || isnan(goodput_bps))
+        if (!flow_traits(trial->flows[i].spec)->stream || isnan(goodput_bps))
             continue;
         count++;
         sum += goodput_bps;

@@ -144,7 +144,7 @@ static void trim_flow(const struct vitals *vitals, json_t *flow)
     for (size_t i = 0; i < COUNT_OF(quantile_metrics); i++)
         if (lateness_in(vitals, &quantile_metrics[i], metrics) > 0)
             json_put_figure(metrics, quantile_metrics[i].name, NAN);
-    const bool by_workers = strcmp(json_get_text(flow, "type"), flow_type_name(FLOW_PROBE)) != 0;
+    const bool by_workers = !workload_traits[workload_find(json_get_text(flow, "type"))].echo;
     json_t *quantiles = json_object_get(json_object_get(flow, "latency"), "quantile");
     json_t *times = json_object_get(json_object_get(flow, "latency"), "time_s");
     for (size_t i = json_array_size(times);

@@ -181,7 +181,7 @@ static bool read_quick_totals(struct trial *trial, struct snapshot *out, struct 
     out->time_ns = elapsed_ns(trial);
     for (size_t i = 0; i < spec->flow_count; i++) {
         out->flows[i] = trial->watches[i].view;
-        if (trial->flows[i].spec->type != FLOW_IPERF3)
+        if (!flow_traits(trial->flows[i].spec)->program)
             flow_count_bytes(&trial->flows[i], &out->flows[i]);
         if (!flow_is_tcp(trial->flows[i].spec))
             drops_count_datagrams(trial, i, out);

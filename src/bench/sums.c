@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define BIT(type) (UINT32_C(1) << (type))
-
 void metric_set_put(const struct metric_set *set, const char *name, double value,
                     const char *reason)
 {
@@ -70,7 +68,7 @@ static void sum_tcp(struct sums *sums, const struct trial *trial, size_t index,
     }
     sums->segments_lost = fmax(drops->share * sums->segments_sent, 0);
     sums->rtt_min_s = seconds_of(watch->rtt_min_ns);
-    if (flow->spec->type == FLOW_SHORT)
+    if (flow_traits(flow->spec)->transfers)
         sums->piled_up_transfers = (double)end->open_connections - (double)begin->open_connections;
     sums->sampled = watch->samples > 0;
     if (watch->samples) {
@@ -89,7 +87,7 @@ static void sum_datagrams(struct sums *sums, const struct trial *trial, size_t i
 {
     const struct flow_view *begin = &trial->begin.flows[index];
     const struct flow_view *end = &trial->end.flows[index];
-    if (trial->flows[index].spec->type == FLOW_UDP)
+    if (!flow_traits(trial->flows[index].spec)->echo)
         sums->datagram_bytes =
             (double)(end->read_bytes[SIDE_RECEIVER] - begin->read_bytes[SIDE_RECEIVER]);
     sums->datagrams_due = (double)(end->datagrams_due - begin->datagrams_due);
@@ -108,7 +106,12 @@ struct sums sums_of_flow(const struct trial *trial, size_t index, const struct d
 {
     const struct flow *flow = &trial->flows[index];
     const struct flow_spec *spec = flow->spec;
-    struct sums sums = {.types = BIT(spec->type), .sized = flow_is_sized(spec)};
+    const struct workload_traits *traits = flow_traits(spec);
+    struct sums sums = {.tcp = traits->tcp,
+                        .udp = !traits->tcp,
+                        .cross_traffic = !traits->tcp && !traits->echo,
+                        .sized = flow_is_sized(spec)};
+    sums.timed[traits->latency] = true;
     /* What a flow had in flight when it stopped still arrives, and takes its time. */
     const int64_t over_ns = MAX(spec->stop_ns, trial->watches[index].last_delivery_ns);
     sums.period = (struct period){MAX(spec->start_ns, trial->begin.time_ns),
@@ -124,13 +127,15 @@ struct sums sums_of_flow(const struct trial *trial, size_t index, const struct d
 
     (flow_is_tcp(spec) ? sum_tcp : sum_datagrams)(&sums, trial, index, drops);
     sums.datagram_s = length_s(sums.period);
-    durations_merge(&sums.latency_s[spec->type], &flow->latency_s);
+    durations_merge(&sums.latency_s[traits->latency], &flow->latency_s);
     return sums;
 }
 
 void sums_add(struct sums *into, const struct sums *more)
 {
-    into->types |= more->types;
+    into->tcp |= more->tcp;
+    into->udp |= more->udp;
+    into->cross_traffic |= more->cross_traffic;
     into->sized += more->sized;
     into->unfinished += more->unfinished;
     into->delivered_bytes += more->delivered_bytes;
@@ -149,20 +154,17 @@ void sums_add(struct sums *into, const struct sums *more)
     into->datagrams_due += more->datagrams_due;
     into->datagrams_lost += more->datagrams_lost;
     histogram_merge(&into->rtt_s, &more->rtt_s);
-    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
-        durations_merge(&into->latency_s[type], &more->latency_s[type]);
+    for (enum latency_kind kind = 0; kind < LATENCY_KIND_COUNT; kind++) {
+        into->timed[kind] |= more->timed[kind];
+        durations_merge(&into->latency_s[kind], &more->latency_s[kind]);
+    }
 }
 
 void sums_clear(struct sums *sums)
 {
     histogram_clear(&sums->rtt_s);
-    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
-        durations_clear(&sums->latency_s[type]);
-}
-
-bool sums_have_tcp(const struct sums *sums)
-{
-    return sums->types & ~(BIT(FLOW_UDP) | BIT(FLOW_PROBE));
+    for (enum latency_kind kind = 0; kind < LATENCY_KIND_COUNT; kind++)
+        durations_clear(&sums->latency_s[kind]);
 }
 
 double sums_goodput_bps(const struct sums *sums)
@@ -197,36 +199,36 @@ static void put_tcp_metrics(const struct sums *sums, const struct metric_set *se
 
 static const struct latency_metrics {
     const char *count, *least, *median, *p99, *none, *unfinished;
-} latency_metrics[FLOW_TYPE_COUNT] = {
-    [FLOW_RR] = {"transactions", NULL, "transaction_median_s", "transaction_p99_s",
-                 "no transaction finished in the measured time",
-                 "transactions that were still unanswered"},
-    [FLOW_SHORT] = {"transfers", NULL, "completion_median_s", "completion_p99_s",
-                    "no transfer finished in the measured time",
-                    "transfers that were still unfinished"},
-    [FLOW_PROBE] = {NULL, "probe_rtt_min_s", "probe_rtt_median_s", "probe_rtt_p99_s",
-                    "no probe came back in the measured time", "probes that had not come back"},
+} latency_metrics[LATENCY_KIND_COUNT] = {
+    [LATENCY_TRANSACTION] = {"transactions", NULL, "transaction_median_s", "transaction_p99_s",
+                             "no transaction finished in the measured time",
+                             "transactions that were still unanswered"},
+    [LATENCY_TRANSFER] = {"transfers", NULL, "completion_median_s", "completion_p99_s",
+                          "no transfer finished in the measured time",
+                          "transfers that were still unfinished"},
+    [LATENCY_ECHO] = {NULL, "probe_rtt_min_s", "probe_rtt_median_s", "probe_rtt_p99_s",
+                      "no probe came back in the measured time", "probes that had not come back"},
 };
 
 /* Then each takes longer than the one before, and no quantile would hold still. */
-static bool is_swamped(const struct sums *sums, enum flow_type type)
+static bool is_swamped(const struct sums *sums, enum latency_kind kind)
 {
-    return type == FLOW_SHORT &&
-           sums->piled_up_transfers > 8 + 0.2 * (double)sums->latency_s[type].finished.count;
+    return kind == LATENCY_TRANSFER &&
+           sums->piled_up_transfers > 8 + 0.2 * (double)sums->latency_s[kind].finished.count;
 }
 
-double sums_quantile_s(const struct sums *sums, enum flow_type type, double quantile)
+double sums_quantile_s(const struct sums *sums, enum latency_kind kind, double quantile)
 {
-    return is_swamped(sums, type) ? NAN : durations_quantile(&sums->latency_s[type], quantile);
+    return is_swamped(sums, kind) ? NAN : durations_quantile(&sums->latency_s[kind], quantile);
 }
 
-static void put_quantile(const struct sums *sums, enum flow_type type, const struct metric_set *set,
-                         const char *name, double quantile)
+static void put_quantile(const struct sums *sums, enum latency_kind kind,
+                         const struct metric_set *set, const char *name, double quantile)
 {
-    const struct durations *times = &sums->latency_s[type];
-    const double time_s = sums_quantile_s(sums, type, quantile);
+    const struct durations *times = &sums->latency_s[kind];
+    const double time_s = sums_quantile_s(sums, kind, quantile);
     if (!isnan(time_s) || !times->finished.count) {
-        metric_set_put(set, name, time_s, latency_metrics[type].none);
+        metric_set_put(set, name, time_s, latency_metrics[kind].none);
     } else if (!isnan(durations_quantile(times, quantile))) {
         metric_set_put(set, name, NAN,
                        "many transfers were still open at the end: they arrive faster than the "
@@ -236,31 +238,31 @@ static void put_quantile(const struct sums *sums, enum flow_type type, const str
         AUTO_FREE char *reason =
             xasprintf("it is more than %s, and falls among the %s at the end",
                       format_seconds(json_quote(set->evidence, bound, times->finished.max)).text,
-                      latency_metrics[type].unfinished);
+                      latency_metrics[kind].unfinished);
         metric_set_put(set, name, NAN, reason);
     }
 }
 
 void sums_put_metrics(const struct sums *sums, const struct metric_set *set)
 {
-    if (sums_have_tcp(sums))
+    if (sums->tcp)
         put_tcp_metrics(sums, set);
-    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
-        const struct latency_metrics *names = &latency_metrics[type];
-        const struct histogram *times = &sums->latency_s[type].finished;
-        if (!(sums->types & BIT(type)) || !names->median)
+    for (enum latency_kind kind = 0; kind < LATENCY_KIND_COUNT; kind++) {
+        const struct latency_metrics *names = &latency_metrics[kind];
+        const struct histogram *times = &sums->latency_s[kind].finished;
+        if (!sums->timed[kind] || !names->median)
             continue;
         if (names->count)
             metric_set_put(set, names->count, (double)times->count, NULL);
         if (names->least)
             metric_set_put(set, names->least, times->count ? times->min : NAN, names->none);
-        put_quantile(sums, type, set, names->median, 0.5);
-        put_quantile(sums, type, set, names->p99, 0.99);
+        put_quantile(sums, kind, set, names->median, 0.5);
+        put_quantile(sums, kind, set, names->p99, 0.99);
     }
-    if (sums->types & BIT(FLOW_UDP))
+    if (sums->cross_traffic)
         metric_set_put(set, "udp_delivered_bps", 8 * sums->datagram_bytes / sums->datagram_s,
                        inactive);
-    if (sums->types & (BIT(FLOW_UDP) | BIT(FLOW_PROBE)))
+    if (sums->udp)
         metric_set_put(set, "udp_loss", sums->datagrams_lost / sums->datagrams_due,
                        isnan(sums->datagrams_lost)
                            ? "the fate of many datagrams was still open at the end; lengthen the "

@@ -16,7 +16,7 @@ void metric_set_put(const struct metric_set *set, const char *name, double value
 
 /* A zeroed struct is empty. */
 struct sums {
-    uint32_t types; /* a bit for each flow_type */
+    bool tcp, udp, cross_traffic, timed[LATENCY_KIND_COUNT]; /* what its flows are */
     uint32_t sized, unfinished;
     struct period period;   /* that rates are taken over */
     double delivered_bytes; /* by TCP */
@@ -30,7 +30,7 @@ struct sums {
     double datagram_bytes, datagrams_due, datagrams_lost;
     bool sampled; /* a connection was seen in the measured time */
     struct histogram rtt_s;
-    struct durations latency_s[FLOW_TYPE_COUNT];
+    struct durations latency_s[LATENCY_KIND_COUNT];
 };
 
 struct sums sums_of_flow(const struct trial *trial, size_t index, const struct drops *drops);
@@ -38,11 +38,10 @@ struct sums sums_of_flow(const struct trial *trial, size_t index, const struct d
 void sums_add(struct sums *into, const struct sums *more);
 void sums_clear(struct sums *sums);
 
-bool sums_have_tcp(const struct sums *sums);
 /* NaN for an empty period. */
 double sums_goodput_bps(const struct sums *sums);
-/* Of that type's transactions, transfers or echoes; NaN where the unfinished ones hide it. */
-double sums_quantile_s(const struct sums *sums, enum flow_type type, double quantile);
+/* Of transactions, transfers or echoes; NaN where the unfinished ones hide it. */
+double sums_quantile_s(const struct sums *sums, enum latency_kind kind, double quantile);
 void sums_put_metrics(const struct sums *sums, const struct metric_set *set);
 
 /* For sized flows, from the first connect to the last byte. */

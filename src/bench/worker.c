@@ -302,7 +302,7 @@ void task_fail(struct task *task, const char *what)
     flow->timeouts += errno == ETIMEDOUT;
     if (!given_up && !flow->stopped && !flow->stop_expected) /* or the peer aborted on purpose */
         flow_fail(flow, &failure);
-    if (given_up && flow->spec->type != FLOW_SHORT)
+    if (given_up && !flow_traits(flow->spec)->transfers)
         flow->stopped = true;
     task_end(task);
 }

@@ -76,10 +76,10 @@ static bool fit_network(const struct scenario_case *planned, struct error *err)
 static bool fit_flows(const struct case_spec *spec, uint16_t first_port, struct error *err)
 {
     for (size_t i = 0; i < spec->flow_count; i++)
-        if (spec->flows[i].type != FLOW_BULK && spec->flows[i].type != FLOW_RR)
+        if (!flow_traits(&spec->flows[i])->remote)
             return fail(err, STATUS_USAGE,
                         "flow %s: --remote runs bulk and rr flows, not the type \"%s\"",
-                        spec->flows[i].name, flow_type_name(spec->flows[i].type));
+                        spec->flows[i].name, flow_traits(&spec->flows[i])->name);
     if (first_port + spec->flow_count - 1 > UINT16_MAX)
         return fail(err, STATUS_USAGE, "--remote-port: %zu flows need as many ports from %u on",
                     spec->flow_count, first_port);

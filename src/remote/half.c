@@ -147,7 +147,8 @@ static bool own_flows_are_finished(const struct trial *trial)
 {
     for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
         const struct flow *flow = &trial->flows[i];
-        const bool ours = (side_of(trial, i) == SIDE_SENDER) == (flow->spec->type == FLOW_RR);
+        const bool ours =
+            (side_of(trial, i) == SIDE_SENDER) == (flow_traits(flow->spec)->request_response);
         const bool stopped = clock_now_ns() - trial->origin_ns >= flow->spec->stop_ns;
         if (ours && !flow->finished_ns && !stopped)
             return false;

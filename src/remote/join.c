@@ -122,7 +122,7 @@ static void review_timing(const struct join *join, const json_t *run, int64_t sk
     for (const struct flow *flow = join->trial->flows;
          flow < join->trial->flows + join->spec->flow_count; flow++) {
         read_at[flow->ends[!flow_writer(flow->spec)].node] = true;
-        timed_across |= flow->spec->type == FLOW_BULK && flow_is_sized(flow->spec);
+        timed_across |= flow_traits(flow->spec)->stream && flow_is_sized(flow->spec);
     }
     const double measured_s = json_get_figure(run, "measured_s");
     if (!join->spec->finite && read_at[NODE_NEAR] && read_at[NODE_FAR] &&

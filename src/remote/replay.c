@@ -174,7 +174,8 @@ static void record_pair(struct replay *replay, int64_t time_ns)
         coherent[i] = join_ends(replay, i, view);
         traffic_add(&traffic[trial->flows[i].ends[side].node],
                     &(struct traffic_source){&view->ends[side], &view->ends[!side], &reader_before,
-                                             spec->flows[i].type == FLOW_RR, spec->ipv6});
+                                             flow_traits(&spec->flows[i])->request_response,
+                                             spec->ipv6});
     }
     struct path_state paths[NODE_COUNT];
     bool cpu_saturated = false;

@@ -64,13 +64,13 @@ json_t *guest_needs_modules(const struct scenario *scenario)
     return modules;
 }
 
-bool guest_needs_iperf3(const struct scenario *scenario)
+const char *guest_needs_program(const struct scenario *scenario, enum flow_type type)
 {
     for (size_t i = 0; i < scenario->case_count; i++)
         for (size_t j = 0; j < scenario->cases[i].spec->flow_count; j++)
-            if (scenario->cases[i].spec->flows[j].type == FLOW_IPERF3)
-                return true;
-    return false;
+            if (scenario->cases[i].spec->flows[j].type == type)
+                return workload_traits[type].program;
+    return NULL;
 }
 
 /* What the links hold when they are full: in flight and queued. */

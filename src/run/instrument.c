@@ -29,20 +29,27 @@ json_t *instrument_of_host(const struct scenario *scenario)
 {
     json_t *instrument = json_object();
     put_part(instrument, "agent", checksum_of(0, guest_init, GUEST_INIT_BYTES));
-    AUTO_FREE char *path = guest_needs_iperf3(scenario) ? process_find_program("iperf3") : NULL;
-    AUTO_BLOB iperf3 = {0};
-    struct error ignored; /* the agent says why it cannot be run */
-    if (path && blob_read_file(&iperf3, path, &ignored))
-        put_part(instrument, "iperf3", checksum_of(0, iperf3.data, iperf3.length));
+    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
+        const char *name = guest_needs_program(scenario, type);
+        AUTO_FREE char *path = name ? process_find_program(name) : NULL;
+        AUTO_BLOB program = {0};
+        struct error ignored; /* the agent says why it cannot be run */
+        if (path && blob_read_file(&program, path, &ignored))
+            put_part(instrument, name, checksum_of(0, program.data, program.length));
+    }
     return instrument;
 }
 
 json_t *instrument_install(struct initramfs *initramfs, const struct scenario *scenario,
                            bool counted_clock, struct error *err)
 {
-    if (!initramfs_add_program(initramfs, "/init", guest_init, GUEST_INIT_BYTES, err) ||
-        (guest_needs_iperf3(scenario) && !initramfs_add_installed(initramfs, "iperf3", err)))
+    if (!initramfs_add_program(initramfs, "/init", guest_init, GUEST_INIT_BYTES, err))
         return NULL;
+    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
+        const char *name = guest_needs_program(scenario, type);
+        if (name && !initramfs_add_installed(initramfs, name, err))
+            return NULL;
+    }
     json_t *instrument = json_object();
     initramfs_each_file(initramfs, put_file, instrument);
     put_part(instrument, "machine", qemu_machine_checksum());

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "scenario/workload.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -79,14 +80,10 @@ struct link_spec {
     size_t trace_count;
 };
 
-enum flow_type {
-    FLOW_BULK,
-    FLOW_RR,
-    FLOW_SHORT, /* transfers of `bytes` on a connection each, arriving at random */
-    FLOW_UDP,   /* cross traffic at `rate_bps` */
-    FLOW_PROBE, /* a UDP echo every `interval_ns` */
-    FLOW_IPERF3,
-    FLOW_TYPE_COUNT,
+enum side {
+    SIDE_SENDER, /* it connects; the client of an exchange */
+    SIDE_RECEIVER,
+    SIDE_COUNT,
 };
 
 enum toggle {
@@ -157,10 +154,27 @@ struct case_spec *case_spec_parse(const json_t *document, struct error *err);
 void case_spec_free(struct case_spec *spec);
 DEFINE_AUTO(case_spec)
 
-const char *flow_type_name(enum flow_type type);
-bool flow_is_tcp(const struct flow_spec *flow);
-/* Bulk with bytes, or rr with transactions. */
+static inline const struct workload_traits *flow_traits(const struct flow_spec *flow)
+{
+    return &workload_traits[flow->type];
+}
+
+static inline bool flow_is_tcp(const struct flow_spec *flow)
+{
+    return flow_traits(flow)->tcp;
+}
+
+/* A stream with `bytes`, or a count of transactions. */
 bool flow_is_sized(const struct flow_spec *flow);
+const char *flow_cc(const struct flow_spec *flow, enum side side);
+/* The end that sends most of the payload. */
+enum side flow_writer(const struct flow_spec *flow);
+/* The end whose RTT is the flow's: a server's only if it streams, for a client ACKs late. */
+enum side flow_rtt_side(const struct flow_spec *flow);
+/* Between the datagrams of a UDP flow. */
+double flow_datagram_gap_ns(const struct flow_spec *flow);
+uint64_t write_list_bytes(const struct write_list *list);
+
 /* Its rate at the start, or its trace's mean; 0 when unshaped. */
 double link_spec_mean_rate_bps(const struct link_spec *link);
 /* By a schedule, an outage or a trace. */

@@ -59,7 +59,7 @@ static void write_meaning(FILE *out, const struct key *key)
         const bool of_an_end = key != key_find(&section_flow, key->name);
         if (!sender && !receiver)
             continue;
-        fprintf(out, "%s%s%s", separator, flow_type_name(type),
+        fprintf(out, "%s%s%s", separator, workload_traits[type].name,
                 !of_an_end || sender == receiver ? ""
                 : sender                         ? " senders"
                                                  : " receivers");

@@ -7,10 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PROBE_BYTES 64
-#define PROBE_INTERVAL_NS (20 * NS_PER_MS)
 #define LEAST_DATAGRAM_BYTES 16 /* each carries its number and its time */
-#define IPERF3_MOST_WRITE_BYTES (1 << 20)
 #define WRITE_BYTES (128 << 10)
 /* At tens of gigabits, shorter writes spend much of their time waking the receiver. */
 #define OFFLOADED_WRITE_BYTES (512 << 10)
@@ -25,21 +22,6 @@ struct entry {
     struct host_group from, to;
 };
 
-const char *flow_type_name(enum flow_type type)
-{
-    return key_find(&section_flow, "type")->choices[type];
-}
-
-bool flow_is_tcp(const struct flow_spec *flow)
-{
-    return flow->type != FLOW_UDP && flow->type != FLOW_PROBE;
-}
-
-bool flow_is_sized(const struct flow_spec *flow)
-{
-    return flow->transactions || (flow->bytes && flow->type == FLOW_BULK);
-}
-
 static bool refuse_unused(const struct key *key, enum flow_type type, const char *where,
                           struct error *err)
 {
@@ -47,15 +29,15 @@ static bool refuse_unused(const struct key *key, enum flow_type type, const char
         return fail(err, STATUS_USAGE,
                     "%s.%s: this end of a flow of type %s would ignore it; it "
                     "belongs to the %s",
-                    where, key->name, flow_type_name(type),
+                    where, key->name, workload_traits[type].name,
                     key->users & USED_BY(type) ? "sender" : "receiver");
     char types[80] = "";
     for (enum flow_type other = 0; other < FLOW_TYPE_COUNT; other++)
         if (key->users & (USED_BY(other) | AT_RECEIVER(USED_BY(other))))
             snprintf(types + strlen(types), sizeof types - strlen(types), "%s%s",
-                     *types ? ", " : "", flow_type_name(other));
+                     *types ? ", " : "", workload_traits[other].name);
     return fail(err, STATUS_USAGE, "%s.%s: a flow of type %s would ignore it; it is for %s", where,
-                key->name, flow_type_name(type), types);
+                key->name, workload_traits[type].name, types);
 }
 
 /* A key at its default passes, so that an effective scenario still takes another type. */
@@ -77,35 +59,18 @@ static bool check_all_used(const struct section *section, const json_t *object, 
     return true;
 }
 
-/* iperf3's one -w sets both buffers at both ends. */
-static bool share_iperf3_buffer(struct flow_spec *flow)
-{
-    uint64_t *const sizes[] = {&flow->sender.sndbuf_bytes, &flow->sender.rcvbuf_bytes,
-                               &flow->receiver.sndbuf_bytes, &flow->receiver.rcvbuf_bytes};
-    const uint64_t size = *sizes[0] ?: *sizes[1] ?: *sizes[2] ?: *sizes[3];
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        if (*sizes[i] && *sizes[i] != size)
-            return false;
-        *sizes[i] = size;
-    }
-    return true;
-}
-
 static bool check_type(struct entry *entry, struct error *err)
 {
     struct flow_spec *flow = &entry->flow;
+    const char *fault = flow_traits(flow)->resolve ? flow_traits(flow)->resolve(flow) : NULL;
+    if (fault)
+        return fail(err, STATUS_USAGE, "%s.%s", entry->where, fault);
     const json_t *object = entry->object;
     const bool several = json_object_get(object, "count") || entry->from.name || entry->to.name;
     const struct {
         bool found;
         const char *text;
     } faults[] = {
-        {flow->type == FLOW_UDP && !flow->rate_bps, "rate: a udp flow needs one"},
-        {flow->type == FLOW_SHORT && !flow->bytes, "bytes: short flows need a size"},
-        {flow->type == FLOW_SHORT && !flow->interval_ns,
-         "interval: short flows need the mean time between arrivals"},
-        {flow->type == FLOW_RR && !flow->request.count, "request: is an empty list"},
-        {flow->type == FLOW_RR && !flow->response.count, "response: is an empty list"},
         {json_object_get(object, "think") &&
              json_object_get(json_object_get(object, "sender"), "think"),
          "think: is short for sender.think, so give only one of the two"},
@@ -113,10 +78,6 @@ static bool check_type(struct entry *entry, struct error *err)
          "stop: a sized flow ends when it is done; to bound its time, use \"timeout\""},
         {!several && value_get_whole(&section_flow, object, "stagger"),
          "stagger: does nothing for one flow; give a \"count\", or use \"start\""},
-        {flow->type == FLOW_IPERF3 && flow->sender.write_bytes > IPERF3_MOST_WRITE_BYTES,
-         "sender.write_size: iperf3 writes 1MiB at most"},
-        {flow->type == FLOW_IPERF3 && !share_iperf3_buffer(flow),
-         "receiver: iperf3 sets sndbuf and rcvbuf at both ends to one size, so give only one"},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         if (faults[i].found)
@@ -167,7 +128,8 @@ static bool fit_to_route(const struct resolver *resolver, struct flow_spec *flow
                     "%s: no way leads from \"%s\" to \"%s\"; only the nodes in topology.routers "
                     "forward, and a link's end that is spelt otherwise is a new host",
                     where, from, spec->nodes[flow->to].name);
-    const bool fast = flow->type == FLOW_BULK && spec->links[first_link].offload;
+    const bool fast =
+        flow_traits(flow)->stream && !flow_traits(flow)->program && spec->links[first_link].offload;
     flow->sender.write_bytes = flow->sender.write_bytes
                                    ?: fast ? OFFLOADED_WRITE_BYTES
                                            : WRITE_BYTES;
@@ -181,7 +143,7 @@ static bool fit_to_route(const struct resolver *resolver, struct flow_spec *flow
     if (flow_is_tcp(flow))
         return true;
     if (!flow->bytes)
-        flow->bytes = flow->type == FLOW_PROBE ? PROBE_BYTES : room - UDP_HEADER_BYTES;
+        flow->bytes = room - UDP_HEADER_BYTES;
     if (flow->bytes < LEAST_DATAGRAM_BYTES || flow->bytes > room - UDP_HEADER_BYTES)
         return fail(err, STATUS_USAGE, "%s.bytes: is each datagram's payload, from %d to %u here",
                     where, LEAST_DATAGRAM_BYTES, room - UDP_HEADER_BYTES);
@@ -217,8 +179,9 @@ static bool add_flows(const struct resolver *resolver, const struct entry *entry
         memcpy(flow->receiver_cc, flow->cc, sizeof flow->cc);
         if (!json_object_get(entry->object, "cc")) {
             follow_host_cc(flow->cc, &spec->nodes[flow->from]);
-            follow_host_cc(flow->receiver_cc,
-                           &spec->nodes[flow->type == FLOW_RR ? flow->to : flow->from]);
+            follow_host_cc(
+                flow->receiver_cc,
+                &spec->nodes[flow_traits(flow)->request_response ? flow->to : flow->from]);
         }
         if (flow->start_ns >= flow->stop_ns)
             return fail(err, STATUS_USAGE, "%s.stop: is not after the start of \"%s\", at %s",
@@ -255,8 +218,6 @@ bool resolve_flows(const struct resolver *resolver, struct error *err)
         struct flow_spec *flow = &entry.flow;
         snprintf(flow->group, sizeof flow->group, "flow%zu", i);
         key_store(&section_flow, entry.object, flow);
-        if (flow->type == FLOW_PROBE && !flow->interval_ns)
-            flow->interval_ns = PROBE_INTERVAL_NS;
         const size_t first = resolver->spec->flow_count;
         if (!check_all_used(&section_flow, entry.object, flow->type, USED_BY(flow->type), where,
                             err) ||

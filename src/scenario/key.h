@@ -59,7 +59,7 @@ enum key_trait {
 
 /* A flow's key says which types of flow use it, and an end's key at which end. */
 #define USED_BY(flow_type) (1U << (flow_type))
-#define AT_RECEIVER(users) ((users) << 8)
+#define AT_RECEIVER(users) ((users) << 16)
 
 struct key {
     const char *name; /* NULL ends a table */

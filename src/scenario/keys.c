@@ -186,7 +186,7 @@ static const struct section section_end = {(const struct key[]){
 const struct section section_flow = {(const struct key[]){
     {"name", KEY_LABEL, "by default flow0, flow1 and so on", NAME_LENGTH, FIELD(flow_spec, group)},
     {"type", KEY_CHOICE, "the workload", "bulk",
-     CHOICES("bulk", "rr", "short", "udp", "probe", "iperf3"), FIELD(flow_spec, type)},
+     .choices = workload_names, FIELD(flow_spec, type)},
     {"from", KEY_NODE, "the sender or client: a host or a group; on a path, left", .max = 63},
     {"to", KEY_NODE, "the receiver or server; of two hosts, by default the other", .max = 63},
     {"cc", KEY_MODULE, "congestion control; the default follows tcp_congestion_control in sysctl",

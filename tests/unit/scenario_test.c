@@ -184,8 +184,8 @@ START_TEST(flows_take_their_types_defaults)
     ck_assert(flows[2].receiver.quickack == TOGGLE_OFF && flows[2].sender.quickack == TOGGLE_UNSET);
     ck_assert(flows[3].sender.sndbuf_bytes == 65536 && flows[3].receiver.sndbuf_bytes == 65536);
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
-        ck_assert_ptr_nonnull(flow_type_name(type));
-    ck_assert_str_eq(flow_type_name(FLOW_IPERF3), "iperf3");
+        ck_assert_ptr_nonnull(workload_traits[type].name);
+    ck_assert_str_eq(workload_traits[FLOW_IPERF3].name, "iperf3");
 }
 
 START_TEST(groups_make_hosts_and_flows)

@@ -12,12 +12,6 @@
 #include "analyze/diagnose/sample.h"
 #include "scenario/case.h"
 
-enum side {
-    SIDE_SENDER, /* it connects; the client of an exchange */
-    SIDE_RECEIVER,
-    SIDE_COUNT,
-};
-
 /* The fullest link that a flow crosses, either way. */
 struct path_state {
     double utilization;        /* over the last few round trips; 0 when nothing is shaped */

@@ -35,13 +35,13 @@ static struct role role_of(const struct trial *trial, uint32_t node)
         const struct flow_spec *flow = trial->flows[i].spec;
         const struct flow_view *old = &trial->begin.flows[i];
         const struct flow_view *new = &trial->end.flows[i];
-        role.carries_udp |= flow->type == FLOW_UDP && (flow->from == node || flow->to == node);
+        role.carries_udp |= !flow_is_tcp(flow) && !flow_traits(flow)->echo &&
+                            (flow->from == node || flow->to == node);
         role.receives |= flow_is_tcp(flow) && flow->to == node;
         if (!flow_is_tcp(flow) || flow->from != node)
             continue;
         role.sends = true;
-        role.only_timed_streams &=
-            (flow->type == FLOW_BULK || flow->type == FLOW_IPERF3) && !flow->bytes;
+        role.only_timed_streams &= flow_traits(flow)->stream && !flow->bytes;
         role.written_bytes += written_bytes(new) - written_bytes(old);
         role.delivered_bytes +=
             (double)(new->read_bytes[SIDE_RECEIVER] - old->read_bytes[SIDE_RECEIVER]);
@@ -90,7 +90,7 @@ void cost_put_metrics(const struct trial *trial, const struct sums *all,
     json_put_figure(run, "link_cpu_ns", link_ns);
     json_put_figure(run, "write_ahead_cpu_ns", unseen || mixed ? NAN : round(ahead_ns));
     conditions_put(trial, run);
-    if (!sums_have_tcp(all))
+    if (!all->tcp)
         return;
 
     const double kib = all->delivered_bytes / 1024;

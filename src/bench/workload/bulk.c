@@ -25,7 +25,7 @@ static void receive(struct task *task)
     if (state == TRANSFER_EOF) {
         errno = ECONNRESET;
         task_fail(task, "the stream ended early");
-    } else if (state == TRANSFER_DONE && flow->spec->type == FLOW_BULK) {
+    } else if (state == TRANSFER_DONE && flow_traits(flow->spec)->stream) {
         flow->finished_ns = clock_now_ns(); /* the socket stays, for the last sample */
     } else if (state == TRANSFER_DONE) {
         flow_finish_transfer(flow, task->socket.client_port);
@@ -67,7 +67,7 @@ static void transmit(struct task *task)
     if (!done)
         return;
     shutdown(task->socket.fd, SHUT_WR);
-    if (spec->type == FLOW_SHORT) {
+    if (flow_traits(spec)->transfers) {
         task->step = close_after_peer;
         task_yield(task);
     }

@@ -27,7 +27,7 @@ static int open_socket(const struct flow *flow, enum side side)
     const int size = BUFFER_BYTES; /* as much as may be had; the self-check sees an overflow */
     if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) < 0)
         setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof size);
-    if (flow->spec->type == FLOW_PROBE &&
+    if (flow_traits(flow->spec)->echo &&
         setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int)) < 0)
         return -1;
     return TAKE_FD(fd);
@@ -47,7 +47,7 @@ static int64_t waited_ns(const struct msghdr *message)
 static void take_datagram(struct task *task, const struct msghdr *message, size_t length)
 {
     struct flow *flow = task->flow;
-    const bool probe = flow->spec->type == FLOW_PROBE;
+    const bool probe = flow_traits(flow->spec)->echo;
     struct stamp stamp;
     memcpy(&stamp, task_buffer(task), sizeof stamp);
     stamp.sent_ns += waited_ns(message);
@@ -117,7 +117,7 @@ static void start(struct task *task)
         task_fail(task, "cannot open a UDP socket");
         return;
     }
-    if (flow->spec->type == FLOW_PROBE) {
+    if (flow_traits(flow->spec)->echo) {
         struct task *echoes = task_create(task->worker, flow, SIDE_SENDER, receive);
         if (task_adopt(echoes, fcntl(task->socket.fd, F_DUPFD_CLOEXEC, 0)))
             task_wait(echoes, EPOLLIN);

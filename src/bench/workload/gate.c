@@ -27,7 +27,8 @@ bool gate_knows(const struct gate *gate, const struct sockaddr_storage *peer)
 /* Waiting for more would change how a split write is read and acknowledged. */
 static size_t first_write_bytes(const struct flow_spec *spec)
 {
-    const uint64_t message = spec->type == FLOW_RR ? spec->request.bytes[0] : spec->bytes;
+    const uint64_t message =
+        flow_traits(spec)->request_response ? spec->request.bytes[0] : spec->bytes;
     return MIN(MIN(message ?: UINT64_MAX, spec->sender.write_bytes), GATE_SECRET_BYTES);
 }
 

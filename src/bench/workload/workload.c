@@ -7,11 +7,8 @@
 
 const struct workload *workload_of(const struct flow *flow)
 {
-    static const struct workload *const workloads[FLOW_TYPE_COUNT] = {
-        [FLOW_BULK] = &workload_bulk,   [FLOW_RR] = &workload_rr,
-        [FLOW_SHORT] = &workload_short, [FLOW_UDP] = &workload_udp,
-        [FLOW_PROBE] = &workload_probe, [FLOW_IPERF3] = &workload_iperf3,
-    };
+#define ADDRESS(type, word, ...) [type] = &workload_##word,
+    static const struct workload *const workloads[FLOW_TYPE_COUNT] = {WORKLOADS(ADDRESS)};
     return workloads[flow->spec->type];
 }
 

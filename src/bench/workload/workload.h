@@ -1,4 +1,4 @@
-/* What each type of flow does. A new type is a file that defines one of these, and a table row. */
+/* What each type of flow does. Its traits are in scenario/workload.h. */
 #pragma once
 
 #include "bench/worker.h"
@@ -14,8 +14,8 @@ struct workload {
     void (*stop)(struct flow *flow);
 };
 
-extern const struct workload workload_bulk, workload_rr, workload_short, workload_udp,
-    workload_probe, workload_iperf3;
+#define WORKLOAD_DECLARE(type, word, ...) extern const struct workload workload_##word;
+WORKLOADS(WORKLOAD_DECLARE)
 
 const struct workload *workload_of(const struct flow *flow);
 
