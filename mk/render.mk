@@ -1,2 +1,2 @@
 # Built in with EMBED_FILE.
-$(BUILD)/obj/src/render/html.o $(BUILD)/sanitized/src/render/html.o: src/render/page.css src/render/page.js
+$(BUILD)/obj/src/render/page/html.o $(BUILD)/sanitized/src/render/page/html.o: src/render/page/page.css src/render/page/page.js

@@ -1,6 +1,6 @@
 /* The figures as one table (RFC 4180), in the units of the JSON. An absent figure is empty. */
 #include "render/plain.h"
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/load.h"
 

@@ -1,13 +1,13 @@
 /* JUnit's XML. It shows a failure or an error exactly when the exit code is not 0. */
 #include "render/plain.h"
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/load.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum outcome {
+enum junit_outcome {
     PASSED,
     FAILED,
     ERRED, /* invalid or inconclusive: not a failure, and never a pass */
@@ -47,7 +47,7 @@ static char *unique_name(struct suite *suite, const char *subject, const char *n
 }
 
 static void add_test(struct suite *suite, const char *subject, const char *name,
-                     enum outcome outcome, const char *message)
+                     enum junit_outcome outcome, const char *message)
 {
     static const char *const elements[] = {"system-out", "failure", "error", "skipped"};
     suite->counts[outcome]++;
@@ -65,7 +65,7 @@ static void add_test(struct suite *suite, const char *subject, const char *name,
     fprintf(suite->out, "</%s>\n    </testcase>\n", elements[outcome]);
 }
 
-static enum outcome outcome_of(const char *verdict)
+static enum junit_outcome outcome_of(const char *verdict)
 {
     if (strcmp(verdict, "skipped") == 0)
         return SKIPPED;
@@ -137,7 +137,7 @@ static void add_tests(struct suite *suite, const json_t *document)
 
     /* A panic or an interruption belongs to no case. */
     const char *verdict = json_get_text(document, "verdict");
-    const enum outcome outcome = outcome_of(verdict);
+    const enum junit_outcome outcome = outcome_of(verdict);
     struct phrase message = {""};
     phrase_add(&message, "", "%s", verdict);
     phrase_add(&message, ": ", "%s", json_get_text(document, "error"));

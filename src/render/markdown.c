@@ -1,5 +1,5 @@
 /* A summary as GitHub's Markdown, for a pull request or a job's summary. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -85,7 +85,7 @@ static void table(struct writer *writer, const struct table *rows)
     FILE *out = writer->out;
     fputc('\n', out);
     for (size_t c = 0; c < rows->column_count; c++) {
-        const struct column *column = &rows->columns[c];
+        const struct table_column *column = &rows->columns[c];
         fprintf(out, "| %s%s%s ", column->above, *column->above ? " " : "", column->title);
     }
     fputs("|\n", out);
@@ -94,7 +94,7 @@ static void table(struct writer *writer, const struct table *rows)
     fputs("|\n", out);
     for (size_t r = 0; r < table_rows(rows); r++) {
         for (size_t c = 0; c < rows->column_count; c++) {
-            const struct cell *cell = table_at(rows, r, c);
+            const struct table_cell *cell = table_at(rows, r, c);
             fputs("| ", out);
             put_toned(out, cell->tone == TONE_STRONG ? TONE_PLAIN : cell->tone, cell->text);
             fputc(' ', out);
@@ -106,5 +106,5 @@ static void table(struct writer *writer, const struct table *rows)
 void render_markdown(FILE *out, const json_t *document, const struct render_options *options)
 {
     static const struct writer_ops ops = {title, heading, paragraph, item, table};
-    summarize(&(struct writer){&ops, out, options}, document);
+    summarize_document(&(struct writer){&ops, out, options}, document);
 }

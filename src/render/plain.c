@@ -6,25 +6,25 @@
 #include <stdint.h>
 #include <string.h>
 
-struct span {
+struct code_range {
     uint32_t first, last;
 };
 
 /* Controls, direction overrides, line separators, surrogates and non-characters. */
-static const struct span unsafe[] = {{0x00, 0x1f},     {0x7f, 0x9f},     {0x061c, 0x061c},
-                                     {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
-                                     {0xd800, 0xdfff}, {0xfffe, 0xffff}, {0x110000, UINT32_MAX}};
+static const struct code_range unsafe[] = {
+    {0x00, 0x1f},     {0x7f, 0x9f},     {0x061c, 0x061c}, {0x200e, 0x200f},      {0x2028, 0x202e},
+    {0x2066, 0x2069}, {0xd800, 0xdfff}, {0xfffe, 0xffff}, {0x110000, UINT32_MAX}};
 
 /* wcwidth would depend on the locale. These are the large blocks of Unicode's UAX #11. */
-static const struct span combining[] = {{0x0300, 0x036f}, {0x200b, 0x200d}, {0xfe00, 0xfe0f}};
-static const struct span wide[] = {{0x1100, 0x115f},   {0x2e80, 0xa4cf},  {0xac00, 0xd7a3},
-                                   {0xf900, 0xfaff},   {0xff00, 0xff60},  {0xffe0, 0xffe6},
-                                   {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
+static const struct code_range combining[] = {{0x0300, 0x036f}, {0x200b, 0x200d}, {0xfe00, 0xfe0f}};
+static const struct code_range wide[] = {{0x1100, 0x115f},   {0x2e80, 0xa4cf},  {0xac00, 0xd7a3},
+                                         {0xf900, 0xfaff},   {0xff00, 0xff60},  {0xffe0, 0xffe6},
+                                         {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
 
-static bool within(const struct span *spans, size_t count, uint32_t code)
+static bool within(const struct code_range *ranges, size_t count, uint32_t code)
 {
     for (size_t i = 0; i < count; i++)
-        if (code >= spans[i].first && code <= spans[i].last)
+        if (code >= ranges[i].first && code <= ranges[i].last)
             return true;
     return false;
 }

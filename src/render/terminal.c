@@ -1,6 +1,6 @@
 /* A summary as lines of text: prose is wrapped, and a table too wide is continued below. */
 #include "render/plain.h"
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -32,58 +32,58 @@ static void pad(const struct writer *writer, size_t columns)
     fprintf(writer->out, "%*s", (int)columns, "");
 }
 
-/* A paragraph on its way out. */
-struct flow {
+/* The state of word wrapping in one paragraph. */
+struct wrap {
     const struct writer *writer;
     size_t column;
     size_t hang; /* the indent of the lines after the first */
     bool started;
 };
 
-static struct flow flow_begin(const struct writer *writer, size_t indent, size_t hang)
+static struct wrap wrap_begin(const struct writer *writer, size_t indent, size_t hang)
 {
     pad(writer, MAX(writer->margin, indent));
-    return (struct flow){writer, MAX(writer->margin, indent), MAX(writer->margin, hang), false};
+    return (struct wrap){writer, MAX(writer->margin, indent), MAX(writer->margin, hang), false};
 }
 
-static void flow_words(struct flow *flow, enum tone tone, const char *text)
+static void wrap_words(struct wrap *wrap, enum tone tone, const char *text)
 {
-    const struct writer *writer = flow->writer;
+    const struct writer *writer = wrap->writer;
     const size_t edge =
         writer->options->columns ? MIN(line_columns(writer), PROSE_COLUMNS) : SIZE_MAX;
     while (*(text += strspn(text, " "))) {
         size_t length = strcspn(text, " ");
-        if (flow->started && flow->column + 1 + plain_width(text, length) > edge) {
+        if (wrap->started && wrap->column + 1 + plain_width(text, length) > edge) {
             fputc('\n', writer->out);
-            pad(writer, flow->hang);
-            flow->column = flow->hang;
-        } else if (flow->started) {
+            pad(writer, wrap->hang);
+            wrap->column = wrap->hang;
+        } else if (wrap->started) {
             pad(writer, 1);
-            flow->column++;
+            wrap->column++;
         }
-        length = plain_fit(text, edge - flow->column);
+        length = plain_fit(text, edge - wrap->column);
         const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
         if (space)
             length = (size_t)(space - text);
         put(writer, tone, text, length);
-        flow->column += plain_width(text, length);
-        flow->started = true;
+        wrap->column += plain_width(text, length);
+        wrap->started = true;
         text += length;
     }
 }
 
-static void flow_labelled(struct flow flow, enum tone label_tone, const char *label,
+static void wrap_labelled(struct wrap wrap, enum tone label_tone, const char *label,
                           enum tone text_tone, const char *text)
 {
     AUTO_FREE char *lead = xasprintf("%s%s", label, *label && *text ? ":" : "");
-    flow_words(&flow, label_tone, lead);
-    flow_words(&flow, text_tone, text);
-    fputc('\n', flow.writer->out);
+    wrap_words(&wrap, label_tone, lead);
+    wrap_words(&wrap, text_tone, text);
+    fputc('\n', wrap.writer->out);
 }
 
 static void title(struct writer *writer, const char *subject, const char *verdict)
 {
-    flow_labelled(flow_begin(writer, 0, 0), TONE_STRONG, subject, tone_of_verdict(verdict),
+    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, subject, tone_of_verdict(verdict),
                   verdict);
 }
 
@@ -91,12 +91,12 @@ static void heading(struct writer *writer, const char *text)
 {
     if (writer->previous != BLOCK_NONE)
         fputc('\n', writer->out);
-    flow_labelled(flow_begin(writer, 0, 0), TONE_STRONG, text, TONE_PLAIN, "");
+    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, text, TONE_PLAIN, "");
 }
 
 static void paragraph(struct writer *writer, enum tone tone, const char *text)
 {
-    flow_labelled(flow_begin(writer, 0, writer->margin + GAP), TONE_PLAIN, "", tone, text);
+    wrap_labelled(wrap_begin(writer, 0, writer->margin + GAP), TONE_PLAIN, "", tone, text);
 }
 
 static void item(struct writer *writer, int depth, enum tone tone, const char *label,
@@ -105,7 +105,7 @@ static void item(struct writer *writer, int depth, enum tone tone, const char *l
     const size_t indent = depth ? 2 * GAP : GAP;
     if (writer->previous == BLOCK_TABLE || writer->previous == BLOCK_PARAGRAPH)
         fputc('\n', writer->out);
-    flow_labelled(flow_begin(writer, indent, indent + 2), tone, label, TONE_PLAIN, text);
+    wrap_labelled(wrap_begin(writer, indent, indent + 2), tone, label, TONE_PLAIN, text);
 }
 
 /* The columns that go side by side: the first, which names the row, and first..end. */
@@ -122,7 +122,7 @@ static size_t width(const char *text)
 
 /* Blanks are owed, not written, so that no line ends in them. */
 static void put_cell(const struct writer *writer, const struct band *band, size_t column,
-                     struct cell cell, size_t *owed)
+                     struct table_cell cell, size_t *owed)
 {
     const size_t room = band->widths[column];
     const bool cut = width(cell.text) > room;
@@ -140,12 +140,12 @@ static void put_cell(const struct writer *writer, const struct band *band, size_
 }
 
 /* Rows -2 and -1 are the titles. */
-static struct cell cell_of(const struct table *table, ssize_t row, size_t column)
+static struct table_cell cell_of(const struct table *table, ssize_t row, size_t column)
 {
     if (row >= 0)
         return *table_at(table, (size_t)row, column);
-    const struct column *head = &table->columns[column];
-    return (struct cell){(char *)(row == -2 ? head->above : head->title), TONE_FAINT};
+    const struct table_column *head = &table->columns[column];
+    return (struct table_cell){(char *)(row == -2 ? head->above : head->title), TONE_FAINT};
 }
 
 static void put_band(const struct writer *writer, const struct band *band)
@@ -155,9 +155,9 @@ static void put_band(const struct writer *writer, const struct band *band)
         two_lines |= *band->table->columns[column].above != '\0';
     for (ssize_t row = two_lines ? -2 : -1; row < (ssize_t)table_rows(band->table); row++) {
         size_t owed = GAP;
-        struct cell name = cell_of(band->table, row, 0);
+        struct table_cell name = cell_of(band->table, row, 0);
         if (width(name.text) > band->widths[0]) {
-            flow_labelled(flow_begin(writer, GAP, GAP), name.tone, name.text, TONE_PLAIN, "");
+            wrap_labelled(wrap_begin(writer, GAP, GAP), name.tone, name.text, TONE_PLAIN, "");
             name.text = (char *)"";
         }
         put_cell(writer, band, 0, name, &owed);
@@ -194,5 +194,5 @@ const struct writer_ops terminal_ops = {title, heading, paragraph, item, table};
 
 void render_terminal(FILE *out, const json_t *document, const struct render_options *options)
 {
-    summarize(&(struct writer){&terminal_ops, out, options}, document);
+    summarize_document(&(struct writer){&terminal_ops, out, options}, document);
 }

@@ -2,7 +2,7 @@
  * The block for a commit message: at most 72 columns, and every line after the first indented, so
  * that git takes none for a comment or for the start of the patch.
  */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/load.h"
 #include "model/metric.h"
@@ -13,7 +13,7 @@
 #define MAX_CASES 6
 #define MAX_FUNCTIONS 3
 
-static void tell_changes(struct writer *writer, const json_t *one)
+static void write_changes(struct writer *writer, const json_t *one)
 {
     struct table table = {0};
     table_column(&table, "", "", false);
@@ -45,30 +45,30 @@ static void tell_changes(struct writer *writer, const json_t *one)
     summarize_drift(writer, one);
 }
 
-static void tell_functions(struct writer *writer, const json_t *functions)
+static void write_functions(struct writer *writer, const json_t *functions)
 {
     struct phrase phrase = {""};
     for (size_t i = 0; i < MAX_FUNCTIONS; i++) {
         const json_t *function = json_array_get(functions, i);
-        if (is_telling_function(function))
+        if (is_notable_function(function))
             phrase_add(&phrase, ", ", "%s %+.1f", json_get_text(function, "name"),
                        json_get_figure(function, "change_per_ack"));
     }
     write_item(writer, TONE_PLAIN, "Instructions per ACK", "%s", phrase.text);
 }
 
-static void tell_comparison(struct writer *writer, const json_t *comparison)
+static void write_comparison(struct writer *writer, const json_t *comparison)
 {
     summarize_sides(writer, comparison);
-    json_auto_t *cases = cases_by_gravity(comparison);
+    json_auto_t *cases = cases_by_severity(comparison);
     const size_t count = writer_limit(writer, json_array_size(cases), MAX_CASES);
     for (size_t i = 0; i < count; i++) {
         const json_t *one = json_array_get(cases, i);
         AUTO_FREE char *heading = xasprintf("%s: %s (%s)", json_get_text(one, "name"),
                                             json_get_text(one, "verdict"), describe_runs(one).text);
         write_section(writer, heading);
-        tell_changes(writer, one);
-        tell_functions(writer, json_object_get(one, "functions"));
+        write_changes(writer, one);
+        write_functions(writer, json_object_get(one, "functions"));
         summarize_cause_change(writer, one);
         write_section(writer, NULL);
     }
@@ -88,10 +88,10 @@ void render_tested(FILE *out, const json_t *document, const struct render_option
     if (document_kind(document) == DOCUMENT_ANALYSIS) {
         summarize_analysis(&writer, document);
     } else if (document_kind(document) == DOCUMENT_COMPARISON) {
-        tell_comparison(&writer, document);
+        write_comparison(&writer, document);
     } else {
         if (json_object_get(document, "comparison"))
-            tell_comparison(&writer, json_object_get(document, "comparison"));
+            write_comparison(&writer, json_object_get(document, "comparison"));
         else
             summarize_report_results(&writer, document);
         summarize_checks(&writer, document);

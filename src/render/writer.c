@@ -53,14 +53,14 @@ static PRINTF_LIKE(1, 0) char *plain_format(const char *format, va_list args)
 
 void table_column(struct table *table, const char *above, const char *title, bool numeric)
 {
-    table->columns[table->column_count++] = (struct column){above, title, numeric};
+    table->columns[table->column_count++] = (struct table_column){above, title, numeric};
 }
 
 void table_cell(struct table *table, enum tone tone, const char *format, ...)
 {
     table->cells =
         grow_array(table->cells, table->cell_count, &table->capacity, sizeof *table->cells);
-    table->cells[table->cell_count++] = (struct cell){PLAIN_ARGUMENTS(format), tone};
+    table->cells[table->cell_count++] = (struct table_cell){PLAIN_ARGUMENTS(format), tone};
 }
 
 size_t table_rows(const struct table *table)
@@ -68,7 +68,7 @@ size_t table_rows(const struct table *table)
     return table->column_count ? table->cell_count / table->column_count : 0;
 }
 
-const struct cell *table_at(const struct table *table, size_t row, size_t column)
+const struct table_cell *table_at(const struct table *table, size_t row, size_t column)
 {
     return &table->cells[row * table->column_count + column];
 }

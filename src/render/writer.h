@@ -22,28 +22,28 @@ enum tone tone_of_cause(const char *cause);
 
 #define TABLE_MAX_COLUMNS 24
 
-struct column {
+struct table_column {
     const char *above, *title; /* two lines where room is short; `above` may be "" */
     bool numeric;
 };
 
-struct cell {
+struct table_cell {
     char *text;
     enum tone tone;
 };
 
 /* A zeroed struct is empty. Add the columns, whose titles are borrowed, then the cells by rows. */
 struct table {
-    struct column columns[TABLE_MAX_COLUMNS];
+    struct table_column columns[TABLE_MAX_COLUMNS];
     size_t column_count;
-    struct cell *cells;
+    struct table_cell *cells;
     size_t cell_count, capacity;
 };
 
 void table_column(struct table *table, const char *above, const char *title, bool numeric);
 void table_cell(struct table *table, enum tone tone, const char *format, ...) PRINTF_LIKE(3, 4);
 size_t table_rows(const struct table *table);
-const struct cell *table_at(const struct table *table, size_t row, size_t column);
+const struct table_cell *table_at(const struct table *table, size_t row, size_t column);
 
 struct writer;
 
@@ -58,7 +58,7 @@ struct writer_ops {
     void (*table)(struct writer *writer, const struct table *table);
 };
 
-enum block {
+enum writer_block {
     BLOCK_NONE,
     BLOCK_HEADING,
     BLOCK_PARAGRAPH,
@@ -70,7 +70,7 @@ struct writer {
     const struct writer_ops *ops;
     FILE *out;
     const struct render_options *options;
-    enum block previous;
+    enum writer_block previous;
     const char *pending_heading;
     size_t margin; /* of the terminal's lines */
 };

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "model/load.h"
-#include "render/axis.h"
-#include "render/curve.h"
+#include "render/chart/axis.h"
+#include "render/chart/curve.h"
 #include "render/plain.h"
 #include "render/render.h"
 
@@ -174,12 +174,12 @@ START_TEST(json_keeps_series_on_one_line_and_enough_digits)
                      "  \"start_s\": 1700000000.123456\n}\n");
 }
 
-START_TEST(thinning_keeps_spikes_ends_and_breaks)
+START_TEST(downsampling_keeps_spikes_ends_and_breaks)
 {
     struct curve curve = {0};
     for (int i = 0; i < 100000; i++)
         curve_add(&curve, i, i == 31337 ? 900 : i == 31338 ? -900 : i == 70001 ? NAN : i % 7);
-    curve_thin(&curve, 1000);
+    curve_downsample(&curve, 1000);
     AUTO_FREE struct point *points = curve.points;
     ck_assert_uint_le(curve.count, 1003);
     size_t kept = 0;
@@ -212,6 +212,6 @@ UNIT_SUITE("render")
     tcase_add_loop_test(tests, a_damaged_document_still_renders, 0, COUNT_OF(fixtures));
     tcase_add_test(tests, forty_cases_of_a_thousand_flows_stay_short);
     tcase_add_test(tests, json_keeps_series_on_one_line_and_enough_digits);
-    tcase_add_test(tests, thinning_keeps_spikes_ends_and_breaks);
+    tcase_add_test(tests, downsampling_keeps_spikes_ends_and_breaks);
     tcase_add_test(tests, axes_end_on_round_ticks);
 }

@@ -1,8 +1,8 @@
 /* An analysis's page: the summary, then the time-sequence graph and the rest of each connection. */
-#include "render/page.h"
+#include "render/page/page.h"
 
-#include "render/palette.h"
-#include "render/strip.h"
+#include "render/chart/bar_chart.h"
+#include "render/chart/palette.h"
 
 #include <math.h>
 
@@ -60,7 +60,7 @@ static void write_connection(struct writer *writer, const json_t *connection, bo
                     format_rate(json_get_figure(connection, "goodput_bps")).text);
     if (!explained)
         summarize_diagnosis(writer, "", diagnosis);
-    strip_write_shares(writer->out, json_object_get(diagnosis, "shares"), NULL);
+    bars_write_shares(writer->out, json_object_get(diagnosis, "shares"), NULL);
     write_sequence(writer->out, connection, timing);
     page_flow_charts(writer->out, series, &timing, NULL);
     page_end_fold(writer->out);

@@ -1,9 +1,9 @@
 /* A comparison's page: each change with its interval, each run, and the function difference. */
-#include "render/page.h"
+#include "render/page/page.h"
 
 #include "model/metric.h"
-#include "render/palette.h"
-#include "render/strip.h"
+#include "render/chart/bar_chart.h"
+#include "render/chart/palette.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,12 +35,12 @@ static struct axis change_axis(json_t *metrics)
 
 static void write_changes(FILE *out, json_t *metrics)
 {
-    const struct strip strip = {out, change_axis(metrics)};
-    strip_begin(&strip, "Change in each metric that decides");
+    const struct bar_chart bars = {out, change_axis(metrics)};
+    bars_begin(&bars, "Change in each metric that decides");
     chart_write_key(out, LEGEND_DOT, COLOR_GREY, "estimate");
     chart_write_key(out, LEGEND_LINE, COLOR_GREY, "interval");
     chart_write_key(out, LEGEND_SHADE, COLOR_GREY, "within the threshold");
-    strip_begin_rows(&strip);
+    bars_begin_rows(&bars);
     const char *name;
     const json_t *metric;
     json_object_foreach (metrics, name, metric) {
@@ -49,18 +49,18 @@ static void write_changes(FILE *out, json_t *metrics)
         const char *color = palette_of_verdict(json_get_text(metric, "verdict"));
         const double threshold = json_get_figure(metric, "threshold");
         const double change = json_get_figure(metric, "change");
-        strip_begin_row(&strip, label_of_metric(name));
-        strip_bar(&strip, BAR_BACKDROP, -threshold, threshold, COLOR_GREY, "");
-        strip_bar(&strip, BAR_WHISKER, json_get_figure(metric, "low"),
-                  json_get_figure(metric, "high"), color, "");
-        strip_tick(&strip, json_get_figure(metric, "low"), color, "");
-        strip_tick(&strip, json_get_figure(metric, "high"), color, "");
-        strip_dot(&strip, change, color, describe_finding(name, metric).text);
+        bars_begin_row(&bars, label_of_metric(name));
+        bars_bar(&bars, BAR_BACKDROP, -threshold, threshold, COLOR_GREY, "");
+        bars_bar(&bars, BAR_WHISKER, json_get_figure(metric, "low"),
+                 json_get_figure(metric, "high"), color, "");
+        bars_tick(&bars, json_get_figure(metric, "low"), color, "");
+        bars_tick(&bars, json_get_figure(metric, "high"), color, "");
+        bars_dot(&bars, change, color, describe_finding(name, metric).text);
         AUTO_FREE char *value =
             xasprintf("%s %s", describe_change(change).text, json_get_text(metric, "verdict"));
-        strip_end_row(&strip, value);
+        bars_end_row(&bars, value);
     }
-    strip_end(&strip, true);
+    bars_end(&bars, true);
 }
 
 static void write_runs(FILE *out, const struct metric *known, const json_t *metric)
@@ -83,21 +83,21 @@ static void write_runs(FILE *out, const struct metric *known, const json_t *metr
         return;
     const double margin =
         fmax(json_get_figure(metric, "threshold"), LEAST_VISIBLE_SHARE) * fabs(high) / 2;
-    const struct strip strip = {
+    const struct bar_chart bars = {
         out, axis_make(kinds[known->unit], fmax(0, low - margin), high + margin, true)};
     AUTO_FREE char *title = xasprintf("Each run's %s", known->label);
-    strip_begin(&strip, title);
-    strip_begin_rows(&strip);
+    bars_begin(&bars, title);
+    bars_begin_rows(&bars);
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         const double mean = json_get_figure(metric, sides[side]);
-        strip_begin_row(&strip, sides[side]);
+        bars_begin_row(&bars, sides[side]);
         json_array_foreach (json_object_get(runs, sides[side]), i, run)
-            strip_dot(&strip, unit * json_as_figure(run), palette_color(side),
-                      metric_format(known, json_as_figure(run)).text);
-        strip_tick(&strip, unit * mean, "currentColor", "mean");
-        strip_end_row(&strip, metric_format(known, mean).text);
+            bars_dot(&bars, unit * json_as_figure(run), palette_color(side),
+                     metric_format(known, json_as_figure(run)).text);
+        bars_tick(&bars, unit * mean, "currentColor", "mean");
+        bars_end_row(&bars, metric_format(known, mean).text);
     }
-    strip_end(&strip, true);
+    bars_end(&bars, true);
 }
 
 static void write_functions(FILE *out, const json_t *functions)
@@ -108,7 +108,7 @@ static void write_functions(FILE *out, const json_t *functions)
     size_t i;
     const json_t *function;
     json_array_foreach (functions, i, function) {
-        if (count == MAX_FUNCTIONS || !is_telling_function(function))
+        if (count == MAX_FUNCTIONS || !is_notable_function(function))
             continue;
         shown[count++] = function;
         low = fmin(low, fmin(json_get_figure(function, "change_per_ack"),
@@ -118,22 +118,22 @@ static void write_functions(FILE *out, const json_t *functions)
     }
     if (!count)
         return;
-    const struct strip strip = {out, axis_make(AXIS_COUNT, low, high, false)};
-    strip_begin(&strip, "Change in instructions per ACK, both hosts together");
+    const struct bar_chart bars = {out, axis_make(AXIS_COUNT, low, high, false)};
+    bars_begin(&bars, "Change in instructions per ACK, both hosts together");
     chart_write_key(out, LEGEND_BOX, COLOR_RED, "more");
     chart_write_key(out, LEGEND_BOX, COLOR_GREEN, "fewer");
     chart_write_key(out, LEGEND_LINE, "currentColor", "95% interval");
-    strip_begin_rows(&strip);
+    bars_begin_rows(&bars);
     for (i = 0; i < count; i++) {
         const double change = json_get_figure(shown[i], "change_per_ack");
         AUTO_FREE char *value = xasprintf("%+.1f", change);
-        strip_begin_row(&strip, json_get_text(shown[i], "name"));
-        strip_bar(&strip, BAR_SOLID, 0, change, change > 0 ? COLOR_RED : COLOR_GREEN, value);
-        strip_bar(&strip, BAR_WHISKER, json_get_figure(shown[i], "low_per_ack"),
-                  json_get_figure(shown[i], "high_per_ack"), "currentColor", "");
-        strip_end_row(&strip, value);
+        bars_begin_row(&bars, json_get_text(shown[i], "name"));
+        bars_bar(&bars, BAR_SOLID, 0, change, change > 0 ? COLOR_RED : COLOR_GREEN, value);
+        bars_bar(&bars, BAR_WHISKER, json_get_figure(shown[i], "low_per_ack"),
+                 json_get_figure(shown[i], "high_per_ack"), "currentColor", "");
+        bars_end_row(&bars, value);
     }
-    strip_end(&strip, true);
+    bars_end(&bars, true);
 }
 
 static void write_case(struct writer *writer, const json_t *one, bool open)
@@ -148,8 +148,8 @@ static void write_case(struct writer *writer, const json_t *one, bool open)
         write_changes(writer->out, metrics);
     summarize_changes(writer, one);
     if (strcmp(json_get_text(before, "cause"), json_get_text(after, "cause")) != 0)
-        strip_write_shares(writer->out, json_object_get(before, "shares"),
-                           json_object_get(after, "shares"));
+        bars_write_shares(writer->out, json_object_get(before, "shares"),
+                          json_object_get(after, "shares"));
     write_functions(writer->out, json_object_get(one, "functions"));
     summarize_functions(writer, one);
     summarize_counters(writer, one);
@@ -165,7 +165,7 @@ static void write_case(struct writer *writer, const json_t *one, bool open)
 
 void page_compared_cases(struct writer *writer, const json_t *comparison)
 {
-    json_auto_t *cases = cases_by_gravity(comparison);
+    json_auto_t *cases = cases_by_severity(comparison);
     const size_t count = writer_limit(writer, json_array_size(cases), PAGE_CASES);
     for (size_t i = 0; i < count; i++)
         write_case(writer, json_array_get(cases, i), i < PAGE_OPEN_CASES);

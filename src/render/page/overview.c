@@ -1,9 +1,9 @@
 /* A report's cases side by side: bars, latency distributions, and cost against window. */
-#include "render/page.h"
+#include "render/page/page.h"
 
 #include "model/cause.h"
-#include "render/palette.h"
-#include "render/strip.h"
+#include "render/chart/bar_chart.h"
+#include "render/chart/palette.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,10 +14,10 @@
 #define MAX_STRETCH 1.5 /* of the axis, for a mark beyond the longest bar */
 #define WIDE_RANGE 30   /* of times, beyond which the axis is logarithmic */
 
-static const struct bar_chart {
+static const struct charted_metric {
     const char *metric, *title;
     enum axis_kind kind;
-} bar_charts[] = {
+} charted_metrics[] = {
     {"goodput_bps", "Goodput", AXIS_BPS},
     {"completion_s", "Completion time", AXIS_SECONDS},
     {"transaction_median_s", "Median transaction time", AXIS_SECONDS},
@@ -25,7 +25,7 @@ static const struct bar_chart {
     {"probe_rtt_median_s", "Median RTT of the probe", AXIS_SECONDS},
 };
 
-static double bar_length(const json_t *one, const struct bar_chart *chart)
+static double bar_length(const json_t *one, const struct charted_metric *chart)
 {
     const json_t *metrics = json_object_get(one, "metrics");
     /* Requests and responses are told by their times. */
@@ -35,7 +35,7 @@ static double bar_length(const json_t *one, const struct bar_chart *chart)
 }
 
 /* The least of the models: a flow is held by whichever limit comes first. */
-static const json_t *tightest_model(const json_t *one, const struct bar_chart *chart)
+static const json_t *tightest_model(const json_t *one, const struct charted_metric *chart)
 {
     const json_t *tightest = NULL;
     size_t i;
@@ -47,16 +47,17 @@ static const json_t *tightest_model(const json_t *one, const struct bar_chart *c
     return chart->kind == AXIS_BPS ? tightest : NULL;
 }
 
-static void write_bar(const struct strip *strip, const json_t *one, const struct bar_chart *chart)
+static void write_bar(const struct bar_chart *bars, const json_t *one,
+                      const struct charted_metric *chart)
 {
     const double length = bar_length(one, chart);
-    strip_begin_row(strip, json_get_text(one, "name"));
-    strip_bar(strip, BAR_SOLID, 0, length, palette_of_cause(cause_of(one)), cause_of(one));
+    bars_begin_row(bars, json_get_text(one, "name"));
+    bars_bar(bars, BAR_SOLID, 0, length, palette_of_cause(cause_of(one)), cause_of(one));
     const json_t *model = tightest_model(one, chart);
     const double expected = json_get_figure(model, "goodput_bps");
     AUTO_FREE char *hint =
         xasprintf("%s model: %s", json_get_text(model, "name"), format_rate(expected).text);
-    strip_tick(strip, expected, "currentColor", hint);
+    bars_tick(bars, expected, "currentColor", hint);
     size_t i;
     const json_t *figure;
     json_array_foreach (json_object_get(one, "figures"), i, figure) {
@@ -64,9 +65,9 @@ static void write_bar(const struct strip *strip, const json_t *one, const struct
         AUTO_FREE char *source = xasprintf("%s: %s", describe_figure(figure).text,
                                            axis_format(chart->kind, reported).text);
         if (strcmp(json_get_text(figure, "metric"), chart->metric) == 0)
-            strip_tick(strip, reported, COLOR_TEAL, source);
+            bars_tick(bars, reported, COLOR_TEAL, source);
     }
-    strip_end_row(strip, axis_format(chart->kind, length).text);
+    bars_end_row(bars, axis_format(chart->kind, length).text);
 }
 
 /* What the bars' axis and legend must cover. */
@@ -78,7 +79,7 @@ struct bar_survey {
     bool several_figures;
 };
 
-static struct bar_survey survey_bars(const json_t *cases, const struct bar_chart *chart)
+static struct bar_survey survey_bars(const json_t *cases, const struct charted_metric *chart)
 {
     struct bar_survey survey = {NAN, NAN};
     size_t i, f;
@@ -107,14 +108,14 @@ static struct bar_survey survey_bars(const json_t *cases, const struct bar_chart
     return survey;
 }
 
-static void write_bars(FILE *out, const json_t *cases, const struct bar_chart *chart)
+static void write_bars(FILE *out, const json_t *cases, const struct charted_metric *chart)
 {
     const struct bar_survey survey = survey_bars(cases, chart);
     if (isnan(survey.longest))
         return;
-    const struct strip strip = {
+    const struct bar_chart bars = {
         out, axis_make(chart->kind, 0, fmax(survey.longest, survey.farthest_mark), true)};
-    strip_begin(&strip, chart->title);
+    bars_begin(&bars, chart->title);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (survey.causes[cause])
             chart_write_key(out, LEGEND_BOX, palette_of_cause(cause_name(cause)),
@@ -125,10 +126,10 @@ static void write_bars(FILE *out, const json_t *cases, const struct bar_chart *c
         chart_write_key(out, LEGEND_TICK, COLOR_TEAL,
                         survey.several_figures ? "known figures"
                                                : describe_figure(survey.figure).text);
-    strip_begin_rows(&strip);
+    bars_begin_rows(&bars);
     for (size_t i = 0; i < json_array_size(cases); i++)
-        write_bar(&strip, json_array_get(cases, i), chart);
-    strip_end(&strip, true);
+        write_bar(&bars, json_array_get(cases, i), chart);
+    bars_end(&bars, true);
 }
 
 /* The first flow of each group of each case, as far as there are colours. */
@@ -171,8 +172,8 @@ static void write_distributions(FILE *out, const json_t *cases)
 void page_overview(FILE *out, const json_t *report)
 {
     const json_t *cases = json_object_get(report, "cases");
-    for (size_t i = 0; i < COUNT_OF(bar_charts) && json_array_size(cases) > 1; i++)
-        write_bars(out, cases, &bar_charts[i]);
+    for (size_t i = 0; i < COUNT_OF(charted_metrics) && json_array_size(cases) > 1; i++)
+        write_bars(out, cases, &charted_metrics[i]);
     write_distributions(out, cases);
 }
 

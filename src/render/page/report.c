@@ -1,9 +1,9 @@
 /* A report's page: the summary, then each case over time. */
-#include "render/page.h"
+#include "render/page/page.h"
 
 #include "model/metric.h"
-#include "render/palette.h"
-#include "render/strip.h"
+#include "render/chart/bar_chart.h"
+#include "render/chart/palette.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -195,7 +195,7 @@ static void write_case(struct writer *writer, const json_t *one, bool open, bool
     if (valid) {
         if (explain)
             summarize_diagnosis(writer, "", diagnosis);
-        strip_write_shares(writer->out, json_object_get(diagnosis, "shares"), NULL);
+        bars_write_shares(writer->out, json_object_get(diagnosis, "shares"), NULL);
         write_run(writer, one, folds_left);
         write_all_metrics(writer, one);
     } else {

@@ -1,8 +1,8 @@
 /* Charts over time, for the flows of a run and the connections of a capture alike. */
-#include "render/page.h"
+#include "render/page/page.h"
 
 #include "base/stats.h"
-#include "render/palette.h"
+#include "render/chart/palette.h"
 
 #include <math.h>
 #include <string.h>

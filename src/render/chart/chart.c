@@ -1,9 +1,9 @@
-#include "render/chart.h"
+#include "render/chart/chart.h"
 
 #include "base/json.h"
 #include "base/memory.h"
 #include "model/cause.h"
-#include "render/palette.h"
+#include "render/chart/palette.h"
 #include "render/plain.h"
 
 #include <math.h>
@@ -38,7 +38,7 @@ static void free_curve(struct curve *curve)
     free(curve->points);
 }
 
-struct curve *chart_curve(struct chart *chart, enum mark mark, const char *color,
+struct curve *chart_curve(struct chart *chart, enum curve_mark mark, const char *color,
                           const char *format, ...)
 {
     char name[256];
@@ -62,31 +62,31 @@ void chart_level(struct chart *chart, const char *color, const char *name, doubl
     curve_add(curve, 0, value);
 }
 
-struct extent {
+struct bounding_box {
     double left, right, bottom, top; /* NaN without a point */
 };
 
-static struct extent extent_of(const struct curve *curve)
+static struct bounding_box extent_of(const struct curve *curve)
 {
-    struct extent extent = {NAN, NAN, NAN, NAN};
+    struct bounding_box extent = {NAN, NAN, NAN, NAN};
     for (size_t i = 0; i < curve->count; i++) {
         const struct point point = curve->points[i];
         if (!isnan(point.y))
-            extent = (struct extent){fmin(extent.left, point.x), fmax(extent.right, point.x),
-                                     fmin(extent.bottom, point.y), fmax(extent.top, point.y)};
+            extent = (struct bounding_box){fmin(extent.left, point.x), fmax(extent.right, point.x),
+                                           fmin(extent.bottom, point.y), fmax(extent.top, point.y)};
     }
     return extent;
 }
 
 static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
 {
-    struct extent all = {NAN, NAN, 0, NAN};
+    struct bounding_box all = {NAN, NAN, 0, NAN};
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const struct extent one = extent_of(curve);
+        const struct bounding_box one = extent_of(curve);
         if (curve->stretch == 0 && curve->mark != MARK_TIME)
-            all = (struct extent){fmin(all.left, one.left), fmax(all.right, one.right), 0,
-                                  fmax(all.top, one.top)};
+            all = (struct bounding_box){fmin(all.left, one.left), fmax(all.right, one.right), 0,
+                                        fmax(all.top, one.top)};
     }
     double top = all.top;
     for (size_t i = 0; i < chart->curve_count; i++) {
@@ -128,7 +128,7 @@ static void write_legend(FILE *out, const struct chart *chart, const struct axis
     fputs("<div class='legend'>", out);
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const struct extent extent = extent_of(curve);
+        const struct bounding_box extent = extent_of(curve);
         const bool above = extent.bottom > y->high;
         AUTO_FREE char *name =
             above && curve->mark != MARK_LEVEL
@@ -271,7 +271,7 @@ static void write_figure(FILE *out, const struct chart *chart, const struct axis
 void chart_write(FILE *out, struct chart *chart)
 {
     for (size_t i = 0; i < chart->curve_count; i++)
-        curve_thin(&chart->curves[i], chart->is_sequence ? MAX_SEQUENCE_POINTS : MAX_POINTS);
+        curve_downsample(&chart->curves[i], chart->is_sequence ? MAX_SEQUENCE_POINTS : MAX_POINTS);
     struct axis x, y;
     if (make_axes(chart, &x, &y))
         write_figure(out, chart, &x, &y);

@@ -7,7 +7,7 @@
 #define STRETCH_NONE 1
 #define STRETCH_SOME 3
 
-enum mark {
+enum curve_mark {
     MARK_LINE,
     MARK_STEPS,  /* each value holds until the next */
     MARK_LIMIT,  /* wide steps, which still show under a curve that presses against them */
@@ -26,7 +26,7 @@ struct point {
 struct curve {
     char *name; /* "" keeps it out of the legend */
     const char *color;
-    enum mark mark;
+    enum curve_mark mark;
     /* 0 if the chart must hold it; else how many times higher the chart may grow to do so. */
     double stretch;
     struct point *points;
@@ -40,4 +40,4 @@ void curve_add(struct curve *curve, double x, double y);
  * Leaves about `limit` points at most. Each stretch keeps its lowest and its highest, so every
  * spike survives, as do both ends and any break in the line.
  */
-void curve_thin(struct curve *curve, size_t limit);
+void curve_downsample(struct curve *curve, size_t limit);

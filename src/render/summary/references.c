@@ -1,5 +1,5 @@
 /* Each known figure, and how the cases stand against it. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/metric.h"
 

@@ -1,4 +1,4 @@
-#include "render/curve.h"
+#include "render/chart/curve.h"
 
 #include "base/memory.h"
 
@@ -15,7 +15,7 @@ void curve_add(struct curve *curve, double x, double y)
     curve->points[curve->count++] = (struct point){x, fabs(y) < LARGEST ? y : NAN};
 }
 
-void curve_thin(struct curve *curve, size_t limit)
+void curve_downsample(struct curve *curve, size_t limit)
 {
     if (curve->count <= limit)
         return;

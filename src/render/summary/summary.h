@@ -12,7 +12,7 @@
 #define SUMMARY_DIAGNOSES 6
 
 /* The whole summary, by the document's kind. */
-void summarize(struct writer *writer, const json_t *document);
+void summarize_document(struct writer *writer, const json_t *document);
 
 /* The setting, the table of cases, and what made any invalid. */
 void summarize_report_results(struct writer *writer, const json_t *report);
@@ -77,12 +77,12 @@ struct phrase describe_finding(const char *name, const json_t *metric);
 struct phrase describe_runs(const json_t *one);
 
 /* Whether a compared metric or function is worth a reader's time. */
-bool is_telling_metric(const char *name, const json_t *metric);
-bool is_telling_function(const json_t *function);
+bool is_notable_metric(const char *name, const json_t *metric);
+bool is_notable_function(const json_t *function);
 /* Whether it would decide, if only it had been measured. */
 bool is_unmeasured_metric(const char *name, const json_t *metric);
 /* A new list of a comparison's cases, regressions first. */
-json_t *cases_by_gravity(const json_t *comparison);
+json_t *cases_by_severity(const json_t *comparison);
 
 /* The name of the scenario or the capture. */
 const char *document_subject(const json_t *document);

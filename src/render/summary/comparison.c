@@ -1,5 +1,5 @@
 /* A comparison in words: the verdict and its grounds, then each case's figures and evidence. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,7 +43,7 @@ static void summarize_first(struct writer *writer, const json_t *cases, const ch
             several ? json_get_text(one, "name") : "", several ? ": " : "",
             describe_finding(name, json_object_get(json_object_get(one, "metrics"), name)).text);
         const json_t *function = json_array_get(json_object_get(one, "functions"), 0);
-        if (strstr(name, "_cpu_") && is_telling_function(function) &&
+        if (strstr(name, "_cpu_") && is_notable_function(function) &&
             strcmp(verdict, "inconclusive") != 0)
             write_detail(writer, "Most changed", "%s, by %+.1f instructions per ACK",
                          json_get_text(function, "name"),
@@ -206,7 +206,7 @@ void summarize_comparison_notes(struct writer *writer, const json_t *comparison)
     write_texts(writer, TONE_PLAIN, "Note", json_object_get(comparison, "notes"));
 }
 
-json_t *cases_by_gravity(const json_t *comparison)
+json_t *cases_by_severity(const json_t *comparison)
 {
     static const char *const verdicts[] = {"regression", "inconclusive", "improvement", "unchanged",
                                            ""};
@@ -236,7 +236,7 @@ const json_t *summarize_baseline(struct writer *writer, const json_t *report)
 
 void summarize_comparison_cases(struct writer *writer, const json_t *comparison)
 {
-    json_auto_t *cases = cases_by_gravity(comparison);
+    json_auto_t *cases = cases_by_severity(comparison);
     const size_t count = writer_limit(writer, json_array_size(cases), MAX_DETAILED_CASES);
     for (size_t i = 0; i < count; i++) {
         const json_t *one = json_array_get(cases, i);

@@ -1,5 +1,5 @@
 /* A report in words. What many cases have in common is said once. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include <string.h>
 

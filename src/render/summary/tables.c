@@ -1,5 +1,5 @@
 /* A report's tables of cases and of flows. Columns follow the kinds of flow that it has. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "base/stats.h"
 #include "model/cause.h"

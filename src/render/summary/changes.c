@@ -1,5 +1,5 @@
 /* One case of a comparison: its metrics, its functions and its counters. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/metric.h"
 
@@ -60,7 +60,7 @@ struct phrase describe_finding(const char *name, const json_t *metric)
     return phrase;
 }
 
-bool is_telling_metric(const char *name, const json_t *metric)
+bool is_notable_metric(const char *name, const json_t *metric)
 {
     if (json_get_flag(metric, "decides"))
         return true;
@@ -74,7 +74,7 @@ bool is_telling_metric(const char *name, const json_t *metric)
     return !has_verdict(metric, "unchanged") && !has_verdict(metric, "inconclusive");
 }
 
-bool is_telling_function(const json_t *function)
+bool is_notable_function(const json_t *function)
 {
     return fabs(json_get_figure(function, "change_per_ack")) >= LEAST_INSTRUCTIONS &&
            !(json_get_figure(function, "low_per_ack") <= 0 &&
@@ -101,7 +101,7 @@ void summarize_changes(struct writer *writer, const json_t *one)
         const json_t *metric;
         json_object_foreach (json_object_get(one, "metrics"), name, metric) {
             if (json_get_flag(metric, "decides") != deciding ||
-                !(writer->options->all || is_telling_metric(name, metric)))
+                !(writer->options->all || is_notable_metric(name, metric)))
                 continue;
             const enum tone tone = deciding ? TONE_PLAIN : TONE_FAINT;
             const char *verdict = json_get_text(metric, "verdict");
@@ -164,11 +164,11 @@ void summarize_functions(struct writer *writer, const json_t *one)
     table_column(&table, "change", "per call", true);
     table_column(&table, "before", "per call", true);
     table_column(&table, "after", "per call", true);
-    size_t telling = 0;
+    size_t notable = 0;
     size_t i;
     const json_t *function;
     json_array_foreach (json_object_get(one, "functions"), i, function) {
-        if (!is_telling_function(function) || (telling++ >= MAX_FUNCTIONS && !writer->options->all))
+        if (!is_notable_function(function) || (notable++ >= MAX_FUNCTIONS && !writer->options->all))
             continue;
         table_cell(&table, TONE_STRONG, "%s", json_get_text(function, "name"));
         table_cell(&table, TONE_PLAIN, "%s",
@@ -182,7 +182,7 @@ void summarize_functions(struct writer *writer, const json_t *one)
     }
     const size_t rows = table_rows(&table);
     write_table(writer, &table);
-    write_rest(writer, rows, telling, "changed functions");
+    write_rest(writer, rows, notable, "changed functions");
 }
 
 void summarize_counters(struct writer *writer, const json_t *one)

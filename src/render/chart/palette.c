@@ -1,4 +1,4 @@
-#include "render/palette.h"
+#include "render/chart/palette.h"
 
 #include "model/cause.h"
 #include "render/writer.h"

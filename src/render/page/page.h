@@ -1,8 +1,8 @@
 /* The parts of an HTML page, which add charts to the summary of each kind of document. */
 #pragma once
 
-#include "render/chart.h"
-#include "render/summary.h"
+#include "render/chart/chart.h"
+#include "render/summary/summary.h"
 
 #define PAGE_CASES 40
 #define PAGE_OPEN_CASES 3

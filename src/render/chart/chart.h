@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "render/axis.h"
-#include "render/curve.h"
+#include "render/chart/axis.h"
+#include "render/chart/curve.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ struct chart {
 };
 
 /* The chart owns it. Beyond CHART_MAX_CURVES, each takes the place of the last. */
-struct curve *chart_curve(struct chart *chart, enum mark mark, const char *color,
+struct curve *chart_curve(struct chart *chart, enum curve_mark mark, const char *color,
                           const char *format, ...) PRINTF_LIKE(4, 5);
 /* A level whose legend gives its value. */
 void chart_level(struct chart *chart, const char *color, const char *name, double value,

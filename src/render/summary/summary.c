@@ -1,4 +1,4 @@
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include "model/cause.h"
 #include "model/load.h"
@@ -9,7 +9,7 @@
 
 #define LEAST_SHARE 0.02
 
-void summarize(struct writer *writer, const json_t *document)
+void summarize_document(struct writer *writer, const json_t *document)
 {
     write_title(writer, document_subject(document), headline_verdict(document));
     switch (document_kind(document)) {

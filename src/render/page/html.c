@@ -1,12 +1,12 @@
 /* One self-contained page: the frame, and the summary's blocks as HTML. */
-#include "render/page.h"
+#include "render/page/page.h"
 
 #include "base/embed.h"
 #include "model/load.h"
 #include "render/plain.h"
 
-EMBED_FILE(page_style, "src/render/page.css");
-EMBED_FILE(page_script, "src/render/page.js");
+EMBED_FILE(page_style, "src/render/page/page.css");
+EMBED_FILE(page_script, "src/render/page/page.js");
 
 static const char *const tone_classes[] = {
     [TONE_PLAIN] = "plain", [TONE_STRONG] = "strong",     [TONE_FAINT] = "faint",
@@ -58,7 +58,7 @@ static void table(struct writer *writer, const struct table *rows)
     FILE *out = writer->out;
     fputs("<div class='table' tabindex='0'><table cellpadding='4'>\n<tr>", out);
     for (size_t c = 0; c < rows->column_count; c++) {
-        const struct column *column = &rows->columns[c];
+        const struct table_column *column = &rows->columns[c];
         fprintf(out, "<th%s>%s%s", column->numeric ? " class='figure'" : "", column->above,
                 *column->above ? " <br>" : "");
         plain_write_xml(out, column->title);
@@ -67,7 +67,7 @@ static void table(struct writer *writer, const struct table *rows)
     for (size_t r = 0; r < table_rows(rows); r++) {
         fputs("</tr>\n<tr>", out);
         for (size_t c = 0; c < rows->column_count; c++) {
-            const struct cell *cell = table_at(rows, r, c);
+            const struct table_cell *cell = table_at(rows, r, c);
             AUTO_FREE char *class = xasprintf("%s%s", tone_classes[cell->tone],
                                               rows->columns[c].numeric ? " figure" : "");
             put_element(out, "td", class, cell->text);

@@ -1,5 +1,5 @@
 /* An analysis: its largest connections, and why each was no faster. */
-#include "render/summary.h"
+#include "render/summary/summary.h"
 
 #include <math.h>
 #include <string.h>
