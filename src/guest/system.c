@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,7 +16,6 @@
 #include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define REMEDY "; build it with kernel/required.config merged in"
@@ -176,8 +176,7 @@ static bool run_program(struct outbox *outbox, program_starter *start, struct er
         return false;
     close(ends[1]);
     outbox_send_stream(outbox, MAIL_OUTPUT, ends[0]);
-    int status = 0;
-    waitpid(pid, &status, 0);
+    const int status = process_wait(pid);
     outbox_send(outbox, MAIL_EXIT, &status, sizeof status);
     return true;
 }

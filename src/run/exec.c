@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "run/exec_session.h"
 #include "topo/sandbox.h"
 
@@ -15,7 +16,6 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void serve(const struct exec_request *request, const struct inheritance *inheritance, int fd)
@@ -69,7 +69,7 @@ static json_t *converse(const struct exec_request *request, const struct inherit
     close_at(&inside);
     forward_signals(signals, outside);
     json_t *reply = json_load_callback(receive, &outside, 0, NULL);
-    TEMP_FAILURE_RETRY(waitpid(sandbox, NULL, 0));
+    process_wait(sandbox);
     if (!reply)
         error_set(err, STATUS_INVALID, "the process that ran the network died");
     return reply;

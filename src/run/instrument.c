@@ -2,9 +2,9 @@
 
 #include "base/embed.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "kernel/unpack.h"
 #include "run/guest_needs.h"
-#include "vm/process.h"
 #include "vm/qemu.h"
 
 #include <inttypes.h>

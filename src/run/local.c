@@ -1,5 +1,6 @@
 /* An agent on this machine: a child of ours, in namespaces of its own. */
 #include "base/file.h"
+#include "base/process.h"
 #include "bench/agent.h"
 #include "bench/protocol.h"
 #include "run/transport.h"
@@ -51,11 +52,8 @@ static struct connection *connect_local(struct transport *transport,
 static bool disconnect_local(struct connection *base, bool abandoned, struct error *err)
 {
     AUTO_FREE struct local_connection *connection = (struct local_connection *)base;
-    int status = 0;
     close_at(&base->fd);
-    if (abandoned)
-        kill(connection->pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(connection->pid, &status, 0));
+    const int status = abandoned ? process_end(connection->pid) : process_wait(connection->pid);
     if (!abandoned && WIFSIGNALED(status))
         return fail(err, STATUS_INVALID, "the agent was ended by a signal (%s)",
                     strsignal(WTERMSIG(status)));

@@ -1,6 +1,7 @@
 #include "run/program.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "topo/privilege.h"
 
 #include <errno.h>
@@ -9,13 +10,7 @@
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-struct refusal {
-    int status;
-    struct error error;
-};
 
 static bool sudo_id(const char *variable, id_t *id)
 {
@@ -70,59 +65,41 @@ static void open_up_namespace(void)
     file_write_text("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 }
 
-static bool prepare(const struct program *program, const struct network *network,
-                    const struct inheritance *inheritance, struct error *err)
+static const char *prepare(const void *context)
 {
-    if (!network_enter(network, program->node, err))
-        return false;
-    open_up_namespace();
-    if (program->role == PROGRAM_SERVER) {
-        AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-        if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 || setsid() < 0)
-            return fail_errno(err, STATUS_UNSUPPORTED, "cannot detach the server");
-    } else if (program->role == PROGRAM_SHELL && inheritance->foreground) {
-        /* Job control needs a group that has a number in this PID namespace. */
-        setpgid(0, 0);
+    const struct inheritance *inheritance = context;
+    if (inheritance->foreground)
         program_take_terminal();
-    }
-    if (program->output_to_stderr)
-        dup2(STDERR_FILENO, STDOUT_FILENO);
     setrlimit(RLIMIT_NOFILE, &inheritance->files);
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
     if (!become_sudo_user())
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot give up privilege");
+        return "cannot give up privilege";
     privilege_pass_on_net_admin();
-    return true;
+    return NULL;
 }
 
 pid_t program_start(const struct program *program, const struct network *network,
                     const struct inheritance *inheritance, int *status, struct error *err)
 {
-    int ends[2] = {-1, -1};
-    const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    AUTO_CLOSE int reader = ends[0];
-    AUTO_CLOSE int writer = ends[1];
-    struct refusal refusal = {0};
-    if (pid < 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED,
-                        "cannot start a process (see ulimit -u, and the cgroup's pids.max)");
+    if (!network_enter(network, program->node, err))
         return -1;
-    }
-    if (pid == 0) {
-        if (prepare(program, network, inheritance, &refusal.error)) {
-            execvp(program->argv[0], program->argv);
-            refusal.status = errno == ENOENT ? 127 : 126;
-            error_set_errno(&refusal.error, STATUS_USAGE, "cannot run %s", program->argv[0]);
-        }
-        _exit(!write_all(writer, &refusal, sizeof(refusal)));
-    }
-    close_at(&writer);
-    if (TEMP_FAILURE_RETRY(read(reader, &refusal, sizeof(refusal))) <= 0)
-        return pid;
-    waitpid(pid, NULL, 0);
-    *status = refusal.status;
-    *err = refusal.error;
-    return -1;
+    open_up_namespace();
+    const bool server = program->role == PROGRAM_SERVER;
+    struct inheritance own = *inheritance;
+    own.foreground &= program->role == PROGRAM_SHELL;
+    const struct process_spec spec = {
+        .argv = (const char *const *)program->argv,
+        .input = server ? PROCESS_DEV_NULL : PROCESS_INHERIT,
+        .output = program->output_to_stderr ? STDERR_FILENO : PROCESS_INHERIT,
+        /* Job control needs a group that has a number in this PID namespace. */
+        .group = server           ? PROCESS_OWN_SESSION
+                 : own.foreground ? PROCESS_OWN_GROUP
+                                  : PROCESS_OUR_GROUP,
+        .blocked = &inheritance->blocked,
+        .outlives_thread = true,
+        .prepare = prepare,
+        .context = &own,
+    };
+    return process_spawn(&spec, status, err);
 }

@@ -1,22 +1,20 @@
 /* Two real machines: an agent here, in this machine's own network, and one there, through ssh. */
+#include "base/blob.h"
 #include "base/clock.h"
+#include "base/process.h"
 #include "remote/fit.h"
 #include "run/transport.h"
-#include "vm/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define SSH_EXIT_WAIT_NS (3 * NS_PER_S)
-#define EXIT_CANNOT_RUN 126 /* a shell's, as is the next */
-#define EXIT_NOT_FOUND 127
 #define MAX_COMPLAINT_BYTES 1500
 
 struct remote_transport {
@@ -49,7 +47,8 @@ static char *far_command(const char *path)
 }
 
 /* Of an option that is given twice ssh takes the first, so the user's come before ours. */
-static void exec_ssh(const struct remote_transport *remote)
+static pid_t spawn_ssh(const struct remote_transport *remote, int stream, int errors,
+                       struct error *err)
 {
     static const char *const ours[] = {"ClearAllForwardings=yes", "ControlMaster=no",
                                        "RemoteCommand=none", "ConnectTimeout=30"};
@@ -72,66 +71,33 @@ static void exec_ssh(const struct remote_transport *remote)
     argv[count++] = "--";
     argv[count++] = options->destination;
     argv[count++] = command;
-    execv(remote->ssh, (char *const *)argv);
+    /* It stays in the terminal's foreground, where it asks for passwords. */
+    return process_spawn(&(struct process_spec){argv, remote->ssh, stream, stream, errors}, NULL,
+                         err);
 }
 
-/* A child that dies with us. It stays in the terminal's foreground, where ssh asks for passwords.
- */
-static pid_t fork_tied(void)
-{
-    const pid_t parent = getpid();
-    const pid_t pid = fork();
-    if (pid == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
-        _exit(EXIT_FAILURE);
-    return pid;
-}
-
-/* Returns our end of its standard input and output. */
-static int start_ssh(const struct remote_transport *remote, struct remote_connection *connection)
+static bool start_processes(const struct remote_transport *remote,
+                            struct remote_connection *connection, const json_t *request,
+                            struct error *err)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return -1;
-    AUTO_CLOSE int ours = pair[0];
-    AUTO_CLOSE int theirs = pair[1];
-    connection->ssh = fork_tied();
-    if (connection->ssh != 0)
-        return connection->ssh < 0 ? -1 : TAKE_FD(ours);
-    sigset_t none;
-    sigemptyset(&none);
-    if (sigprocmask(SIG_SETMASK, &none, NULL) == 0 && dup2(theirs, STDIN_FILENO) >= 0 &&
-        dup2(theirs, STDOUT_FILENO) >= 0 && dup2(connection->complaints, STDERR_FILENO) >= 0)
-        exec_ssh(remote);
-    _exit(EXIT_FAILURE);
-}
-
-static bool start_agent(struct remote_connection *connection, const json_t *request, int ssh)
-{
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a socket pair for ssh");
+    AUTO_CLOSE int ssh = pair[0];
+    connection->ssh = spawn_ssh(remote, pair[1], connection->complaints, err);
+    close(pair[1]);
+    if (connection->ssh < 0)
+        return false;
     int frames[2];
     if (pipe2(frames, O_CLOEXEC) < 0)
-        return false;
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe for the agent");
     AUTO_CLOSE int theirs = frames[1];
     connection->base.fd = frames[0];
-    connection->agent = fork_tied();
+    connection->agent = process_fork(false, err);
     if (connection->agent != 0)
         return connection->agent > 0;
     close(frames[0]);
     _exit(near_serve(request, connection->options, ssh, theirs) ? EXIT_SUCCESS : EXIT_FAILURE);
-}
-
-/* Its wait status if it ends in time, or else 0 once it has been killed. */
-static int await_end(pid_t pid, int64_t patience_ns)
-{
-    int status = 0;
-    if (pid < 0)
-        return 0;
-    for (const int64_t limit_ns = clock_now_ns() + patience_ns; clock_now_ns() < limit_ns;) {
-        if (waitpid(pid, &status, WNOHANG) == pid)
-            return status;
-        clock_sleep_until(clock_now_ns() + 2 * NS_PER_MS);
-    }
-    process_end(pid);
-    return 0;
 }
 
 static bool blame_ssh(const struct remote_connection *connection, int status, struct error *err)
@@ -165,8 +131,9 @@ static bool disconnect_remote(struct connection *base, bool abandoned, struct er
     AUTO_FREE struct remote_connection *connection = (struct remote_connection *)base;
     close_at(&base->fd);
     const int64_t patience_ns = abandoned ? 0 : SSH_EXIT_WAIT_NS;
-    const int agent_status = await_end(connection->agent, patience_ns);
-    const int ssh_status = await_end(connection->ssh, patience_ns);
+    const int agent_status =
+        connection->agent < 0 ? 0 : process_wait_for(connection->agent, patience_ns);
+    const int ssh_status = connection->ssh < 0 ? 0 : process_wait_for(connection->ssh, patience_ns);
     const bool well = WIFSIGNALED(agent_status)
                           ? fail(err, STATUS_INVALID, "the agent was ended by a signal (%s)",
                                  strsignal(WTERMSIG(agent_status)))
@@ -182,10 +149,8 @@ static struct connection *connect_remote(struct transport *transport,
     struct remote_connection *connection = xcalloc(1, sizeof *connection);
     *connection =
         (struct remote_connection){{-1}, &remote->options, -1, -1, nameless_file(NULL, 0, err)};
-    AUTO_CLOSE int ssh = connection->complaints < 0 ? -1 : start_ssh(remote, connection);
-    if (ssh >= 0 && start_agent(connection, request->request, ssh))
+    if (connection->complaints >= 0 && start_processes(remote, connection, request->request, err))
         return &connection->base;
-    error_set_errno(err, STATUS_UNSUPPORTED, "cannot start ssh and the agent");
     disconnect_remote(&connection->base, true, err);
     return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "topo/restriction.h"
 
 #include <errno.h>
@@ -18,11 +19,9 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET)
-#define NO_PROCESS "cannot start a process (see ulimit -u, and the cgroup's pids.max)"
 #define SYSCTLS "/proc/sys"
 
 struct outcome {
@@ -100,8 +99,8 @@ static bool hear(int fd, struct outcome *outcome)
 static void become_sandbox(int fd)
 {
     struct outcome outcome = {.pid = -1};
-    if (make_namespaces(&outcome.error) && (outcome.pid = fork()) < 0)
-        error_set_errno(&outcome.error, STATUS_UNSUPPORTED, NO_PROCESS);
+    if (make_namespaces(&outcome.error))
+        outcome.pid = process_fork(true, &outcome.error);
     if (outcome.pid != 0)
         _exit(!tell(fd, &outcome));
     /* The signal is tied to the parent of the moment, so wait to be adopted. */
@@ -118,13 +117,13 @@ static pid_t adopt(pid_t go_between, int fd, struct error *err)
 {
     struct outcome outcome;
     const bool born = hear(fd, &outcome);
-    TEMP_FAILURE_RETRY(waitpid(go_between, NULL, 0));
+    process_wait(go_between);
     if (born) {
         const pid_t sandbox = outcome.pid;
         tell(fd, &outcome);
         if (hear(fd, &outcome))
             return sandbox;
-        TEMP_FAILURE_RETRY(waitpid(sandbox, NULL, 0));
+        process_wait(sandbox);
     }
     *err = outcome.error;
     return -1;
@@ -143,16 +142,14 @@ pid_t sandbox_enter(struct error *err)
     int was_reaper = 0;
     prctl(PR_GET_CHILD_SUBREAPER, &was_reaper);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t pid = fork();
+    pid_t pid = process_fork(false, err);
     if (pid == 0) {
         close_at(&parent_end);
         become_sandbox(child_end);
         return 0;
     }
     close_at(&child_end);
-    if (pid < 0)
-        error_set_errno(err, STATUS_UNSUPPORTED, NO_PROCESS);
-    else
+    if (pid > 0)
         pid = adopt(pid, parent_end, err);
     prctl(PR_SET_CHILD_SUBREAPER, was_reaper);
     return pid;

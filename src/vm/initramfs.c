@@ -1,7 +1,7 @@
 #include "vm/initramfs.h"
 
+#include "base/process.h"
 #include "kernel/unpack.h"
-#include "vm/process.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -166,10 +166,9 @@ bool initramfs_add_program(struct initramfs *initramfs, const char *path, const 
     AUTO_CLOSE int program = nameless_file(data, length, err);
     const struct descriptor_path program_path = descriptor_path(program);
     const char *const argv[] = {loader, PORTABLE_LIBRARIES "--list", program_path.text, NULL};
-    AUTO_BLOB listing = {0};
-    return (program >= 0 && process_output(argv, (int[]){program, -1}, &listing, err) &&
-            copy_in(initramfs, loader, loader, err) &&
-            add_libraries(initramfs, listing.data, err)) ||
+    AUTO_FREE char *listing = program < 0 ? NULL : process_output(argv, (int[]){program, -1}, err);
+    return (listing && copy_in(initramfs, loader, loader, err) &&
+            add_libraries(initramfs, listing, err)) ||
            fail_in(err, "the libraries of the guest's %s", path);
 }
 

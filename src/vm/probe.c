@@ -1,8 +1,8 @@
 #include "vm/probe.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "vm/mailbox.h"
-#include "vm/process.h"
 #include "vm/vm_parts.h"
 
 #include <errno.h>

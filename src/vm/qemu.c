@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "kernel/unpack.h"
-#include "vm/process.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -196,5 +196,14 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
 
     const int shared[] = {files->image, files->initramfs, files->memory, files->console,
                           plugin,       files->counts,    files->marks,  -1};
-    return process_start(arguments.items, files->log, shared, err);
+    const struct process_spec spec = {
+        .argv = arguments.items,
+        .path = qemu->path,
+        .input = PROCESS_DEV_NULL,
+        .output = files->log,
+        .errors = files->log,
+        .shared = shared,
+        .group = PROCESS_OWN_GROUP,
+    };
+    return process_spawn(&spec, NULL, err);
 }

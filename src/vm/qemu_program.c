@@ -2,7 +2,7 @@
 #include "vm/qemu.h"
 
 #include "base/memory.h"
-#include "vm/process.h"
+#include "base/process.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -41,14 +41,15 @@ bool qemu_find(struct qemu *out, struct error *err)
         return fail(err, STATUS_UNSUPPORTED,
                     PROGRAM " is not in PATH; install QEMU (apt-get install qemu-system-x86)");
     snprintf(out->path, sizeof out->path, "%s", path);
-    AUTO_BLOB output = {0};
-    if (!process_output((const char *const[]){path, "--version", NULL}, (int[]){-1}, &output, err))
+    AUTO_FREE char *output =
+        process_output((const char *const[]){path, "--version", NULL}, NULL, err);
+    if (!output)
         return fail_in(err, "QEMU does not start");
-    const char *banner = strstr(output.data, BANNER);
+    const char *banner = strstr(output, BANNER);
     if (!banner || sscanf(banner, BANNER "%31[0-9.]", out->version) != 1)
         return fail(err, STATUS_UNSUPPORTED,
                     "%s does not give its version, but says \"%.*s\"; reinstall QEMU", path,
-                    (int)MIN(strcspn(output.data, "\n"), 200), output.data);
+                    (int)MIN(strcspn(output, "\n"), 200), output);
     return true;
 }
 

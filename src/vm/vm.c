@@ -1,7 +1,7 @@
 #include "vm/vm_parts.h"
 
 #include "base/clock.h"
-#include "vm/process.h"
+#include "base/process.h"
 #include "vm/profile.h"
 
 #include <errno.h>

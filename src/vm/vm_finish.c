@@ -1,7 +1,7 @@
 /* Why a guest ended: by its program, by its kernel's fault, or by QEMU's. */
 #include "vm/vm_parts.h"
 
-#include "vm/process.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "bench/diag.h"
 #include "bench/tcpinfo.h"
 #include "bench/workload/sockopt.h"
@@ -16,19 +17,16 @@
 #include <inttypes.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define CLIENT_PORT_OFFSET 12000
 #define LISTEN_TIMEOUT_NS (10 * NS_PER_S)
 
 struct arguments {
-    char *words[32];
+    const char *words[32];
     char text[32][64];
     size_t count;
 };
@@ -102,18 +100,19 @@ static bool spawn(struct worker *worker, struct flow *flow, enum side side,
     add_address(arguments, "--bind=", end);
     add_number(arguments, "--port=", flow_port(flow));
     add(arguments, "--interval=0", "");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, theirs, STDERR_FILENO);
     privilege_pass_on_net_admin();
     /* It names its congestion control only after connecting, and BBR's pacing would stay on. */
     file_write_text("/proc/sys/net/ipv4/tcp_congestion_control", "reno");
-    pid_t pid = 0;
-    errno = posix_spawnp(&pid, "iperf3", &actions, NULL, arguments->words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (errno)
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot run iperf3 (apt-get install iperf3)");
+    /* A worker's thread may start it, and ends before stop() has ended the two in their order. */
+    const struct process_spec spec = {.argv = arguments->words,
+                                      .output = PROCESS_DEV_NULL,
+                                      .errors = theirs,
+                                      .outlives_thread = true};
+    int exit_code = 0;
+    const pid_t pid = process_spawn(&spec, &exit_code, err);
+    if (pid < 0)
+        return exit_code &&
+               fail_errno(err, STATUS_UNSUPPORTED, "cannot run iperf3 (apt-get install iperf3)");
     end->program = pid;
 
     struct task *listener = task_create(worker, flow, side, hear_complaint);
@@ -220,8 +219,8 @@ static void stop(struct flow *flow)
     flow->stopped = true;
     for (int side = SIDE_RECEIVER; side >= SIDE_SENDER; side--) {
         const pid_t pid = atomic_exchange(&flow->ends[side].program, 0);
-        if (pid > 0 && kill(pid, SIGKILL) == 0)
-            waitpid(pid, NULL, 0);
+        if (pid > 0)
+            process_end(pid);
     }
 }
 
