@@ -1,8 +1,8 @@
 /* Other programs' TCP sockets, sampled through sock_diag. */
 #pragma once
 
-#include "analyze/diagnose/sample.h"
 #include "base/memory.h"
+#include "model/sample.h"
 
 #include <sys/socket.h>
 

@@ -78,7 +78,7 @@ void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
     pthread_mutex_lock(&flow->lock);
     const struct socket_sample last = tcpinfo_read(socket->fd, false);
     socket_totals_add(&end->closed, &last.totals);
-    tcpinfo_keep_least_rtt(&end->closed_rtt_min_ns, tcpinfo_least_rtt_ns(&last));
+    keep_least_rtt(&end->closed_rtt_min_ns, socket_least_rtt_ns(&last));
     const bool transfer = flow_traits(flow->spec)->transfers && side == SIDE_SENDER;
     if (transfer && !socket->delivered) {
         const int64_t now_ns = clock_now_ns();
@@ -87,7 +87,7 @@ void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
     const bool finished =
         transfer ? socket->delivered : flow->spec->reconnect && side == flow_rtt_side(flow->spec);
     if (finished && flow->measuring && last.rtt_ns)
-        histogram_add(&flow->connection_rtt_s, seconds_of(tcpinfo_rtt_ns(&last)));
+        histogram_add(&flow->connection_rtt_s, seconds_of(socket_rtt_ns(&last)));
     DL_DELETE(end->sockets, socket);
     pthread_mutex_unlock(&flow->lock);
     socket->serial = 0;

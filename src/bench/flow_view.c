@@ -49,7 +49,7 @@ static void look_at_end(const struct flow *flow, enum side side, uint16_t client
         socket_totals_add(&out->totals[side], &sample.totals);
         if (side == SIDE_SENDER) {
             out->open_connections++;
-            tcpinfo_keep_least_rtt(&out->rtt_min_ns, tcpinfo_least_rtt_ns(&sample));
+            keep_least_rtt(&out->rtt_min_ns, socket_least_rtt_ns(&sample));
             /* The kernel counts the SYN among the bytes acknowledged to the end that connects. */
             sample.in_flight_bytes += sample.phase == SOCKET_OPEN && sample.in_flight_segments;
         }

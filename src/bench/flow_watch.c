@@ -209,7 +209,7 @@ static void sample_rtt(struct flow_watch *watch, int64_t time_ns)
     watch->acked_segments = socket->delivered_segments;
     if (counting && socket->rtt_ns && watch->acked_ns &&
         time_ns - watch->acked_ns <= 2 * socket->rtt_ns)
-        histogram_add(&watch->rtt_s, seconds_of(tcpinfo_rtt_ns(socket)));
+        histogram_add(&watch->rtt_s, seconds_of(socket_rtt_ns(socket)));
 }
 
 static void record_tcp(struct flow_watch *watch, const struct observation *now, bool measuring)
@@ -245,7 +245,7 @@ void flow_watch_record(struct flow_watch *watch, int64_t time_ns, bool measuring
     if (flow_view_delivered_bytes(view) != watch->delivered_bytes)
         watch->last_delivery_ns = time_ns;
     watch->delivered_bytes = flow_view_delivered_bytes(view);
-    tcpinfo_keep_least_rtt(&watch->rtt_min_ns, view->rtt_min_ns);
+    keep_least_rtt(&watch->rtt_min_ns, view->rtt_min_ns);
     if (flow_is_tcp(watch->flow->spec))
         record_tcp(watch,
                    &(struct observation){

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/diagnose/sample.h"
+#include "model/sample.h"
 
 #include <stddef.h>
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "analyze/diagnose/diagnosis.h"
-#include "analyze/diagnose/sample.h"
+#include "model/sample.h"
 #include "scenario/case.h"
 
 /* The fullest link that a flow crosses, either way. */

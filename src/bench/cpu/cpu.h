@@ -1,22 +1,12 @@
 /* What each host and the links cost, by the most complete method that this machine allows. */
 #pragma once
 
+#include "model/sample.h"
 #include "topo/network.h"
 
 #include <time.h>
 
 struct cpu_meter;
-
-struct host_cpu {
-    int64_t calls_ns, softirq_ns; /* meaningful unless cpu_meter_absent says otherwise */
-    int64_t thread_ns;            /* its threads' own clocks, with whatever ran on their time */
-};
-
-struct cpu_reading {
-    struct host_cpu *hosts; /* for each node; the caller's */
-    int64_t link_ns;
-    int64_t busy_ns; /* all that we know to be at work: on the counted clock, the whole guest */
-};
 
 /* One serves all the cases of a request. It cannot fail: at worst its method is "none". */
 struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t count,

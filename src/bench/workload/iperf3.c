@@ -207,7 +207,7 @@ static bool look(struct flow *flow, struct flow_view *view, struct error *err)
     view->wants_to_write[SIDE_SENDER] = wants_to_write(flow, view->written_bytes[SIDE_SENDER]);
     view->connection = view->ends[SIDE_SENDER].phase != SOCKET_ABSENT;
     if (view->ends[SIDE_SENDER].rtt_min_ns) {
-        view->rtt_min_ns = tcpinfo_least_rtt_ns(&view->ends[SIDE_SENDER]);
+        view->rtt_min_ns = socket_least_rtt_ns(&view->ends[SIDE_SENDER]);
         flow->connected = true;
     }
     return true;
