@@ -30,14 +30,14 @@ static const struct option_row own_rows[] = {
     {0},
 };
 
-struct shard {
+struct shard_choice {
     unsigned long index, count; /* from 1 */
 };
 
-static bool parse_shard(const char *text, const struct scenario *scenario, struct shard *out,
+static bool parse_shard(const char *text, const struct scenario *scenario, struct shard_choice *out,
                         struct error *err)
 {
-    *out = (struct shard){1, 1};
+    *out = (struct shard_choice){1, 1};
     if (!text)
         return true;
     const char *slash = strchr(text, '/');
@@ -57,8 +57,8 @@ static bool parse_shard(const char *text, const struct scenario *scenario, struc
  * On the counted clock each run has a guest of its own, so that its result does not depend on what
  * ran before it, and --jobs and --shard change no figure.
  */
-static bool run_jobs(struct session *session, const struct runner *runner, struct shard shard,
-                     struct error *err)
+static bool run_jobs(struct session *session, const struct runner *runner,
+                     struct shard_choice shard, struct error *err)
 {
     const struct scenario *scenario = session->scenario;
     AUTO_FREE struct job *jobs = xcalloc(scenario->case_count * scenario->repeat, sizeof *jobs);
@@ -78,7 +78,7 @@ static bool run_jobs(struct session *session, const struct runner *runner, struc
 
 static bool measure(struct session *session, const struct run_options *options,
                     const struct baseline *baseline, struct outputs *outputs,
-                    struct captures *captures, struct shard shard, int *exit_code,
+                    struct captures *captures, struct shard_choice shard, int *exit_code,
                     struct error *err)
 {
     struct runner runner;
@@ -139,7 +139,7 @@ static int run(const void *given, char *const *operands, struct error *err)
     __attribute__((cleanup(baseline_clear))) struct baseline baseline;
     if (!baseline_open(&baseline, options->baseline, &options->judge, err))
         return err->status;
-    struct shard shard;
+    struct shard_choice shard;
     AUTO(scenario) *scenario = load(operands[0], &options->measure, &baseline, err);
     if (!scenario || !parse_shard(options->shard, scenario, &shard, err))
         return err->status;

@@ -11,11 +11,6 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine)
     return engine == ENGINE_NETEM ? &netem_ops : &relay_ops;
 }
 
-const char *link_engine_name(enum link_engine engine)
-{
-    return engine == ENGINE_AUTO ? "auto" : link_engine_ops(engine)->name;
-}
-
 bool link_is_plain(const struct link_spec *link)
 {
     return !schedule_is_shaped(link) && !link_uses_chance(link) && !link->delay_ns &&

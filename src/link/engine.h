@@ -3,13 +3,7 @@
 
 #include "base/lateness.h"
 #include "base/reference.h"
-#include "scenario/case.h"
-
-enum link_engine {
-    ENGINE_AUTO,
-    ENGINE_NETEM,
-    ENGINE_RELAY,
-};
+#include "model/enums.h"
 
 struct link_options {
     enum link_engine engine; /* ENGINE_AUTO only until link_choose_engine */
@@ -41,8 +35,6 @@ struct link_health {
     struct lateness lateness; /* of each of them */
     int64_t busy_ns;          /* time that the engine's busiest thread was at work, not waiting */
 };
-
-const char *link_engine_name(enum link_engine engine);
 
 /*
  * Settles options->engine for a set of cases, so that one engine serves a whole report: netem where

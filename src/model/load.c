@@ -13,85 +13,16 @@
 /* The densest thing that tcpbench writes, a series of zeros, grows 24 times as it is parsed. */
 #define MAX_GROWTH 32
 #define SPARE_BYTES ((size_t)64 << 20)
-/* As in a scenario. */
-#define MAX_CASES 1000
-#define MAX_RUNS 1000
 #define FORMAT_VERSION 1
-
-enum shape {
-    OBJECT = 1 << JSON_OBJECT,
-    LIST = 1 << JSON_ARRAY,
-    TEXT = 1 << JSON_STRING,
-    FIGURE = 1 << JSON_INTEGER | 1 << JSON_REAL | 1 << JSON_NULL,
-    FLAG = 1 << JSON_TRUE | 1 << JSON_FALSE,
-    OR_NULL = 1 << JSON_NULL,
-    OPTIONAL = 1 << 8,
-};
-
-/*
- * Only what a verdict or a figure rests on is checked. Readers take anything else as it comes, and
- * later releases may add fields. In a path, * is every element or member.
- */
-struct rule {
-    const char *path;
-    unsigned shape;
-    const char *choices; /* parted by ", " */
-    size_t most;         /* of a list that is searched for each of its entries; else 0 */
-};
-
-static const struct rule report_rules[] = {
-    {"verdict", TEXT, "pass, fail, invalid"},
-    {"complete", FLAG},
-    {"environment", OBJECT},
-    {"cases", LIST, .most = MAX_CASES},
-    {"cases.*", OBJECT},
-    {"cases.*.name", TEXT},
-    {"cases.*.variant", TEXT | OR_NULL | OPTIONAL},
-    {"cases.*.settings", OBJECT | OPTIONAL},
-    {"cases.*.valid", FLAG | OPTIONAL},
-    {"cases.*.metrics", OBJECT},
-    {"cases.*.metrics.*", FIGURE},
-    {"cases.*.checks", LIST | OPTIONAL},
-    {"cases.*.checks.*", OBJECT},
-    {"cases.*.checks.*.status", TEXT, "pass, fail, skipped"},
-    {"cases.*.runs", LIST, .most = MAX_RUNS},
-    {"cases.*.runs.*", OBJECT},
-    {"cases.*.runs.*.valid", FLAG | OPTIONAL},
-    {"cases.*.runs.*.metrics", OBJECT},
-    {"cases.*.runs.*.metrics.*", FIGURE},
-    {0},
-};
-
-static const struct rule comparison_rules[] = {
-    {"verdict", TEXT, "regression, inconclusive, improvement, unchanged"},
-    {"cases", LIST, .most = MAX_CASES},
-    {"cases.*", OBJECT},
-    {"cases.*.name", TEXT},
-    {"cases.*.metrics", OBJECT},
-    {"cases.*.metrics.*", OBJECT},
-    {"cases.*.metrics.*.before", FIGURE},
-    {"cases.*.metrics.*.after", FIGURE},
-    {"cases.*.metrics.*.change", FIGURE},
-    {"cases.*.metrics.*.verdict", TEXT},
-    {0},
-};
-
-static const struct rule analysis_rules[] = {
-    {"connections", LIST},
-    {"connections.*", OBJECT},
-    {"connections.*.payload_bytes", FIGURE},
-    {"connections.*.diagnosis", OBJECT | OR_NULL},
-    {0},
-};
 
 static const struct {
     const char *prefix;
     const char *noun;
-    const struct rule *rules;
+    const struct codec *codec;
 } kinds[] = {
-    [DOCUMENT_REPORT] = {"tcpbench-report/", "a report", report_rules},
-    [DOCUMENT_COMPARISON] = {"tcpbench-comparison/", "a comparison", comparison_rules},
-    [DOCUMENT_ANALYSIS] = {"tcpbench-analysis/", "an analysis", analysis_rules},
+    [DOCUMENT_REPORT] = {"tcpbench-report/", "a report", &report_codec},
+    [DOCUMENT_COMPARISON] = {"tcpbench-comparison/", "a comparison", &comparison_codec},
+    [DOCUMENT_ANALYSIS] = {"tcpbench-analysis/", "an analysis", &analysis_codec},
 };
 
 enum document_kind document_kind(const json_t *document)
@@ -101,68 +32,6 @@ enum document_kind document_kind(const json_t *document)
     while (kind < DOCUMENT_UNKNOWN && strstr(format, kinds[kind].prefix) != format)
         kind++;
     return kind;
-}
-
-static const char *shape_name(unsigned shape)
-{
-    if (shape & (OBJECT | LIST))
-        return shape & OBJECT ? "an object" : "a list";
-    if (shape & (TEXT | FLAG))
-        return shape & TEXT ? "text" : "true or false";
-    return "a number or null";
-}
-
-static bool is_choice(const char *choices, const char *text)
-{
-    const size_t length = strlen(text);
-    for (const char *at = choices; *at; at += strcspn(at, " "), at += strspn(at, " "))
-        if (strcspn(at, ",") == length && strncmp(at, text, length) == 0)
-            return true;
-    return false;
-}
-
-static bool check_value(const json_t *value, const struct rule *rule, const char *where,
-                        struct error *err)
-{
-    if (!value)
-        return rule->shape & OPTIONAL || fail(err, STATUS_USAGE, "%s is missing", where);
-    if (!(rule->shape & 1U << json_typeof(value)))
-        return fail(err, STATUS_USAGE, "%s must be %s", where, shape_name(rule->shape));
-    if (rule->choices && !is_choice(rule->choices, json_string_value(value)))
-        return fail(err, STATUS_USAGE, "%s must be one of %s", where, rule->choices);
-    if (rule->most && json_array_size(value) > rule->most)
-        return fail(err, STATUS_USAGE, "%s has %zu entries, above the limit of %zu", where,
-                    json_array_size(value), rule->most);
-    return true;
-}
-
-/* `rest` is what is left of the rule's path below `value`, which lies at `where`. */
-static bool check_below(json_t *value, const struct rule *rule, const char *rest, const char *where,
-                        struct error *err)
-{
-    if (!*rest)
-        return check_value(value, rule, where + 1, err);
-    const size_t length = strcspn(rest, ".");
-    const char *next = rest + length + (rest[length] == '.');
-    json_t *child;
-    if (*rest != '*') {
-        AUTO_FREE char *below = xasprintf("%s.%.*s", where, (int)length, rest);
-        return check_below(json_object_get(value, below + strlen(where) + 1), rule, next, below,
-                           err);
-    }
-    size_t index;
-    json_array_foreach (value, index, child) {
-        AUTO_FREE char *below = xasprintf("%s.%zu", where, index);
-        if (!check_below(child, rule, next, below, err))
-            return false;
-    }
-    const char *key;
-    json_object_foreach (value, key, child) {
-        AUTO_FREE char *below = xasprintf("%s.%s", where, key);
-        if (!check_below(child, rule, next, below, err))
-            return false;
-    }
-    return true;
 }
 
 static bool refuse_stranger(const json_t *document, struct error *err)
@@ -175,7 +44,8 @@ static bool refuse_stranger(const json_t *document, struct error *err)
                 kinds[DOCUMENT_REPORT].prefix, FORMAT_VERSION);
 }
 
-static bool validate(json_t *document, struct error *err)
+bool document_decode(struct arena *arena, const json_t *document, struct document *out,
+                     struct error *err)
 {
     const enum document_kind kind = document_kind(document);
     if (kind == DOCUMENT_UNKNOWN)
@@ -190,10 +60,13 @@ static bool validate(json_t *document, struct error *err)
                     "format \"%s\" is newer than this tcpbench, which reads up to version %d; "
                     "upgrade tcpbench",
                     format, FORMAT_VERSION);
-    for (const struct rule *rule = kinds[kind].rules; rule->path; rule++)
-        if (!check_below(document, rule, rule->path, "", err))
-            return false;
-    return true;
+    *out = (struct document){kind, .any = codec_decode(arena, kinds[kind].codec, document, err)};
+    return out->any != NULL;
+}
+
+json_t *document_encode(const struct document *document)
+{
+    return codec_encode(kinds[document->kind].codec, document->any);
 }
 
 static const char *name_of(const char *path)
@@ -240,7 +113,9 @@ json_t *document_load(const char *path, struct error *err)
     if (!data)
         return NULL;
     json_auto_t *document = parse_document(data, length, err);
-    if (document && validate(document, err))
+    AUTO(arena) *arena = arena_new();
+    struct document decoded;
+    if (document && document_decode(arena, document, &decoded, err))
         return TAKE(document);
     error_prefix(err, "%s", name_of(path));
     return NULL;

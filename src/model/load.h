@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/json.h"
+#include "model/analysis.h"
+#include "model/comparison.h"
 
 enum document_kind {
     DOCUMENT_REPORT,
@@ -9,6 +11,22 @@ enum document_kind {
     DOCUMENT_ANALYSIS,
     DOCUMENT_UNKNOWN,
 };
+
+/* Whichever of the three a command writes or shows. */
+struct document {
+    enum document_kind kind;
+    union {
+        struct report *report;
+        struct comparison *comparison;
+        struct analysis *analysis;
+        void *any;
+    };
+};
+
+bool document_decode(struct arena *arena, const json_t *document, struct document *out,
+                     struct error *err);
+/* A new reference. */
+json_t *document_encode(const struct document *document);
 
 /* By its "format". */
 enum document_kind document_kind(const json_t *document);

@@ -1,72 +1,35 @@
 #include "model/metric.h"
 
-#include "base/memory.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 static const struct metric metrics[] = {
-    {"goodput_bps", "goodput", UNIT_BPS, BETTER_HIGHER, true,
-     "payload delivered in order to the receivers"},
-    {"sender_cpu_ns_per_kib", "sender CPU per KiB", UNIT_NS, BETTER_LOWER, true,
-     "what the sending hosts spent in system calls, softirq and timers, for each KiB delivered"},
-    {"receiver_cpu_ns_per_kib", "receiver CPU per KiB", UNIT_NS, BETTER_LOWER, true,
-     "the same for the receiving hosts"},
-    {"total_cpu_ns_per_kib", "total CPU per KiB", UNIT_NS, BETTER_LOWER, true,
-     "every instruction of the guest; on the counted clock only"},
-    {"transaction_median_s", "transaction median", UNIT_SECONDS, BETTER_LOWER, true,
-     "from the first write of a request, or its connect, to the last byte of the response"},
-    {"completion_s", "completion", UNIT_SECONDS, BETTER_LOWER, true,
-     "a sized flow, from connect to the last byte read; of several, the slowest"},
-    {"completion_median_s", "completion median", UNIT_SECONDS, BETTER_LOWER, true,
-     "short transfers, from arrival to the last byte read"},
-    {"sender_cpu_ns_per_ack", "sender CPU per ACK", UNIT_NS, BETTER_LOWER, false,
-     "what the sending hosts spent, for each segment that they received"},
-    {"link_cpu_ns_per_kib", "link CPU per KiB", UNIT_NS, BETTER_LOWER, false,
-     "what emulating the links cost"},
-    {"ceiling_bps", "ceiling", UNIT_BPS, BETTER_NEITHER, false,
-     "the most goodput that the path's rate allows, after headers"},
-    {"delivered_bytes", "delivered", UNIT_BYTES, BETTER_HIGHER, false,
-     "the payload that goodput counts"},
-    {"rtt_min_s", "least RTT", UNIT_SECONDS, BETTER_LOWER, false,
-     "the senders' least RTT since connect"},
-    {"rtt_median_s", "median RTT", UNIT_SECONDS, BETTER_LOWER, false,
-     "the median of the senders' smoothed RTT, over the samples or over many connections"},
-    {"rtt_p99_s", "p99 RTT", UNIT_SECONDS, BETTER_LOWER, false, "its 99th percentile"},
-    {"retransmits", "retransmits", UNIT_COUNT, BETTER_LOWER, false,
-     "segments that the senders sent again"},
-    {"spurious_retransmits", "spurious retransmits", UNIT_COUNT, BETTER_LOWER, false,
-     "those that the receivers reported as duplicates (DSACK)"},
-    {"acks", "ACKs", UNIT_COUNT, BETTER_NEITHER, false, "segments that the senders received"},
-    {"acks_per_s", "ACKs a second", UNIT_COUNT, BETTER_NEITHER, false, "the same as a rate"},
-    {"in_flight_segments", "segments in flight", UNIT_COUNT, BETTER_NEITHER, false,
-     "sent and not yet acknowledged: the mean over the samples, all flows together"},
-    {"slow_start_exit_segments", "slow start's last window", UNIT_COUNT, BETTER_NEITHER, false,
-     "the first slow-start threshold of a lone flow, if it set one; warm-up included"},
-    {"queue_drops", "queue drops", UNIT_COUNT, BETTER_LOWER, false,
-     "packets that the bottlenecks' queues dropped"},
-    {"queue_max_bytes", "longest queue", UNIT_BYTES, BETTER_LOWER, false,
-     "the longest queue sampled at a bottleneck, or the limit of a FIFO that dropped"},
-    {"transactions", "transactions", UNIT_COUNT, BETTER_HIGHER, false,
-     "requests that were answered"},
-    {"transaction_p99_s", "transaction p99", UNIT_SECONDS, BETTER_LOWER, false,
-     "the 99th percentile of their times"},
-    {"transfers", "transfers", UNIT_COUNT, BETTER_HIGHER, false, "short transfers that finished"},
-    {"completion_p99_s", "completion p99", UNIT_SECONDS, BETTER_LOWER, false,
-     "the 99th percentile of their times"},
-    {"probe_rtt_min_s", "probe least RTT", UNIT_SECONDS, BETTER_LOWER, false,
-     "the fastest echo of the latency probes"},
-    {"probe_rtt_median_s", "probe median RTT", UNIT_SECONDS, BETTER_LOWER, false, "their median"},
-    {"probe_rtt_p99_s", "probe p99 RTT", UNIT_SECONDS, BETTER_LOWER, false,
-     "their 99th percentile"},
-    {"udp_delivered_bps", "UDP delivered", UNIT_BPS, BETTER_HIGHER, false,
-     "payload of the UDP cross traffic that arrived; not part of goodput"},
-    {"udp_loss", "UDP loss", UNIT_RATIO, BETTER_LOWER, false,
-     "the share of UDP datagrams and probes that were lost"},
-    {"fairness", "fairness", UNIT_RATIO, BETTER_HIGHER, false,
-     "Jain's index over the goodput of bulk flows"},
+#define METRIC(id, ...) {__VA_ARGS__, METRIC_##id},
+#include "model/metrics.def"
+#undef METRIC
 };
+
+KEYED_CODEC(metrics, METRIC_COUNT, metric_name,
+            FIELD(metrics, values[0], ONLY_IF(metrics, has[0])));
+KEYED_CODEC(metric_reasons, METRIC_COUNT, metric_name, FIELD(metric_reasons, of[0], OPTIONAL));
+
+double metrics_get(const struct metrics *set, enum metric_id id)
+{
+    return set->has[id] ? set->values[id] : NAN;
+}
+
+void metrics_set(struct metrics *set, enum metric_id id, double value, const char *reason)
+{
+    set->has[id] = true;
+    set->values[id] = isfinite(value) ? value : NAN;
+    set->absent.of[id] = isfinite(value) ? NULL : reason;
+}
+
+const char *metric_name(enum metric_id id)
+{
+    return metrics[id].name;
+}
 
 size_t metric_count(void)
 {

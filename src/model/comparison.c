@@ -1,0 +1,85 @@
+#include "model/comparison.h"
+
+const char *when_name(enum when when)
+{
+    return when == BEFORE ? "before" : "after";
+}
+
+ENUM_CODEC(verdict, VERDICT_NONE, NULL, "changed", "unchanged", "improvement", "inconclusive",
+           "regression");
+
+static const char *overall_verdict_name(unsigned verdict)
+{
+    return verdict == VERDICT_CHANGED ? NULL : verdict_name(verdict);
+}
+
+static const struct codec overall_verdict_codec = {CODEC_ENUM, sizeof(enum verdict),
+                                                   .count = VERDICT_REGRESSION + 1,
+                                                   .name = overall_verdict_name};
+
+static const char *cause_name_or_null(unsigned cause)
+{
+    return cause < CAUSE_COUNT ? cause_name(cause) : NULL;
+}
+
+static const struct codec cause_or_null_codec = {CODEC_ENUM, sizeof(enum cause),
+                                                 .count = CAUSE_COUNT, .name = cause_name_or_null,
+                                                 .blank = CAUSE_COUNT};
+
+static STORED_CODEC(run_values, FIELD(run_values, before), FIELD(run_values, after));
+
+STORED_CODEC(metric_change, FIELD(metric_change, before, REQUIRED),
+             FIELD(metric_change, after, REQUIRED), FIELD(metric_change, change, REQUIRED),
+             FIELD(metric_change, low), FIELD(metric_change, high),
+             ENUM(metric_change, verdict, verdict, REQUIRED), FIELD(metric_change, decides),
+             FIELD(metric_change, threshold), FIELD(metric_change, detectable),
+             FIELD(metric_change, machine_change, OPTIONAL), FIELD(metric_change, drift, OPTIONAL),
+             FIELD(metric_change, reason, OPTIONAL),
+             FIELD(metric_change, needs_runs, ONLY_IF(metric_change, reason)),
+             NESTED(metric_change, runs, run_values));
+
+static KEYED_CODEC(metric_changes, METRIC_COUNT, metric_name,
+                   NESTED(metric_changes, of[0], metric_change, OPTIONAL));
+
+STORED_CODEC(counter_change, FIELD(counter_change, host), FIELD(counter_change, name),
+             FIELD(counter_change, before), FIELD(counter_change, after));
+
+STORED_CODEC(function_change, FIELD(function_change, name), FIELD(function_change, change_per_call),
+             FIELD(function_change, change_per_ack), FIELD(function_change, low_per_ack),
+             FIELD(function_change, high_per_ack), FIELD(function_change, before_per_ack),
+             FIELD(function_change, after_per_ack), FIELD(function_change, before_per_call),
+             FIELD(function_change, after_per_call));
+
+static STORED_CODEC(case_outline, FIELD(case_outline, variant, NULLABLE), FIELD(case_outline, runs),
+                    FIELD_WITH(case_outline, cause, FIELD_VALUE, cause_or_null_codec),
+                    FIELD(case_outline, explanation, NULLABLE),
+                    NESTED(case_outline, shares, shares));
+
+STORED_CODEC(compared_case, FIELD(compared_case, name, REQUIRED), FIELD(compared_case, settings),
+             ENUM(compared_case, verdict, verdict), FIELD(compared_case, paired),
+             NESTED(compared_case, before, case_outline),
+             NESTED(compared_case, after, case_outline),
+             NESTED(compared_case, metrics, metric_changes, REQUIRED),
+             LIST(compared_case, counters, counter_change),
+             LIST(compared_case, functions, function_change));
+
+static STORED_CODEC(report_outline, FIELD(report_outline, label, NULLABLE),
+                    FIELD(report_outline, variant, NULLABLE),
+                    FIELD(report_outline, scenario, NULLABLE),
+                    FIELD(report_outline, created, NULLABLE),
+                    ENUM(report_outline, verdict, report_verdict),
+                    NESTED(report_outline, environment, environment));
+
+static STORED_CODEC(comparison_method, FIELD(comparison_method, threshold),
+                    FIELD(comparison_method, look), FIELD(comparison_method, looks),
+                    FIELD(comparison_method, tests), FIELD(comparison_method, confidence));
+
+STORED_CODEC(comparison, FIELD(comparison, format, .blank_text = "tcpbench-comparison/1"),
+             FIELD_WITH(comparison, verdict, FIELD_VALUE, overall_verdict_codec, REQUIRED),
+             FIELD(comparison, detectable), FIELD(comparison, needs_runs),
+             NESTED(comparison, before, report_outline), NESTED(comparison, after, report_outline),
+             FIELD(comparison, problems), FIELD(comparison, mismatches), FIELD(comparison, notes),
+             NESTED(comparison, method, comparison_method),
+             LIST(comparison, cases, compared_case, REQUIRED, .length = REPORT_MAX_CASES),
+             FIELD(comparison, complete, .blank_is_true = true, ONLY_IF(comparison, measured)),
+             FIELD(comparison, error, OPTIONAL));

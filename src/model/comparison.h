@@ -1,0 +1,121 @@
+/* What `compare` writes. docs/reports.md gives the meanings. */
+#pragma once
+
+#include "model/report.h"
+
+enum when {
+    BEFORE,
+    AFTER,
+};
+
+/* Two members `before` and `after`, which are also `array`, indexed by enum when. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define BEFORE_AFTER(type, array) \
+    union {                       \
+        struct {                  \
+            type before, after;   \
+        };                        \
+        type array[2];            \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* From the mildest to the gravest. */
+enum verdict {
+    VERDICT_NONE,    /* of a case in which no metric decides */
+    VERDICT_CHANGED, /* of a metric that is neither good nor bad, and does not decide */
+    VERDICT_UNCHANGED,
+    VERDICT_IMPROVEMENT,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_REGRESSION,
+};
+
+struct run_values {
+    BEFORE_AFTER(struct numbers, of);
+    const json_t *stored;
+};
+
+struct metric_change {
+    double before, after;
+    double change, low, high;
+    enum verdict verdict;
+    bool decides;
+    double threshold, detectable;
+    double machine_change, drift; /* left out when NaN */
+    const char *reason;           /* NULL unless it is inconclusive */
+    bool needs_runs;
+    struct run_values runs;
+    const json_t *stored;
+};
+
+struct metric_changes {
+    struct metric_change *of[METRIC_COUNT]; /* NULL where neither report has the metric */
+    const json_t *stored;
+};
+
+struct counter_change {
+    const char *host, *name;
+    double before, after;
+    const json_t *stored;
+};
+
+struct function_change {
+    const char *name;
+    double change_per_call, change_per_ack, low_per_ack, high_per_ack;
+    double before_per_ack, after_per_ack, before_per_call, after_per_call;
+    const json_t *stored;
+};
+
+/* One report's case. Without a diagnosis to trust, it has CAUSE_COUNT and NULL. */
+struct case_outline {
+    const char *variant;
+    double runs;
+    enum cause cause;
+    const char *explanation;
+    const struct shares *shares;
+    const json_t *stored;
+};
+
+struct compared_case {
+    const char *name;
+    json_t *settings; /* may be NULL */
+    enum verdict verdict;
+    bool paired;
+    BEFORE_AFTER(struct case_outline, outlines);
+    struct metric_changes metrics;
+    LIST_OF(struct counter_change) counters;
+    LIST_OF(struct function_change) functions;
+    const json_t *stored;
+};
+
+struct report_outline {
+    const char *label, *variant, *scenario, *created; /* each may be NULL */
+    enum report_verdict verdict;
+    struct environment environment;
+    const json_t *stored;
+};
+
+struct comparison_method {
+    double threshold, look, looks, tests, confidence;
+    const json_t *stored;
+};
+
+struct comparison {
+    const char *format;
+    enum verdict verdict;
+    double detectable;
+    bool needs_runs;
+    BEFORE_AFTER(struct report_outline, outlines);
+    struct texts problems, mismatches, notes;
+    struct comparison_method method;
+    LIST_OF(struct compared_case) cases;
+    bool measured; /* by the command that compared; only then is `complete` written */
+    bool complete;
+    const char *error; /* NULL unless it was cut short */
+    const json_t *stored;
+};
+
+const char *when_name(enum when when);
+const char *verdict_name(enum verdict verdict);
+
+extern const struct codec verdict_codec, metric_change_codec, counter_change_codec,
+    function_change_codec, compared_case_codec, comparison_codec;

@@ -1,0 +1,140 @@
+/* One run of one case. docs/reports.md gives the meanings. A pointer is NULL where JSON has null.
+ */
+#pragma once
+
+#include "model/diagnosis.h"
+#include "model/enums.h"
+#include "model/metric.h"
+
+enum series_column {
+    SERIES_TIME_S,
+    SERIES_DELIVERED_BYTES,
+    SERIES_RTT_S,
+    SERIES_CWND_BYTES,
+    SERIES_SSTHRESH_BYTES,
+    SERIES_IN_FLIGHT_BYTES,
+    SERIES_PEER_WINDOW_BYTES,
+    SERIES_UNSENT_BYTES,
+    SERIES_UNREAD_BYTES,
+    SERIES_PACING_RATE_BPS,
+    SERIES_RETRANSMITS,
+    SERIES_BUSY_S,
+    SERIES_RWND_LIMITED_S,
+    SERIES_SNDBUF_LIMITED_S,
+    SERIES_BBR_BANDWIDTH_BPS,
+    SERIES_BBR_MIN_RTT_S,
+    SERIES_BBR_PACING_GAIN,
+    SERIES_BACKLOG_BYTES, /* of a link */
+    SERIES_COLUMN_COUNT,
+};
+
+struct time_series {
+    struct numbers columns[SERIES_COLUMN_COUNT]; /* one that was never allocated is left out */
+    const json_t *stored;
+};
+
+struct latency {
+    struct numbers quantile, time_s;
+    const json_t *stored;
+};
+
+struct run_socket {
+    double sndbuf_bytes, rcvbuf_bytes, mss_bytes;
+    double busy_s, rwnd_limited_s, sndbuf_limited_s;
+    bool sends_most; /* only that end has window_bytes */
+    double window_bytes;
+    const json_t *stored;
+};
+
+/* A case's flows end at `diagnosis`. */
+struct run_flow {
+    const char *name, *group;
+    enum flow_type type; /* FLOW_TYPE_COUNT for one that this version does not know */
+    const char *from, *to;
+    const char *cc; /* NULL for UDP, like the diagnosis and the sockets */
+    struct metrics metrics;
+    struct diagnosis *diagnosis;
+    struct run_socket *sender, *receiver;
+    struct time_series *series;
+    struct latency *latency;
+    const json_t *stored;
+};
+
+struct run_flows {
+    struct run_flow *items;
+    size_t count, capacity;
+};
+
+struct run_host {
+    const char *name;
+    double cpu_ns, softirq_cpu_ns;
+    struct named_numbers counters;
+    const json_t *stored;
+};
+
+struct run_link {
+    const char *name;
+    double rate_bps, packets, bytes;
+    double queue_drops, loss_drops, policer_drops, warmup_drops, ecn_marks;
+    double queue_max_bytes, utilization;
+    struct time_series *series;
+    const json_t *stored;
+};
+
+struct host_conditions {
+    double reference_s, wakeups, remote_wakeup_share, waiting_share;
+    const json_t *stored;
+};
+
+struct run_conditions {
+    const char *reference;
+    struct host_conditions sides[SIDE_COUNT];
+    double other_load;
+    const json_t *stored;
+};
+
+struct run_remote {
+    double clock_error_s, clock_drift, refused_connections;
+    const json_t *stored;
+};
+
+struct profile_function {
+    const char *name;
+    double instructions, calls;
+    const json_t *stored;
+};
+
+struct profile {
+    double instructions;
+    LIST_OF(struct profile_function) functions;
+    const json_t *stored;
+};
+
+struct run {
+    int64_t seed;
+    double warmup_s, measured_s;
+    bool valid;
+    struct texts problems, notes;
+    struct metrics metrics;
+    struct named_numbers evidence;
+    struct diagnosis *diagnosis;
+    LIST_OF(struct run_host) hosts;
+    double link_cpu_ns, write_ahead_cpu_ns;
+    struct run_conditions *conditions;
+    LIST_OF(struct run_link) links;
+    struct run_flows flows;
+    struct run_remote *remote;
+    struct profile *profile;
+    const json_t *stored;
+};
+
+struct runs {
+    struct run *items;
+    size_t count, capacity;
+};
+
+const char *series_column_name(enum series_column column);
+
+extern const struct codec time_series_codec, latency_codec, run_socket_codec, run_flow_codec,
+    case_flow_codec, run_host_codec, run_link_codec, host_conditions_codec, run_conditions_codec,
+    run_remote_codec, profile_function_codec, profile_codec, run_codec;

@@ -1,0 +1,159 @@
+#include "unit.h"
+
+#include "model/load.h"
+
+#include <glob.h>
+#include <math.h>
+
+static json_t *parse(struct arena *arena, const char *text)
+{
+    char *copy = arena_adopt(arena, xstrdup(text));
+    for (char *at = copy; (at = strchr(at, '\''));)
+        *at = '"';
+    json_t *json = arena_adopt_json(arena, json_loads(copy, 0, NULL));
+    ck_assert_msg(json, "not JSON: %s", text);
+    return json;
+}
+
+/* Takes `actual`. As text, so that the order of the keys counts. */
+static void assert_same(json_t *actual, const json_t *wanted)
+{
+    AUTO_FREE char *ours = json_dumps(actual, JSON_COMPACT);
+    AUTO_FREE char *theirs = json_dumps(wanted, JSON_COMPACT);
+    json_decref(actual);
+    size_t at = 0;
+    while (ours[at] && ours[at] == theirs[at])
+        at++;
+    const size_t from = at - MIN(at, 60);
+    ck_assert_msg(ours[at] == theirs[at], "%.200s is not %.200s", ours + from, theirs + from);
+}
+
+START_TEST(stored_documents_come_back_unchanged)
+{
+    glob_t files;
+    ck_assert_int_eq(
+        glob("{tests/fixtures/*-1,tests/golden/inputs/{[!i],in}*,results/examples/*}.json",
+             GLOB_BRACE, NULL, &files),
+        0);
+    ck_assert_uint_ge(files.gl_pathc, 6);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        AUTO(arena) *arena = arena_new();
+        json_auto_t *json = json_load_file(files.gl_pathv[i], 0, NULL);
+        struct document document;
+        struct error err;
+        ck_assert_msg(document_decode(arena, json, &document, &err), "%s", err.text);
+        assert_same(document_encode(&document), json);
+    }
+    globfree(&files);
+}
+
+static const char *const odd_runs[] = {
+    "{'metrics':{}}",
+    "{'later':true,'metrics':{'later_bps':1,'acks':null,'goodput_bps':5},'seed':9007199254740993}",
+    "{'metrics':{},'valid':true,'notes':null,'profile':null,'seed':null,'absent':{'later':'x'}}",
+    "{'metrics':{},'valid':false,'diagnosis':{'cause':'later','shares':{'later':1,'cpu':0}}}",
+    "{'metrics':{},'flows':[{'type':'later','name':'','sender':{'window_bytes':null},'series':{}}]"
+    "}",
+    "{'metrics':{},'conditions':{'sender':{},'receiver':{'later':[1]}},'hosts':[]}",
+};
+
+START_TEST(what_another_version_wrote_is_kept)
+{
+    AUTO(arena) *arena = arena_new();
+    const json_t *json = parse(arena, odd_runs[_i]);
+    struct error err;
+    const struct run *run = DECODE(arena, run, json, &err);
+    ck_assert_msg(run, "%s", err.text);
+    assert_same(ENCODE(run, run), json);
+}
+
+START_TEST(changes_to_a_stored_object_are_written)
+{
+    AUTO(arena) *arena = arena_new();
+    struct error err;
+    struct run *run = DECODE(
+        arena, run,
+        parse(arena,
+              "{'x':1,'metrics':{'acks':null,'y':2},'absent':{'y':'?','acks':'no'},'valid':true}"),
+        &err);
+    ck_assert(isnan(run->measured_s) && isnan(metrics_get(&run->metrics, METRIC_GOODPUT_BPS)));
+    metrics_set(&run->metrics, METRIC_ACKS, 3, "unused");
+    metrics_set(&run->metrics, METRIC_FAIRNESS, INFINITY, "why");
+    run->valid = false;
+    texts_addf(arena, &run->notes, "n%d", 1);
+    assert_same(ENCODE(run, run),
+                parse(arena, "{'x':1,'metrics':{'acks':3,'y':2,'fairness':null},'absent':{'y':'?','"
+                             "fairness':'why'},'valid':false,'notes':['n1']}"));
+}
+
+START_TEST(a_new_object_has_nulls_and_needs_nothing_kept)
+{
+    AUTO(arena) *arena = arena_new();
+    struct check *check = NEW(arena, check);
+    check->metric = "acks";
+    check->min = 2;
+    const json_t *json = parse(arena, "{'expectation':null,'description':'','metric':'acks','"
+                                      "measured':null,'min':2,'max':null,'status':'skipped'}");
+    assert_same(ENCODE(check, check), json);
+    struct error err;
+    ck_assert_ptr_null(DECODE(arena, check, json, &err)->stored);
+}
+
+static const char *const wrong_runs[][2] = {
+    {"[]", "the document must be an object"},
+    {"{}", "metrics is missing"},
+    {"{'metrics':null}", "metrics must be an object"},
+    {"{'metrics':{'acks':'1'}}", "metrics.acks must be a number or null"},
+    {"{'seed':1.5}", "seed must be a whole number within its range"},
+    {"{'valid':0}", "valid must be true or false"},
+    {"{'notes':['a',null]}", "notes.1 must be text"},
+    {"{'metrics':{},'hosts':{}}", "hosts must be a list"},
+    {"{'metrics':{},'hosts':[{'counters':{'a':[]}}]}",
+     "hosts.0.counters.a must be a number or null"},
+};
+
+START_TEST(a_wrong_type_is_named_by_its_path)
+{
+    AUTO(arena) *arena = arena_new();
+    struct error err;
+    ck_assert_ptr_null(DECODE(arena, run, parse(arena, wrong_runs[_i][0]), &err));
+    ck_assert_str_eq(err.text, wrong_runs[_i][1]);
+    ck_assert_int_eq(err.status, STATUS_USAGE);
+}
+
+struct wire_example {
+    uint16_t ports[2];
+    int32_t offset;
+    uint64_t address;
+    enum side side;
+};
+
+static CODEC(wire_example, ARRAY(wire_example, ports), FIELD(wire_example, offset),
+             FIELD(wire_example, address), ENUM(wire_example, side, side, REQUIRED));
+
+START_TEST(integers_are_exact_and_bounded)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct wire_example sent = {{1, 65535}, -7, UINT64_MAX - 2, SIDE_RECEIVER};
+    json_auto_t *json = ENCODE(wire_example, &sent);
+    struct error err;
+    const struct wire_example *got = DECODE(arena, wire_example, json, &err);
+    ck_assert(got->ports[1] == 65535 && got->offset == -7 && got->address == UINT64_MAX - 2);
+    ck_assert_int_eq(got->side, SIDE_RECEIVER);
+    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'ports':[1,65536]}"), &err));
+    assert_contains(err.text, "ports.1 must be a whole number");
+    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'ports':[1]}"), &err));
+    ck_assert_str_eq(err.text, "ports must be a list of 2");
+    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'side':'left'}"), &err));
+    ck_assert_str_eq(err.text, "side must be one of sender, receiver");
+}
+
+UNIT_SUITE("codec")
+{
+    tcase_add_test(tests, stored_documents_come_back_unchanged);
+    tcase_add_loop_test(tests, what_another_version_wrote_is_kept, 0, COUNT_OF(odd_runs));
+    tcase_add_test(tests, changes_to_a_stored_object_are_written);
+    tcase_add_test(tests, a_new_object_has_nulls_and_needs_nothing_kept);
+    tcase_add_loop_test(tests, a_wrong_type_is_named_by_its_path, 0, COUNT_OF(wrong_runs));
+    tcase_add_test(tests, integers_are_exact_and_bounded);
+}
