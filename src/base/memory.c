@@ -10,7 +10,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-static void *checked(void *allocation)
+void *xcheck(void *allocation)
 {
     if (!allocation) {
         fputs("tcpbench: out of memory\n", stderr);
@@ -33,28 +33,28 @@ size_t memory_limit_bytes(void)
 
 void *xmalloc(size_t size)
 {
-    return checked(malloc(MAX(size, 1)));
+    return xcheck(malloc(MAX(size, 1)));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), size));
+    return xcheck(calloc(MAX(count, 1), size));
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, MAX(count, 1), size));
+    return xcheck(reallocarray(old, MAX(count, 1), size));
 }
 
 char *xstrdup(const char *text)
 {
-    return checked(strdup(text));
+    return xcheck(strdup(text));
 }
 
 char *xvasprintf(const char *format, va_list args)
 {
     char *text = NULL;
-    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+    return xcheck(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 char *xasprintf(const char *format, ...)

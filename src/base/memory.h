@@ -16,6 +16,8 @@
 /* The machine's memory and swap, or what `ulimit -v` allows if that is less. */
 size_t memory_limit_bytes(void);
 
+/* For what a library allocates. */
+void *xcheck(void *allocation) __attribute__((returns_nonnull));
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,6 +1,7 @@
 #include "link/netlink.h"
 
 #include <errno.h>
+#include <netlink/msg.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,4 +141,16 @@ bool netlink_change(struct netlink *netlink, struct nlmsghdr *message, struct er
 {
     message->nlmsg_flags |= NLM_F_ACK;
     return netlink_query(netlink, message, NULL, NULL, err);
+}
+
+bool netlink_send(struct netlink *netlink, struct nl_msg *message, netlink_reader *reader,
+                  void *context, struct error *err)
+{
+    if (!message)
+        return fail(err, STATUS_UNSUPPORTED, "libnl cannot build the request");
+    struct nlmsghdr *header = nlmsg_hdr(message);
+    header->nlmsg_flags |= NLM_F_REQUEST | (reader ? 0 : NLM_F_ACK);
+    const bool done = netlink_query(netlink, header, reader, context, err);
+    nlmsg_free(message);
+    return done;
 }

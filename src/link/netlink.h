@@ -1,4 +1,7 @@
-/* Requests to the kernel's routing netlink, with its own words for what went wrong. */
+/*
+ * Requests to rtnetlink. libnl builds those for links, addresses, routes and neighbours, and libmnl
+ * the rest. All are sent from here, since libnl would lose the kernel's errno and extended ACK.
+ */
 #pragma once
 
 #include "base/memory.h"
@@ -9,6 +12,7 @@
 #define LOOPBACK_INDEX 1
 
 struct netlink;
+struct nl_msg;
 
 /* A device, and the way to the namespace that holds it. */
 struct device {
@@ -37,6 +41,10 @@ struct nlmsghdr *netlink_begin(struct netlink_request *request, uint16_t type, u
 bool netlink_change(struct netlink *netlink, struct nlmsghdr *message, struct error *err);
 bool netlink_query(struct netlink *netlink, struct nlmsghdr *message, netlink_reader *reader,
                    void *context, struct error *err);
+
+/* The same for a message of libnl's, which it frees. Without a reader it is a change. */
+bool netlink_send(struct netlink *netlink, struct nl_msg *message, netlink_reader *reader,
+                  void *context, struct error *err);
 
 /* The attribute of that type, or NULL: in a message, or `offset` bytes into a nest or NULL. */
 const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t header_size,

@@ -393,7 +393,8 @@ bool qdisc_probe_seed(struct netlink *scratch)
                            &ignored);
 }
 
-static bool add_filter(struct device device, uint32_t hook, int program_fd, struct error *err)
+static bool add_filter(struct device device, uint32_t hook, int program_fd, uint16_t class_id,
+                       struct error *err)
 {
     const struct tcmsg header = {
         .tcm_ifindex = device.index,
@@ -406,18 +407,20 @@ static bool add_filter(struct device device, uint32_t hook, int program_fd, stru
     mnl_attr_put_strz(message, TCA_KIND, "bpf");
     struct nlattr *options = mnl_attr_nest_start(message, TCA_OPTIONS);
     mnl_attr_put_u32(message, TCA_BPF_FD, program_fd);
+    mnl_attr_put_u32(message, TCA_BPF_CLASSID, class_id);
     mnl_attr_put_u32(message, TCA_BPF_FLAGS, TCA_BPF_FLAG_ACT_DIRECT);
     mnl_attr_nest_end(message, options);
     return netlink_change(device.netlink, message, err);
 }
 
-bool qdisc_attach_classifier(struct device device, int program_fd, struct error *err)
+bool qdisc_attach_classifier(struct device device, int program_fd, uint16_t class_id,
+                             struct error *err)
 {
     const struct qdisc hooks = {device, TC_H_MAKE(TC_H_CLSACT, 0), TC_H_CLSACT};
     struct netlink_request request;
     return (netlink_change(device.netlink, begin_set(&request, &hooks, "clsact"), err) &&
-            add_filter(device, TC_H_MIN_INGRESS, program_fd, err) &&
-            add_filter(device, TC_H_MIN_EGRESS, program_fd, err)) ||
+            add_filter(device, TC_H_MIN_INGRESS, program_fd, class_id, err) &&
+            add_filter(device, TC_H_MIN_EGRESS, program_fd, class_id, err)) ||
            fail_in(err,
                    "cannot attach a BPF classifier (CONFIG_NET_SCH_INGRESS, CONFIG_NET_CLS_BPF)");
 }

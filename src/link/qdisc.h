@@ -40,5 +40,6 @@ bool qdisc_read_stats(const struct qdisc *qdisc, struct qdisc_stats *out, struct
 bool qdisc_probe(struct netlink *scratch, const char *kind, struct error *err);
 bool qdisc_probe_seed(struct netlink *scratch);
 
-/* Runs a BPF program, in direct-action mode, on all that the device sends and receives. */
-bool qdisc_attach_classifier(struct device device, int program_fd, struct error *err);
+/* Runs a direct-action BPF program on all the device's packets, with `class_id` as tc_classid. */
+bool qdisc_attach_classifier(struct device device, int program_fd, uint16_t class_id,
+                             struct error *err);

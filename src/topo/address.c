@@ -5,92 +5,101 @@
 #include "topo/network.h"
 
 #include <netinet/in.h>
+#include <netlink/route/addr.h>
+#include <netlink/route/neighbour.h>
+#include <netlink/route/route.h>
 #include <string.h>
 
 #define IPV4_NETWORK UINT32_C(0xc6120000) /* 198.18.0.0/15, for benchmarks (RFC 2544) */
 #define IPV4_PREFIX_BITS 15
 #define IPV4_GATEWAY UINT32_C(0xc613fffe)
 #define IPV6_PREFIX_BITS 64
-#define PATIENCE_NS (10 * NS_PER_S)
-
-struct address {
-    uint8_t bytes[16];
-    uint8_t size;
-};
-
-static struct address ending_in(struct address address, uint32_t value)
-{
-    const uint32_t last = htonl(value);
-    memcpy(address.bytes + address.size - sizeof last, &last, sizeof last);
-    return address;
-}
+#define TIMEOUT_NS (10 * NS_PER_S)
 
 /* Node 0 is 198.18.0.1 and fd74:6370::1. EVERY_NODE wraps round to the network's own address. */
-static struct address node_address(int family, uint32_t node)
+static struct in_addr node_ipv4(uint32_t node)
 {
-    if (family == AF_INET)
-        return ending_in((struct address){.size = 4}, IPV4_NETWORK + node + 1);
-    return ending_in((struct address){{0xfd, 0x74, 0x63, 0x70}, 16}, node + 1);
+    return (struct in_addr){htonl(IPV4_NETWORK + node + 1)};
 }
 
-static struct address gateway_address(int family)
+static struct in6_addr node_ipv6(uint32_t node)
 {
-    if (family == AF_INET)
-        return ending_in((struct address){.size = 4}, IPV4_GATEWAY);
-    return ending_in((struct address){{0xfe, 0x80}, 16}, 1);
-}
-
-static void put_address(struct nlmsghdr *message, uint16_t type, struct address address)
-{
-    mnl_attr_put(message, type, address.size, address.bytes);
+    return (struct in6_addr){.s6_addr32 = {htonl(0xfd746370), 0, 0, htonl(node + 1)}};
 }
 
 socklen_t network_address(uint32_t node, int family, uint16_t port, struct sockaddr_storage *out)
 {
-    const struct address address = node_address(family, node);
-    *out = (struct sockaddr_storage){.ss_family = family};
-    if (family == AF_INET) {
-        struct sockaddr_in *four = (void *)out;
-        four->sin_port = htons(port);
-        memcpy(&four->sin_addr, address.bytes, sizeof four->sin_addr);
-        return sizeof *four;
-    }
-    struct sockaddr_in6 *six = (void *)out;
-    six->sin6_port = htons(port);
-    memcpy(&six->sin6_addr, address.bytes, sizeof six->sin6_addr);
-    return sizeof *six;
+    const struct sockaddr_in four = {AF_INET, htons(port), node_ipv4(node)};
+    const struct sockaddr_in6 six = {AF_INET6, htons(port), .sin6_addr = node_ipv6(node)};
+    const socklen_t length = family == AF_INET ? sizeof four : sizeof six;
+    *out = (struct sockaddr_storage){0};
+    memcpy(out, family == AF_INET ? (const void *)&four : &six, length);
+    return length;
+}
+
+static void nl_addr_free(struct nl_addr *address)
+{
+    nl_addr_put(address);
+}
+DEFINE_AUTO(nl_addr)
+
+static struct nl_addr *in_family(int family, struct in_addr four, struct in6_addr six)
+{
+    return xcheck(family == AF_INET ? nl_addr_build(family, &four, sizeof four)
+                                    : nl_addr_build(family, &six, sizeof six));
+}
+
+static struct nl_addr *node_prefix(int family, uint32_t node)
+{
+    struct nl_addr *prefix = in_family(family, node_ipv4(node), node_ipv6(node));
+    if (node == EVERY_NODE)
+        nl_addr_set_prefixlen(prefix, family == AF_INET ? IPV4_PREFIX_BITS : IPV6_PREFIX_BITS);
+    return prefix;
+}
+
+static struct nl_addr *gateway_address(int family)
+{
+    return in_family(family, (struct in_addr){htonl(IPV4_GATEWAY)},
+                     (struct in6_addr){.s6_addr = {0xfe, 0x80, [15] = 1}});
 }
 
 bool address_assign(struct device device, int family, uint32_t node, struct error *err)
 {
-    const struct address address = node_address(family, node);
-    const struct ifaddrmsg header = {
-        .ifa_family = family,
-        .ifa_prefixlen = 8 * address.size,
-        .ifa_flags = family == AF_INET6 ? IFA_F_NODAD : 0,
-        .ifa_index = device.index,
-    };
-    struct netlink_request request;
-    struct nlmsghdr *message =
-        netlink_begin(&request, RTM_NEWADDR, NLM_F_CREATE, &header, sizeof header);
-    put_address(message, IFA_LOCAL, address);
-    return netlink_change(device.netlink, message, err) || fail_in(err, "cannot add an address");
+    AUTO(nl_addr) *local = node_prefix(family, node);
+    struct rtnl_addr *address = xcheck(rtnl_addr_alloc());
+    rtnl_addr_set_ifindex(address, device.index);
+    rtnl_addr_set_local(address, local);
+    rtnl_addr_set_flags(address, family == AF_INET6 ? IFA_F_NODAD : 0);
+    struct nl_msg *message = NULL;
+    rtnl_addr_build_add_request(address, 0, &message);
+    rtnl_addr_put(address);
+    return netlink_send(device.netlink, message, NULL, NULL, err) ||
+           fail_in(err, "cannot add an address");
+}
+
+static struct rtnl_route *route_to(int family, uint32_t node)
+{
+    AUTO(nl_addr) *destination = node_prefix(family, node);
+    struct rtnl_route *route = xcheck(rtnl_route_alloc());
+    rtnl_route_set_dst(route, destination);
+    rtnl_route_set_scope(route, RT_SCOPE_UNIVERSE);
+    return route;
 }
 
 static void read_is_local(const struct nlmsghdr *reply, void *context)
 {
-    *(bool *)context = ((const struct rtmsg *)mnl_nlmsg_get_payload(reply))->rtm_type == RTN_LOCAL;
+    *(bool *)context = ((const struct rtmsg *)nlmsg_data(reply))->rtm_type == RTN_LOCAL;
 }
 
 bool address_await(struct netlink *netlink, uint32_t node, struct error *err)
 {
-    const struct rtmsg header = {.rtm_family = AF_INET6, .rtm_dst_len = 128};
-    struct netlink_request request;
-    struct nlmsghdr *message = netlink_begin(&request, RTM_GETROUTE, 0, &header, sizeof header);
-    put_address(message, RTA_DST, node_address(AF_INET6, node));
-    for (const int64_t deadline_ns = clock_now_ns() + PATIENCE_NS; clock_now_ns() < deadline_ns;) {
+    for (const int64_t deadline_ns = clock_now_ns() + TIMEOUT_NS; clock_now_ns() < deadline_ns;) {
+        struct rtnl_route *route = route_to(AF_INET6, node);
+        struct nl_msg *message = xcheck(nlmsg_alloc_simple(RTM_GETROUTE, 0));
+        rtnl_route_build_msg(message, route);
+        rtnl_route_put(route);
         bool local = false;
-        if (netlink_query(netlink, message, read_is_local, &local, err) && local)
+        if (netlink_send(netlink, message, read_is_local, &local, err) && local)
             return true;
         clock_sleep_until(clock_now_ns() + 100 * NS_PER_US);
     }
@@ -100,50 +109,47 @@ bool address_await(struct netlink *netlink, uint32_t node, struct error *err)
 /* A permanent entry, since the machine's limit on the others covers all its namespaces together. */
 bool address_add_gateway(struct device device, int family, int side, struct error *err)
 {
-    const struct ndmsg header = {
-        .ndm_family = family, .ndm_ifindex = device.index, .ndm_state = NUD_PERMANENT};
-    uint8_t hardware[6];
-    device_side_address(side, hardware);
-    struct netlink_request request;
-    struct nlmsghdr *message =
-        netlink_begin(&request, RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE, &header, sizeof header);
-    put_address(message, NDA_DST, gateway_address(family));
-    mnl_attr_put(message, NDA_LLADDR, sizeof hardware, hardware);
-    return netlink_change(device.netlink, message, err) || fail_in(err, "cannot add a neighbour");
+    AUTO(nl_addr) *gateway = gateway_address(family);
+    AUTO(nl_addr) *mac = device_side_mac(side);
+    struct rtnl_neigh *neighbour = xcheck(rtnl_neigh_alloc());
+    rtnl_neigh_set_ifindex(neighbour, device.index);
+    rtnl_neigh_set_dst(neighbour, gateway);
+    rtnl_neigh_set_lladdr(neighbour, mac);
+    rtnl_neigh_set_state(neighbour, NUD_PERMANENT);
+    struct nl_msg *message = NULL;
+    rtnl_neigh_build_add_request(neighbour, NLM_F_CREATE | NLM_F_REPLACE, &message);
+    rtnl_neigh_put(neighbour);
+    return netlink_send(device.netlink, message, NULL, NULL, err) ||
+           fail_in(err, "cannot add a neighbour");
 }
 
-static void put_metrics(struct nlmsghdr *message, struct route_metrics metrics)
+/* libnl's own route metrics are all numbers, and a congestion control goes by its name. */
+static void put_metrics(struct nl_msg *message, struct route_metrics metrics)
 {
-    struct nlattr *nest = mnl_attr_nest_start(message, RTA_METRICS);
+    struct nlattr *nest = nla_nest_start(message, RTA_METRICS);
     if (metrics.initcwnd)
-        mnl_attr_put_u32(message, RTAX_INITCWND, metrics.initcwnd);
+        nla_put_u32(message, RTAX_INITCWND, metrics.initcwnd);
     if (metrics.initrwnd)
-        mnl_attr_put_u32(message, RTAX_INITRWND, metrics.initrwnd);
+        nla_put_u32(message, RTAX_INITRWND, metrics.initrwnd);
     if (metrics.cc)
-        mnl_attr_put_strz(message, RTAX_CC_ALGO, metrics.cc);
-    mnl_attr_nest_end(message, nest);
+        nla_put_string(message, RTAX_CC_ALGO, metrics.cc);
+    nla_nest_end(message, nest); /* which drops it, if empty */
 }
 
 bool address_add_route(struct device device, int family, uint32_t to, struct route_metrics metrics,
                        struct error *err)
 {
-    const struct address destination = node_address(family, to);
-    const uint8_t network_bits = family == AF_INET ? IPV4_PREFIX_BITS : IPV6_PREFIX_BITS;
-    const struct rtmsg header = {
-        .rtm_family = family,
-        .rtm_dst_len = to == EVERY_NODE ? network_bits : 8 * destination.size,
-        .rtm_table = RT_TABLE_MAIN,
-        .rtm_protocol = RTPROT_STATIC,
-        .rtm_type = RTN_UNICAST,
-        .rtm_flags = family == AF_INET ? RTNH_F_ONLINK : 0,
-    };
-    struct netlink_request request;
-    struct nlmsghdr *message =
-        netlink_begin(&request, RTM_NEWROUTE, NLM_F_CREATE | NLM_F_EXCL, &header, sizeof header);
-    put_address(message, RTA_DST, destination);
-    put_address(message, RTA_GATEWAY, gateway_address(family));
-    mnl_attr_put_u32(message, RTA_OIF, device.index);
-    if (metrics.initcwnd || metrics.initrwnd || metrics.cc)
+    AUTO(nl_addr) *gateway = gateway_address(family);
+    struct rtnl_nexthop *hop = xcheck(rtnl_route_nh_alloc());
+    rtnl_route_nh_set_ifindex(hop, device.index);
+    rtnl_route_nh_set_gateway(hop, gateway);
+    struct rtnl_route *route = route_to(family, to);
+    rtnl_route_add_nexthop(route, hop);
+    rtnl_route_set_flags(route, family == AF_INET ? RTNH_F_ONLINK : 0);
+    struct nl_msg *message = NULL;
+    if (rtnl_route_build_add_request(route, NLM_F_EXCL, &message) == 0)
         put_metrics(message, metrics);
-    return netlink_change(device.netlink, message, err) || fail_in(err, "cannot add a route");
+    rtnl_route_put(route);
+    return netlink_send(device.netlink, message, NULL, NULL, err) ||
+           fail_in(err, "cannot add a route");
 }

@@ -5,62 +5,47 @@
 #include <errno.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
-#include <linux/veth.h>
 #include <net/if.h>
+#include <netlink/route/link/veth.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 
-#define PATIENCE_NS (10 * NS_PER_S)
+#define TIMEOUT_NS (10 * NS_PER_S)
 
-void device_side_address(int side, uint8_t address[static 6])
+struct nl_addr *device_side_mac(int side)
 {
-    memcpy(address, (uint8_t[]){0x02, 0, 0, 0, 0, side + 1}, 6);
+    return xcheck(nl_addr_build(AF_LLC, (uint8_t[]){0x02, 0, 0, 0, 0, side + 1}, 6));
 }
 
-static struct ifinfomsg end_header(const struct veth_end *end)
-{
-    return (struct ifinfomsg){
-        .ifi_index = end->index,
-        .ifi_flags = IFF_NOARP,
-        .ifi_change = IFF_NOARP | IFF_MULTICAST,
-    };
-}
-
-static void put_end(struct nlmsghdr *message, const struct veth_end *end, uint32_t mtu)
+static void describe_end(struct rtnl_link *link, const struct veth_end *end, uint32_t mtu)
 {
     char name[IFNAMSIZ];
     snprintf(name, sizeof name, "eth%u", end->number);
-    uint8_t address[6];
-    device_side_address(end->side, address);
-    mnl_attr_put_strz(message, IFLA_IFNAME, name);
-    mnl_attr_put(message, IFLA_ADDRESS, sizeof address, address);
-    mnl_attr_put_u32(message, IFLA_MTU, mtu);
-    mnl_attr_put_u32(message, IFLA_GSO_MAX_SEGS, end->max_segments);
+    struct nl_addr *mac = device_side_mac(end->side);
+    rtnl_link_set_ifindex(link, end->index);
+    rtnl_link_set_name(link, name);
+    rtnl_link_set_addr(link, mac);
+    nl_addr_put(mac);
+    rtnl_link_set_mtu(link, mtu);
+    rtnl_link_set_flags(link, IFF_NOARP);
+    rtnl_link_unset_flags(link, IFF_MULTICAST);
     /* Left alone, veth makes a queue for each CPU and then waits to take all but one away. */
-    mnl_attr_put_u32(message, IFLA_NUM_TX_QUEUES, 1);
-    mnl_attr_put_u32(message, IFLA_NUM_RX_QUEUES, 1);
+    rtnl_link_set_num_tx_queues(link, 1);
+    rtnl_link_set_num_rx_queues(link, 1);
 }
 
 bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err)
 {
-    const struct ifinfomsg near = end_header(&ends[0]);
-    const struct ifinfomsg far = end_header(&ends[1]);
-    struct netlink_request request;
-    struct nlmsghdr *message =
-        netlink_begin(&request, RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, &near, sizeof near);
-    put_end(message, &ends[0], mtu);
-    struct nlattr *info = mnl_attr_nest_start(message, IFLA_LINKINFO);
-    mnl_attr_put_strz(message, IFLA_INFO_KIND, "veth");
-    struct nlattr *data = mnl_attr_nest_start(message, IFLA_INFO_DATA);
-    struct nlattr *peer = mnl_nlmsg_get_payload_tail(message);
-    mnl_attr_put(message, VETH_INFO_PEER, sizeof far, &far);
-    put_end(message, &ends[1], mtu);
-    mnl_attr_put_u32(message, IFLA_NET_NS_FD, ends[1].space->fd);
-    mnl_attr_nest_end(message, peer);
-    mnl_attr_nest_end(message, data);
-    mnl_attr_nest_end(message, info);
-    if (netlink_change(ends[0].space->netlink, message, err))
+    struct rtnl_link *link = xcheck(rtnl_link_veth_alloc());
+    struct rtnl_link *peer = rtnl_link_veth_get_peer(link);
+    describe_end(link, &ends[0], mtu);
+    describe_end(peer, &ends[1], mtu);
+    rtnl_link_set_ns_fd(peer, ends[1].space->fd);
+    struct nl_msg *message = NULL;
+    rtnl_link_build_add_request(link, NLM_F_CREATE | NLM_F_EXCL, &message);
+    rtnl_link_put(peer);
+    rtnl_link_put(link);
+    if (netlink_send(ends[0].space->netlink, message, NULL, NULL, err))
         return true;
     if (errno == EOPNOTSUPP)
         return fail(err, STATUS_UNSUPPORTED,
@@ -68,46 +53,33 @@ bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct 
     return fail_in(err, "cannot make a veth pair");
 }
 
-bool device_bring_up(struct device device, struct error *err)
+bool device_bring_up(struct device device, uint32_t gso_max_segs, struct error *err)
 {
-    const struct ifinfomsg header = {
-        .ifi_index = device.index, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
-    struct netlink_request request;
-    return netlink_change(device.netlink,
-                          netlink_begin(&request, RTM_SETLINK, 0, &header, sizeof header), err) ||
+    struct rtnl_link *link = xcheck(rtnl_link_alloc());
+    rtnl_link_set_ifindex(link, device.index);
+    rtnl_link_set_flags(link, IFF_UP);
+    struct nl_msg *message = NULL;
+    if (rtnl_link_build_change_request(link, link, 0, &message) == 0 && gso_max_segs)
+        nla_put_u32(message, IFLA_GSO_MAX_SEGS, gso_max_segs); /* libnl has no setter */
+    rtnl_link_put(link);
+    return netlink_send(device.netlink, message, NULL, NULL, err) ||
            fail_in(err, "cannot bring a device up");
 }
 
-struct device_state {
-    struct ifreq named;
-    bool running;
-};
-
-static void read_state(const struct nlmsghdr *reply, void *context)
+static void read_is_running(const struct nlmsghdr *reply, void *context)
 {
-    struct device_state *state = context;
-    const struct ifinfomsg *header = mnl_nlmsg_get_payload(reply);
-    state->running = header->ifi_flags & IFF_RUNNING;
-    netlink_copy(netlink_find(reply, sizeof *header, IFLA_IFNAME), state->named.ifr_name, IFNAMSIZ);
-}
-
-static bool query_state(struct device device, struct device_state *state, struct error *err)
-{
-    const struct ifinfomsg header = {.ifi_index = device.index};
-    struct netlink_request request;
-    return netlink_query(device.netlink,
-                         netlink_begin(&request, RTM_GETLINK, 0, &header, sizeof header),
-                         read_state, state, err) ||
-           fail_in(err, "cannot read a device's state");
+    *(bool *)context = ((const struct ifinfomsg *)nlmsg_data(reply))->ifi_flags & IFF_RUNNING;
 }
 
 bool device_await(struct device device, struct error *err)
 {
-    for (const int64_t deadline_ns = clock_now_ns() + PATIENCE_NS; clock_now_ns() < deadline_ns;) {
-        struct device_state state = {0};
-        if (!query_state(device, &state, err))
-            return false;
-        if (state.running)
+    for (const int64_t deadline_ns = clock_now_ns() + TIMEOUT_NS; clock_now_ns() < deadline_ns;) {
+        struct nl_msg *message = NULL;
+        rtnl_link_build_get_request(device.index, NULL, &message);
+        bool running = false;
+        if (!netlink_send(device.netlink, message, read_is_running, &running, err))
+            return fail_in(err, "cannot read a device's state");
+        if (running)
             return true;
         clock_sleep_until(clock_now_ns() + 100 * NS_PER_US);
     }
@@ -116,12 +88,12 @@ bool device_await(struct device device, struct error *err)
 
 bool device_set_offload(struct device device, uint32_t command, bool on, struct error *err)
 {
-    struct device_state state = {0};
+    const int fd = netlink_fd(device.netlink);
+    struct ifreq request = {.ifr_ifindex = device.index};
     struct ethtool_value setting = {command, on};
-    if (!query_state(device, &state, err))
-        return false;
-    state.named.ifr_data = (void *)&setting;
-    return ioctl(netlink_fd(device.netlink), SIOCETHTOOL, &state.named) == 0 ||
+    const bool named = ioctl(fd, SIOCGIFNAME, &request) == 0;
+    request.ifr_data = (void *)&setting;
+    return (named && ioctl(fd, SIOCETHTOOL, &request) == 0) ||
            fail_errno(err, STATUS_UNSUPPORTED, "cannot turn %s %s",
                       command == ETHTOOL_STSO ? "TSO" : "GRO", on ? "on" : "off");
 }
@@ -147,7 +119,7 @@ static void add_drops(const struct nlmsghdr *reply, void *context)
         count->drops += stats.tx_dropped;
 }
 
-/* Index 0 is every device. */
+/* Index 0 is every device. libnl lacks RTM_GETSTATS, and a whole link is slow to dump. */
 static bool query_stats(struct device device, netlink_reader *reader, void *context,
                         struct error *err)
 {

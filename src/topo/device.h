@@ -12,18 +12,19 @@ struct veth_end {
     const struct namespace *space;
     int index; /* free in that namespace, and not the peer's. It is named eth<number>. */
     uint32_t number;
-    int side;              /* whose address it takes */
-    uint32_t max_segments; /* of a packet that it sends */
+    int side; /* whose address it takes */
 };
 
-void device_side_address(int side, uint8_t address[static 6]);
+/* The caller puts it. */
+struct nl_addr *device_side_mac(int side);
 
 /* Among the devices that the namespace holds. */
 bool device_highest_index(const struct namespace *space, int *out, struct error *err);
 
 /* Both ends do without ARP and multicast, and so are silent. They are left down. */
 bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err);
-bool device_bring_up(struct device device, struct error *err);
+/* A `gso_max_segs` of 0 leaves the device's own. */
+bool device_bring_up(struct device device, uint32_t gso_max_segs, struct error *err);
 /* The kernel attaches a device's queue some time after it has come up, and drops until then. */
 bool device_await(struct device device, struct error *err);
 

@@ -86,11 +86,11 @@ bool network_enter(const struct network *network, uint32_t node, struct error *e
 }
 
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
-                               struct error *err)
+                               uint16_t class_id, struct error *err)
 {
     for (size_t link = 0; link < network->spec->link_count; link++)
         if (network->spec->links[link].from == node &&
-            !qdisc_attach_classifier(network->wiring->senders[link], program_fd, err))
+            !qdisc_attach_classifier(network->wiring->senders[link], program_fd, class_id, err))
             return false;
     return true;
 }

@@ -29,7 +29,7 @@ socklen_t network_address(uint32_t node, int family, uint16_t port, struct socka
 
 /* Runs a BPF classifier (direct action) on all that a node's interfaces send and receive. */
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
-                               struct error *err);
+                               uint16_t class_id, struct error *err);
 
 /* Cheap enough to call at every sample, from one thread at a time. */
 bool network_link_stats(struct network *network, uint32_t link, struct link_stats *out,

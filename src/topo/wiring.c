@@ -71,7 +71,7 @@ static bool add_space(struct builder *builder, struct preparation preparation, s
     /* A middle needs its loopback too: the kernel refuses gateways until it has a local address. */
     return skip_taken_indexes(builder, space, err) &&
            namespace_visit(space, prepare, &preparation, err) &&
-           device_bring_up((struct device){space->netlink, LOOPBACK_INDEX}, err);
+           device_bring_up((struct device){space->netlink, LOOPBACK_INDEX}, 0, err);
 }
 
 static bool is_wire(const struct case_spec *spec, uint32_t link)
@@ -129,12 +129,12 @@ static bool add_pair(struct builder *builder, const struct link_spec *link, cons
             .number = builder->device_counts[stops[side]]++,
             /* The relay's own namespace must see frames as meant for others, and ignore them. */
             .side = space == builder->wiring->shared_middle ? SIDE_NEITHER : side,
-            .max_segments = max_segments(builder, stops[side], link),
         };
         out[side] = (struct device){space->netlink, ends[side].index};
     }
-    if (!device_add_veth(ends, link->mtu, err) || !device_bring_up(out[0], err) ||
-        !device_bring_up(out[1], err))
+    if (!device_add_veth(ends, link->mtu, err) ||
+        !device_bring_up(out[0], max_segments(builder, stops[0], link), err) ||
+        !device_bring_up(out[1], max_segments(builder, stops[1], link), err))
         return false;
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < builder->family_count && ends[side].side != SIDE_NEITHER; i++)

@@ -21,6 +21,9 @@ build_in() {
     cp -a "$packages" root
     mkdir -p root/{proc,dev,tmp}
     copy_sources root/tree
+    # The BPF programs depend on no library, so this machine's clang spares a large download.
+    make -s -C root/tree BUILD=build build/accounting.bpf.o
+    rm root/tree/build/requirements.ok
     inside nice make -s -C /tree CC="$2" PKG_CONFIG=pkgconf WERROR=1
 }
 

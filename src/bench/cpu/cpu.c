@@ -29,13 +29,11 @@ struct cpu_meter {
 static bool attach_classifiers(const struct cpu_bpf *bpf, const struct case_spec *spec,
                                struct network *network, struct error *err)
 {
-    for (uint32_t node = 0; node < spec->node_count; node++) {
-        if (spec->nodes[node].router)
-            continue;
-        AUTO_CLOSE int program = cpu_bpf_classifier(bpf, node, err);
-        if (program < 0 || !network_attach_classifier(network, node, program, err))
+    for (uint32_t node = 0; node < spec->node_count; node++)
+        if (!spec->nodes[node].router &&
+            !network_attach_classifier(network, node, cpu_bpf_classifier(bpf),
+                                       ACCOUNT_SOFTIRQ(node), err))
             return false;
-    }
     return true;
 }
 

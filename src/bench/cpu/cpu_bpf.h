@@ -3,8 +3,8 @@
  *
  * No thread's clock can do that: a host's stack runs mostly in softirq, on whatever thread or idle
  * loop it lands on, and in the same pass as the link's work and the other host's. So small BPF
- * programs cut time into stretches at each context switch, interrupt, softirq and received packet.
- * A stretch in a thread belongs to that thread's host. A stretch in softirq belongs to the host
+ * programs cut time into intervals at each context switch, interrupt, softirq and received packet.
+ * An interval in a thread belongs to that thread's host. An interval in softirq belongs to the host
  * whose interface a packet crossed during it, as a classifier on that interface notes; this also
  * catches the timers and tasklets that transmit. The programs only read the clock, and go away
  * with the process. They need root, and Linux 5.7 with CONFIG_BPF_EVENTS and CONFIG_NET_CLS_BPF.
@@ -12,20 +12,10 @@
 #pragma once
 
 #include "base/memory.h"
+#include "bench/cpu/accounts.h"
 
 #include <stdint.h>
 #include <sys/types.h>
-
-enum account {
-    ACCOUNT_THREAD, /* not an account: the running thread's decides */
-    ACCOUNT_OTHER,
-    ACCOUNT_IDLE,
-    ACCOUNT_LINK,
-    ACCOUNT_FIRST_HOST,
-};
-
-#define ACCOUNT_CALLS(node) (ACCOUNT_FIRST_HOST + 2 * (node))
-#define ACCOUNT_SOFTIRQ(node) (ACCOUNT_CALLS(node) + 1)
 
 struct cpu_bpf;
 
@@ -37,7 +27,7 @@ DEFINE_AUTO(cpu_bpf)
 /* A thread, or a process with all its threads. ACCOUNT_THREAD forgets it. */
 void cpu_bpf_assign(struct cpu_bpf *bpf, pid_t id, uint32_t account);
 
-/* A new classifier for the interfaces of a node; -1 on failure. */
-int cpu_bpf_classifier(const struct cpu_bpf *bpf, uint32_t node, struct error *err);
+/* Borrowed. Attach it to a node's interfaces with ACCOUNT_SOFTIRQ(node) as the class. */
+int cpu_bpf_classifier(const struct cpu_bpf *bpf);
 
 int64_t cpu_bpf_read_ns(const struct cpu_bpf *bpf, uint32_t account);
