@@ -1,22 +1,20 @@
 /* The agent: it measures the jobs of one request, wherever it runs. See protocol.h. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdbool.h>
+#include "bench/request.h"
 
 /* What the agent's surroundings want to hear of. Any may be NULL. */
 struct agent_hooks {
     void *context;
+    /* Before each job, while nothing is being measured. */
+    bool (*prepare_job)(void *context, const struct case_spec *spec, struct error *err);
     /* Called exactly at the ends of each job's measured time, once each, from any thread. */
     void (*interval_begins)(void *context);
     void (*interval_ends)(void *context);
-    /* After each job's frames are written, while nothing is being measured. */
-    void (*job_done)(void *context);
 };
 
 /*
- * Reads the request from `input` and writes frames to `output`, failures included. The caller has
- * called sandbox_enter and is its child. True when it ended with DONE.
+ * Writes frames to `output`, failures included. The caller has called sandbox_enter and is its
+ * child. True when it ended with DONE.
  */
-bool agent_serve(int input, int output, const struct agent_hooks *hooks);
+bool agent_serve(const struct request *request, int output, const struct agent_hooks *hooks);

@@ -2,13 +2,10 @@
  * What passes between the parent and an agent, over any byte stream. A frame is "TCPB", the
  * protocol version (16 bits), its type (16 bits), its length (32 bits, all big-endian) and a body.
  *
- * The parent sends one REQUEST:
- *     {"engine": "auto", "clock": "real", "capture": false,
- *      "cases": [a case's document, ...],
- *      "jobs": [{"case": 0, "seed": 1, "perturb": false, "repeat": false}, ...]}
- * The agent answers HELLO with its part of the report's environment. For each job in turn it sends
+ * An agent has its request (request.h) from the start.
+ * It sends HELLO with its part of the report's environment. For each job in turn it sends
  * any number of PROGRESS ({"elapsed_s", "goodput_bps"}; never on the counted clock) and CAPTURE
- * (the next bytes of a pcap file; none for a repeat) frames, then one RESULT, which is a report's
+ * (the next bytes of a pcap file) frames, then one RESULT, which is a report's
  * run. It ends with DONE, or at any point with ERROR: {"status", "text"}.
  */
 #pragma once

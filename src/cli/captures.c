@@ -7,15 +7,17 @@
 #include <string.h>
 
 struct capture_file {
+    size_t scenario, case_index;
+    const char *case_name;
     char *path;
     struct output *output; /* open while its case runs */
     bool written;
 };
 
 struct captures {
-    const struct scenario *scenario;
     bool fresh;
     struct capture_file *files;
+    size_t count;
 };
 
 char *file_name_part(const char *name)
@@ -32,9 +34,9 @@ static char *path_for(const struct captures *captures, const char *report_path, 
     const size_t length = strlen(report_path);
     const int stem =
         (int)length - (length > 5 && strcmp(report_path + length - 5, ".json") == 0 ? 5 : 0);
-    if (captures->scenario->case_count == 1)
+    if (captures->count == 1)
         return xasprintf("%.*s.pcap", stem, report_path);
-    AUTO_FREE char *part = file_name_part(captures->scenario->cases[index].name);
+    AUTO_FREE char *part = file_name_part(captures->files[index].case_name);
     return xasprintf("%.*s.%zu-%s.pcap", stem, report_path, index + 1, part);
 }
 
@@ -44,13 +46,17 @@ static struct output *open_file(const struct captures *captures, const char *pat
     return captures->fresh ? output_open_fresh(path, err) : output_open(path, err);
 }
 
-struct captures *captures_open(const struct scenario *scenario, const char *report_path, bool fresh,
-                               const struct outputs *outputs, struct error *err)
+struct captures *captures_open(const struct scenario_list *scenarios, const char *report_path,
+                               bool fresh, const struct outputs *outputs, struct error *err)
 {
     AUTO(captures) *captures = xcalloc(1, sizeof *captures);
-    *captures =
-        (struct captures){scenario, fresh, xcalloc(scenario->case_count, sizeof *captures->files)};
-    for (size_t i = 0; i < scenario->case_count; i++) {
+    captures->fresh = fresh;
+    captures->files = xcalloc(scenario_list_case_count(scenarios), sizeof *captures->files);
+    for (size_t s = 0; s < scenarios->count; s++)
+        for (size_t i = 0; i < scenarios->items[s]->case_count; i++)
+            captures->files[captures->count++] =
+                (struct capture_file){s, i, scenarios->items[s]->cases[i].name};
+    for (size_t i = 0; i < captures->count; i++) {
         captures->files[i].path = path_for(captures, report_path, i);
         AUTO(output) *trial = open_file(captures, captures->files[i].path, err);
         if (!trial || !outputs_admit(outputs, trial, err))
@@ -61,7 +67,7 @@ struct captures *captures_open(const struct scenario *scenario, const char *repo
 
 void captures_free(struct captures *captures)
 {
-    for (size_t i = 0; i < captures->scenario->case_count; i++) {
+    for (size_t i = 0; i < captures->count; i++) {
         if (captures->files[i].output)
             output_free(captures->files[i].output);
         free(captures->files[i].path);
@@ -74,7 +80,11 @@ bool captures_take(void *context, const struct job *job, const void *data, size_
                    struct error *err)
 {
     const struct captures *captures = context;
-    struct capture_file *file = &captures->files[job->case_index];
+    struct capture_file *file = captures->files;
+    while (file->scenario != job->scenario || file->case_index != job->case_index)
+        file++;
+    if (file->written) /* the run is being made again, to see that it repeats */
+        return true;
     if (!file->output && !(file->output = open_file(captures, file->path, err)))
         return false;
     if (length) {
@@ -93,9 +103,9 @@ bool captures_take(void *context, const struct job *job, const void *data, size_
 void captures_name_in(const struct captures *captures, json_t *report)
 {
     const json_t *cases = json_object_get(report, "cases");
-    for (size_t i = 0; i < captures->scenario->case_count; i++)
+    for (size_t i = 0; i < captures->count; i++)
         for (size_t k = 0; captures->files[i].written && k < json_array_size(cases); k++)
             if (strcmp(json_get_text(json_array_get(cases, k), "name"),
-                       captures->scenario->cases[i].name) == 0)
+                       captures->files[i].case_name) == 0)
                 json_put_text(json_array_get(cases, k), "capture", captures->files[i].path);
 }

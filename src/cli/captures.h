@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/outputs.h"
-#include "run/session.h"
+#include "run/plan.h"
 
 struct captures;
 
@@ -10,8 +10,8 @@ struct captures;
  * `report_path` gives the names: a.json has a.pcap, or a.N-CASE.pcap when there are several cases.
  * With `fresh`, a name that is taken gets a number. It fails now if they cannot be written.
  */
-struct captures *captures_open(const struct scenario *scenario, const char *report_path, bool fresh,
-                               const struct outputs *outputs, struct error *err);
+struct captures *captures_open(const struct scenario_list *scenarios, const char *report_path,
+                               bool fresh, const struct outputs *outputs, struct error *err);
 void captures_free(struct captures *captures);
 DEFINE_AUTO(captures)
 

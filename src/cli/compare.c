@@ -3,11 +3,11 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "model/load.h"
-#include "run/looks.h"
+#include "run/rounds.h"
 
-/* With fewer runs Student's t is so wide that a look is wasted. */
+/* With fewer runs Student's t is so wide that a round is wasted. */
 #define LEAST_FIRST_RUNS 4
-#define LOOKS 3
+#define ROUNDS 3
 
 struct compare_command_options {
     struct judge_options judge;
@@ -68,15 +68,14 @@ static int compare_stored(const struct compare_command_options *options,
     return compare_status(comparison);
 }
 
-static int measure(const struct looks_plan *plan, const struct measure_options *options,
-                   struct outputs *outputs, struct error *err)
+static int measure(struct runner *runner, const char *const *kernels,
+                   struct compare_options criteria, struct outputs *outputs, struct error *err)
 {
-    struct runner runner;
-    if (!measuring_runner(plan->sessions[0], options, &runner, err))
+    if (!measuring_begin(runner, err))
         return err->status;
     struct error failure = {0};
-    json_auto_t *comparison = looks_compare(plan, &runner, &failure);
-    const int signal_number = measuring_end(&runner);
+    json_auto_t *comparison = rounds_compare(runner, kernels, criteria, &failure);
+    const int signal_number = measuring_end(runner);
     if (comparison && !measuring_write(outputs, comparison, &failure, err))
         return err->status;
     if (failure.status == STATUS_OK)
@@ -88,29 +87,24 @@ static int measure(const struct looks_plan *plan, const struct measure_options *
 }
 
 static int compare_kernels(const struct compare_command_options *options,
-                           const struct compare_options *criteria, const char *name,
-                           struct error *err)
+                           struct compare_options criteria, char *const *names, struct error *err)
 {
     const struct measure_options *how = &options->measure;
-    const char *const *kernels = how->kernels.items;
-    AUTO(scenario) *scenario = measuring_load(name, how, err);
-    AUTO(session) *before = scenario ? measuring_session(scenario, how, kernels[0], err) : NULL;
-    AUTO(session) *after = before ? measuring_session(scenario, how, kernels[1], err) : NULL;
-    if (!after)
+    AUTO(scenario_list) *scenarios =
+        measuring_load((const char *const *)names, operand_count(names), how, err);
+    struct transport *transport = scenarios ? measuring_transport(scenarios, how, err) : NULL;
+    AUTO(runner) *runner = measuring_runner(transport, (struct plan_options){scenarios}, how, err);
+    if (!runner)
         return err->status;
-    AUTO_FREE char *fallback = measuring_default_path(scenario, "-comparison");
-    const char *const inputs[] = {name, kernels[0], kernels[1], NULL};
-    AUTO(outputs) *outputs = outputs_open(&options->outputs, fallback, inputs, err);
-    if (!outputs)
-        return err->status;
-    const struct looks_plan plan = {
-        .sessions = {before, after},
-        .labels = {kernels[0], kernels[1]},
-        .options = *criteria,
-        .first_runs = how->repeat ? scenario->repeat : MAX(scenario->repeat, LEAST_FIRST_RUNS),
-        .looks = how->repeat ? 1 : LOOKS,
-    };
-    return measure(&plan, how, outputs, err);
+    struct plan_case *cases = runner->plan->cases;
+    for (size_t i = 0; i < runner->plan->case_count && !how->repeat; i++)
+        cases[i].runs_wanted = MAX(cases[i].runs_wanted, LEAST_FIRST_RUNS);
+    criteria.looks = how->repeat ? 1 : ROUNDS;
+
+    AUTO_FREE char *fallback = measuring_default_path(scenarios, "-comparison");
+    AUTO(outputs) *outputs =
+        measuring_open_outputs(&options->outputs, fallback, names, how, NULL, err);
+    return outputs ? measure(runner, how->kernels.items, criteria, outputs, err) : (int)err->status;
 }
 
 static int run(const void *given, char *const *operands, struct error *err)
@@ -119,7 +113,7 @@ static int run(const void *given, char *const *operands, struct error *err)
     struct compare_options criteria;
     if (!check_form(options, operands, err) || !judging_options(&options->judge, &criteria, err))
         return err->status;
-    return options->measure.kernels.count ? compare_kernels(options, &criteria, operands[0], err)
+    return options->measure.kernels.count ? compare_kernels(options, criteria, operands, err)
                                           : compare_stored(options, &criteria, operands, err);
 }
 

@@ -46,18 +46,19 @@ static const json_t *first_run(const json_t *report)
 /* The report of a run with these settings, which end with NULL: a new reference. */
 static json_t *try_run(struct venue venue, const char *const *sets, struct error *err)
 {
-    struct measure_options options = {.engine = venue.engine};
+    struct measure_options options = {.kernels = {{venue.kernel}, venue.kernel != NULL},
+                                      .engine = venue.engine};
     while (*sets)
         options.sets.items[options.sets.count++] = *sets++;
-    AUTO(scenario) *scenario = measuring_load(NULL, &options, err);
-    AUTO(session) *session =
-        scenario ? measuring_session(scenario, &options, venue.kernel, err) : NULL;
-    const struct runner runner = {.parallel = 1, .interrupt_fd = -1};
-    if (!session || !runner_run(&runner, &(struct batch){session, &(struct job){0}, 1}, 1, err))
+    AUTO(scenario_list) *scenarios = measuring_load((const char *[]){NULL}, 1, &options, err);
+    struct transport *transport = scenarios ? measuring_transport(scenarios, &options, err) : NULL;
+    AUTO(runner) *runner =
+        measuring_runner(transport, (struct plan_options){scenarios}, &options, err);
+    if (!runner || !runner_run_round(runner, err))
         return NULL;
     enum status status;
     struct error unjudged;
-    return session_report(session, NULL, &status, &unjudged);
+    return results_report(runner->results, 0, NULL, &status, &unjudged);
 }
 
 static json_t *try_briefly(struct venue venue, const char *extra, struct error *err)
@@ -66,7 +67,8 @@ static json_t *try_briefly(struct venue venue, const char *extra, struct error *
                                 "duration=50ms",    extra,          NULL};
     json_auto_t *report = try_run(venue, sets, err);
     const json_t *run = first_run(report);
-    /* On the real clock a busy machine may spoil so short a run, which says nothing of the next. */
+    /* On the real clock a busy machine may invalidate so short a run, which says nothing of the
+     * next. */
     const bool valid = json_get_flag(run, "valid");
     if (report && !valid && venue.kernel)
         error_set(err, STATUS_UNSUPPORTED, "the run was invalid: %s",
@@ -103,7 +105,7 @@ static void show_attempt(const char *subject, const char *engine, const char *ex
     finding(report != NULL, subject, "%s", report ? use : err.text);
 }
 
-/* A machine's noise may spoil one try, so a rate is given up only after two. */
+/* A machine's noise may upset one try, so a rate is given up only after two. */
 static bool relay_holds(double rate_bps, bool offload)
 {
     AUTO_FREE char *rate = xasprintf("path.rate=%.0fbit", rate_bps);
@@ -178,8 +180,7 @@ static bool show_qemu(void)
     struct qemu qemu;
     struct error err;
     bool syncs_clock;
-    if (!qemu_find(&qemu, &err) || !qemu_check_version(&qemu, QEMU_COUNTED, &err) ||
-        !probe_qemu(&qemu, QEMU_COUNTED, &syncs_clock, &err)) {
+    if (!qemu_find(&qemu, true, &err) || !probe_qemu(&qemu, QEMU_COUNTED, &syncs_clock, &err)) {
         finding(false, "QEMU", "%s", err.text);
         return false;
     }
@@ -233,7 +234,7 @@ static int run(const void *given, char *const *operands, struct error *err)
 
 const struct command command_doctor = {
     .name = "doctor",
-    .summary = "say what this machine can do, and how to mend each gap",
+    .summary = "say what this machine can do, and how to fix each gap",
     .usage = "doctor [--quick] [--kernel KERNEL]",
     .examples =
         "tcpbench doctor\nsudo tcpbench doctor --quick\ntcpbench doctor --quick --kernel ./linux",

@@ -11,6 +11,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/sysinfo.h>
@@ -36,8 +37,8 @@ const struct option_row measure_option_rows[] = {
     {0},
 };
 
-struct scenario *measuring_load(const char *name, const struct measure_options *options,
-                                struct error *err)
+static struct scenario *load_one(const char *name, const struct measure_options *options,
+                                 struct error *err)
 {
     unsigned long repeat = 0;
     if (options->repeat && !option_number("repeat", options->repeat, 1, 1000, &repeat, err))
@@ -54,6 +55,17 @@ struct scenario *measuring_load(const char *name, const struct measure_options *
     struct scenario *scenario = scenario_load(&source, err);
     vocabulary_clear(&source.vocabulary);
     return scenario;
+}
+
+struct scenario_list *measuring_load(const char *const *names, size_t count,
+                                     const struct measure_options *options, struct error *err)
+{
+    AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
+    list->items = xcalloc(count, sizeof(struct scenario *));
+    for (; list->count < count; list->count++)
+        if (!(list->items[list->count] = load_one(names[list->count], options, err)))
+            return NULL;
+    return TAKE(list);
 }
 
 bool measuring_engine(const char *text, enum link_engine *out, struct error *err)
@@ -79,7 +91,7 @@ static bool parse_cpu_speed(const char *text, uint64_t *hz, struct error *err)
                 text);
 }
 
-static bool check_without_guest(const struct scenario *scenario,
+static bool check_without_guest(const struct scenario_list *scenarios,
                                 const struct measure_options *options, bool counted,
                                 struct error *err)
 {
@@ -90,28 +102,29 @@ static bool check_without_guest(const struct scenario *scenario,
                                                : NULL;
     if (stray)
         return fail(err, STATUS_USAGE, "%s is for a guest; add --kernel", stray);
-    for (size_t i = 0; i < scenario->case_count; i++)
-        if (scenario->cases[i].spec->module_param_count)
-            return fail(err, STATUS_UNSUPPORTED,
-                        "%s: module_params would change this whole machine, so they work only in "
-                        "a guest; add --kernel",
-                        scenario->origin);
+    for (size_t s = 0; s < scenarios->count; s++)
+        for (size_t i = 0; i < scenarios->items[s]->case_count; i++)
+            if (scenarios->items[s]->cases[i].spec->module_param_count)
+                return fail(err, STATUS_UNSUPPORTED,
+                            "%s: module_params would change this whole machine, so they work only "
+                            "in a guest; add --kernel",
+                            scenarios->items[s]->origin);
     return true;
 }
 
-static struct transport *make_transport(const struct scenario *scenario,
-                                        const struct measure_options *options, const char *kernel,
-                                        struct error *err)
+struct transport *measuring_transport(const struct scenario_list *scenarios,
+                                      const struct measure_options *options, struct error *err)
 {
     static const char *const clocks[] = {"real", "counted", NULL};
-    size_t counted = kernel != NULL;
+    size_t counted = options->kernels.count > 0;
     if (options->clock && !option_choice("clock", options->clock, clocks, &counted, err))
         return NULL;
-    if (!kernel)
-        return check_without_guest(scenario, options, counted, err) ? transport_local() : NULL;
+    if (!options->kernels.count)
+        return check_without_guest(scenarios, options, counted, err) ? transport_local() : NULL;
 
     struct guest_options guest = {
-        .kernel = kernel,
+        .kernels = options->kernels.items,
+        .kernel_count = options->kernels.count,
         .modules = options->modules.items,
         .module_count = options->modules.count,
         .append = options->append,
@@ -124,55 +137,54 @@ static struct transport *make_transport(const struct scenario *scenario,
     }
     if (options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &guest.cpu_speed_hz, err))
         return NULL;
-    return transport_guest(&guest, scenario, err);
+    return transport_guest(&guest, scenarios, err);
 }
 
-struct session *measuring_session(const struct scenario *scenario,
-                                  const struct measure_options *options, const char *kernel,
-                                  struct error *err)
+struct runner *measuring_runner(struct transport *transport, struct plan_options plan,
+                                const struct measure_options *options, struct error *err)
 {
-    enum link_engine engine;
-    if (!measuring_engine(options->engine, &engine, err))
+    if (!transport)
         return NULL;
-    struct transport *transport = make_transport(scenario, options, kernel, err);
-    return transport ? session_create(scenario, transport, engine) : NULL;
+    const bool counted = transport->counted_clock;
+    plan.kernel_count = MAX(options->kernels.count, 1);
+    plan.agent_per_job = counted;
+    AUTO(runner) *runner = runner_new(transport, &plan);
+    unsigned long parallel = counted ? (unsigned long)MIN(get_nprocs(), 8) : 1;
+    if (!measuring_engine(options->engine, &runner->engine, err) ||
+        (options->jobs && !option_number("jobs", options->jobs, 1, 256, &parallel, err)))
+        return NULL;
+    runner->parallel = parallel;
+    if (parallel == 1 || counted)
+        return TAKE(runner);
+    error_set(err, STATUS_USAGE,
+              "--jobs needs the counted clock (--kernel): on the real one, runs side by side would "
+              "disturb each other");
+    return NULL;
 }
 
-static void show_progress(void *context, const struct progress *progress)
+static void show_progress(const struct runner_progress *progress)
 {
-    (void)context;
-    const struct session *session = progress->batch->session;
-    const struct scenario_case *planned = &session->scenario->cases[progress->job->case_index];
+    const struct case_spec *spec = progress->planned->spec;
     char state[96] = "in the guest";
     if (progress->elapsed_s >= 0)
         snprintf(state, sizeof state, "%.1f of %s%g s, %s%s", progress->elapsed_s,
-                 planned->spec->finite ? "at most " : "",
-                 seconds_of(session_job_ns(session, progress->job)),
+                 spec->finite ? "at most " : "", seconds_of(case_spec_end_ns(spec)),
                  format_rate(progress->goodput_bps).text,
-                 progress->elapsed_s < seconds_of(planned->spec->warmup_ns) ? ", warming up" : "");
-    else if (!session->transport->counted_clock)
+                 progress->elapsed_s < seconds_of(spec->warmup_ns) ? ", warming up" : "");
+    else if (!progress->counted_clock)
         snprintf(state, sizeof state, "setting up");
 
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    AUTO_FREE char *name = plain_text(planned->name);
+    AUTO_FREE char *name = plain_text(progress->planned->name);
     AUTO_FREE char *line =
         xasprintf("[%zu/%zu] %s: %s", MIN(progress->jobs_done + 1, progress->job_count),
                   progress->job_count, name, state);
     fprintf(stderr, CLEAR_LINE "%.*s", (size.ws_col ? size.ws_col : 80) - 1, line);
 }
 
-bool measuring_runner(const struct session *session, const struct measure_options *options,
-                      struct runner *out, struct error *err)
+bool measuring_begin(struct runner *runner, struct error *err)
 {
-    const bool counted = session->transport->counted_clock;
-    unsigned long parallel = counted ? (unsigned long)MIN(get_nprocs(), 8) : 1;
-    if (options->jobs && !option_number("jobs", options->jobs, 1, 256, &parallel, err))
-        return false;
-    if (parallel > 1 && !counted)
-        return fail(err, STATUS_USAGE,
-                    "--jobs needs the counted clock (--kernel): on the real "
-                    "one, runs side by side would disturb each other");
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
@@ -180,12 +192,9 @@ bool measuring_runner(const struct session *session, const struct measure_option
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
         sigaddset(&signals, SIGHUP);
-    *out = (struct runner){
-        .parallel = parallel,
-        .interrupt_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
-        .on_progress = isatty(STDERR_FILENO) ? show_progress : NULL,
-    };
-    if (out->interrupt_fd < 0)
+    runner->on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    runner->interrupt_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (runner->interrupt_fd < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot watch for signals");
     sigprocmask(SIG_BLOCK, &signals, NULL);
     return true;
@@ -201,14 +210,30 @@ int measuring_end(struct runner *runner)
     return came ? (int)info.ssi_signo : 0;
 }
 
-char *measuring_default_path(const struct scenario *scenario, const char *kind)
+char *measuring_default_path(const struct scenario_list *scenarios, const char *kind)
 {
     const time_t now = time(NULL);
     struct tm parts;
     char stamp[32] = "";
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
-    AUTO_FREE char *name = file_name_part(scenario->name);
+    AUTO_FREE char *name = file_name_part(scenarios->items[0]->name);
+    if (scenarios->count > 1)
+        return xasprintf("results/%s+%zu%s-%s.json", name, scenarios->count - 1, kind, stamp);
     return xasprintf("results/%s%s-%s.json", name, kind, stamp);
+}
+
+struct outputs *measuring_open_outputs(const struct output_options *wanted,
+                                       const char *default_json, char *const *names,
+                                       const struct measure_options *options, const char *baseline,
+                                       struct error *err)
+{
+    size_t count = operand_count(names);
+    AUTO_FREE const char **inputs = xcalloc(count + options->kernels.count + 2, sizeof *inputs);
+    memcpy(inputs, names, count * sizeof *inputs);
+    for (size_t i = 0; i < options->kernels.count; i++)
+        inputs[count++] = options->kernels.items[i];
+    inputs[count] = baseline;
+    return outputs_open(wanted, default_json, inputs, err);
 }
 
 /* A run in which no handshake completed has only that to tell. */

@@ -137,6 +137,14 @@ void options_print_help(FILE *out, const struct command *command)
     print_lines(out, "  ", command->examples);
 }
 
+size_t operand_count(char *const *operands)
+{
+    size_t count = 0;
+    while (operands[count])
+        count++;
+    return count;
+}
+
 bool option_number(const char *name, const char *text, unsigned long least, unsigned long most,
                    unsigned long *out, struct error *err)
 {

@@ -18,6 +18,8 @@ bool options_parse(const struct command *command, int argc, char **argv, void *o
  */
 const char *options_first_given(const struct option_row *rows, const void *options);
 
+size_t operand_count(char *const *operands);
+
 void options_print_help(FILE *out, const struct command *command);
 
 /* The value of --NAME as a whole number in a range. */

@@ -38,9 +38,10 @@ static bool check_flags(const struct remote_flags *flags, const struct measure_o
                 "--%s does not go with --remote, which uses two machines as they are", stray);
 }
 
-struct session *remote_session(const struct scenario *scenario, const struct remote_flags *flags,
-                               const struct measure_options *measure, bool capture,
-                               struct error *err)
+struct transport *remote_transport(const struct scenario_list *scenarios,
+                                   const struct remote_flags *flags,
+                                   const struct measure_options *measure, bool capture,
+                                   struct error *err)
 {
     unsigned long port = 0;
     if (!check_flags(flags, measure, capture, err) ||
@@ -56,6 +57,5 @@ struct session *remote_session(const struct scenario *scenario, const struct rem
         .near_address = flags->local_address,
         .first_port = (uint16_t)port,
     };
-    struct transport *transport = transport_remote(&options, scenario, err);
-    return transport ? session_create(scenario, transport, ENGINE_AUTO) : NULL;
+    return transport_remote(&options, scenarios, err);
 }

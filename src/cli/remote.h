@@ -10,7 +10,8 @@ struct remote_flags {
 
 extern const struct option_row remote_option_rows[];
 
-/* As measuring_session, for flags of which at least one was given. */
-struct session *remote_session(const struct scenario *scenario, const struct remote_flags *flags,
-                               const struct measure_options *measure, bool capture,
-                               struct error *err);
+/* As measuring_transport, for flags of which at least one was given. */
+struct transport *remote_transport(const struct scenario_list *scenarios,
+                                   const struct remote_flags *flags,
+                                   const struct measure_options *measure, bool capture,
+                                   struct error *err);

@@ -1,9 +1,7 @@
 /* The init of a guest under `--kernel`. It serves the request that came in the initramfs. */
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "bench/agent.h"
-#include "bench/protocol.h"
 #include "guest/parameters.h"
 #include "guest/system.h"
 #include "topo/sandbox.h"
@@ -18,26 +16,11 @@
 #define SETTLING_NS (200 * NS_PER_MS)
 #define CONGESTION_CONTROLS "/proc/sys/net/ipv4/tcp_%s_congestion_control"
 
-struct session {
-    json_t *request;
-    json_t *original_parameters;
-    bool counted;
+struct guest_init {
+    struct request request;
+    struct parameters originals;
     int output;
-    size_t jobs_begun;
 };
-
-static json_t *read_request(struct error *err)
-{
-    size_t length;
-    AUTO_FREE char *bytes = file_read(GUEST_REQUEST_FILE, SIZE_MAX - 1, &length, err);
-    if (!bytes)
-        return NULL;
-    __attribute__((cleanup(frame_reader_clear))) struct frame_reader reader = {0};
-    struct frame frame;
-    frame_reader_feed(&reader, bytes, length);
-    error_set(err, STATUS_UNSUPPORTED, "the request reached the guest cut short");
-    return frame_reader_next(&reader, &frame, err) == FRAME_READY ? frame_json(&frame, err) : NULL;
-}
 
 static bool check_congestion_control(const char *name, const char *available, struct error *err)
 {
@@ -55,7 +38,7 @@ static bool check_congestion_control(const char *name, const char *available, st
 }
 
 /* Tries every case, so that a mistake in the last is not found after the others have run. */
-static bool check_cases(const json_t *request, struct error *err)
+static bool check_cases(struct guest_init *init, struct error *err)
 {
     AUTO_FREE char *available_path = xasprintf(CONGESTION_CONTROLS, "available");
     AUTO_FREE char *allowed_path = xasprintf(CONGESTION_CONTROLS, "allowed");
@@ -65,11 +48,9 @@ static bool check_cases(const json_t *request, struct error *err)
     available[strcspn(available, "\n")] = '\0';
     file_write_text(allowed_path, available); /* a namespace's default must be one of these */
 
-    size_t index;
-    const json_t *document;
-    json_array_foreach (json_object_get(request, "cases"), index, document) {
-        AUTO(case_spec) *spec = case_spec_parse(document, err);
-        if (!spec || !parameters_exist(spec, err))
+    for (size_t index = 0; index < init->request.case_count; index++) {
+        const struct case_spec *spec = init->request.specs[index];
+        if (!parameters_remember(&init->originals, spec, err))
             return false;
         for (size_t i = 0; i < spec->flow_count; i++)
             if (!check_congestion_control(spec->flows[i].cc, available, err))
@@ -78,36 +59,17 @@ static bool check_cases(const json_t *request, struct error *err)
     return true;
 }
 
-/* Every job starts on a whole second, so how long the boot or the last job took cannot matter. */
-static void await_fixed_phase(void)
+static bool prepare_job(void *context, const struct case_spec *spec, struct error *err)
 {
-    clock_sleep_until(((clock_now_ns() + SETTLING_NS) / NS_PER_S + 1) * NS_PER_S);
-}
-
-static void await_delivery(int output)
-{
-    for (int unread; ioctl(output, FIONREAD, &unread) == 0 && unread > 0;)
+    const struct guest_init *init = context;
+    for (int unread; ioctl(init->output, FIONREAD, &unread) == 0 && unread > 0;)
         clock_sleep_until(clock_now_ns() + NS_PER_MS);
-}
-
-static void prepare_next_job(void *context)
-{
-    struct session *session = context;
-    await_delivery(session->output);
-    const json_t *job =
-        json_array_get(json_object_get(session->request, "jobs"), session->jobs_begun++);
-    if (job) {
-        struct error err;
-        const size_t index = (size_t)json_integer_value(json_object_get(job, "case"));
-        AUTO(case_spec) *spec = case_spec_parse(
-            json_array_get(json_object_get(session->request, "cases"), index), &err);
-        if (!spec || !parameters_apply(spec, session->original_parameters, &err)) {
-            frame_send_error(session->output, &err);
-            _exit(0);
-        }
-    }
-    if (session->counted)
-        await_fixed_phase();
+    if (!parameters_apply(&init->originals, spec, err))
+        return false;
+    /* It starts on a whole second, so how long the boot or the last job took cannot matter. */
+    if (init->request.counted_clock)
+        clock_sleep_until(((clock_now_ns() + SETTLING_NS) / NS_PER_S + 1) * NS_PER_S);
+    return true;
 }
 
 static void mark_beginning(void *context)
@@ -134,23 +96,17 @@ static bool send_symbols(struct outbox *outbox, struct error *err)
 
 static pid_t start_agent(struct outbox *outbox, int output, struct error *err)
 {
-    json_auto_t *request = read_request(err);
-    json_auto_t *originals = json_object();
-    struct session session = {
-        .request = request,
-        .original_parameters = originals,
-        .counted = strcmp(json_get_text(request, "clock"), "counted") == 0,
-        .output = output,
-    };
-    if (!request || !check_cases(request, err) || (session.counted && !send_symbols(outbox, err)))
+    struct guest_init init = {.output = output};
+    AUTO_FREE char *text = file_read(GUEST_REQUEST_FILE, SIZE_MAX - 1, NULL, err);
+    if (!text || !request_decode(text, &init.request, err) || !check_cases(&init, err) ||
+        (init.request.counted_clock && !send_symbols(outbox, err)))
         return -1;
     const pid_t pid = sandbox_enter(err);
     if (pid != 0)
         return pid;
 
-    const struct agent_hooks hooks = {&session, mark_beginning, mark_end, prepare_next_job};
-    prepare_next_job(&session);
-    agent_serve(open(GUEST_REQUEST_FILE, O_RDONLY | O_CLOEXEC), output, &hooks);
+    agent_serve(&init.request, output,
+                &(struct agent_hooks){&init, prepare_job, mark_beginning, mark_end});
     _exit(0); /* its frames have said how it went */
 }
 

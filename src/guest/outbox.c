@@ -1,7 +1,7 @@
 #include "guest/outbox.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "vm/arch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +10,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define RET_INSTRUCTION 0xc3
 #define POLL_NS (500 * NS_PER_US)
 
 struct outbox {
@@ -33,7 +32,7 @@ struct outbox *outbox_open(struct error *err)
         error_set_errno(err, STATUS_UNSUPPORTED, "cannot map the mailbox");
         return NULL;
     }
-    memset(marks, RET_INSTRUCTION, MARK_COUNT);
+    memset(marks, ARCH_RETURN_OPCODE, MARK_COUNT);
     for (size_t i = 0; i < MAILBOX_PAGES; i++) {
         outbox->pages[i].index = i;
         outbox->pages[i].stamp = MAILBOX_STAMP;

@@ -1,7 +1,6 @@
 #include "guest/parameters.h"
 
 #include "base/file.h"
-#include "base/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +48,7 @@ static bool set_value(const char *name, const char *value, struct error *err)
     struct stat status;
     if (!shown)
         return false;
-    if (shows_value(shown, value))
+    if (strcmp(shown, value) == 0 || shows_value(shown, value))
         return true;
     if (stat(path, &status) < 0 || !(status.st_mode & S_IWUSR))
         return fail(
@@ -62,32 +61,33 @@ static bool set_value(const char *name, const char *value, struct error *err)
            fail_errno(err, STATUS_USAGE, "module_params: the kernel refuses %s=%s", name, value);
 }
 
-bool parameters_exist(const struct case_spec *spec, struct error *err)
+bool parameters_remember(struct parameters *originals, const struct case_spec *spec,
+                         struct error *err)
 {
     for (size_t i = 0; i < spec->module_param_count; i++) {
-        AUTO_FREE char *value = read_value(spec->module_params[i].name, err);
-        if (!value)
+        char *name = spec->module_params[i].name;
+        size_t at = 0;
+        while (at < originals->count && strcmp(originals->items[at].name, name) != 0)
+            at++;
+        if (at < originals->count)
+            continue;
+        originals->items =
+            grow_array(originals->items, at, &originals->capacity, sizeof *originals->items);
+        originals->items[originals->count++] = (struct setting){name, read_value(name, err)};
+        if (!originals->items[at].value)
             return false;
     }
     return true;
 }
 
-bool parameters_apply(const struct case_spec *spec, json_t *originals, struct error *err)
+bool parameters_apply(const struct parameters *originals, const struct case_spec *spec,
+                      struct error *err)
 {
-    json_auto_t *wanted = json_copy(originals);
-    for (size_t i = 0; i < spec->module_param_count; i++) {
-        const struct setting *setting = &spec->module_params[i];
-        AUTO_FREE char *current = read_value(setting->name, err);
-        if (!current)
+    for (size_t i = 0; i < originals->count; i++) {
+        const struct setting *original = &originals->items[i];
+        if (!set_value(original->name,
+                       case_spec_module_param(spec, original->name) ?: original->value, err))
             return false;
-        if (!json_object_get(originals, setting->name))
-            json_put_text(originals, setting->name, current);
-        json_put_text(wanted, setting->name, setting->value);
     }
-    const char *name;
-    json_t *value;
-    json_object_foreach (wanted, name, value)
-        if (!set_value(name, json_string_value(value), err))
-            return false;
     return true;
 }

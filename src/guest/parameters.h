@@ -3,12 +3,19 @@
 
 #include "scenario/case.h"
 
-/* Whether the kernel has each of them. */
-bool parameters_exist(const struct case_spec *spec, struct error *err);
+/* The values that the kernel booted with. A zeroed struct is ready, and lasts as long as init. */
+struct parameters {
+    struct setting *items;
+    size_t count, capacity;
+};
+
+/* Adds those that `spec` sets. Fails if the kernel has no such parameter. */
+bool parameters_remember(struct parameters *originals, const struct case_spec *spec,
+                         struct error *err);
 
 /*
- * Sets the parameters of `spec`, and puts back those that earlier calls set. `originals` is an
- * object, empty at first, in which it keeps their first values. One that can be set only when its
- * module is loaded must have the wanted value already.
+ * Sets the parameters of `spec`, and puts back the others. One that can be set only when its module
+ * is loaded must have the wanted value already.
  */
-bool parameters_apply(const struct case_spec *spec, json_t *originals, struct error *err);
+bool parameters_apply(const struct parameters *originals, const struct case_spec *spec,
+                      struct error *err);

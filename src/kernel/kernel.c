@@ -1,59 +1,28 @@
 #include "kernel/kernel.h"
 
 #include <libgen.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Offsets in an image, from the kernel's "The Linux/x86 Boot Protocol". */
-enum {
-    SETUP_SECTORS_AT = 0x1f1,
-    SYSTEM_PARAGRAPHS_AT = 0x1f4,
-    SETUP_AT = 0x200,
-    MAGIC_AT = 0x202,
-    VERSION_POINTER_AT = 0x20e,
-    LOAD_FLAGS_AT = 0x236,
-    HEADER_END = 0x238,
-    LOAD_FLAG_64_BIT = 1,
-};
-
 static bool starts_with(const struct blob *blob, const char *magic)
 {
     return blob->length >= strlen(magic) && memcmp(blob->data, magic, strlen(magic)) == 0;
 }
 
-static size_t little_endian(const struct blob *blob, size_t at, size_t bytes)
-{
-    size_t value = 0;
-    while (bytes--)
-        value = value << 8 | (uint8_t)blob->data[at + bytes];
-    return value;
-}
-
 static bool read_release(struct kernel *kernel, struct error *err)
 {
-    const struct blob *image = &kernel->image;
-    if (starts_with(image, "\177ELF"))
+    if (starts_with(&kernel->image, "\177ELF"))
         return fail(err, STATUS_USAGE,
                     "an ELF file, not a boot image; give the build tree, or its %s",
-                    &IMAGE_IN_TREE[1]);
-    if (image->length < HEADER_END || memcmp(image->data + MAGIC_AT, "HdrS", 4) != 0)
-        return fail(err, STATUS_USAGE, "not an x86 bzImage or vmlinuz, nor a Debian package");
-    if (!(little_endian(image, LOAD_FLAGS_AT, 2) & LOAD_FLAG_64_BIT))
-        return fail(err, STATUS_UNSUPPORTED, "a 32-bit kernel; build it with CONFIG_64BIT=y");
-
-    const size_t version_at = SETUP_AT + little_endian(image, VERSION_POINTER_AT, 2);
-    const size_t whole_bytes = (little_endian(image, SETUP_SECTORS_AT, 1) + 1) * 512 +
-                               little_endian(image, SYSTEM_PARAGRAPHS_AT, 4) * 16;
-    if (version_at >= image->length || whole_bytes > image->length + 15)
-        return fail(err, STATUS_USAGE, "the image is cut short: %zu bytes of %zu", image->length,
-                    whole_bytes);
-    const char *version = image->data + version_at;
-    snprintf(kernel->release, sizeof kernel->release, "%.*s", (int)strcspn(version, " /"), version);
-    return true;
+                    kernel->format->path_in_tree + 1);
+    const char *version = kernel->format->find_version(&kernel->image, err);
+    if (version)
+        snprintf(kernel->release, sizeof kernel->release, "%.*s", (int)strcspn(version, " /"),
+                 version);
+    return version != NULL;
 }
 
 struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name)
@@ -110,8 +79,9 @@ static bool lies_in_release(const struct kernel *kernel, const char *directory)
 static void find_companions(struct kernel *kernel, const char *image_path)
 {
     AUTO_FREE char *path = realpath(image_path, NULL) ?: xstrdup(image_path);
-    const size_t tree_length = strlen(path) - MIN(strlen(path), strlen(IMAGE_IN_TREE));
-    if (strcmp(path + tree_length, IMAGE_IN_TREE) == 0) {
+    const char *in_tree = kernel->format->path_in_tree;
+    const size_t tree_length = strlen(path) - MIN(strlen(path), strlen(in_tree));
+    if (strcmp(path + tree_length, in_tree) == 0) {
         path[tree_length] = '\0';
         read_if_there(&kernel->config, path, ".config");
         list_modules(kernel, path);
@@ -132,16 +102,15 @@ static void find_companions(struct kernel *kernel, const char *image_path)
 }
 
 /* The file that `name` stands for. The caller frees. */
-static char *find_file(const char *name, struct error *err)
+static char *find_file(const char *name, const char *in_tree, struct error *err)
 {
     static const char *const installed[] = {"/boot/vmlinuz-%s", "/lib/modules/%s/vmlinuz"};
     struct stat status;
     if (stat(name, &status) == 0) {
-        AUTO_FREE char *path =
-            xasprintf("%s%s", name, S_ISDIR(status.st_mode) ? IMAGE_IN_TREE : "");
+        AUTO_FREE char *path = xasprintf("%s%s", name, S_ISDIR(status.st_mode) ? in_tree : "");
         if (access(path, F_OK) == 0)
             return TAKE(path);
-        return kernel_find_package(name, err);
+        return kernel_find_package(name, in_tree, err);
     }
     if (strchr(name, '/')) {
         error_set_errno(err, STATUS_USAGE, "%s: cannot read", name);
@@ -173,10 +142,11 @@ static bool read_kernel(struct kernel *kernel, const char *path, struct error *e
     return true;
 }
 
-struct kernel *kernel_open(const char *name, struct error *err)
+struct kernel *kernel_open(const char *name, const struct image_format *format, struct error *err)
 {
     AUTO(kernel) *kernel = xcalloc(1, sizeof *kernel);
-    AUTO_FREE char *path = find_file(name, err);
+    kernel->format = format;
+    AUTO_FREE char *path = find_file(name, format->path_in_tree, err);
     return path && read_kernel(kernel, path, err) ? TAKE(kernel) : NULL;
 }
 

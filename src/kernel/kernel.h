@@ -4,7 +4,13 @@
 #include "base/blob.h"
 #include "base/memory.h"
 
-#define IMAGE_IN_TREE "/arch/x86/boot/bzImage"
+/* What an architecture's boot images are like. */
+struct image_format {
+    const char *path_in_tree;   /* from the slash on */
+    const char *console_option; /* the CONFIG_ option of the guest's console */
+    /* The version string within an image. Refuses any other file. */
+    const char *(*find_version)(const struct blob *image, struct error *err);
+};
 
 struct kernel_module {
     char *name;       /* with underscores for dashes, as the kernel has it */
@@ -13,6 +19,7 @@ struct kernel_module {
 };
 
 struct kernel {
+    const struct image_format *format;
     char release[128];
     struct blob image;
     struct blob config; /* empty when unknown */
@@ -24,7 +31,7 @@ struct kernel {
  * `name` is a bzImage or vmlinuz, a build tree, a Debian package, a folder of them, or an installed
  * release. The image is read at once. Failures are STATUS_USAGE.
  */
-struct kernel *kernel_open(const char *name, struct error *err);
+struct kernel *kernel_open(const char *name, const struct image_format *format, struct error *err);
 void kernel_free(struct kernel *kernel);
 DEFINE_AUTO(kernel)
 
@@ -40,4 +47,4 @@ struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file
 /* Fills `kernel` from a .deb, and from those beside it that hold the rest of the same kernel. */
 bool kernel_read_packages(struct kernel *kernel, const char *path, struct error *err);
 /* The path of a package of the one kernel in `folder`. The caller frees. */
-char *kernel_find_package(const char *folder, struct error *err);
+char *kernel_find_package(const char *folder, const char *image_in_tree, struct error *err);

@@ -1,25 +1,26 @@
-/* The modules that a guest loads at its start, each after those that it depends on. */
+/* A loadable module, in memory. */
 #pragma once
 
-#include "kernel/kernel.h"
-#include "vm/initramfs.h"
+#include "base/blob.h"
+#include "base/memory.h"
 
-struct module_set;
+struct module {
+    char *name, *depends, *version_magic; /* from its .modinfo; `depends` may be NULL */
+    struct blob code;
+    uint32_t file_checksum; /* of the file, as it was read */
+    bool visited;           /* by the walk of dependencies in snapshot.c */
+};
 
-/* Borrows `kernel`. */
-struct module_set *module_set_new(const struct kernel *kernel);
-void module_set_free(struct module_set *set);
-DEFINE_AUTO(module_set)
+struct module_list {
+    struct module **items;
+    size_t count, capacity;
+};
 
-/* Adds one of the kernel's own. A name that it has no module for may be built in, and is no fault.
- */
-bool module_set_add(struct module_set *set, const char *name, struct error *err);
-/* Adds files from elsewhere, in any order. They stand in for the kernel's own, so add them first.
- */
-bool module_set_add_files(struct module_set *set, const char *const *paths, size_t count,
+/* From the file at `path`, or without a path from `packed`. Either may be compressed. */
+struct module *module_read(const char *path, const struct blob *packed, struct error *err);
+void module_free(struct module *module);
+DEFINE_AUTO(module)
+
+/* Refuses one that a kernel of this release would not load. */
+bool module_check_release(const struct module *module, const char *path, const char *release,
                           struct error *err);
-/* Of the file that was `index` among those, as it was read. */
-uint32_t module_set_file_checksum(const struct module_set *set, size_t index);
-bool module_set_has(const struct module_set *set, const char *name);
-
-bool module_set_write(const struct module_set *set, struct initramfs *initramfs, struct error *err);

@@ -188,14 +188,14 @@ bool kernel_read_packages(struct kernel *kernel, const char *path, struct error 
     return read_siblings(kernel, path, &named, err) && check_whole(kernel, &named, err);
 }
 
-char *kernel_find_package(const char *folder, struct error *err)
+char *kernel_find_package(const char *folder, const char *image_in_tree, struct error *err)
 {
     __attribute__((cleanup(packages_clear))) struct packages found = {0};
     list_packages(folder, &found);
     if (!found.count) {
         error_set(err, STATUS_USAGE,
                   "%s: a directory with neither %s nor a kernel's packages; build the kernel first",
-                  folder, &IMAGE_IN_TREE[1]);
+                  folder, image_in_tree + 1);
         return NULL;
     }
     for (size_t i = 1; i < found.count; i++) {

@@ -57,6 +57,7 @@ static void set_ends(struct symbols *symbols)
 struct symbols *symbols_parse(const char *kallsyms)
 {
     struct symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->kallsyms = xstrdup(kallsyms);
     symbols->text = xstrdup(kallsyms);
     size_t capacity = 0;
     size_t count = 0;
@@ -77,6 +78,7 @@ struct symbols *symbols_parse(const char *kallsyms)
 void symbols_free(struct symbols *symbols)
 {
     free(symbols->items);
+    free(symbols->kallsyms);
     free(symbols->text);
     free(symbols);
 }

@@ -15,7 +15,8 @@ struct symbol {
 struct symbols {
     struct symbol *items; /* by address */
     size_t count;
-    char *text;
+    char *kallsyms; /* as it was given */
+    char *text;     /* a copy, cut up into the names */
 };
 
 /* From the text of /proc/kallsyms. */

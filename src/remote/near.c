@@ -14,7 +14,7 @@
 #define START_LEAD_NS (100 * NS_PER_MS)
 
 struct near {
-    const json_t *request;
+    const struct request *request;
     const struct remote_options *options;
     struct channel channel;
     struct site site;
@@ -127,13 +127,12 @@ static bool check_case(const struct near *near, const json_t *document, struct e
 /* What can be refused before the first job is, on both machines. */
 static bool check_cases(struct near *near, struct error *err)
 {
-    json_t *cases = json_object_get(near->request, "cases");
-    const json_t *jobs = json_object_get(near->request, "jobs");
+    const struct request *request = near->request;
     json_auto_t *wanted = json_array();
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (!json_get_flag(json_array_get(jobs, i), "repeat"))
-            json_array_append(wanted, json_array_get(cases, (size_t)json_get_whole(
-                                                                json_array_get(jobs, i), "case")));
+    for (size_t i = 0; i < request->job_count; i++)
+        if (request->jobs[i].seed == request->jobs->seed)
+            json_array_append(wanted,
+                              json_array_get(request->documents, request->jobs[i].case_index));
     for (size_t i = 0; i < json_array_size(wanted); i++)
         if (!check_case(near, json_array_get(wanted, i), err))
             return false;
@@ -190,10 +189,9 @@ static bool run_halves(struct near *near, struct trial *trial, struct halves *ha
     return far->totals && clocks_ask(channel, &halves->after, err);
 }
 
-static json_t *measure(struct near *near, const json_t *job, struct error *err)
+static json_t *measure(struct near *near, const struct request_job *job, struct error *err)
 {
-    json_t *document = json_array_get(json_object_get(near->request, "cases"),
-                                      (size_t)json_get_whole(job, "case"));
+    json_t *document = json_array_get(near->request->documents, job->case_index);
     AUTO(case_spec) *spec = case_spec_parse(document, err);
     if (!spec || !announce(near, document, err))
         return NULL;
@@ -208,7 +206,7 @@ static json_t *measure(struct near *near, const json_t *job, struct error *err)
     for (uint32_t node = 0; node < NODE_COUNT; node++)
         record_clear(&halves.records[node]);
     if (run)
-        json_object_set(run, "seed", json_object_get(job, "seed"));
+        json_object_set_new(run, "seed", json_integer((json_int_t)job->seed));
     return run;
 }
 
@@ -218,16 +216,16 @@ static bool serve(struct near *near, struct error *err)
     if (!hello || !settle_addresses(near, hello, err) || !check_cases(near, err) ||
         !say_hello(near, hello, err))
         return false;
-    const json_t *jobs = json_object_get(near->request, "jobs");
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        json_auto_t *run = measure(near, json_array_get(jobs, i), err);
+    for (size_t i = 0; i < near->request->job_count; i++) {
+        json_auto_t *run = measure(near, &near->request->jobs[i], err);
         if (!run || !frame_send_json(near->output, FRAME_RESULT, run, err))
             return false;
     }
     return frame_send(near->output, FRAME_DONE, "", 0, err);
 }
 
-bool near_serve(const json_t *request, const struct remote_options *options, int ssh, int output)
+bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
+                int output)
 {
     AUTO(cpu_meter) *meter = cpu_meter_create_blind(
         "most of a real host's work for TCP is in softirq, mixed with that for its other traffic; "

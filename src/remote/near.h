@@ -1,6 +1,7 @@
 /* The agent of a remote run on the user's machine: it is the host `left`, and leads the far one. */
 #pragma once
 
+#include "bench/request.h"
 #include "remote/channel.h"
 
 struct remote_options {
@@ -17,7 +18,8 @@ struct remote_options {
  * As agent_serve, for a request that fit_scenario has passed. `ssh` is the far agent's standard
  * input and output.
  */
-bool near_serve(const json_t *request, const struct remote_options *options, int ssh, int output);
+bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
+                int output);
 
 /* The destination without its user. */
 const char *remote_host(const struct remote_options *options);

@@ -1,79 +1,117 @@
 /* The transport to an agent in a guest. Each connection is a boot of its own. */
 #include "base/clock.h"
 #include "base/json.h"
+#include "kernel/profile.h"
+#include "kernel/snapshot.h"
 #include "run/guest_needs.h"
-#include "run/snapshot.h"
+#include "run/instrument.h"
+#include "run/transport.h"
+#include "vm/arch.h"
+#include "vm/initramfs.h"
+#include "vm/mailbox.h"
 #include "vm/probe.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct guest_transport {
-    struct transport base;
-    struct guest_options options;
-    struct qemu qemu;
-    struct snapshot *snapshot;
+struct guest_kernel {
+    struct kernel_snapshot *snapshot;
     enum qemu_mode mode;
     bool kvm_untried;
 };
 
+struct guest_transport {
+    struct transport base;
+    struct guest_options options;
+    const struct scenario_list *scenarios;
+    struct qemu qemu;
+    struct guest_kernel *kernels;
+    struct guest_programs programs[1 << FLOW_TYPE_COUNT]; /* by guest_needs_programs; most unused */
+};
+
 struct guest_connection {
-    struct connection base;
+    struct agent_connection base;
     struct guest_transport *transport;
+    const struct guest_kernel *kernel;
     struct vm *vm;
 };
 
-/* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
-static uint64_t first_seed(const json_t *request)
+static json_t *instrument_of_guest(const struct transport *transport,
+                                   const struct scenario *scenario)
 {
-    const json_t *job = json_array_get(json_object_get(request, "jobs"), 0);
-    return (uint64_t)json_integer_value(json_object_get(job, "seed"));
+    const struct guest_transport *guest = (const struct guest_transport *)transport;
+    return json_incref(guest->programs[guest_needs_programs(scenario)].instrument);
 }
 
-static struct vm *boot(struct guest_transport *guest, const struct transport_request *request,
-                       struct error *err)
+/* A guest gets only what its own scenario needs, so that the others cannot change its figures. */
+static bool make_initramfs(struct guest_transport *guest, const struct job *job,
+                           const struct request *request, struct blob *out, struct error *err)
 {
-    AUTO_CLOSE int initramfs = snapshot_initramfs(guest->snapshot, request->request, err);
+    const struct scenario *scenario = guest->scenarios->items[job->scenario];
+    AUTO_FREE char *modules = guest_needs_modules(scenario);
+    AUTO_FREE char *text = request_encode(request);
+    AUTO(initramfs) *initramfs = initramfs_new(err);
+    if (!initramfs || !initramfs_add_file(initramfs, GUEST_REQUEST_FILE, text, strlen(text), err) ||
+        !initramfs_add_modules(initramfs, guest->kernels[job->left_kernel].snapshot, modules,
+                               err) ||
+        !initramfs_finish(initramfs, out, err))
+        return false;
+    /* The kernel unpacks one archive after another. */
+    const struct blob *programs = &guest->programs[guest_needs_programs(scenario)].archive;
+    blob_append(out, programs->data, programs->length);
+    return true;
+}
+
+static struct vm *boot(struct guest_transport *guest, const struct job *first,
+                       const struct request *request, struct error *err)
+{
+    struct guest_kernel *kernel = &guest->kernels[first->left_kernel];
+    AUTO_BLOB initramfs = {0};
+    if (!make_initramfs(guest, first, request, &initramfs, err))
+        return NULL;
     AUTO_FREE char *parameters = guest_needs_boot_parameters(request);
     AUTO_FREE char *append = xasprintf("%s%s", parameters, guest->options.append ?: "");
     struct vm_options options = {
         .qemu = &guest->qemu,
-        .kernel = guest->snapshot->kernel,
-        .initramfs = initramfs,
-        .machine = {guest->mode, guest->options.cpu_speed_hz, first_seed(request->request),
+        .image = &kernel->snapshot->kernel->image,
+        .initramfs = &initramfs,
+        /* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
+        .machine = {kernel->mode, guest->options.cpu_speed_hz, request->jobs->seed,
                     guest_needs_memory_bytes(request), append},
-        .longest_silence_ns = request->longest_job_ns,
     };
-    if (options.initramfs < 0)
-        return NULL;
-    if (guest->kvm_untried) {
-        guest->kvm_untried = false;
-        options.machine.mode = guest->mode = probe_kvm(&options) ? QEMU_KVM : QEMU_EMULATED;
+    for (size_t i = 0; i < request->job_count; i++)
+        options.longest_silence_ns =
+            MAX(options.longest_silence_ns,
+                case_spec_end_ns(request->specs[request->jobs[i].case_index]));
+    if (kernel->kvm_untried) {
+        kernel->kvm_untried = false;
+        options.machine.mode = kernel->mode = probe_kvm(&options) ? QEMU_KVM : QEMU_EMULATED;
     }
     return vm_start(&options, err);
 }
 
-static struct connection *connect_guest(struct transport *transport,
-                                        const struct transport_request *request, struct error *err)
+static struct agent_connection *connect_guest(struct transport *transport, const struct job *first,
+                                              const struct request *request, struct error *err)
 {
     struct guest_transport *guest = (struct guest_transport *)transport;
-    struct vm *vm = boot(guest, request, err);
+    if (first->left_kernel != first->right_kernel) {
+        error_set(err, STATUS_UNSUPPORTED,
+                  "both hosts run in one guest, so left cannot have %s while right has %s",
+                  guest->options.kernels[first->left_kernel],
+                  guest->options.kernels[first->right_kernel]);
+        return NULL;
+    }
+    struct vm *vm = boot(guest, first, request, err);
     if (!vm)
         return NULL;
     struct guest_connection *connection = xcalloc(1, sizeof *connection);
-    *connection = (struct guest_connection){{vm_output(vm)}, guest, vm};
+    *connection =
+        (struct guest_connection){{vm_output(vm)}, guest, &guest->kernels[first->left_kernel], vm};
     return &connection->base;
-}
-
-/* A guest may be silent for long and be well. The vm keeps its own watch, and ends the stream. */
-static bool watch_guest(struct connection *connection, struct error *err)
-{
-    (void)connection;
-    (void)err;
-    return true;
 }
 
 static json_t *array_at(json_t *object, const char *key)
@@ -83,26 +121,20 @@ static json_t *array_at(json_t *object, const char *key)
     return json_object_get(object, key);
 }
 
-/* What sets this guest apart from others of the same kernel build. */
-static void describe_additions(const struct guest_transport *guest, json_t *environment)
+static void amend_environment(struct agent_connection *base, json_t *environment)
 {
-    if (guest->options.append)
-        json_put_text(environment, "kernel_arguments", guest->options.append);
-    if (guest->options.module_count)
-        json_object_set(environment, "kernel_modules", guest->snapshot->module_files);
-}
-
-static void amend_environment(struct connection *connection, json_t *environment)
-{
-    const struct guest_transport *guest = ((struct guest_connection *)connection)->transport;
-    const bool counted = guest->mode == QEMU_COUNTED;
-    describe_additions(guest, environment);
-    json_put_text(environment, "qemu", guest->qemu.version);
-    json_put_text(environment, "accelerator", guest->mode == QEMU_KVM ? "kvm" : "tcg");
-    json_put_text(environment, "clock", counted ? "counted" : "real");
-    json_put_figure(environment, "cpu_speed_hz",
-                    counted ? (double)guest->options.cpu_speed_hz : NAN);
-    if (counted) {
+    const struct guest_connection *connection = (struct guest_connection *)base;
+    const struct guest_options *options = &connection->transport->options;
+    if (options->append)
+        json_put_text(environment, "kernel_arguments", options->append);
+    for (size_t i = 0; i < options->module_count; i++)
+        json_append_textf(array_at(environment, "kernel_modules"), "%s crc32:%08" PRIx32,
+                          basename(options->modules[i]),
+                          connection->kernel->snapshot->modules.items[i]->file_checksum);
+    json_put_text(environment, "qemu", connection->transport->qemu.version);
+    json_put_text(environment, "accelerator", connection->kernel->mode == QEMU_KVM ? "kvm" : "tcg");
+    if (options->counted_clock) {
+        json_put_figure(environment, "cpu_speed_hz", (double)options->cpu_speed_hz);
         json_t *excludes = array_at(environment, "cpu_excludes");
         json_append_textf(excludes, "cache misses, branch misses and slow instructions, since "
                                     "each instruction takes the same time");
@@ -110,17 +142,19 @@ static void amend_environment(struct connection *connection, json_t *environment
     }
 }
 
-static bool add_profile(const struct guest_connection *connection, json_t *run, struct error *err)
+static bool add_profile(const struct guest_connection *connection, struct measured_run *measured,
+                        struct error *err)
 {
-    json_t *profile = vm_take_profile(connection->vm);
-    if (!profile)
+    if (!vm_take_profile(connection->vm, &measured->blocks))
         return fail(err, STATUS_INVALID, "the guest sent a result without marking its interval");
-    json_object_set_new(run, "profile", profile);
+    measured->symbols =
+        kernel_snapshot_symbols(connection->kernel->snapshot, vm_kallsyms(connection->vm));
 
+    json_t *run = measured->run;
     json_t *metrics = json_object_get(run, "metrics");
     /* As in the sender's figure, writes that ran ahead of the deliveries belong to later bytes. */
     const double ahead_ns = json_get_figure(run, "write_ahead_cpu_ns");
-    const double total_ns = json_get_figure(profile, "instructions") * NS_PER_S /
+    const double total_ns = (double)profile_instructions(&measured->blocks) * NS_PER_S /
                                 (double)connection->transport->options.cpu_speed_hz -
                             (isnan(ahead_ns) ? 0 : ahead_ns);
     const double delivered_kib = json_get_figure(metrics, "delivered_bytes") / 1024;
@@ -134,81 +168,100 @@ static bool add_profile(const struct guest_connection *connection, json_t *run, 
     return true;
 }
 
-static bool amend_run(struct connection *base, json_t *run, struct error *err)
+static bool amend_run(struct agent_connection *base, struct measured_run *measured,
+                      struct error *err)
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
-    if (connection->transport->mode == QEMU_COUNTED && !vm_syncs_clock(connection->vm))
+    const enum qemu_mode mode = connection->kernel->mode;
+    if (mode == QEMU_COUNTED && !vm_syncs_clock(connection->vm))
         connection->transport->base.may_not_repeat = true;
     if (*vm_boot_warning(connection->vm))
-        json_append_textf(array_at(run, "notes"), "The kernel complained while it booted: %s",
+        json_append_textf(array_at(measured->run, "notes"),
+                          "The kernel complained while it booted: %s",
                           vm_boot_warning(connection->vm));
-    if (connection->transport->mode == QEMU_EMULATED)
-        json_append_textf(array_at(run, "notes"),
+    if (mode == QEMU_EMULATED)
+        json_append_textf(array_at(measured->run, "notes"),
                           "No guest boots under KVM here, so the CPU was emulated: it is many "
                           "times slower than this machine's, and its figures are the emulator's.");
-    return connection->transport->mode != QEMU_COUNTED || add_profile(connection, run, err);
+    return mode != QEMU_COUNTED || add_profile(connection, measured, err);
 }
 
-/* A kernel is blamed for not booting only once QEMU has shown that it can boot anything. */
-static bool name_the_culprit(const struct guest_transport *guest, const struct vm *vm,
-                             struct error *err)
+static bool disconnect_guest(struct agent_connection *base, bool abandoned, struct error *err)
 {
-    bool unused;
-    if (vm_end_of(vm) == VM_QEMU_FAILED ||
-        (vm_end_of(vm) == VM_DID_NOT_BOOT && !probe_qemu(&guest->qemu, guest->mode, &unused, err)))
-        return false;
-    return fail_in(err, "%s", guest->options.kernel);
-}
-
-static bool disconnect_guest(struct connection *connection, bool abandoned, struct error *err)
-{
-    const struct guest_transport *guest = ((struct guest_connection *)connection)->transport;
-    AUTO(vm) *vm = ((struct guest_connection *)connection)->vm;
-    free(connection);
+    AUTO_FREE struct guest_connection *connection = (struct guest_connection *)base;
+    AUTO(vm) *vm = connection->vm;
+    const struct qemu *qemu = &connection->transport->qemu;
+    const struct guest_kernel *kernel = connection->kernel;
     int status = 0;
-    if (!abandoned && !vm_finish(vm, &status, err))
-        return name_the_culprit(guest, vm, err);
+    if (!abandoned && !vm_finish(vm, &status, err)) {
+        /* Not booting is the kernel's fault only once QEMU has shown that it can boot anything. */
+        bool unused;
+        if (vm_end_of(vm) == VM_QEMU_FAILED ||
+            (vm_end_of(vm) == VM_DID_NOT_BOOT && !probe_qemu(qemu, kernel->mode, &unused, err)))
+            return false;
+        return fail_in(err, "%s", kernel->snapshot->name);
+    }
     if (!WIFSIGNALED(status))
         return true;
-    if (WTERMSIG(status) == SIGILL && guest->mode != QEMU_KVM)
-        return vm_fail_for_instructions(&guest->qemu, err);
-    return fail(err, STATUS_INVALID, "%s: the agent in the guest died: %s", guest->options.kernel,
+    if (WTERMSIG(status) == SIGILL && kernel->mode != QEMU_KVM)
+        return vm_fail_for_instructions(qemu, err);
+    return fail(err, STATUS_INVALID, "%s: the agent in the guest died: %s", kernel->snapshot->name,
                 strsignal(WTERMSIG(status)));
 }
 
 static void free_guest(struct transport *transport)
 {
-    snapshot_free(((struct guest_transport *)transport)->snapshot);
-    free(transport);
+    struct guest_transport *guest = (struct guest_transport *)transport;
+    for (size_t i = 0; i < guest->options.kernel_count; i++)
+        kernel_snapshot_free_at(&guest->kernels[i].snapshot);
+    for (size_t i = 0; i < COUNT_OF(guest->programs); i++)
+        guest_programs_clear(&guest->programs[i]);
+    free(guest->kernels);
+    free(guest);
 }
 
-static const struct transport_ops guest_ops = {
-    .connect = connect_guest,
-    .watch = watch_guest,
-    .amend_environment = amend_environment,
-    .amend_run = amend_run,
-    .disconnect = disconnect_guest,
-    .free = free_guest,
-};
+static bool read_needs(struct guest_transport *guest, struct kernel_snapshot *snapshot,
+                       const struct scenario *scenario, struct error *err)
+{
+    const unsigned types = guest_needs_programs(scenario);
+    AUTO_FREE char *modules = guest_needs_modules(scenario);
+    return (guest->programs[types].archive.length ||
+            guest_programs_read(&guest->programs[types], types, guest->base.counted_clock, err)) &&
+           kernel_snapshot_read_modules(snapshot, modules, err);
+}
+
+static bool prepare_kernel(struct guest_transport *guest, size_t index, struct error *err)
+{
+    const struct guest_options *options = &guest->options;
+    struct guest_kernel *kernel = &guest->kernels[index];
+    kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
+    kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
+    kernel->snapshot = kernel_snapshot_take(options->kernels[index], &guest_arch.image,
+                                            options->modules, options->module_count, err);
+    for (size_t i = 0; kernel->snapshot && i < guest->scenarios->count; i++)
+        if (!read_needs(guest, kernel->snapshot, guest->scenarios->items[i], err))
+            return false;
+    return kernel->snapshot != NULL;
+}
 
 struct transport *transport_guest(const struct guest_options *options,
-                                  const struct scenario *scenario, struct error *err)
+                                  const struct scenario_list *scenarios, struct error *err)
 {
-    const enum qemu_mode mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
-    struct qemu qemu;
-    if (options->counted_clock && !qemu_check_speed(options->cpu_speed_hz, err))
-        return NULL;
-    AUTO(snapshot) *snapshot = snapshot_take(options, scenario, err);
-    if (!snapshot || !qemu_find(&qemu, err) || !qemu_check_version(&qemu, mode, err))
-        return NULL;
-    struct guest_transport *guest = xcalloc(1, sizeof *guest);
-    *guest = (struct guest_transport){
-        .base = {&guest_ops, options->counted_clock, .instrument = snapshot->instrument},
-        .options = *options,
-        .qemu = qemu,
-        .mode = mode,
-        .kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0,
+    static const struct transport_ops ops = {
+        .instrument = instrument_of_guest,
+        .connect = connect_guest,
+        .amend_environment = amend_environment,
+        .amend_run = amend_run,
+        .disconnect = disconnect_guest,
+        .free = free_guest,
+        .ends_hung_agents = true, /* by the vm's watchdog */
     };
-    guest->snapshot = TAKE(snapshot);
-    return &guest->base;
+    struct guest_transport *guest = xcalloc(1, sizeof *guest);
+    *guest = (struct guest_transport){{&ops, options->counted_clock}, *options, scenarios};
+    guest->kernels = xcalloc(options->kernel_count, sizeof *guest->kernels);
+    AUTO(transport) *transport = &guest->base;
+    for (size_t i = 0; i < options->kernel_count; i++)
+        if (!prepare_kernel(guest, i, err))
+            return NULL;
+    return qemu_find(&guest->qemu, options->counted_clock, err) ? TAKE(transport) : NULL;
 }

@@ -1,7 +1,7 @@
 #include "run/guest_needs.h"
 
+#include "base/blob.h"
 #include "base/clock.h"
-#include "base/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,14 +18,15 @@
 /* More than a guest's CPU can send. */
 #define UNSHAPED_BPS 10e9
 
-static void want(json_t *modules, const char *prefix, const char *name, size_t length)
+static void want(struct blob *modules, const char *prefix, const char *name, size_t length)
 {
-    AUTO_FREE char *module = xasprintf("%s%.*s", prefix, (int)length, name);
-    json_object_set_new(modules, module, json_true());
+    AUTO_FREE char *word = xasprintf(" %s%.*s ", prefix, (int)length, name);
+    if (!modules->data || !strstr(modules->data, word))
+        blob_append(modules, word, strlen(word));
 }
 
 /* `names` are separated by spaces. */
-static void want_each(json_t *modules, const char *prefix, const char *names)
+static void want_each(struct blob *modules, const char *prefix, const char *names)
 {
     while (*(names += strspn(names, " "))) {
         want(modules, prefix, names, strcspn(names, " "));
@@ -33,7 +34,7 @@ static void want_each(json_t *modules, const char *prefix, const char *names)
     }
 }
 
-static void want_for_case(json_t *modules, const struct case_spec *spec)
+static void want_for_case(struct blob *modules, const struct case_spec *spec)
 {
     if (spec->ipv6)
         want_each(modules, "", "ipv6");
@@ -55,22 +56,24 @@ static void want_for_case(json_t *modules, const struct case_spec *spec)
         want(modules, "", spec->module_params[i].name, strcspn(spec->module_params[i].name, "."));
 }
 
-json_t *guest_needs_modules(const struct scenario *scenario)
+char *guest_needs_modules(const struct scenario *scenario)
 {
-    json_t *modules = json_object();
-    want_each(modules, "", "unix af_packet veth sch_netem sch_tbf sch_ingress cls_bpf tcp_diag");
+    struct blob modules = {0};
+    want_each(&modules, "", "unix af_packet veth sch_netem sch_tbf sch_ingress cls_bpf tcp_diag");
     for (size_t i = 0; i < scenario->case_count; i++)
-        want_for_case(modules, scenario->cases[i].spec);
-    return modules;
+        want_for_case(&modules, scenario->cases[i].spec);
+    return modules.data;
 }
 
-const char *guest_needs_program(const struct scenario *scenario, enum flow_type type)
+unsigned guest_needs_programs(const struct scenario *scenario)
 {
-    for (size_t i = 0; i < scenario->case_count; i++)
-        for (size_t j = 0; j < scenario->cases[i].spec->flow_count; j++)
-            if (scenario->cases[i].spec->flows[j].type == type)
-                return workload_traits[type].program;
-    return NULL;
+    unsigned types = 0;
+    for (size_t i = 0; i < scenario->case_count; i++) {
+        const struct case_spec *spec = scenario->cases[i].spec;
+        for (size_t f = 0; f < spec->flow_count; f++)
+            types |= flow_traits(&spec->flows[f])->program ? 1U << spec->flows[f].type : 0;
+    }
+    return types;
 }
 
 /* What the links hold when they are full: in flight and queued. */
@@ -128,39 +131,28 @@ static double case_bytes(const struct case_spec *spec)
     return 1.5 * (buffers.fixed_bytes + fmin(buffers.tuned_bytes, 16 * path + 64 * MIB)) + 3 * path;
 }
 
-uint64_t guest_needs_memory_bytes(const struct transport_request *request)
+uint64_t guest_needs_memory_bytes(const struct request *request)
 {
     double bytes = 0;
-    for (size_t i = 0; i < request->spec_count; i++)
+    for (size_t i = 0; i < request->case_count; i++)
         bytes = fmax(bytes, case_bytes(request->specs[i]));
-    bytes += SYSTEM_BYTES + (json_get_flag(request->request, "capture") ? CAPTURE_BYTES : 0);
+    bytes += SYSTEM_BYTES + (request->jobs->capture ? CAPTURE_BYTES : 0);
     return (uint64_t)(ceil(fmin(bytes, MOST_BYTES) / MEMORY_STEP_BYTES) * MEMORY_STEP_BYTES);
 }
 
-static bool has_parameter(const struct case_spec *spec, const struct setting *parameter)
+char *guest_needs_boot_parameters(const struct request *request)
 {
-    for (size_t i = 0; i < spec->module_param_count; i++)
-        if (strcmp(spec->module_params[i].name, parameter->name) == 0)
-            return strcmp(spec->module_params[i].value, parameter->value) == 0;
-    return false;
-}
-
-static const struct case_spec *spec_of_job(const struct transport_request *request, size_t job)
-{
-    const json_t *row = json_array_get(json_object_get(request->request, "jobs"), job);
-    return row ? request->specs[json_integer_value(json_object_get(row, "case"))] : NULL;
-}
-
-char *guest_needs_boot_parameters(const struct transport_request *request)
-{
-    const struct case_spec *first = spec_of_job(request, 0);
+    const struct case_spec *first = request->specs[request->jobs->case_index];
     char *words = xstrdup("");
-    for (size_t i = 0; first && i < first->module_param_count; i++) {
+    for (size_t i = 0; i < first->module_param_count; i++) {
         const struct setting *parameter = &first->module_params[i];
         /* The command line has no way to escape a quote. The guest sets such a value later. */
         bool shared = !strpbrk(parameter->value, "\"\n");
-        for (size_t job = 1; shared && spec_of_job(request, job); job++)
-            shared = has_parameter(spec_of_job(request, job), parameter);
+        for (size_t job = 1; shared && job < request->job_count; job++) {
+            const char *value = case_spec_module_param(
+                request->specs[request->jobs[job].case_index], parameter->name);
+            shared = value && strcmp(value, parameter->value) == 0;
+        }
         if (shared) {
             AUTO_FREE char *before = words;
             words = xasprintf("%s%s=\"%s\" ", before, parameter->name, parameter->value);

@@ -1,19 +1,20 @@
 /* What a scenario's cases ask of a guest. */
 #pragma once
 
-#include "run/transport.h"
+#include "bench/request.h"
+#include "scenario/scenario.h"
 
-/* The names of the modules that they may use, as the keys of a new object. Some may not exist. */
-json_t *guest_needs_modules(const struct scenario *scenario);
+/* The modules that they may use, parted by spaces. Some may not exist. The caller frees. */
+char *guest_needs_modules(const struct scenario *scenario);
 
-/* The program that flows of that type run, if the scenario has any; or NULL. */
-const char *guest_needs_program(const struct scenario *scenario, enum flow_type type);
+/* A bit for each type among its flows that runs a program of this machine. */
+unsigned guest_needs_programs(const struct scenario *scenario);
 
 /* Enough for every buffer and queue to fill without TCP feeling any pressure. */
-uint64_t guest_needs_memory_bytes(const struct transport_request *request);
+uint64_t guest_needs_memory_bytes(const struct request *request);
 
 /*
  * The module_params that all its jobs share, as words for the kernel's command line, so that they
  * are in force when their modules start. The caller frees.
  */
-char *guest_needs_boot_parameters(const struct transport_request *request);
+char *guest_needs_boot_parameters(const struct request *request);

@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "kernel/unpack.h"
 #include "run/guest_needs.h"
+#include "vm/initramfs.h"
 #include "vm/qemu.h"
 
 #include <inttypes.h>
@@ -28,10 +29,11 @@ static void put_file(void *instrument, const char *path, uint32_t checksum)
 json_t *instrument_of_host(const struct scenario *scenario)
 {
     json_t *instrument = json_object();
+    const unsigned types = guest_needs_programs(scenario);
     put_part(instrument, "agent", checksum_of(0, guest_init, GUEST_INIT_BYTES));
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
-        const char *name = guest_needs_program(scenario, type);
-        AUTO_FREE char *path = name ? process_find_program(name) : NULL;
+        const char *name = workload_traits[type].program;
+        AUTO_FREE char *path = types >> type & 1 ? process_find_program(name) : NULL;
         AUTO_BLOB program = {0};
         struct error ignored; /* the agent says why it cannot be run */
         if (path && blob_read_file(&program, path, &ignored))
@@ -40,20 +42,26 @@ json_t *instrument_of_host(const struct scenario *scenario)
     return instrument;
 }
 
-json_t *instrument_install(struct initramfs *initramfs, const struct scenario *scenario,
-                           bool counted_clock, struct error *err)
+bool guest_programs_read(struct guest_programs *out, unsigned types, bool counted_clock,
+                         struct error *err)
 {
-    if (!initramfs_add_program(initramfs, "/init", guest_init, GUEST_INIT_BYTES, err))
-        return NULL;
-    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
-        const char *name = guest_needs_program(scenario, type);
-        if (name && !initramfs_add_installed(initramfs, name, err))
-            return NULL;
-    }
-    json_t *instrument = json_object();
-    initramfs_each_file(initramfs, put_file, instrument);
-    put_part(instrument, "machine", qemu_machine_checksum());
+    AUTO(initramfs) *initramfs = initramfs_new(err);
+    if (!initramfs || !initramfs_add_program(initramfs, "/init", guest_init, GUEST_INIT_BYTES, err))
+        return false;
+    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
+        if (types >> type & 1 &&
+            !initramfs_add_installed(initramfs, workload_traits[type].program, err))
+            return false;
+    out->instrument = json_object();
+    initramfs_each_file(initramfs, put_file, out->instrument);
+    put_part(out->instrument, "machine", qemu_machine_checksum());
     if (counted_clock)
-        put_part(instrument, "plugin", qemu_plugin_checksum());
-    return instrument;
+        put_part(out->instrument, "plugin", qemu_plugin_checksum());
+    return initramfs_finish(initramfs, &out->archive, err);
+}
+
+void guest_programs_clear(struct guest_programs *programs)
+{
+    blob_clear(&programs->archive);
+    json_decref(programs->instrument);
 }

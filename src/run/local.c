@@ -1,8 +1,6 @@
 /* An agent on this machine: a child of ours, in namespaces of its own. */
-#include "base/file.h"
 #include "base/process.h"
 #include "bench/agent.h"
-#include "bench/protocol.h"
 #include "run/transport.h"
 #include "topo/sandbox.h"
 
@@ -11,45 +9,40 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct local_connection {
-    struct connection base;
+    struct agent_connection base;
     pid_t pid;
 };
 
-static struct connection *connect_local(struct transport *transport,
-                                        const struct transport_request *request, struct error *err)
+static struct agent_connection *connect_local(struct transport *transport, const struct job *first,
+                                              const struct request *request, struct error *err)
 {
-    (void)transport;
+    (void)transport, (void)first;
     int frames[2];
-    AUTO_CLOSE int input = memfd_create("request", MFD_CLOEXEC);
-    if (input < 0 || pipe2(frames, O_CLOEXEC) < 0) {
+    if (pipe2(frames, O_CLOEXEC) < 0) {
         error_set_errno(err, STATUS_UNSUPPORTED, "cannot start the agent");
         return NULL;
     }
     AUTO_CLOSE int ours = frames[0];
     AUTO_CLOSE int theirs = frames[1];
     fcntl(ours, F_SETPIPE_SZ, 1 << 20); /* so that a capture seldom waits for us */
-    if (!frame_send_json(input, FRAME_REQUEST, request->request, err))
-        return NULL;
-    lseek(input, 0, SEEK_SET);
 
     const pid_t pid = sandbox_enter(err);
     if (pid < 0)
         return NULL;
     if (pid == 0) {
         close_at(&ours);
-        _exit(agent_serve(input, theirs, NULL) ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(agent_serve(request, theirs, NULL) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     struct local_connection *connection = xcalloc(1, sizeof *connection);
     *connection = (struct local_connection){{TAKE_FD(ours)}, pid};
     return &connection->base;
 }
 
-static bool disconnect_local(struct connection *base, bool abandoned, struct error *err)
+static bool disconnect_local(struct agent_connection *base, bool abandoned, struct error *err)
 {
     AUTO_FREE struct local_connection *connection = (struct local_connection *)base;
     close_at(&base->fd);

@@ -24,11 +24,10 @@ struct remote_transport {
 };
 
 struct remote_connection {
-    struct connection base;
+    struct agent_connection base;
     const struct remote_options *options;
     pid_t ssh, agent; /* -1 until started */
     int complaints;   /* ssh's standard error */
-    bool greeted;
 };
 
 /* For the far user's shell, which expands nothing but a leading ~/. */
@@ -77,7 +76,7 @@ static pid_t spawn_ssh(const struct remote_transport *remote, int stream, int er
 }
 
 static bool start_processes(const struct remote_transport *remote,
-                            struct remote_connection *connection, const json_t *request,
+                            struct remote_connection *connection, const struct request *request,
                             struct error *err)
 {
     int pair[2];
@@ -113,7 +112,7 @@ static bool blame_ssh(const struct remote_connection *connection, int status, st
 
     const char *host = remote_host(connection->options);
     const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-    if (connection->greeted)
+    if (connection->base.greeted)
         return fail(err, STATUS_INVALID, "the connection to %s was lost%s%s", host,
                     said[0] ? ": " : "", said);
     if (code == EXIT_NOT_FOUND || code == EXIT_CANNOT_RUN)
@@ -126,7 +125,7 @@ static bool blame_ssh(const struct remote_connection *connection, int status, st
 }
 
 /* The far agent ends when its input does, so ending ssh is all that it takes. */
-static bool disconnect_remote(struct connection *base, bool abandoned, struct error *err)
+static bool disconnect_remote(struct agent_connection *base, bool abandoned, struct error *err)
 {
     AUTO_FREE struct remote_connection *connection = (struct remote_connection *)base;
     close_at(&base->fd);
@@ -142,31 +141,18 @@ static bool disconnect_remote(struct connection *base, bool abandoned, struct er
     return well;
 }
 
-static struct connection *connect_remote(struct transport *transport,
-                                         const struct transport_request *request, struct error *err)
+static struct agent_connection *connect_remote(struct transport *transport, const struct job *first,
+                                               const struct request *request, struct error *err)
 {
+    (void)first;
     const struct remote_transport *remote = (struct remote_transport *)transport;
     struct remote_connection *connection = xcalloc(1, sizeof *connection);
     *connection =
         (struct remote_connection){{-1}, &remote->options, -1, -1, nameless_file(NULL, 0, err)};
-    if (connection->complaints >= 0 && start_processes(remote, connection, request->request, err))
+    if (connection->complaints >= 0 && start_processes(remote, connection, request, err))
         return &connection->base;
     disconnect_remote(&connection->base, true, err);
     return NULL;
-}
-
-/* ssh may wait for a password for as long as it likes; after that the agents watch each other. */
-static bool watch_remote(struct connection *connection, struct error *err)
-{
-    (void)connection;
-    (void)err;
-    return true;
-}
-
-static void note_greeting(struct connection *connection, json_t *environment)
-{
-    (void)environment;
-    ((struct remote_connection *)connection)->greeted = true;
 }
 
 static void free_remote(struct transport *transport)
@@ -186,17 +172,20 @@ static bool check_destination(const struct remote_options *options, struct error
 }
 
 struct transport *transport_remote(const struct remote_options *options,
-                                   const struct scenario *scenario, struct error *err)
+                                   const struct scenario_list *scenarios, struct error *err)
 {
     static const struct transport_ops ops = {
         .connect = connect_remote,
-        .watch = watch_remote,
-        .amend_environment = note_greeting,
         .disconnect = disconnect_remote,
         .free = free_remote,
+        /* ssh may wait for a password as long as it likes; then the agents watch each other. */
+        .ends_hung_agents = true,
     };
-    if (!check_destination(options, err) || !fit_scenario(scenario, options->first_port, err))
+    if (!check_destination(options, err))
         return NULL;
+    for (size_t i = 0; i < scenarios->count; i++)
+        if (!fit_scenario(scenarios->items[i], options->first_port, err))
+            return NULL;
     char *ssh = process_find_program("ssh");
     if (!ssh) {
         error_set(err, STATUS_UNSUPPORTED, "--remote needs ssh; install openssh-client");

@@ -4,226 +4,270 @@
 #include "base/format.h"
 #include "base/json.h"
 #include "bench/protocol.h"
-#include "run/repeat_check.h"
 
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define TICK_MS 200
 /* An agent on the real clock reports all the time, except while it builds and tears down. */
 #define SILENCE_LIMIT_NS (60 * NS_PER_S)
 
-struct active {
-    const struct batch *batch;
-    struct connection *connection; /* NULL when the slot is free */
+/* A place for one agent. */
+struct agent_slot {
+    struct runner *runner;
+    struct runner_progress *progress;    /* shared by all slots */
+    struct agent_connection *connection; /* NULL when the slot is free */
+    const struct job *jobs;
+    size_t job_count, done;
     struct frame_reader reader;
-    size_t done;
     bool ended; /* by DONE, ERROR or the end of the stream */
     int64_t silent_ns;
     double elapsed_s, goodput_bps;
 };
 
-struct loop {
-    const struct runner *runner;
-    struct active *slots;
-    size_t jobs_done, job_count;
-};
-
-static const struct transport_ops *ops_of(const struct active *active)
+struct runner *runner_new(struct transport *transport, const struct plan_options *options)
 {
-    return active->batch->session->transport->ops;
+    struct runner *runner = xcalloc(1, sizeof *runner);
+    *runner = (struct runner){transport, plan_new(options), results_new(options, transport),
+                              .parallel = 1, .interrupt_fd = -1};
+    return runner;
 }
 
-static const struct job *current_job(const struct active *active)
+void runner_free(struct runner *runner)
 {
-    return &active->batch->jobs[MIN(active->done, active->batch->job_count - 1)];
+    results_free(runner->results);
+    plan_free(runner->plan);
+    transport_free(runner->transport);
+    free(runner);
 }
 
-static bool start(struct active *active, const struct batch *batch, struct error *err)
+static const struct scenario *scenario_of(const struct agent_slot *slot)
 {
-    const struct session *session = batch->session;
-    const struct scenario *scenario = session->scenario;
-    AUTO_FREE const struct case_spec **specs =
-        xcalloc(scenario->case_count, sizeof(struct case_spec *));
-    for (size_t i = 0; i < scenario->case_count; i++)
+    return slot->runner->plan->options.scenarios->items[slot->jobs->scenario];
+}
+
+static const struct job *current_job(const struct agent_slot *slot)
+{
+    return &slot->jobs[MIN(slot->done, slot->job_count - 1)];
+}
+
+static const struct scenario_case *current_case(const struct agent_slot *slot)
+{
+    return &scenario_of(slot)->cases[current_job(slot)->case_index];
+}
+
+static bool is_captured(const struct agent_slot *slot, const struct job *job)
+{
+    return slot->runner->on_capture && job->repeat == 0;
+}
+
+static bool start_agent(struct agent_slot *slot, struct error *err)
+{
+    const struct scenario *scenario = scenario_of(slot);
+    json_auto_t *documents = json_array();
+    AUTO_FREE struct case_spec **specs = xcalloc(scenario->case_count, sizeof(struct case_spec *));
+    for (size_t i = 0; i < scenario->case_count; i++) {
+        json_array_append(documents, scenario->cases[i].document);
         specs[i] = scenario->cases[i].spec;
-    json_auto_t *body = session_request(session, batch->jobs, batch->job_count);
-    struct transport_request request = {
-        .request = body, .specs = specs, .spec_count = scenario->case_count};
-    for (size_t i = 0; i < batch->job_count; i++)
-        request.longest_job_ns =
-            MAX(request.longest_job_ns, session_job_ns(session, &batch->jobs[i]));
-
-    *active = (struct active){.batch = batch, .elapsed_s = NAN, .goodput_bps = NAN};
-    active->connection = ops_of(active)->connect(session->transport, &request, err);
-    return active->connection != NULL;
+    }
+    AUTO_FREE struct request_job *jobs = xcalloc(slot->job_count, sizeof *jobs);
+    for (size_t i = 0; i < slot->job_count; i++) {
+        const struct job *job = &slot->jobs[i];
+        jobs[i] = (struct request_job){job->case_index, scenario->seed + job->repeat,
+                                       is_captured(slot, job)};
+    }
+    struct transport *transport = slot->runner->transport;
+    const struct request request = {
+        .engine = slot->runner->engine,
+        .counted_clock = transport->counted_clock,
+        .documents = documents,
+        .specs = specs,
+        .case_count = scenario->case_count,
+        .jobs = jobs,
+        .job_count = slot->job_count,
+    };
+    slot->connection = transport->ops->connect(transport, slot->jobs, &request, err);
+    return slot->connection != NULL;
 }
 
-static bool finish(struct active *active, bool abandoned, struct error *err)
+static bool end_agent(struct agent_slot *slot, bool abandoned, struct error *err)
 {
-    frame_reader_clear(&active->reader);
-    return ops_of(active)->disconnect(TAKE(active->connection), abandoned, err);
+    frame_reader_clear(&slot->reader);
+    return slot->runner->transport->ops->disconnect(TAKE(slot->connection), abandoned, err);
 }
 
-static bool take_result(struct loop *loop, struct active *active, json_t *run, struct error *err)
+static bool take_capture(const struct agent_slot *slot, const void *data, size_t length,
+                         struct error *err)
 {
-    struct session *session = active->batch->session;
-    const struct job *job = current_job(active);
-    if (active->done == active->batch->job_count)
+    return !is_captured(slot, current_job(slot)) ||
+           slot->runner->on_capture(slot->runner->context, current_job(slot), data, length, err);
+}
+
+static bool take_result(struct agent_slot *slot, json_t *run, struct error *err)
+{
+    const struct transport_ops *ops = slot->runner->transport->ops;
+    struct measured_run measured = {run};
+    if (slot->done == slot->job_count)
         return fail(err, STATUS_INVALID, "the agent sent a result that was not asked for");
-    if (ops_of(active)->amend_run && !ops_of(active)->amend_run(active->connection, run, err))
+    if (ops->amend_run && !ops->amend_run(slot->connection, &measured, err))
         return false;
-    session_add_run(session, job, json_incref(run));
-    active->done++;
-    loop->jobs_done++;
-    active->elapsed_s = active->goodput_bps = NAN;
-    return !session->capture || job->repeat ||
-           loop->runner->on_capture(loop->runner->context, job, NULL, 0, err);
+    json_incref(run);
+    results_add(slot->runner->results, current_job(slot), measured);
+    if (!take_capture(slot, NULL, 0, err))
+        return false;
+    slot->done++;
+    slot->progress->jobs_done++;
+    slot->elapsed_s = slot->goodput_bps = NAN;
+    return true;
 }
 
-static bool take_failure(struct active *active, const json_t *body, struct error *err)
+static bool take_frame(struct agent_slot *slot, const struct frame *frame, struct error *err)
 {
-    const struct session *session = active->batch->session;
-    active->ended = true;
-    frame_take_error(body, err);
-    if (json_is_string(json_object_get(session->environment, "engine")))
-        error_prefix(err, "case \"%s\"",
-                     session->scenario->cases[current_job(active)->case_index].name);
-    return false;
-}
-
-static bool take_frame(struct loop *loop, struct active *active, const struct frame *frame,
-                       struct error *err)
-{
-    const struct runner *runner = loop->runner;
+    const struct transport_ops *ops = slot->runner->transport->ops;
     if (frame->type == FRAME_DONE) {
-        active->ended = true;
+        slot->ended = true;
         return true;
     }
     if (frame->type == FRAME_CAPTURE)
-        return !frame->length || !active->batch->session->capture ||
-               runner->on_capture(runner->context, current_job(active), frame->body, frame->length,
-                                  err);
+        return !frame->length || take_capture(slot, frame->body, frame->length, err);
 
     json_auto_t *body = frame_json(frame, err);
     if (!body)
         return false;
     switch (frame->type) {
     case FRAME_HELLO:
-        if (ops_of(active)->amend_environment)
-            ops_of(active)->amend_environment(active->connection, body);
-        json_object_update(active->batch->session->environment, body);
+        slot->connection->greeted = true;
+        if (ops->amend_environment)
+            ops->amend_environment(slot->connection, body);
+        json_object_update(results_environment(slot->runner->results, slot->jobs), body);
         return true;
     case FRAME_PROGRESS:
-        active->elapsed_s = json_get_figure(body, "elapsed_s");
-        active->goodput_bps = json_get_figure(body, "goodput_bps");
+        slot->elapsed_s = json_get_figure(body, "elapsed_s");
+        slot->goodput_bps = json_get_figure(body, "goodput_bps");
         return true;
     case FRAME_RESULT:
-        return take_result(loop, active, body, err);
+        return take_result(slot, body, err);
     default:
-        return take_failure(active, body, err);
+        slot->ended = true;
+        frame_take_error(body, err);
+        if (slot->connection->greeted)
+            error_prefix(err, "case \"%s\"", current_case(slot)->name);
+        return false;
     }
 }
 
-static bool take_input(struct loop *loop, struct active *active, struct error *err)
+static bool take_input(struct agent_slot *slot, struct error *err)
 {
     char data[65536];
-    const ssize_t got = read(active->connection->fd, data, sizeof data);
+    const ssize_t got = read(slot->connection->fd, data, sizeof data);
     if (got < 0 && (errno == EINTR || errno == EAGAIN))
         return true;
-    active->silent_ns = 0;
+    slot->silent_ns = 0;
     if (got <= 0)
-        active->ended = true;
+        slot->ended = true;
     else
-        frame_reader_feed(&active->reader, data, (size_t)got);
+        frame_reader_feed(&slot->reader, data, (size_t)got);
 
     struct frame frame;
     enum frame_state state;
-    while ((state = frame_reader_next(&active->reader, &frame, err)) == FRAME_READY)
-        if (!take_frame(loop, active, &frame, err))
+    while ((state = frame_reader_next(&slot->reader, &frame, err)) == FRAME_READY)
+        if (!take_frame(slot, &frame, err))
             return false;
-    if (state != FRAME_BROKEN && active->ended && active->done < active->batch->job_count)
+    if (state != FRAME_BROKEN && slot->ended && slot->done < slot->job_count)
         return fail(err, STATUS_INVALID, "the agent ended before it had measured everything");
     return state != FRAME_BROKEN;
 }
 
-static bool watch(struct active *active, int64_t waited_ns, struct error *err)
+static bool check_silence(struct agent_slot *slot, int64_t waited_ns, struct error *err)
 {
-    if (ops_of(active)->watch)
-        return ops_of(active)->watch(active->connection, err);
     /* Counted in our own waits, so that being stopped along with the agent does not count. */
-    active->silent_ns += MIN(waited_ns, TICK_MS * NS_PER_MS);
-    const struct session *session = active->batch->session;
-    const int64_t limit_ns =
-        SILENCE_LIMIT_NS +
-        session->scenario->cases[current_job(active)->case_index].spec->sample_interval_ns;
-    if (active->silent_ns > limit_ns)
-        return fail(err, STATUS_INVALID, "the agent has been silent for %s",
-                    format_seconds(seconds_of(limit_ns)).text);
-    return true;
+    slot->silent_ns += MIN(waited_ns, TICK_MS * NS_PER_MS);
+    const int64_t limit_ns = SILENCE_LIMIT_NS + current_case(slot)->spec->sample_interval_ns;
+    return slot->runner->transport->ops->ends_hung_agents || slot->silent_ns <= limit_ns ||
+           fail(err, STATUS_INVALID, "the agent has been silent for %s",
+                format_seconds(seconds_of(limit_ns)).text);
 }
 
-static bool attend(struct loop *loop, struct active *active, bool readable, int64_t waited_ns,
-                   struct error *err)
+static bool attend(struct agent_slot *slot, bool readable, int64_t waited_ns, struct error *err)
 {
-    const bool well = readable ? take_input(loop, active, err) : watch(active, waited_ns, err);
+    const bool well = readable ? take_input(slot, err) : check_silence(slot, waited_ns, err);
     /* The transport may know the fault behind an early end, and then has the last word. */
-    if (active->ended)
-        return finish(active, false, err) && well;
-    if (well && loop->runner->on_progress)
-        loop->runner->on_progress(loop->runner->context,
-                                  &(struct progress){active->batch, current_job(active),
-                                                     loop->jobs_done, loop->job_count,
-                                                     active->elapsed_s, active->goodput_bps});
+    if (slot->ended)
+        return end_agent(slot, false, err) && well;
+    slot->progress->planned = current_case(slot);
+    slot->progress->elapsed_s = slot->elapsed_s;
+    slot->progress->goodput_bps = slot->goodput_bps;
+    if (well && slot->runner->on_progress)
+        slot->runner->on_progress(slot->progress);
     return well;
 }
 
-static bool drive(struct loop *loop, const struct batch *batches, size_t count, struct error *err)
+static bool drive(struct runner *runner, struct agent_slot *slots, struct runner_progress *progress,
+                  struct error *err)
 {
-    const size_t slot_count = loop->runner->parallel;
-    AUTO_FREE struct pollfd *fds = xcalloc(slot_count + 1, sizeof *fds);
-    fds[slot_count] = (struct pollfd){.fd = loop->runner->interrupt_fd, .events = POLLIN};
-    for (size_t next = 0;;) {
+    const struct job *next = runner->plan->jobs;
+    const struct job *end = next + progress->job_count;
+    AUTO_FREE struct pollfd *fds = xcalloc(runner->parallel + 1, sizeof *fds);
+    fds[runner->parallel] = (struct pollfd){runner->interrupt_fd, POLLIN};
+    for (;;) {
         bool any = false;
-        for (size_t i = 0; i < slot_count; i++) {
-            struct active *active = &loop->slots[i];
-            if (!active->connection && next < count && !start(active, &batches[next++], err))
-                return false;
-            fds[i] = (struct pollfd){active->connection ? active->connection->fd : -1, POLLIN};
-            any |= active->connection != NULL;
+        for (size_t i = 0; i < runner->parallel; i++) {
+            struct agent_slot *slot = &slots[i];
+            if (!slot->connection && next < end) {
+                *slot = (struct agent_slot){runner, progress, .jobs = next, .job_count = 1,
+                                            .elapsed_s = NAN};
+                while (++next < end && next->same_agent)
+                    slot->job_count++;
+                if (!start_agent(slot, err))
+                    return false;
+            }
+            fds[i] = (struct pollfd){slot->connection ? slot->connection->fd : -1, POLLIN};
+            any |= slot->connection != NULL;
         }
         if (!any)
             return true;
 
         const int64_t before_ns = clock_now_ns();
-        if (poll(fds, slot_count + 1, TICK_MS) < 0 && errno != EINTR)
+        if (poll(fds, runner->parallel + 1, TICK_MS) < 0 && errno != EINTR)
             return fail_errno(err, STATUS_UNSUPPORTED, "cannot wait for the agent");
-        if (fds[slot_count].revents)
+        if (fds[runner->parallel].revents)
             return fail(err, STATUS_INVALID, "interrupted");
         const int64_t waited_ns = clock_now_ns() - before_ns;
-        for (size_t i = 0; i < slot_count; i++)
-            if (loop->slots[i].connection &&
-                !attend(loop, &loop->slots[i], fds[i].revents, waited_ns, err))
+        for (size_t i = 0; i < runner->parallel; i++)
+            if (slots[i].connection && !attend(&slots[i], fds[i].revents, waited_ns, err))
                 return false;
     }
 }
 
-bool runner_run(const struct runner *runner, const struct batch *batches, size_t count,
-                struct error *err)
+/* The first `count` of the round. */
+static bool run_jobs(struct runner *runner, size_t count, struct error *err)
 {
-    AUTO_FREE struct active *slots = xcalloc(runner->parallel, sizeof *slots);
-    struct loop loop = {.runner = runner, .slots = slots};
-    for (size_t i = 0; i < count; i++)
-        loop.job_count += batches[i].job_count;
-    bool done = drive(&loop, batches, count, err);
+    AUTO_FREE struct agent_slot *slots = xcalloc(runner->parallel, sizeof *slots);
+    struct runner_progress progress = {.job_count = count,
+                                       .counted_clock = runner->transport->counted_clock};
+    const bool done = drive(runner, slots, &progress, err);
     for (size_t i = 0; i < runner->parallel; i++) {
         struct error later;
         if (slots[i].connection)
-            finish(&slots[i], true, &later);
+            end_agent(&slots[i], true, &later);
     }
-    for (size_t i = 0; done && i < count; i++)
-        done = repeat_check(runner, &batches[i], err);
     return done;
+}
+
+bool runner_run_round(struct runner *runner, struct error *err)
+{
+    plan_next_round(runner->plan);
+    if (!run_jobs(runner, runner->plan->job_count, err))
+        return false;
+    if (!runner->transport->may_not_repeat || runner->repeat_checked)
+        return true;
+    /*
+     * On the counted clock the same seed gives the same run, provided that QEMU exports
+     * icount_update to the plugin. Where it does not, each kernel's first run is made again.
+     */
+    runner->repeat_checked = true;
+    return run_jobs(runner, runner->plan->options.kernel_count, err);
 }

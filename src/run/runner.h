@@ -1,33 +1,37 @@
-/* The loop over agents: it starts them, and files what they send into their sessions. */
+/* Carries out a plan: starts agents through a transport, and files what they send. */
 #pragma once
 
-#include "run/session.h"
+#include "run/results.h"
 
-/* Jobs for one agent, which does them in order. */
-struct batch {
-    struct session *session;
-    const struct job *jobs;
-    size_t job_count;
-};
-
-struct progress {
-    const struct batch *batch;
-    const struct job *job;
-    size_t jobs_done, job_count;   /* of all the batches */
+struct runner_progress {
+    const struct scenario_case *planned;
+    size_t jobs_done, job_count;   /* of this round */
     double elapsed_s, goodput_bps; /* of this job; NaN where the agent cannot tell us */
+    bool counted_clock;
 };
 
 struct runner {
+    struct transport *transport;
+    struct plan *plan;
+    struct results *results;
+    bool repeat_checked;
+
+    /* The caller may change these. */
+    enum link_engine engine;
     size_t parallel;  /* agents at once; more than 1 suits the counted clock only */
     int interrupt_fd; /* the run ends when this can be read; or -1 */
-    void *context;
     /* Optional. Called several times a second. */
-    void (*on_progress)(void *context, const struct progress *progress);
-    /* Needed if a session captures. A `length` of 0 ends the job's file. */
+    void (*on_progress)(const struct runner_progress *progress);
+    /* If set, each case's first run is captured. A `length` of 0 ends the job's file. */
     bool (*on_capture)(void *context, const struct job *job, const void *data, size_t length,
                        struct error *err);
+    void *context;
 };
 
-/* Starts the batches in order. After a failure the sessions keep the runs that had finished. */
-bool runner_run(const struct runner *runner, const struct batch *batches, size_t count,
-                struct error *err);
+/* Takes the transport. */
+struct runner *runner_new(struct transport *transport, const struct plan_options *options);
+void runner_free(struct runner *runner);
+DEFINE_AUTO(runner)
+
+/* Runs the plan's next round. After a failure the results keep the runs that had finished. */
+bool runner_run_round(struct runner *runner, struct error *err);

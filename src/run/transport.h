@@ -1,41 +1,45 @@
 /* The ways to start an agent and hear from it. The runner drives several at once. */
 #pragma once
 
-#include "base/error.h"
+#include "bench/request.h"
+#include "kernel/symbols.h"
+#include "model/block_profile.h"
 #include "remote/near.h"
-#include "scenario/scenario.h"
-
-#include <jansson.h>
-
-struct transport_request {
-    const json_t *request;                /* the body of the REQUEST frame */
-    const struct case_spec *const *specs; /* its cases, parsed */
-    size_t spec_count;
-    int64_t longest_job_ns; /* on the agent's clock, at worst */
-};
+#include "run/plan.h"
 
 struct transport;
 
 /* One agent at work. An implementation puts this first in its own struct. */
-struct connection {
-    int fd; /* the agent's frames; at its end when the agent is gone */
+struct agent_connection {
+    int fd;       /* the agent's frames; at its end when the agent is gone */
+    bool greeted; /* its HELLO has come */
+};
+
+/* A run, and on the counted clock its profile, whose addresses get names only in a report. */
+struct measured_run {
+    json_t *run;
+    struct block_profile blocks;
+    const struct symbols *symbols; /* the transport's; NULL without a profile */
 };
 
 struct transport_ops {
-    struct connection *(*connect)(struct transport *transport,
-                                  const struct transport_request *request, struct error *err);
-    /* Optional. Called several times a second; fails when the agent is beyond hope. */
-    bool (*watch)(struct connection *connection, struct error *err);
-    /* Optional. Adds what only this side knows to the body of HELLO, and of each RESULT in turn. */
-    void (*amend_environment)(struct connection *connection, json_t *environment);
-    bool (*amend_run)(struct connection *connection, json_t *run, struct error *err);
+    /* As in instrument.h. NULL if the agent runs on this machine's kernel. */
+    json_t *(*instrument)(const struct transport *transport, const struct scenario *scenario);
+    /* `first` is the first of the request's jobs, which share a scenario and their kernels. */
+    struct agent_connection *(*connect)(struct transport *transport, const struct job *first,
+                                        const struct request *request, struct error *err);
+    /* Optional. Add what only this side knows to the agent's environment, and to each run. */
+    void (*amend_environment)(struct agent_connection *connection, json_t *environment);
+    bool (*amend_run)(struct agent_connection *connection, struct measured_run *measured,
+                      struct error *err);
     /*
      * Ends the agent, however far it is, and frees the connection. `abandoned` says that the caller
      * gave up on it. Otherwise it has sent DONE or ERROR, or closed its stream, and this fails if
      * it knows of a fault behind that: a signal, or a kernel's panic or warning.
      */
-    bool (*disconnect)(struct connection *connection, bool abandoned, struct error *err);
+    bool (*disconnect)(struct agent_connection *connection, bool abandoned, struct error *err);
     void (*free)(struct transport *transport);
+    bool ends_hung_agents; /* so an agent may be silent for long and be well */
 };
 
 /* An implementation puts this first in its own struct. */
@@ -43,13 +47,20 @@ struct transport {
     const struct transport_ops *ops;
     bool counted_clock;
     bool may_not_repeat; /* a counted run has shown that its QEMU does not promise exact repeats */
-    json_t *instrument;  /* as in instrument.h; NULL if the agent runs on this machine's kernel */
 };
 
+static inline void transport_free(struct transport *transport)
+{
+    transport->ops->free(transport);
+}
+DEFINE_AUTO(transport)
+
+/* This machine's kernel is kernel 0. */
 struct transport *transport_local(void);
 
 struct guest_options {
-    const char *kernel;
+    const char *const *kernels;
+    size_t kernel_count;
     const char *const *modules;
     size_t module_count;
     const char *append; /* or NULL */
@@ -57,10 +68,13 @@ struct guest_options {
     uint64_t cpu_speed_hz;
 };
 
-/* Snapshots the kernel and finds QEMU, but boots nothing yet. Borrows the strings. */
+/*
+ * Reads all that the scenarios' guests will boot from and finds QEMU, but boots nothing yet.
+ * Borrows the strings and the scenarios.
+ */
 struct transport *transport_guest(const struct guest_options *options,
-                                  const struct scenario *scenario, struct error *err);
+                                  const struct scenario_list *scenarios, struct error *err);
 
 /* Refuses what two real machines cannot do, but starts nothing yet. Borrows the strings. */
 struct transport *transport_remote(const struct remote_options *options,
-                                   const struct scenario *scenario, struct error *err);
+                                   const struct scenario_list *scenarios, struct error *err);

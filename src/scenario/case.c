@@ -29,6 +29,14 @@ bool link_spec_rate_varies(const struct link_spec *link)
     return link->trace_count > 0;
 }
 
+const char *case_spec_module_param(const struct case_spec *spec, const char *name)
+{
+    for (size_t i = 0; i < spec->module_param_count; i++)
+        if (strcmp(spec->module_params[i].name, name) == 0)
+            return spec->module_params[i].value;
+    return NULL;
+}
+
 int64_t case_spec_end_ns(const struct case_spec *spec)
 {
     return spec->finite ? spec->timeout_ns : spec->warmup_ns + spec->duration_ns;

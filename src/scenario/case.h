@@ -181,5 +181,7 @@ double link_spec_mean_rate_bps(const struct link_spec *link);
 bool link_spec_rate_varies(const struct link_spec *link);
 /* When it ends at the latest, from the start of the flows. */
 int64_t case_spec_end_ns(const struct case_spec *spec);
+/* The value that it gives a parameter, or NULL. */
+const char *case_spec_module_param(const struct case_spec *spec, const char *name);
 /* About how much memory it takes. */
 size_t case_spec_bytes(const struct case_spec *spec);

@@ -1,17 +1,11 @@
 /* The instruction counts that the plugin keeps, in memory that it shares with the host. */
 #pragma once
 
+#include "model/block_profile.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 #define COUNTS_MAX_BLOCKS (1U << 23)
-
-/* A straight run of kernel code, as QEMU translated it. One address may have several. */
-struct block_count {
-    uint64_t address;
-    uint64_t instructions;
-    uint64_t executions;
-};
 
 struct counts {
     bool syncs_clock;           /* QEMU exports what the plugin needs to make runs repeat exactly */

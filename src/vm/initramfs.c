@@ -2,14 +2,15 @@
 
 #include "base/process.h"
 #include "kernel/unpack.h"
+#include "vm/mailbox.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <elf.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <uthash.h>
 
 /* The loader would pick variants for this machine's CPU, which may need more than the guest's. */
 #if __GLIBC_PREREQ(2, 33)
@@ -18,19 +19,26 @@
 #define PORTABLE_LIBRARIES
 #endif
 
+struct written_path {
+    char *path;
+    bool is_file;
+    uint32_t checksum;
+    UT_hash_handle hh;
+};
+
 struct initramfs {
     int fd;
     struct archive *archive;
-    json_t *paths; /* those written, each with its checksum if it is a file */
+    struct written_path *written;
 };
 
-struct node {
+struct archive_node {
     const char *path;
     mode_t type;
     unsigned major, minor;
 };
 
-static const struct node standard_nodes[] = {
+static const struct archive_node standard_nodes[] = {
     {"/proc", AE_IFDIR},
     {"/sys", AE_IFDIR},
     {"/tmp", AE_IFDIR},
@@ -49,17 +57,20 @@ static bool fail_writing(struct initramfs *initramfs, struct error *err)
                 archive_error_string(initramfs->archive) ?: "no reason given");
 }
 
-static bool add_node(struct initramfs *initramfs, const struct node *node, const void *data,
+static bool add_node(struct initramfs *initramfs, const struct archive_node *node, const void *data,
                      size_t length, struct error *err)
 {
-    if (!*node->path || json_object_get(initramfs->paths, node->path))
+    struct written_path *record;
+    HASH_FIND_STR(initramfs->written, node->path, record);
+    if (!*node->path || record)
         return true;
-    json_object_set_new_nocheck(initramfs->paths, node->path,
-                                node->type == AE_IFREG ? json_integer(checksum_of(0, data, length))
-                                                       : json_null());
+    record = xcalloc(1, sizeof *record);
+    *record = (struct written_path){xstrdup(node->path), node->type == AE_IFREG,
+                                    checksum_of(0, data, length)};
+    HASH_ADD_STR(initramfs->written, path, record);
     AUTO_FREE char *parent =
         xasprintf("%.*s", (int)(strrchr(node->path, '/') - node->path), node->path);
-    if (!add_node(initramfs, &(struct node){parent, AE_IFDIR}, NULL, 0, err))
+    if (!add_node(initramfs, &(struct archive_node){parent, AE_IFDIR}, NULL, 0, err))
         return false;
 
     struct archive_entry *entry = archive_entry_new();
@@ -90,7 +101,6 @@ struct initramfs *initramfs_new(struct error *err)
 {
     AUTO(initramfs) *initramfs = xcalloc(1, sizeof *initramfs);
     initramfs->archive = archive_write_new();
-    initramfs->paths = json_object();
     initramfs->fd = nameless_file(NULL, 0, err);
     return initramfs->fd >= 0 && begin(initramfs, err) ? TAKE(initramfs) : NULL;
 }
@@ -98,7 +108,13 @@ struct initramfs *initramfs_new(struct error *err)
 void initramfs_free(struct initramfs *initramfs)
 {
     archive_write_free(initramfs->archive);
-    json_decref(initramfs->paths);
+    struct written_path *next = initramfs->written;
+    HASH_CLEAR(hh, initramfs->written);
+    while (next) {
+        AUTO_FREE struct written_path *record = next;
+        next = record->hh.next;
+        free(record->path);
+    }
     close_at(&initramfs->fd);
     free(initramfs);
 }
@@ -106,16 +122,15 @@ void initramfs_free(struct initramfs *initramfs)
 bool initramfs_add_file(struct initramfs *initramfs, const char *path, const void *data,
                         size_t length, struct error *err)
 {
-    return add_node(initramfs, &(struct node){path, AE_IFREG}, data, length, err);
+    return add_node(initramfs, &(struct archive_node){path, AE_IFREG}, data, length, err);
 }
 
 static bool copy_in(struct initramfs *initramfs, const char *path, const char *source,
                     struct error *err)
 {
     AUTO_BLOB file = {0};
-    return json_object_get(initramfs->paths, path) ||
-           (blob_read_file(&file, source, err) &&
-            initramfs_add_file(initramfs, path, file.data, file.length, err));
+    return blob_read_file(&file, source, err) &&
+           initramfs_add_file(initramfs, path, file.data, file.length, err);
 }
 
 /* The path of a program's dynamic loader, within `data`; NULL if it has none. */
@@ -184,21 +199,30 @@ bool initramfs_add_installed(struct initramfs *initramfs, const char *name, stru
            initramfs_add_program(initramfs, path, program.data, program.length, err);
 }
 
+bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
+                           const char *names, struct error *err)
+{
+    bool added = kernel_snapshot_read_modules(snapshot, names, err);
+    for (size_t i = 0; added && i < snapshot->load_order.count; i++) {
+        const struct module *module = snapshot->load_order.items[i];
+        AUTO_FREE char *path = xasprintf(GUEST_MODULE_DIRECTORY "/%03zu-%s", i + 1, module->name);
+        added = initramfs_add_file(initramfs, path, module->code.data, module->code.length, err);
+    }
+    return added;
+}
+
 void initramfs_each_file(const struct initramfs *initramfs,
                          void (*visit)(void *context, const char *path, uint32_t checksum),
                          void *context)
 {
-    const char *path;
-    const json_t *checksum;
-    json_object_foreach (initramfs->paths, path, checksum)
-        if (json_is_integer(checksum))
-            visit(context, path, (uint32_t)json_integer_value(checksum));
+    for (const struct written_path *at = initramfs->written; at; at = at->hh.next)
+        if (at->is_file)
+            visit(context, at->path, at->checksum);
 }
 
-int initramfs_finish(struct initramfs *initramfs, struct error *err)
+bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err)
 {
-    if (archive_write_close(initramfs->archive) == ARCHIVE_OK)
-        return initramfs->fd;
-    fail_writing(initramfs, err);
-    return -1;
+    if (archive_write_close(initramfs->archive) != ARCHIVE_OK)
+        return fail_writing(initramfs, err);
+    return blob_read_file(out, descriptor_path(initramfs->fd).text, err);
 }

@@ -1,8 +1,7 @@
 /* A guest's whole file system, made in memory. Paths in it are absolute. */
 #pragma once
 
-#include "base/blob.h"
-#include "base/memory.h"
+#include "kernel/snapshot.h"
 
 struct initramfs;
 
@@ -19,11 +18,14 @@ bool initramfs_add_program(struct initramfs *initramfs, const char *path, const 
                            size_t length, struct error *err);
 /* The same for one that is installed here; it goes to /usr/bin. */
 bool initramfs_add_installed(struct initramfs *initramfs, const char *name, struct error *err);
+/* Adds what kernel_snapshot_read_modules lists, for the guest to load at its start. */
+bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
+                           const char *names, struct error *err);
 
 /* Visits the files added so far. */
 void initramfs_each_file(const struct initramfs *initramfs,
                          void (*visit)(void *context, const char *path, uint32_t checksum),
                          void *context);
 
-/* Ends the archive. The descriptor belongs to the initramfs. */
-int initramfs_finish(struct initramfs *initramfs, struct error *err);
+/* Ends the archive, and reads it into an empty blob. */
+bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err);

@@ -1,7 +1,7 @@
 /* QEMU and its command line: the machine that a guest sees. */
 #pragma once
 
-#include "base/error.h"
+#include "vm/arch.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -19,7 +19,7 @@ enum qemu_mode {
 
 struct qemu_machine {
     enum qemu_mode mode;
-    uint64_t cpu_speed_hz; /* counted: one that qemu_check_speed takes */
+    uint64_t cpu_speed_hz; /* counted: 1 GHz over a power of two */
     uint64_t seed;         /* of all that is random in the guest, when counted */
     uint64_t memory_bytes; /* whole mebibytes */
     const char *append;    /* more of the kernel's command line, or NULL */
@@ -33,12 +33,11 @@ struct qemu_files {
     int counts, marks; /* for the plugin, when counted */
 };
 
-/* Both fail with STATUS_UNSUPPORTED and the remedy. */
-bool qemu_find(struct qemu *out, struct error *err);
-bool qemu_check_version(const struct qemu *qemu, enum qemu_mode mode, struct error *err);
+/* One that can keep the counted clock, if that is wanted. Fails with STATUS_UNSUPPORTED. */
+bool qemu_find(struct qemu *out, bool counted_clock, struct error *err);
 /* A development version counts as the release that it leads to. */
 bool qemu_is_at_least(const struct qemu *qemu, long major, long minor);
-bool qemu_check_speed(uint64_t cpu_speed_hz, struct error *err);
+const struct emulated_cpu *qemu_emulated_cpu(const struct qemu *qemu);
 
 pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
                  const struct qemu_files *files, struct error *err);

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PROGRAM "qemu-system-x86_64"
 #define BANNER "QEMU emulator version "
 #define LOG_BYTES 1000
 /* QEMU numbers its work towards X.(Y+1) from X.Y.50 up. */
@@ -31,15 +30,14 @@ bool qemu_is_at_least(const struct qemu *qemu, long major, long minor)
     return parts[1] >= minor - (parts[2] >= FIRST_DEVELOPMENT_MICRO);
 }
 
-bool qemu_find(struct qemu *out, struct error *err)
+bool qemu_find(struct qemu *out, bool counted_clock, struct error *err)
 {
-#ifndef __x86_64__
-    return fail(err, STATUS_UNSUPPORTED, "--kernel needs an x86-64 machine");
-#endif
-    AUTO_FREE char *path = process_find_program(PROGRAM);
+    if (!guest_arch.is_native)
+        return fail(err, STATUS_UNSUPPORTED, "--kernel needs an %s machine", guest_arch.name);
+    AUTO_FREE char *path = process_find_program(guest_arch.qemu_program);
     if (!path)
-        return fail(err, STATUS_UNSUPPORTED,
-                    PROGRAM " is not in PATH; install QEMU (apt-get install qemu-system-x86)");
+        return fail(err, STATUS_UNSUPPORTED, "%s is not in PATH; install QEMU (apt-get install %s)",
+                    guest_arch.qemu_program, guest_arch.qemu_package);
     snprintf(out->path, sizeof out->path, "%s", path);
     AUTO_FREE char *output =
         process_output((const char *const[]){path, "--version", NULL}, NULL, err);
@@ -50,15 +48,10 @@ bool qemu_find(struct qemu *out, struct error *err)
         return fail(err, STATUS_UNSUPPORTED,
                     "%s does not give its version, but says \"%.*s\"; reinstall QEMU", path,
                     (int)MIN(strcspn(output, "\n"), 200), output);
-    return true;
-}
-
-bool qemu_check_version(const struct qemu *qemu, enum qemu_mode mode, struct error *err)
-{
-    return mode != QEMU_COUNTED || qemu_is_at_least(qemu, 6, 2) ||
+    return !counted_clock || qemu_is_at_least(out, 6, 2) ||
            fail(err, STATUS_UNSUPPORTED,
-                "QEMU %s (%s) is too old for the counted clock; install 6.2 or later",
-                qemu->version, qemu->path);
+                "QEMU %s (%s) is too old for the counted clock; install 6.2 or later", out->version,
+                path);
 }
 
 /* QEMU's last words are the ones that matter. */

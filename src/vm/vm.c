@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "vm/profile.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,13 +87,19 @@ static bool end_interval(struct vm *vm)
     if (vm->counts->block_count > COUNTS_MAX_BLOCKS)
         return fail(&vm->failure, STATUS_UNSUPPORTED,
                     "the guest ran more code than can be counted; run fewer cases at a time");
-    if (!vm->symbols)
-        vm->symbols = symbols_parse(vm->kallsyms.data ?: "");
-    json_t *profile =
-        profile_build(vm->counts->blocks, vm->counts->block_count,
-                      vm->counts->user_instructions - vm->user_instructions_before, vm->symbols);
+    struct block_profile profile = {.user_instructions = vm->counts->user_instructions -
+                                                         vm->user_instructions_before};
+    size_t capacity = 0;
+    for (size_t i = 0; i < vm->counts->block_count; i++) {
+        if (!vm->counts->blocks[i].executions)
+            continue;
+        profile.blocks =
+            grow_array(profile.blocks, profile.block_count, &capacity, sizeof *profile.blocks);
+        profile.blocks[profile.block_count++] = vm->counts->blocks[i];
+    }
     pthread_mutex_lock(&vm->profiles_lock);
-    json_array_append_new(vm->profiles, profile);
+    vm->profiles = xreallocarray(vm->profiles, vm->profile_count + 1, sizeof *vm->profiles);
+    vm->profiles[vm->profile_count++] = profile;
     pthread_mutex_unlock(&vm->profiles_lock);
     return true;
 }
@@ -183,6 +188,7 @@ static bool start_thread(struct vm *vm, struct error *err)
 static void qemu_files_close(struct qemu_files *files)
 {
     close_at(&files->image);
+    close_at(&files->initramfs);
     close_at(&files->console);
     close_at(&files->counts);
     close_at(&files->marks);
@@ -207,7 +213,7 @@ static bool connect_plugin(struct vm *vm, struct qemu_files *files, struct error
 static bool launch(struct vm *vm, const struct vm_options *options, struct error *err)
 {
     __attribute__((cleanup(qemu_files_close))) struct qemu_files files = {
-        .image = -1, .initramfs = options->initramfs, .console = -1, .counts = -1, .marks = -1};
+        .image = -1, .initramfs = -1, .console = -1, .counts = -1, .marks = -1};
     int console[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, vm->output) < 0 ||
         pipe2(console, O_CLOEXEC) < 0)
@@ -216,8 +222,9 @@ static bool launch(struct vm *vm, const struct vm_options *options, struct error
     files.console = console[1];
     fcntl(vm->console_pipe, F_SETFL, O_NONBLOCK);
 
-    const struct blob *image = &options->kernel->image;
-    return (files.image = nameless_file(image->data, image->length, err)) >= 0 &&
+    const struct blob *initramfs = options->initramfs;
+    return (files.image = nameless_file(options->image->data, options->image->length, err)) >= 0 &&
+           (files.initramfs = nameless_file(initramfs->data, initramfs->length, err)) >= 0 &&
            (files.memory = vm->memory = nameless_file(NULL, vm->memory_bytes, err)) >= 0 &&
            (files.log = vm->log = nameless_file(NULL, 0, err)) >= 0 &&
            (options->machine.mode != QEMU_COUNTED || connect_plugin(vm, &files, err)) &&
@@ -236,7 +243,6 @@ struct vm *vm_start(const struct vm_options *options, struct error *err)
     vm->watchdog = (struct watchdog){.boot_limit_ns = options->boot_limit_ns ?: BOOT_LIMIT_NS,
                                      .silence_limit_ns = (int64_t)MIN(silence_ns, 1e18),
                                      .sees_user_space = counted};
-    vm->profiles = json_array();
     pthread_mutex_init(&vm->profiles_lock, NULL);
     return launch(vm, options, err) && start_thread(vm, err) ? TAKE(vm) : NULL;
 }
@@ -260,15 +266,15 @@ void vm_free(struct vm *vm)
         munmap(vm->counts, sizeof *vm->counts);
     if (vm->inbox)
         inbox_free(vm->inbox);
-    if (vm->symbols)
-        symbols_free(vm->symbols);
     close_at(&vm->output[1]);
     close_at(&vm->memory);
     close_at(&vm->console_pipe);
     close_at(&vm->marks);
     close_at(&vm->log);
     blob_clear(&vm->kallsyms);
-    json_decref(vm->profiles);
+    for (size_t i = vm->profiles_taken; i < vm->profile_count; i++)
+        free(vm->profiles[i].blocks);
+    free(vm->profiles);
     pthread_mutex_destroy(&vm->profiles_lock);
     free(vm);
 }
@@ -278,13 +284,19 @@ int vm_output(const struct vm *vm)
     return vm->output[0];
 }
 
-json_t *vm_take_profile(struct vm *vm)
+bool vm_take_profile(struct vm *vm, struct block_profile *out)
 {
     pthread_mutex_lock(&vm->profiles_lock);
-    json_t *profile = json_incref(json_array_get(vm->profiles, 0));
-    json_array_remove(vm->profiles, 0);
+    const bool any = vm->profiles_taken < vm->profile_count;
+    if (any)
+        *out = vm->profiles[vm->profiles_taken++];
     pthread_mutex_unlock(&vm->profiles_lock);
-    return profile;
+    return any;
+}
+
+const struct blob *vm_kallsyms(const struct vm *vm)
+{
+    return &vm->kallsyms;
 }
 
 const char *vm_boot_warning(const struct vm *vm)

@@ -4,15 +4,13 @@
  */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "model/block_profile.h"
 #include "vm/qemu.h"
-
-#include <jansson.h>
 
 struct vm_options {
     const struct qemu *qemu;
-    const struct kernel *kernel;
-    int initramfs; /* its /init is built on guest/system.h */
+    const struct blob *image;
+    const struct blob *initramfs; /* its /init is built on guest/system.h */
     struct qemu_machine machine;
     int64_t longest_silence_ns; /* how long the program may write nothing, on the guest's clock */
     int64_t boot_limit_ns;      /* or 0 for the usual */
@@ -30,10 +28,13 @@ DEFINE_AUTO(vm)
 int vm_output(const struct vm *vm);
 
 /*
- * The profile of the oldest measured interval not yet taken: a new reference, or NULL. It is there
+ * Moves out the profile of the oldest measured interval not yet taken, if there is one. It is there
  * before any output that was written after the interval.
  */
-json_t *vm_take_profile(struct vm *vm);
+bool vm_take_profile(struct vm *vm, struct block_profile *out);
+
+/* The guest's /proc/kallsyms, if it sent that. Valid once there is output. */
+const struct blob *vm_kallsyms(const struct vm *vm);
 
 /* The first fault on the console from before init started, or "". Valid once there is output. */
 const char *vm_boot_warning(const struct vm *vm);

@@ -17,23 +17,24 @@ static bool fail_to_boot(const struct vm *vm, struct error *err)
     const char *reason = *vm->console.boot_fault_line ? vm->console.boot_fault_line
                          : vm->failure.status         ? vm->failure.text
                                                       : "it reset the machine";
-    error_set(
-        err, STATUS_UNSUPPORTED,
-        "the kernel did not boot: %s. It needs CONFIG_BLK_DEV_INITRD, CONFIG_BINFMT_ELF, "
-        "CONFIG_PRINTK and CONFIG_SERIAL_8250_CONSOLE; kernel/required.config lists the rest.",
-        reason);
+    error_set(err, STATUS_UNSUPPORTED,
+              "the kernel did not boot: %s. It needs CONFIG_BLK_DEV_INITRD, CONFIG_BINFMT_ELF, "
+              "CONFIG_PRINTK and %s; kernel/required.config lists the rest.",
+              reason, guest_arch.image.console_option);
     console_quote(&vm->console, err);
     return qemu_quote(vm->log, err);
 }
 
 bool vm_fail_for_instructions(const struct qemu *qemu, struct error *err)
 {
-    const bool has_v3 = qemu_is_at_least(qemu, 7, 2);
+    const struct emulated_cpu *cpu = qemu_emulated_cpu(qemu);
+    AUTO_FREE char *upgrade = xasprintf(", or install QEMU %ld.%ld or later",
+                                        guest_arch.cpu.qemu_major, guest_arch.cpu.qemu_minor);
     return fail(err, STATUS_UNSUPPORTED,
-                "a program in the guest met an illegal instruction. QEMU %s emulates x86-64-v%d, "
-                "and the guest runs tcpbench's agent with this machine's libraries: build them "
-                "for no more than that (so without -march=native)%s",
-                qemu->version, has_v3 ? 3 : 2, has_v3 ? "" : ", or install QEMU 7.2 or later");
+                "a program in the guest met an illegal instruction. QEMU %s emulates %s, and the "
+                "guest runs tcpbench's agent with this machine's libraries: build them for no more "
+                "than that (so without -march=native)%s",
+                qemu->version, cpu->level, cpu == &guest_arch.cpu ? "" : upgrade);
 }
 
 static bool check_qemu(struct vm *vm, struct error *err)

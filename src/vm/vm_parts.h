@@ -1,7 +1,6 @@
 /* The inside of a vm, for vm.c, vm_finish.c and probe.c. */
 #pragma once
 
-#include "kernel/symbols.h"
 #include "vm/console.h"
 #include "vm/counts.h"
 #include "vm/inbox.h"
@@ -28,14 +27,14 @@ struct vm {
     struct placement placement;
     struct inbox *inbox;
     struct blob kallsyms;
-    struct symbols *symbols;
     uint64_t user_instructions_before;
     bool heard, exited, qemu_failed;
     int wait_status;
     struct error failure;
 
     pthread_mutex_t profiles_lock;
-    json_t *profiles;
+    struct block_profile *profiles;
+    size_t profile_count, profiles_taken;
 };
 
 void vm_join_thread(struct vm *vm);

@@ -8,7 +8,7 @@
  */
 #include "base/clock.h"
 #include "base/file.h"
-#include "kernel/modules.h"
+#include "vm/initramfs.h"
 #include "vm/vm.h"
 
 #include <libgen.h>
@@ -44,20 +44,24 @@ static bool add_basics(struct initramfs *initramfs, const char *command, struct 
 }
 
 static bool apply_options(int argc, char **argv, struct initramfs *initramfs,
-                          struct vm_options *options, struct error *err)
+                          struct kernel_snapshot *snapshot, struct vm_options *options,
+                          struct error *err)
 {
-    AUTO(module_set) *modules = module_set_new(options->kernel);
+    AUTO_FREE char *modules = xstrdup("");
     for (int option; (option = getopt(argc - 2, argv, OPTIONS)) != -1;) {
         if (option == '?')
             return fail(err, STATUS_USAGE, "see the head of tests/tools/in-guest.c for the usage");
         if (option == 'a')
             options->machine.append = optarg;
+        if (option == 'm') {
+            AUTO_FREE char *before = modules;
+            modules = xasprintf("%s %s", before, optarg);
+        }
         if ((option == 'p' && !initramfs_add_installed(initramfs, optarg, err)) ||
-            (option == 'f' && !add_file(initramfs, optarg, err)) ||
-            (option == 'm' && !module_set_add(modules, optarg, err)))
+            (option == 'f' && !add_file(initramfs, optarg, err)))
             return false;
     }
-    return module_set_write(modules, initramfs, err);
+    return initramfs_add_modules(initramfs, snapshot, modules, err);
 }
 
 static bool run(int argc, char **argv, int *wait_status, struct error *err)
@@ -65,17 +69,22 @@ static bool run(int argc, char **argv, int *wait_status, struct error *err)
     if (argc < 3)
         return fail(err, STATUS_USAGE, "a kernel and a command are needed");
     struct qemu qemu;
-    AUTO(kernel) *kernel = kernel_open(argv[argc - 2], err);
-    AUTO(initramfs) *initramfs = kernel ? initramfs_new(err) : NULL;
+    AUTO(kernel_snapshot) *snapshot =
+        kernel_snapshot_take(argv[argc - 2], &guest_arch.image, NULL, 0, err);
+    if (!snapshot)
+        return false;
+    AUTO(initramfs) *initramfs = initramfs_new(err);
+    AUTO_BLOB archive = {0};
     struct vm_options options = {
         .qemu = &qemu,
-        .kernel = kernel,
+        .image = &snapshot->kernel->image,
+        .initramfs = &archive,
         .machine = {QEMU_COUNTED, .cpu_speed_hz = 1000000000, .seed = 1, .memory_bytes = 1 << 30},
         .longest_silence_ns = 60 * NS_PER_S,
     };
-    if (!initramfs || !qemu_find(&qemu, err) || !add_basics(initramfs, argv[argc - 1], err) ||
-        !apply_options(argc, argv, initramfs, &options, err) ||
-        (options.initramfs = initramfs_finish(initramfs, err)) < 0)
+    if (!initramfs || !qemu_find(&qemu, true, err) || !add_basics(initramfs, argv[argc - 1], err) ||
+        !apply_options(argc, argv, initramfs, snapshot, &options, err) ||
+        !initramfs_finish(initramfs, &archive, err))
         return false;
     AUTO(vm) *vm = vm_start(&options, err);
     if (!vm)

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "kernel/profile.h"
 #include "vm/console.h"
 #include "vm/inbox.h"
-#include "vm/profile.h"
 #include "vm/watchdog.h"
 
 #include <unistd.h>
@@ -118,14 +118,15 @@ END_TEST
 
 START_TEST(profile_adds_up_blocks_by_function)
 {
-    const struct block_count blocks[] = {
+    struct block_count blocks[] = {
         {0xffffffff81000100, 10, 1000000}, {0xffffffff81000120, 5, 3000000},
         {0xffffffff81000100, 4, 7},        {0xffffffff81000300, 2, 100},
         {0xffffffffc0003000, 30, 1000},    {0xffffffff81000200, 3, 1},
         {0xffffffffc0008000, 9, 0},
     };
     AUTO(symbols) *symbols = symbols_parse(kallsyms);
-    json_auto_t *profile = profile_build(blocks, COUNT_OF(blocks), 500, symbols);
+    json_auto_t *profile =
+        profile_by_function(&(struct block_profile){blocks, COUNT_OF(blocks), 500}, symbols);
     AUTO_FREE char *text = json_dumps(profile, JSON_COMPACT);
     ck_assert_str_eq(text, "{\"instructions\":25030731,\"functions\":["
                            "{\"name\":\"tcp_ack\",\"instructions\":25000228,\"calls\":1000007},"

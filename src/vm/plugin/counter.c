@@ -7,6 +7,7 @@
  * the interface (QEMU 11.1) changed the translation callback, and QEMU checks the version before
  * it calls the plugin, so this is built twice: with PLUGIN_API_7 and without.
  */
+#include "vm/arch.h"
 #include "vm/counts.h"
 #include "vm/mailbox.h"
 
@@ -21,7 +22,6 @@
 #define INLINE_ADD_U64 0
 #define PAGE_BYTES 4096
 #define LONGEST_INSTRUCTION_BYTES 15
-#define HLT_INSTRUCTION 0xf4
 #define CALLBACK_NO_REGISTERS 0
 
 struct qemu_plugin_tb;
@@ -138,7 +138,7 @@ static void instrument(struct qemu_plugin_tb *block)
     const size_t length = qemu_plugin_tb_n_insns(block);
     struct qemu_plugin_insn *last = qemu_plugin_tb_get_insn(block, length - 1);
     const uint8_t *last_code = qemu_plugin_insn_haddr(last);
-    if (last_code && *last_code == HLT_INSTRUCTION && counts->syncs_clock)
+    if (last_code && *last_code == ARCH_HALT_OPCODE && counts->syncs_clock)
         qemu_plugin_register_vcpu_tb_exec_cb(block, on_halt, CALLBACK_NO_REGISTERS, NULL);
 
     /* QEMU leaves an instruction that crosses into the next page to the next block, yet lists it.

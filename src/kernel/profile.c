@@ -1,4 +1,4 @@
-#include "vm/profile.h"
+#include "kernel/profile.h"
 
 #include "base/json.h"
 
@@ -59,21 +59,25 @@ static void append_function(json_t *list, const struct function *function)
                                           "calls", (json_int_t)function->calls));
 }
 
-json_t *profile_build(const struct block_count *blocks, size_t block_count,
-                      uint64_t user_instructions, const struct symbols *symbols)
+uint64_t profile_instructions(const struct block_profile *profile)
 {
-    AUTO_FREE struct function *functions = xcalloc(block_count + 1, sizeof *functions);
+    uint64_t total = profile->user_instructions;
+    for (size_t i = 0; i < profile->block_count; i++)
+        total += profile->blocks[i].instructions * profile->blocks[i].executions;
+    return total;
+}
+
+json_t *profile_by_function(const struct block_profile *profile, const struct symbols *symbols)
+{
+    AUTO_FREE struct function *functions = xcalloc(profile->block_count + 1, sizeof *functions);
     size_t count = 0;
-    functions[count++] = (struct function){"[user space]", user_instructions};
-    for (size_t i = 0; i < block_count; i++)
-        if (blocks[i].executions)
-            functions[count++] = function_of(&blocks[i], symbols);
+    functions[count++] = (struct function){"[user space]", profile->user_instructions};
+    for (size_t i = 0; i < profile->block_count; i++)
+        functions[count++] = function_of(&profile->blocks[i], symbols);
     count = merge(functions, count);
     qsort(functions, count, sizeof *functions, by_cost);
 
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += functions[i].instructions;
+    const uint64_t total = profile_instructions(profile);
     json_t *list = json_array();
     struct function rest = {"[small functions]"};
     for (size_t i = 0; i < count; i++) {

@@ -1,0 +1,80 @@
+#include "run/plan.h"
+
+#include <stdlib.h>
+
+void scenario_list_free(struct scenario_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        scenario_free(list->items[i]);
+    free(list->items);
+    free(list);
+}
+
+size_t scenario_list_case_count(const struct scenario_list *list)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count += list->items[i]->case_count;
+    return count;
+}
+
+struct plan *plan_new(const struct plan_options *options)
+{
+    const struct scenario_list *scenarios = options->scenarios;
+    struct plan *plan = xcalloc(1, sizeof *plan);
+    plan->options = *options;
+    plan->cases = xcalloc(scenario_list_case_count(scenarios), sizeof *plan->cases);
+    size_t number = 0;
+    for (size_t s = 0; s < scenarios->count; s++)
+        for (size_t i = 0; i < scenarios->items[s]->case_count; i++, number++)
+            if (!options->shard_count || number % options->shard_count + 1 == options->shard_index)
+                plan->cases[plan->case_count++] =
+                    (struct plan_case){s, i, .runs_wanted = scenarios->items[s]->repeat};
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    free(plan->cases);
+    free(plan->jobs);
+    free(plan);
+}
+
+static int by_scenario_and_repeat(const void *left, const void *right)
+{
+    const struct job *a = left;
+    const struct job *b = right;
+    if (a->scenario != b->scenario)
+        return a->scenario < b->scenario ? -1 : 1;
+    if (a->repeat != b->repeat)
+        return a->repeat < b->repeat ? -1 : 1;
+    return a->case_index < b->case_index ? -1 : 1;
+}
+
+/*
+ * The order matters on the real clock, where the machine drifts. Kernels take turns with the same
+ * seed, which spreads the drift over them, and the order ABBA cancels its trend. On one kernel the
+ * cases take turns instead, so that the drift shows in the scatter of each.
+ */
+void plan_next_round(struct plan *plan)
+{
+    const size_t kernels = plan->options.kernel_count;
+    size_t capacity = 0;
+    free(TAKE(plan->jobs));
+    plan->job_count = 0;
+    for (struct plan_case *one = plan->cases; one < plan->cases + plan->case_count; one++) {
+        for (; one->runs_planned < one->runs_wanted; one->runs_planned++) {
+            for (size_t turn = 0; turn < kernels; turn++) {
+                const size_t kernel = (one->runs_planned + turn) % kernels;
+                plan->jobs = grow_array(plan->jobs, plan->job_count, &capacity, sizeof *plan->jobs);
+                plan->jobs[plan->job_count++] =
+                    (struct job){one->scenario, one->case_index, one->runs_planned, kernel, kernel};
+            }
+        }
+    }
+    if (kernels > 1 || !plan->jobs)
+        return;
+    qsort(plan->jobs, plan->job_count, sizeof *plan->jobs, by_scenario_and_repeat);
+    for (size_t i = 1; i < plan->job_count && !plan->options.agent_per_job; i++)
+        plan->jobs[i].same_agent = plan->jobs[i].scenario == plan->jobs[i - 1].scenario;
+}

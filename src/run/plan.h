@@ -1,0 +1,63 @@
+/*
+ * What to measure, as plain data: jobs over scenarios, cases, seeds and kernels. Nothing here
+ * starts anything; runner.h carries a plan out.
+ */
+#pragma once
+
+#include "scenario/scenario.h"
+
+/* The scenarios of one command, with different names. It owns them. */
+struct scenario_list {
+    struct scenario **items;
+    size_t count;
+};
+
+void scenario_list_free(struct scenario_list *list);
+DEFINE_AUTO(scenario_list)
+/* Of all the scenarios together. */
+size_t scenario_list_case_count(const struct scenario_list *list);
+
+/* One run of one case. Kernels are numbered as the transport has them. */
+struct job {
+    size_t scenario, case_index;
+    uint32_t repeat;                  /* from 0; the run's seed is the scenario's plus this */
+    size_t left_kernel, right_kernel; /* the run belongs to the report of the left one */
+    bool same_agent;                  /* as the job before it */
+};
+
+struct plan_options {
+    const struct scenario_list *scenarios; /* borrowed */
+    size_t kernel_count;                   /* each is measured with every case and seed */
+    /*
+     * A run with a guest of its own does not depend on what ran before it, so that on the counted
+     * clock --jobs, --shard and the other scenarios change no figure.
+     */
+    bool agent_per_job;
+    /* Only every Nth of all the scenarios' cases, from the Ith (from 1). Zeros take them all. */
+    size_t shard_index, shard_count;
+};
+
+struct plan_case {
+    size_t scenario, case_index;
+    uint32_t runs_wanted;  /* on each kernel; the scenario's `repeat`, until the caller raises it */
+    uint32_t runs_planned; /* in all rounds so far */
+};
+
+struct plan {
+    struct plan_options options;
+    struct plan_case *cases; /* in the order of a report */
+    size_t case_count;
+    struct job *jobs; /* of the current round, in the order in which they start */
+    size_t job_count;
+};
+
+/* It has no jobs yet. */
+struct plan *plan_new(const struct plan_options *options);
+void plan_free(struct plan *plan);
+DEFINE_AUTO(plan)
+
+/*
+ * Replaces the jobs with those that bring each case to the runs that it wants. The first
+ * `kernel_count` of them are one run on each kernel.
+ */
+void plan_next_round(struct plan *plan);
