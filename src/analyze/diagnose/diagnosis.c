@@ -2,8 +2,6 @@
 
 #include "analyze/diagnose/wording.h"
 #include "base/clock.h"
-#include "base/json.h"
-#include "base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,28 +42,22 @@ struct evidence evidence_none(void)
 
 static int earliest_first(const void *left, const void *right)
 {
-    const struct span *a = left;
-    const struct span *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    const struct cause_span *a = left, *b = right;
+    return (a->start_s > b->start_s) - (a->start_s < b->start_s);
 }
 
-static json_t *spans_json(const struct span_list *list)
+static void copy_spans(struct arena *arena, const struct span_list *list, struct cause_spans *out)
 {
-    AUTO_FREE struct span *spans = xcalloc(list->count, sizeof *spans);
-    for (size_t i = 0; i < list->count; i++)
-        spans[i] = list->spans[i];
-    qsort(spans, list->count, sizeof *spans, earliest_first);
-
-    json_t *array = json_array();
-    for (size_t i = 0; i < list->count; i++)
-        json_array_append_new(
-            array, json_pack("{ss so so}", "cause", cause_name(spans[i].cause), "start_s",
-                             json_figure(seconds_of(spans[i].start_ns)), "duration_s",
-                             json_figure(seconds_of(spans[i].duration_ns))));
-    return array;
+    LIST_ALLOC(arena, out, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct span *span = &list->spans[i];
+        out->items[i] = (struct cause_span){span->cause, seconds_of(span->start_ns),
+                                            seconds_of(span->duration_ns)};
+    }
+    qsort(out->items, out->count, sizeof *out->items, earliest_first);
 }
 
-static json_t *stalls_json(const struct tally *tally)
+static struct stalls *describe_stalls(struct arena *arena, const struct tally *tally)
 {
     const struct stall_stats *worst = NULL;
     enum cause worst_cause = CAUSE_UNKNOWN;
@@ -77,30 +69,35 @@ static json_t *stalls_json(const struct tally *tally)
         }
     }
     if (!worst)
-        return json_null();
+        return NULL;
 
-    json_t *stalls = json_object();
-    json_put_text(stalls, "cause", cause_name(worst_cause));
-    json_put_figure(stalls, "count", (double)worst->lengths_s.count);
-    json_put_figure(stalls, "median_s", histogram_quantile(&worst->lengths_s, 0.5));
-    json_put_figure(stalls, "longest_s", worst->lengths_s.max);
-    json_put_figure(stalls, "period_s", histogram_quantile(&worst->periods_s, 0.5));
-    json_object_set_new(stalls, "events", spans_json(&tally->longest_stalls));
+    struct stalls *stalls = NEW(arena, stalls);
+    stalls->cause = worst_cause;
+    stalls->count = (double)worst->lengths_s.count;
+    stalls->median_s = histogram_quantile(&worst->lengths_s, 0.5);
+    stalls->longest_s = worst->lengths_s.max;
+    stalls->period_s = histogram_quantile(&worst->periods_s, 0.5);
+    copy_spans(arena, &tally->longest_stalls, &stalls->events);
     return stalls;
+}
+
+struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tally,
+                                   const struct evidence *evidence)
+{
+    struct diagnosis *diagnosis = arena_alloc(arena, 1, sizeof *diagnosis);
+    diagnosis->cause = tally_leader(tally);
+    word_diagnosis(arena, diagnosis, tally, evidence);
+    const double total_ns = (double)tally_total_ns(tally);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (tally->time_ns[cause] > 0)
+            diagnosis->shares.of[cause] = (double)tally->time_ns[cause] / total_ns;
+    diagnosis->stalls = describe_stalls(arena, tally);
+    copy_spans(arena, &tally->timeline, &diagnosis->timeline);
+    return diagnosis;
 }
 
 json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence)
 {
-    const enum cause leader = tally_leader(tally);
-    const struct wording wording = wording_for(leader, tally, evidence);
-    json_t *shares = json_object();
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (tally->time_ns[cause] > 0)
-            json_put_figure(shares, cause_name(cause),
-                            (double)tally->time_ns[cause] / (double)tally_total_ns(tally));
-
-    return json_pack("{ss so ss so so so so}", "cause", cause_name(leader), "explanation",
-                     json_text(wording.explanation.text), "advice", wording.advice.text, "evidence",
-                     wording.quoted, "shares", shares, "stalls", stalls_json(tally), "timeline",
-                     spans_json(&tally->timeline));
+    AUTO(arena) *arena = arena_new();
+    return ENCODE(diagnosis, diagnosis_create(arena, tally, evidence));
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "analyze/diagnose/tally.h"
-
-#include <jansson.h>
+#include "model/diagnosis.h"
 
 /* Advice on measuring better depends on what there is to change. */
 enum evidence_source {
@@ -66,5 +65,7 @@ struct evidence {
 /* All unknown. */
 struct evidence evidence_none(void);
 
-/* As docs/reports.md describes it: a new reference. */
+struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tally,
+                                   const struct evidence *evidence);
+/* The same as JSON: a new reference. */
 json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence);

@@ -1,4 +1,4 @@
-#include "analyze/diagnose/wording_parts.h"
+#include "analyze/diagnose/wording.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -27,13 +27,13 @@ static double bdp_bytes(const struct evidence *facts)
 #define IDLE_RTT TIME(QUOTE("idle_rtt_s", idle_rtt_s(w->facts)))
 #define BDP SIZE(QUOTE("bdp_bytes", bdp_bytes(w->facts)))
 
-static void say_held_back(const struct writer *w)
+static void say_held_back(const struct wording *w)
 {
     say(w->why, true, " held the flow%s back for %s of the time", w->facts->example ? "s" : "",
         SHARE(w->share));
 }
 
-static void say_outcome(const struct writer *w)
+static void say_outcome(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     if (!(facts->goodput_bps >= 0))
@@ -43,7 +43,7 @@ static void say_outcome(const struct writer *w)
     say(w->why, facts->part_time, " while the flow ran");
 }
 
-static void say_stalls(const struct writer *w)
+static void say_stalls(const struct wording *w)
 {
     if (!w->stalls)
         return;
@@ -58,7 +58,7 @@ static void say_stalls(const struct writer *w)
 }
 
 /* The kernel's bookkeeping takes up to half of a buffer, and a sender's drains by a third. */
-static void advise_buffer(const struct writer *w, const char *sysctl, const char *option,
+static void advise_buffer(const struct wording *w, const char *sysctl, const char *option,
                           double overhead)
 {
     const double needed = bdp_bytes(w->facts);
@@ -75,7 +75,7 @@ static void advise_buffer(const struct writer *w, const char *sysctl, const char
         SIZE(QUOTE("advised_option_bytes", buffer / 2)));
 }
 
-static void word_link(const struct writer *w)
+static void word_link(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     const double queued_s = facts->rtt_median_s - idle_rtt_s(facts);
@@ -93,7 +93,7 @@ static void word_link(const struct writer *w)
         TIME(QUOTE("queueing_s", queued_s)));
 }
 
-static void word_receive_window(const struct writer *w)
+static void word_receive_window(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The receiver's window");
@@ -112,7 +112,7 @@ static void word_receive_window(const struct writer *w)
         capped ? "Window" : "; also, window");
 }
 
-static void word_send_buffer(const struct writer *w)
+static void word_send_buffer(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The send buffer");
@@ -125,7 +125,7 @@ static void word_send_buffer(const struct writer *w)
     advise_buffer(w, "net.ipv4.tcp_wmem on the sender", "SO_SNDBUF", 2.5);
 }
 
-static void say_cwnd(const struct writer *w)
+static void say_cwnd(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, facts->cwnd_bytes > 0, ", with a congestion window of about %s",
@@ -134,7 +134,7 @@ static void say_cwnd(const struct writer *w)
         " where the path holds %s", BDP);
 }
 
-static void word_loss(const struct writer *w)
+static void word_loss(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, facts->loss_was_earlier ? "Loss in the warm-up" : "Loss");
@@ -148,7 +148,7 @@ static void word_loss(const struct writer *w)
         "congestion control that tolerates loss, such as BBR; larger buffers will not help");
 }
 
-static void word_slow_start(const struct writer *w)
+static void word_slow_start(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The congestion window was still opening for %s of the time",
@@ -161,7 +161,7 @@ static void word_slow_start(const struct writer *w)
                                        : "lengthen the warm-up");
 }
 
-static void word_congestion_window(const struct writer *w)
+static void word_congestion_window(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     if (facts->pacing_limit_bps > 0) {
@@ -187,7 +187,7 @@ static void word_congestion_window(const struct writer *w)
     say_outcome(w);
 }
 
-static void word_idle_restart(const struct writer *w)
+static void word_idle_restart(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true,
@@ -199,7 +199,7 @@ static void word_idle_restart(const struct writer *w)
     say(w->advice, true, "Set net.ipv4.tcp_slow_start_after_idle to 0 on the host that sends");
 }
 
-static void word_receiver_stall(const struct writer *w)
+static void word_receiver_stall(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "The flow waited for the receiving program to read for %s of the time",
@@ -214,7 +214,7 @@ static void word_receiver_stall(const struct writer *w)
         "call); the network is not at fault, and a larger receive buffer only hides it");
 }
 
-static void word_sender_stall(const struct writer *w)
+static void word_sender_stall(const struct wording *w)
 {
     say(w->why, true,
         "The flow waited for the sending program, whose socket was ready, for %s of "
@@ -227,7 +227,7 @@ static void word_sender_stall(const struct writer *w)
         "call); the network is not at fault, and a larger send buffer only hides it");
 }
 
-static void word_nagle(const struct writer *w)
+static void word_nagle(const struct wording *w)
 {
     say(w->why, true,
         "Nagle's algorithm held a small write until the peer's delayed ACK came, for %s of the "
@@ -238,7 +238,7 @@ static void word_nagle(const struct writer *w)
         "Send each message with one write (or writev, or under TCP_CORK), or set TCP_NODELAY");
 }
 
-static void word_cpu(const struct writer *w)
+static void word_cpu(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "%s for %s of the time",
@@ -257,7 +257,7 @@ static void word_cpu(const struct writer *w)
         facts->receiver_cpu > facts->sender_cpu ? "receiver" : "sender");
 }
 
-static void (*const writers[CAUSE_COUNT])(const struct writer *) = {
+static void (*const writers[CAUSE_COUNT])(const struct wording *) = {
     [CAUSE_LINK] = word_link,
     [CAUSE_RECEIVE_WINDOW] = word_receive_window,
     [CAUSE_SEND_BUFFER] = word_send_buffer,
@@ -289,7 +289,7 @@ static void say_runner_up(struct sentence *why, enum cause leader, const struct 
         SHARE((double)second_ns / (double)MAX(tally_total_ns(tally), 1)));
 }
 
-static void say_unfinished(const struct writer *w)
+static void say_unfinished(const struct wording *w)
 {
     say(w->why, w->facts->unfinished == 1,
         "; one transfer or transaction was still unfinished after %s",
@@ -299,37 +299,41 @@ static void say_unfinished(const struct writer *w)
         format_count(FACT(unfinished)).text, TIME(FACT(unfinished_longest_s)));
 }
 
-static bool quotes_one_flow(const json_t *quoted)
+static bool quotes_one_flow(const struct named_numbers *quoted)
 {
     static const char *const names[] = {"window_bytes",   "cwnd_bytes",    "sndbuf_bytes",
                                         "unread_bytes",   "bdp_bytes",     "idle_rtt_s",
                                         "rtt_min_s",      "transaction_s", "pacing_limit_bps",
                                         "client_think_s", "server_think_s"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (json_object_get(quoted, names[i]))
+        if (!isnan(named_numbers_get(quoted, names[i])))
             return true;
     return false;
 }
 
-struct wording wording_for(enum cause cause, const struct tally *tally,
-                           const struct evidence *evidence)
+void word_diagnosis(struct arena *arena, struct diagnosis *diagnosis, const struct tally *tally,
+                    const struct evidence *evidence)
 {
-    struct wording wording = {.quoted = json_object()};
-    const struct writer writer = {
+    const enum cause cause = diagnosis->cause;
+    struct sentence why, advice;
+    why.text[0] = advice.text[0] = '\0';
+    const struct wording writer = {
         .facts = evidence,
         .stalls = tally->stalls[cause],
         .share = (double)tally->time_ns[cause] / (double)MAX(tally_total_ns(tally), 1),
-        .why = &wording.explanation,
-        .advice = &wording.advice,
-        .quoted = wording.quoted,
+        .why = &why,
+        .advice = &advice,
+        .arena = arena,
+        .quoted = &diagnosis->evidence,
     };
     writers[cause](&writer);
-    say_runner_up(&wording.explanation, cause, tally);
+    say_runner_up(&why, cause, tally);
     say_unfinished(&writer);
     word_ending(&writer, cause);
-    say(&wording.explanation, true, ".");
-    say(&wording.explanation, evidence->example && quotes_one_flow(wording.quoted),
+    say(&why, true, ".");
+    say(&why, evidence->example && quotes_one_flow(writer.quoted),
         " (Sizes and times are those of %s.)", evidence->example);
-    say(&wording.advice, true, ".");
-    return wording;
+    say(&advice, true, ".");
+    diagnosis->explanation = arena_strdup(arena, why.text);
+    diagnosis->advice = arena_strdup(arena, advice.text);
 }

@@ -1,9 +1,9 @@
 /* The words for time in which nothing held data back: exchanges, pauses and silences. */
-#include "analyze/diagnose/wording_parts.h"
+#include "analyze/diagnose/wording.h"
 
 #include <math.h>
 
-void word_round_trips(const struct writer *w)
+void word_round_trips(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "Handshakes and messages were crossing the path for %s of the time",
@@ -22,7 +22,7 @@ void word_round_trips(const struct writer *w)
             : "TCP is healthy; only");
 }
 
-static void say_server_time(const struct writer *w)
+static void say_server_time(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     const double replies = facts->late_replies;
@@ -36,7 +36,7 @@ static void say_server_time(const struct writer *w)
         TIME(QUOTE("server_think_s", other_s)));
 }
 
-void word_think_time(const struct writer *w)
+void word_think_time(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     say(w->why, true, "Neither program had anything to send for %s of the time", SHARE(w->share));
@@ -49,7 +49,7 @@ void word_think_time(const struct writer *w)
                                                                : "application");
 }
 
-void word_unknown(const struct writer *w)
+void word_unknown(const struct wording *w)
 {
     static const char *const remedies[] = {
         [SOURCE_UNSTATED] = "Measure for longer, sample more often, or capture both directions",
@@ -74,7 +74,7 @@ static struct sentence *afresh(struct sentence *sentence)
     return sentence;
 }
 
-static void word_connect(const struct writer *w, enum cause cause)
+static void word_connect(const struct wording *w, enum cause cause)
 {
     const struct evidence *facts = w->facts;
     const bool unused = facts->ending == ENDING_UNUSED && cause != CAUSE_THINK_TIME;
@@ -104,7 +104,7 @@ static void word_connect(const struct writer *w, enum cause cause)
             "full");
 }
 
-void word_ending(const struct writer *w, enum cause cause)
+void word_ending(const struct wording *w, enum cause cause)
 {
     const struct evidence *facts = w->facts;
     word_connect(w, cause);
