@@ -3,5 +3,6 @@
 
 #include "capture/tcp/tracker.h"
 
-/* The analysis of docs/reports.md as a new reference, or NULL. "-" is standard input. */
-json_t *capture_analyze(const char *path, const struct tracker_options *options, struct error *err);
+/* An analysis in the arena, or NULL. "-" is standard input. */
+struct analysis *capture_analyze(struct arena *arena, const char *path,
+                                 const struct tracker_options *options, struct error *err);

@@ -1,155 +1,203 @@
 #include "capture/describe.h"
 
-#include "analyze/diagnose/diagnosis.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "capture/absent.h"
-#include "capture/analysis.h"
-#include "capture/notes.h"
-
 #include <arpa/inet.h>
 #include <math.h>
-#include <string.h>
 
-const char *describe_address(const struct tcp_endpoint *end, const json_t *names, char buffer[46])
+/* A rate over less than this, or over less than a round trip, is that of one burst. */
+#define SHORTEST_RATE_NS (10 * NS_PER_MS)
+/* So many segments may leave at once, whatever the path can carry. */
+#define INITIAL_WINDOW 10
+
+struct analysis_endpoint endpoint_describe(const struct tcp_endpoint *end,
+                                           char buffer[INET6_ADDRSTRLEN])
 {
-    if (end->family != AF_UNSPEC)
-        return inet_ntop(end->family, end->address, buffer, INET6_ADDRSTRLEN);
-    uint32_t number;
-    memcpy(&number, end->address, sizeof(number));
-    return json_string_value(json_array_get(names, number));
+    const char *address = end->family == AF_UNSPEC ? end->name : NULL;
+    if (!address && buffer)
+        address = inet_ntop(end->family, end->address, buffer, INET6_ADDRSTRLEN);
+    return (struct analysis_endpoint){address, end->port > UINT16_MAX ? NAN : (double)end->port};
 }
 
-static json_t *describe_end(const struct tcp_endpoint *end, const json_t *names)
+/* The least, or NEVER. */
+static int64_t rtt_ns_of(const struct tcp_connection *connection)
 {
-    char buffer[INET6_ADDRSTRLEN];
-    json_t *json = json_object();
-    json_put_text(json, "address", describe_address(end, names, buffer));
-    json_put_figure(json, "port", end->port > UINT16_MAX ? NAN : (double)end->port);
-    return json;
+    const struct stream *streams = connection->streams;
+    const bool known = stream_has_rtt(&streams[0]) && stream_has_rtt(&streams[1]);
+    return known && connection->now_ns ? streams_rtt_ns(&streams[0], &streams[1]) : NEVER;
+}
+
+/* With no ACKs in the capture, what was sent. */
+static int64_t delivered_bytes(const struct stream *stream, const struct stream *back)
+{
+    return back->packets ? MAX(stream->acked, 0) : stream->sent;
+}
+
+/* Whether a spurious retransmission of the stream's data would have shown. */
+static bool shows_spurious(const struct stream *stream, const struct stream *back)
+{
+    return stream->retrans.spurious == stream->retrans.total ||
+           (back->packets && (stream->retrans.dsacks || (stream->timestamps && back->timestamps)));
+}
+
+static const char *why_no_goodput(const struct tcp_connection *connection, int sender)
+{
+    const struct stream *stream = &connection->streams[sender],
+                        *back = &connection->streams[!sender];
+    const struct packet_classifier *pc = &connection->classifier;
+    if (pc->active < 0)
+        return "the capture holds no data";
+    if (!delivered_bytes(stream, back) && pc->ending != ENDING_FROZEN)
+        return "the capture ends before any data is acknowledged";
+    if (!back->packets && stream->segments <= INITIAL_WINDOW)
+        return "no ACKs were captured, and so little data can leave at any speed";
+    const int64_t rtt_ns = rtt_ns_of(connection);
+    const bool from_start = back->packets && stream->has_syn;
+    const bool one_segment =
+        !stream->has_syn && stream->segments == 1 && stream->acked <= stream->largest_segment;
+    const int64_t least_ns = from_start ? 1 : rtt_ns == NEVER ? SHORTEST_RATE_NS : MAX(rtt_ns, 1);
+    if (pc->busy_ns < least_ns || (one_segment && pc->busy_ns < NS_PER_S))
+        return "too little of the transfer was captured to time it";
+    return NULL;
+}
+
+static struct connection_reasons find_reasons(const struct tcp_connection *connection, int sender)
+{
+    const struct stream *stream = &connection->streams[sender],
+                        *back = &connection->streams[!sender];
+    const struct packet_classifier *pc = &connection->classifier;
+    const struct text_defects *defects = &connection->defects;
+    const char *cut = defects->many_cut ? "too many lines are incomplete" : NULL;
+    const char *untimed = cut ?: defects->untimed ? "the text has no times" : NULL;
+    const bool has_rtt = rtt_ns_of(connection) != NEVER;
+
+    struct connection_reasons why = {.start_s = defects->untimed ? untimed : NULL};
+    why.duration_s = why.start_s;
+    if (defects->intervals && !cut && (stream_lacks_data(stream) || stream_lacks_data(back)))
+        why.duration_s = "the times are intervals and lines are missing";
+    why.connect_s = untimed;
+    if (pc->ready_ns == NEVER || !connection->streams[pc->client].has_syn)
+        why.connect_s = "the capture holds no whole handshake";
+    why.goodput_bps = untimed ?: why.duration_s ?: why_no_goodput(connection, sender);
+    why.rtt_min_s = untimed ?: has_rtt ? NULL : "the packets do not time a whole round trip";
+    const bool sampled = connection->rtts[0].count || connection->rtts[1].count;
+    why.rtt_median_s = why.rtt_min_s ?: sampled ? NULL : "no ACK times a whole round trip";
+    if (!shows_spurious(stream, back) || !shows_spurious(back, stream))
+        why.spurious_retransmits =
+            "the receiver sends neither timestamps nor DSACKs that would show them";
+    else if (!has_rtt && connection_syn_retransmits(connection))
+        why.spurious_retransmits = "without the RTT, a repeated SYN cannot be judged";
+    if (cut || !stream->window.seen)
+        why.window_max_bytes = cut ?: "no packet of the receiver's offers a window";
+    else if (stream->window.basis == SCALE_AT_LEAST)
+        why.window_max_bytes = "the capture does not show the window scale";
+    return why;
 }
 
 /* Only where most steps are alike do they show the size of the program's reads. */
-static double read_size(const struct packet_classifier *pc, const struct stream *stream)
+static double read_size(const struct histogram *steps, const struct stream *stream)
 {
-    const struct histogram *steps = &pc->read_steps;
     const double step = histogram_quantile(steps, 0.3);
     const bool alike = steps->count >= 2 && step == histogram_quantile(steps, 0.8);
     /* Steps of whole segments are the stack's own rounding. */
-    return alike && stream->window.basis != SCALE_AT_LEAST && fmod(step, stream->mss) ? step : NAN;
+    return alike && fmod(step, stream->mss) ? step : NAN;
 }
 
-static void gather_losses(struct evidence *facts, const struct tcp_connection *connection,
-                          int sender)
+static void gather_evidence(const struct tcp_connection *connection, int sender,
+                            const struct analysis_connection *values, struct evidence *facts)
 {
-    const struct stream *stream = &connection->streams[sender];
-    const struct retransmit_log *retrans = &stream->retrans,
-                                *back = &connection->streams[!sender].retrans;
+    const struct stream *stream = &connection->streams[sender],
+                        *back = &connection->streams[!sender];
     const struct packet_classifier *pc = &connection->classifier;
-    const bool judged = connection_shows_spurious(connection, sender);
-    const uint64_t lost = retrans->total - retrans->spurious - (judged ? retrans->open : 0);
-    facts->retransmits = connection_retransmits(connection) - connection_spurious(connection);
+    facts->goodput_bps = values->goodput_bps;
+    facts->rtt_min_s = values->rtt_min_s;
+    facts->rtt_median_s = values->rtt_median_s;
+    facts->connect_s = values->connect_s;
+    facts->window_unscaled = stream->window.unscaled;
+    facts->window_bytes = histogram_quantile(&pc->rounds[sender].limits, 0.5);
+    facts->in_flight_bytes = histogram_quantile(&pc->rounds[sender].flights, 0.5);
+    if (stream->window.basis != SCALE_AT_LEAST) {
+        facts->unread_bytes = histogram_quantile(&pc->unread, 0.5);
+        facts->read_bytes = read_size(&pc->read_steps, stream);
+    }
+
+    const struct retransmit_log *log = &stream->retrans;
+    facts->retransmits = values->retransmits - connection_spurious(connection);
+    facts->loss_is_bound = !shows_spurious(stream, back);
+    const uint64_t lost = log->total - log->spurious - (facts->loss_is_bound ? 0 : log->unacked);
     /* In a silence, far more is lost than is sent again. */
     if (stream->segments > lost && pc->ending != ENDING_FROZEN)
         facts->loss_rate = (double)lost / (double)stream->segments;
-    facts->loss_is_bound = !judged;
     if (pc->data_spurious && !pc->syn_loss_ns)
-        facts->needless_retransmits = retrans->total + back->total;
+        facts->needless_retransmits = log->total + back->retrans.total;
+
+    facts->syn_repeated = connection_syn_retransmits(connection) > 0;
+    facts->met_old_connection =
+        connection->met_old_connection || (connection->oow.after_syn && pc->active < 0);
+    facts->health_unproven = !streams_both_seen(connection->streams) ||
+                             !delivered_bytes(stream, back) || isnan(facts->rtt_min_s) ||
+                             pc->fin_repeated[0] || pc->fin_repeated[1];
+    facts->transaction_s = histogram_quantile(&pc->transactions, 0.5);
+    facts->client_think_s = seconds_of(pc->think_ns[pc->client]);
+    facts->server_think_s = seconds_of(pc->think_ns[!pc->client]);
+    facts->reply_wait_s = seconds_of(pc->reply_wait_ns);
+    facts->late_replies = pc->late_replies;
+    facts->aborted = pc->aborted;
+    facts->ending = pc->ending;
+    if (pc->last_wait_ns || pc->ending == ENDING_UNCONNECTED)
+        facts->last_wait_s = seconds_of(pc->last_wait_ns ?: connection->now_ns);
 }
 
-static struct evidence gather_evidence(const struct tcp_connection *connection, int sender)
+static struct diagnosis *diagnose(struct arena *arena, const struct tcp_connection *connection,
+                                  int sender, const struct analysis_connection *values)
 {
-    const struct stream *stream = &connection->streams[sender];
-    const struct packet_classifier *pc = &connection->classifier;
-    const struct rounds *rounds = &pc->rounds[sender];
-    const int64_t delivered = connection_delivered_bytes(connection, sender);
-
     struct evidence facts = evidence_none();
     facts.source = SOURCE_PACKETS;
-    if (connection->defects.many_lost)
-        return facts;
-    if (!why_no_goodput(connection, sender))
-        facts.goodput_bps = 8 * (double)delivered / seconds_of(pc->busy_ns);
-    if (!why_no_rtt(connection)) {
-        const struct histogram *rtts =
-            &connection->rtts[connection->rtts[sender].count ? sender : !sender];
-        facts.rtt_min_s = seconds_of(connection_rtt_ns(connection));
-        facts.rtt_median_s = histogram_quantile(rtts, 0.5);
+    if (!connection->defects.many_cut) {
+        gather_evidence(connection, sender, values, &facts);
+        return diagnosis_create(arena, &connection->classifier.tally, &facts);
     }
-    facts.window_unscaled = stream->window.unscaled;
-    facts.window_bytes = histogram_quantile(&rounds->limits, 0.5);
-    facts.in_flight_bytes = histogram_quantile(&rounds->flights, 0.5);
-    if (stream->window.basis != SCALE_AT_LEAST)
-        facts.unread_bytes = histogram_quantile(&pc->unread, 0.5);
-    facts.read_bytes = read_size(pc, stream);
-    gather_losses(&facts, connection, sender);
-    if (!why_no_connect(connection))
-        facts.connect_s = seconds_of(pc->ready_ns);
-    facts.syn_repeated = connection_syn_retransmits(connection) > 0;
-    facts.met_old_connection =
-        connection->met_old_connection || (connection->oow.after_syn && pc->active < 0);
-    facts.health_unproven = !stream->packets || !connection->streams[!sender].packets ||
-                            !delivered || isnan(facts.rtt_min_s) || pc->fin_repeated[0] ||
-                            pc->fin_repeated[1];
-    facts.transaction_s = histogram_quantile(&pc->transactions, 0.5);
-    facts.client_think_s = seconds_of(pc->think_ns[pc->client]);
-    facts.server_think_s = seconds_of(pc->think_ns[!pc->client]);
-    facts.reply_wait_s = seconds_of(pc->reply_wait_ns);
-    facts.late_replies = pc->late_replies;
-    facts.aborted = pc->aborted;
-    facts.ending = pc->ending;
-    if (pc->last_wait_ns)
-        facts.last_wait_s = seconds_of(pc->last_wait_ns);
-    if (pc->ending == ENDING_UNCONNECTED)
-        facts.last_wait_s = seconds_of(connection->now_ns);
-    return facts;
-}
-
-static json_t *diagnose(const struct tcp_connection *connection, const struct evidence *facts)
-{
-    if (!connection->defects.many_lost)
-        return diagnosis_json(&connection->classifier.tally, facts);
-    struct tally tally = {0};
+    __attribute__((cleanup(tally_clear))) struct tally tally = {0};
     tally_add(&tally, (struct span){CAUSE_UNKNOWN, 0, connection->now_ns});
-    json_t *json = diagnosis_json(&tally, facts);
-    tally_clear(&tally);
-    return json;
+    return diagnosis_create(arena, &tally, &facts);
 }
 
-json_t *describe_tracked(const struct tcp_connection *connection, const json_t *names)
+static double unless(const char *reason, double value)
+{
+    return reason ? NAN : value;
+}
+
+void connection_describe(struct arena *arena, const struct tcp_connection *connection,
+                         struct analysis_connection *out)
 {
     const struct stream *streams = connection->streams;
-    const int sender = streams[1].sent == streams[0].sent ? connection->classifier.client
-                                                          : streams[1].sent > streams[0].sent;
-    const struct receive_window *window = &streams[sender].window;
-    const bool window_known = !why_no_window(connection, window);
-    const struct evidence facts = gather_evidence(connection, sender);
-
-    json_t *json = json_object();
-    json_put_figure(json, "index", connection->index);
-    json_object_set_new(json, "sender", describe_end(&connection->ends[sender], names));
-    json_object_set_new(json, "receiver", describe_end(&connection->ends[!sender], names));
-    analysis_put(json, "start_s", seconds_of(connection->start_ns),
-                 connection->defects.untimed ? why_no_times(connection) : NULL);
-    analysis_put(json, "duration_s", seconds_of(connection->now_ns), why_no_duration(connection));
-    analysis_put(json, "connect_s", facts.connect_s, why_no_connect(connection));
-    json_put_figure(json, "packets", connection_packets(connection));
-    json_put_figure(json, "payload_bytes", connection_payload_bytes(connection));
-    analysis_put(json, "goodput_bps", facts.goodput_bps, why_no_goodput(connection, sender));
-    analysis_put(json, "rtt_min_s", facts.rtt_min_s, why_no_rtt(connection));
-    analysis_put(json, "rtt_median_s", facts.rtt_median_s,
-                 why_no_rtt(connection)
-                     ?: isnan(facts.rtt_median_s) ? "no ACK times a whole round trip"
-                                                  : NULL);
-    json_put_figure(json, "retransmits", connection_retransmits(connection));
-    analysis_put(json, "spurious_retransmits", connection_spurious(connection),
-                 why_no_spurious(connection));
-    json_put_figure(json, "zero_windows", connection->zero_windows);
-    analysis_put(json, "window_max_bytes", window->largest_bytes,
-                 why_no_window(connection, window));
-    notes_describe(connection, sender, json);
-    json_object_set_new(json, "diagnosis", diagnose(connection, &facts));
-    if (connection->plots[sender].count && connection->now_ns && !connection->defects.many_lost)
-        plot_describe(&connection->plots[sender], window_known, json);
-    return json;
+    const struct packet_classifier *pc = &connection->classifier;
+    const int sender =
+        streams[1].sent == streams[0].sent ? pc->client : streams[1].sent > streams[0].sent;
+    const struct histogram *rtts =
+        &connection->rtts[connection->rtts[sender].count ? sender : !sender];
+    const double bits = 8 * (double)delivered_bytes(&streams[sender], &streams[!sender]);
+    const struct connection_reasons why = find_reasons(connection, sender);
+    char *addresses = arena_alloc(arena, 2, INET6_ADDRSTRLEN);
+    *out = (struct analysis_connection){
+        .index = connection->index,
+        .sender = endpoint_describe(&connection->ends[sender], addresses),
+        .receiver = endpoint_describe(&connection->ends[!sender], addresses + INET6_ADDRSTRLEN),
+        .start_s = unless(why.start_s, seconds_of(connection->start_ns)),
+        .duration_s = unless(why.duration_s, seconds_of(connection->now_ns)),
+        .connect_s = unless(why.connect_s, seconds_of(pc->ready_ns)),
+        .packets = connection_packets(connection),
+        .payload_bytes = connection_payload_bytes(connection),
+        .goodput_bps = unless(why.goodput_bps, bits / seconds_of(pc->busy_ns)),
+        .rtt_min_s = unless(why.rtt_min_s, seconds_of(rtt_ns_of(connection))),
+        .rtt_median_s = unless(why.rtt_median_s, histogram_quantile(rtts, 0.5)),
+        .retransmits = streams[0].retrans.total + streams[1].retrans.total +
+                       connection_syn_retransmits(connection),
+        .spurious_retransmits = unless(why.spurious_retransmits, connection_spurious(connection)),
+        .zero_windows = connection->zero_windows,
+        .window_max_bytes = unless(why.window_max_bytes, streams[sender].window.largest_bytes),
+        .absent = why,
+    };
+    connection_describe_notes(arena, connection, sender, out);
+    out->diagnosis = diagnose(arena, connection, sender, out);
+    if (connection->plots[sender].count && connection->now_ns && !connection->defects.many_cut)
+        plot_describe(arena, &connection->plots[sender], out);
 }

@@ -1,10 +1,16 @@
-/* A finished connection as an element of an analysis's `connections`; see docs/reports.md. */
+/* A finished connection as an element of an analysis; docs/captures.md gives the meanings. */
 #pragma once
 
 #include "capture/tcp/connection.h"
+#include "model/analysis.h"
 
-/* `names` is the array that endpoints of family AF_UNSPEC refer to. A new reference. */
-json_t *describe_tracked(const struct tcp_connection *connection, const json_t *names);
+#include <netinet/in.h>
 
-/* An endpoint's address or name. It is kept in `buffer`, or borrowed from `names`. */
-const char *describe_address(const struct tcp_endpoint *end, const json_t *names, char buffer[46]);
+void connection_describe(struct arena *arena, const struct tcp_connection *connection,
+                         struct analysis_connection *out);
+/* The address is kept in `buffer`, unless it is a name. It is NULL without a buffer. */
+struct analysis_endpoint endpoint_describe(const struct tcp_endpoint *end,
+                                           char buffer[INET6_ADDRSTRLEN]);
+/* Adds what a reader should know beyond the numbers, which must be in `out` already. */
+void connection_describe_notes(struct arena *arena, const struct tcp_connection *connection,
+                               int sender, struct analysis_connection *out);

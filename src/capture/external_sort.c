@@ -1,7 +1,5 @@
 #include "capture/external_sort.h"
 
-#include "base/file.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,138 +8,109 @@
 
 #define RUN_BYTES (4 * 1024 * 1024)
 
-struct record_header {
-    struct rank rank;
-    uint64_t length;
+/* In the file, each is followed by its text. */
+struct sort_item {
+    struct sort_key key;
+    size_t length;
+    char *text;
 };
 
-struct record {
-    struct record_header header;
-    char text[];
-};
-
-struct run {
+struct sort_run {
     off_t at, end;
-    struct record_header next; /* of the record at `at` */
+    struct sort_item next; /* that at `at` */
 };
 
-struct spill {
+struct external_sort {
+    const char *folder;
     FILE *file;
     int failure; /* an errno */
-    struct record **records;
-    size_t record_count, record_capacity, held_bytes;
-    struct run *runs;
+    struct sort_item *items;
+    size_t count, capacity, held_bytes;
+    struct sort_run *runs;
     size_t run_count, run_capacity;
 };
 
-int rank_compare(const struct rank *a, const struct rank *b)
+struct external_sort *external_sort_create(void)
 {
-    if (a->payload_bytes != b->payload_bytes)
-        return a->payload_bytes > b->payload_bytes ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
+    struct external_sort *sort = xcalloc(1, sizeof(*sort));
+    const char *folder = getenv("TMPDIR");
+    sort->folder = folder && *folder ? folder : "/tmp";
+    return sort;
 }
 
-static int compare_records(const void *a, const void *b)
+static void drop_items(struct external_sort *sort)
 {
-    return rank_compare(&(*(struct record *const *)a)->header.rank,
-                        &(*(struct record *const *)b)->header.rank);
+    while (sort->count)
+        free(sort->items[--sort->count].text);
+    sort->held_bytes = 0;
 }
 
-static const char *folder(void)
+void external_sort_free(struct external_sort *sort)
 {
-    const char *name = getenv("TMPDIR");
-    return name && *name ? name : "/tmp";
+    drop_items(sort);
+    if (sort->file)
+        fclose(sort->file);
+    free(sort->items);
+    free(sort->runs);
+    free(sort);
 }
 
-static FILE *open_nameless(void)
+static int compare_items(const void *a, const void *b)
 {
-    AUTO_FREE char *path = xasprintf("%s/tcpbench-XXXXXX", folder());
-    const int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(fd, "w+");
+    return sort_key_compare(((const struct sort_item *)a)->key, ((const struct sort_item *)b)->key);
 }
 
-struct spill *spill_create(void)
+static bool write_run(struct external_sort *sort)
 {
-    return xcalloc(1, sizeof(struct spill));
-}
-
-static void drop_records(struct spill *spill)
-{
-    while (spill->record_count)
-        free(spill->records[--spill->record_count]);
-    spill->held_bytes = 0;
-}
-
-void spill_free(struct spill *spill)
-{
-    drop_records(spill);
-    if (spill->file)
-        fclose(spill->file);
-    free(spill->records);
-    free(spill->runs);
-    free(spill);
-}
-
-static void sort_records(struct spill *spill)
-{
-    if (spill->record_count)
-        qsort(spill->records, spill->record_count, sizeof(struct record *), compare_records);
-}
-
-static bool write_run(struct spill *spill)
-{
-    if (!spill->file && !(spill->file = open_nameless()))
-        return false;
-    sort_records(spill);
-    struct run run = {.at = ftello(spill->file), .next = spill->records[0]->header};
-    for (size_t i = 0; i < spill->record_count; i++) {
-        const struct record *record = spill->records[i];
-        if (fwrite(record, sizeof(*record) + record->header.length, 1, spill->file) != 1)
+    if (!sort->file) {
+        AUTO_FREE char *path = xasprintf("%s/tcpbench-XXXXXX", sort->folder);
+        const int fd = mkostemp(path, O_CLOEXEC);
+        if (fd < 0 || unlink(path) < 0 || !(sort->file = fdopen(fd, "w+")))
             return false;
     }
-    run.end = ftello(spill->file);
-    spill->runs = grow_array(spill->runs, spill->run_count, &spill->run_capacity, sizeof(run));
-    spill->runs[spill->run_count++] = run;
-    return fflush(spill->file) == 0;
+    qsort(sort->items, sort->count, sizeof(*sort->items), compare_items);
+    const off_t start = ftello(sort->file);
+    for (const struct sort_item *item = sort->items; item < sort->items + sort->count; item++)
+        if (fwrite(item, sizeof(*item), 1, sort->file) != 1 || fputs(item->text, sort->file) < 0)
+            return false;
+    sort->runs = grow_array(sort->runs, sort->run_count, &sort->run_capacity, sizeof(*sort->runs));
+    sort->runs[sort->run_count++] = (struct sort_run){start, ftello(sort->file), sort->items[0]};
+    return fflush(sort->file) == 0;
 }
 
-void spill_add(struct spill *spill, struct rank rank, const char *text, size_t length)
+void external_sort_add(struct external_sort *sort, struct sort_key key, char *text)
 {
-    if (spill->held_bytes >= RUN_BYTES) {
-        if (!spill->failure && !write_run(spill))
-            spill->failure = errno;
-        drop_records(spill);
+    if (!text)
+        abort();
+    if (sort->held_bytes >= RUN_BYTES) {
+        if (!sort->failure && !write_run(sort))
+            sort->failure = errno;
+        drop_items(sort);
     }
-    struct record *record = xcalloc(1, sizeof(*record) + length);
-    record->header = (struct record_header){rank, length};
-    memcpy(record->text, text, length);
-    spill->records = grow_array(spill->records, spill->record_count, &spill->record_capacity,
-                                sizeof(struct record *));
-    spill->records[spill->record_count++] = record;
-    spill->held_bytes += sizeof(*record) + length;
+    sort->items = grow_array(sort->items, sort->count, &sort->capacity, sizeof(*sort->items));
+    sort->items[sort->count] = (struct sort_item){key, strlen(text), text};
+    sort->held_bytes += sizeof(*sort->items) + sort->items[sort->count++].length;
 }
 
-bool spill_finish(struct spill *spill, struct error *err)
+bool external_sort_finish(struct external_sort *sort, struct error *err)
 {
-    sort_records(spill);
-    errno = spill->failure;
-    return !spill->failure ||
+    if (sort->count)
+        qsort(sort->items, sort->count, sizeof(*sort->items), compare_items);
+    errno = sort->failure;
+    return !sort->failure ||
            fail_errno(err, STATUS_UNSUPPORTED,
                       "so many connections need a temporary file; set TMPDIR to a folder with "
                       "room, since %s failed",
-                      folder());
+                      sort->folder);
 }
 
-/* Copies a run's first record, and reads the header that follows it. */
-static bool advance(const struct spill *spill, struct run *run, FILE *out)
+/* Copies a run's first text, and reads the item that follows it. */
+static bool advance(const struct external_sort *sort, struct sort_run *run, FILE *out)
 {
     const size_t length = run->next.length;
     AUTO_FREE char *bytes = xcalloc(length + sizeof(run->next), 1);
     run->at += sizeof(run->next);
-    if (pread(fileno(spill->file), bytes, length + sizeof(run->next), run->at) < (ssize_t)length)
+    if (pread(fileno(sort->file), bytes, length + sizeof(run->next), run->at) < (ssize_t)length)
         return false;
     fwrite(bytes, 1, length, out);
     memcpy(&run->next, bytes + length, sizeof(run->next));
@@ -149,24 +118,23 @@ static bool advance(const struct spill *spill, struct run *run, FILE *out)
     return true;
 }
 
-/* The last records never went to the file, and are merged in from memory. */
-bool spill_write(struct spill *spill, FILE *out, const char *separator, struct error *err)
+/* The last texts never went to the file, and are merged in from memory. */
+bool external_sort_write(struct external_sort *sort, FILE *out, const char *separator,
+                         struct error *err)
 {
-    for (size_t held = 0; held < spill->record_count || spill->run_count;) {
-        const struct record *record = held < spill->record_count ? spill->records[held] : NULL;
-        struct run *best = NULL;
-        for (size_t i = 0; i < spill->run_count; i++)
-            if (!best || rank_compare(&spill->runs[i].next.rank, &best->next.rank) < 0)
-                best = &spill->runs[i];
+    for (size_t held = 0; held < sort->count || sort->run_count;) {
+        struct sort_run *best = NULL;
+        for (size_t i = 0; i < sort->run_count; i++)
+            if (!best || compare_items(&sort->runs[i].next, &best->next) < 0)
+                best = &sort->runs[i];
         fputs(separator, out);
-        if (record && (!best || rank_compare(&record->header.rank, &best->next.rank) < 0)) {
-            fwrite(record->text, 1, record->header.length, out);
-            held++;
-        } else if (!best || !advance(spill, best, out)) {
-            return fail_errno(err, STATUS_UNSUPPORTED, "cannot read back a file in %s", folder());
-        } else if (best->at == best->end) {
-            *best = spill->runs[--spill->run_count];
-        }
+        if (!best || (held < sort->count && compare_items(&sort->items[held], &best->next) < 0))
+            fputs(sort->items[held++].text, out);
+        else if (!advance(sort, best, out))
+            return fail_errno(err, STATUS_UNSUPPORTED, "cannot read back a file in %s",
+                              sort->folder);
+        else if (best->at == best->end)
+            *best = sort->runs[--sort->run_count];
     }
     return true;
 }

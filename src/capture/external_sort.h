@@ -1,7 +1,4 @@
-/*
- * Any number of texts, given back in order of rank, in bounded memory. They wait in sorted runs in
- * a nameless file under $TMPDIR.
- */
+/* Sorts any number of texts in bounded memory, through runs in an unlinked file under $TMPDIR. */
 #pragma once
 
 #include "base/memory.h"
@@ -9,20 +6,26 @@
 #include <stdint.h>
 #include <stdio.h>
 
-struct rank {
+struct sort_key {
     uint64_t payload_bytes, index;
 };
 
 /* As for qsort: more payload first, then the earlier. */
-int rank_compare(const struct rank *a, const struct rank *b);
+static inline int sort_key_compare(struct sort_key a, struct sort_key b)
+{
+    if (a.payload_bytes != b.payload_bytes)
+        return a.payload_bytes > b.payload_bytes ? -1 : 1;
+    return (a.index > b.index) - (a.index < b.index);
+}
 
-struct spill *spill_create(void);
-void spill_free(struct spill *spill);
-DEFINE_AUTO(spill)
+struct external_sort *external_sort_create(void);
+void external_sort_free(struct external_sort *sort);
+DEFINE_AUTO(external_sort)
 
-/* A failure is kept for spill_finish to report. */
-void spill_add(struct spill *spill, struct rank rank, const char *text, size_t length);
-/* After the last spill_add. */
-bool spill_finish(struct spill *spill, struct error *err);
+/* Takes `text`. A failure is kept for external_sort_finish. */
+void external_sort_add(struct external_sort *sort, struct sort_key key, char *text);
+/* After the last text. */
+bool external_sort_finish(struct external_sort *sort, struct error *err);
 /* Writes each text after `separator`. Call it once. */
-bool spill_write(struct spill *spill, FILE *out, const char *separator, struct error *err);
+bool external_sort_write(struct external_sort *sort, FILE *out, const char *separator,
+                         struct error *err);

@@ -13,10 +13,10 @@ static bool is_same_host(const char *one, const char *other)
 }
 
 bool filter_admits(const struct connection_filter *filter, uint64_t index,
-                   const char *const addresses[2], const uint32_t ports[2])
+                   const struct analysis_endpoint ends[2])
 {
     return (!filter->by_index || index == filter->index) &&
-           (!filter->by_port || ports[0] == filter->port || ports[1] == filter->port) &&
-           (!filter->host || is_same_host(filter->host, addresses[0]) ||
-            is_same_host(filter->host, addresses[1]));
+           (!filter->by_port || ends[0].port == filter->port || ends[1].port == filter->port) &&
+           (!filter->host || is_same_host(filter->host, ends[0].address) ||
+            is_same_host(filter->host, ends[1].address));
 }

@@ -1,8 +1,7 @@
 /* Which connections an analysis keeps. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/analysis.h"
 
 /* A connection must meet each that is given. A host or a port may be at either end. */
 struct connection_filter {
@@ -11,5 +10,6 @@ struct connection_filter {
     uint64_t port, index;
 };
 
+/* The addresses are read only if the filter has a host. */
 bool filter_admits(const struct connection_filter *filter, uint64_t index,
-                   const char *const addresses[2], const uint32_t ports[2]);
+                   const struct analysis_endpoint ends[2]);

@@ -3,107 +3,84 @@
 #include "capture/describe.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static struct rank rank_of(const struct tcp_connection *connection)
+static struct sort_key key_of(const struct tcp_connection *connection)
 {
-    return (struct rank){connection_payload_bytes(connection), connection->index};
+    return (struct sort_key){connection_payload_bytes(connection), connection->index};
 }
 
-static int compare_connections(const void *a, const void *b)
+static int larger_first(const void *a, const void *b)
 {
-    const struct rank left = rank_of(*(struct tcp_connection *const *)a);
-    const struct rank right = rank_of(*(struct tcp_connection *const *)b);
-    return rank_compare(&left, &right);
+    return sort_key_compare(key_of(*(struct tcp_connection *const *)a),
+                            key_of(*(struct tcp_connection *const *)b));
 }
 
-static void drop_plots(struct tcp_connection *connection)
+void ranking_limit_plots(struct ranking *ranking, struct tcp_connection *connection)
 {
-    plot_clear(&connection->plots[0]);
-    plot_clear(&connection->plots[1]);
-}
-
-static void relegate(struct ranking *ranking, struct tcp_connection *connection)
-{
-    if (ranking->rest) {
-        drop_plots(connection);
-        json_auto_t *json = describe_tracked(connection, ranking->names);
-        AUTO_FREE char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
-        if (!text)
-            abort();
-        spill_add(ranking->rest, rank_of(connection), text, strlen(text));
-    }
-    connection_clear(connection);
-}
-
-static void cut_down(struct ranking *ranking)
-{
-    if (ranking->count)
-        qsort(ranking->leaders, ranking->count, sizeof(struct tcp_connection *),
-              compare_connections);
-    while (ranking->count > ranking->limit) {
-        AUTO_FREE struct tcp_connection *connection = ranking->leaders[--ranking->count];
-        relegate(ranking, connection);
-        ranking->bar = rank_of(ranking->leaders[ranking->count - 1]);
-        ranking->barred = true;
-    }
-}
-
-void podium_offer(struct podium *podium, struct tcp_connection *connection, bool eligible)
-{
-    for (size_t i = 0; eligible && connection && i < COUNT_OF(podium->places); i++) {
-        struct tcp_connection *held = podium->places[i];
-        if (!held || compare_connections(&connection, &held) < 0) {
-            podium->places[i] = connection;
+    for (size_t i = 0; i < COUNT_OF(ranking->plotted); i++)
+        if (ranking->plotted[i] == connection)
+            return;
+    for (size_t i = 0; connection && i < COUNT_OF(ranking->plotted); i++) {
+        struct tcp_connection *held = ranking->plotted[i];
+        if (!held || larger_first(&connection, &held) < 0) {
+            ranking->plotted[i] = connection;
             connection = held;
         }
     }
     if (connection)
-        drop_plots(connection);
+        connection_drop_plots(connection);
 }
 
-void podium_withdraw(struct podium *podium, const struct tcp_connection *connection)
+static void evict(struct ranking *ranking, struct tcp_connection *connection)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < COUNT_OF(podium->places); i++) {
-        struct tcp_connection *held = TAKE(podium->places[i]);
-        if (held != connection)
-            podium->places[kept++] = held;
+    if (ranking->rest) {
+        AUTO(arena) *arena = arena_new();
+        struct analysis_connection described;
+        connection_describe(arena, connection, &described);
+        json_auto_t *json = ENCODE(analysis_connection, &described);
+        external_sort_add(ranking->rest, key_of(connection),
+                          json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12)));
+    }
+    connection_free(connection);
+}
+
+static void trim(struct ranking *ranking)
+{
+    if (ranking->count)
+        qsort(ranking->top, ranking->count, sizeof(struct tcp_connection *), larger_first);
+    while (ranking->count > ranking->limit) {
+        evict(ranking, ranking->top[--ranking->count]);
+        ranking->threshold = key_of(ranking->top[ranking->count - 1]);
     }
 }
 
 void ranking_add(struct ranking *ranking, struct tcp_connection *connection)
 {
-    const struct rank rank = rank_of(connection);
-    ranking->total++;
-    if (ranking->barred && rank_compare(&rank, &ranking->bar) > 0) {
-        relegate(ranking, connection);
+    ranking_limit_plots(ranking, connection);
+    if (ranking->total++ > ranking->count &&
+        sort_key_compare(key_of(connection), ranking->threshold) > 0) {
+        evict(ranking, connection);
         return;
     }
-    struct tcp_connection *leader = xcalloc(1, sizeof(*leader));
-    *leader = *connection;
-    ranking->leaders = grow_array(ranking->leaders, ranking->count, &ranking->capacity,
-                                  sizeof(struct tcp_connection *));
-    ranking->leaders[ranking->count++] = leader;
-    podium_offer(&ranking->podium, leader, true);
+    ranking->top = grow_array(ranking->top, ranking->count, &ranking->capacity,
+                              sizeof(struct tcp_connection *));
+    ranking->top[ranking->count++] = connection;
     if (ranking->count / 2 > ranking->limit)
-        cut_down(ranking);
+        trim(ranking);
 }
 
-json_t *ranking_describe(struct ranking *ranking)
+void ranking_describe(struct ranking *ranking, struct arena *arena, struct analysis *analysis)
 {
-    cut_down(ranking);
-    json_t *array = json_array();
+    trim(ranking);
+    analysis->source.connections = ranking->total;
+    LIST_ALLOC(arena, &analysis->connections, ranking->count);
     for (size_t i = 0; i < ranking->count; i++)
-        json_array_append_new(array, describe_tracked(ranking->leaders[i], ranking->names));
-    return array;
+        connection_describe(arena, ranking->top[i], &analysis->connections.items[i]);
 }
 
 void ranking_clear(struct ranking *ranking)
 {
-    for (size_t i = 0; i < ranking->count; i++) {
-        connection_clear(ranking->leaders[i]);
-        free(ranking->leaders[i]);
-    }
-    free(ranking->leaders);
+    for (size_t i = 0; i < ranking->count; i++)
+        connection_free(ranking->top[i]);
+    free(ranking->top);
 }

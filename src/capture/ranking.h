@@ -1,33 +1,26 @@
-/* Finished connections, largest first. The leaders stay in memory; the rest go to a spill. */
+/* Finished connections, largest first. The top N stay in memory, and the rest are sorted on disk.
+ */
 #pragma once
 
 #include "capture/external_sort.h"
 #include "capture/tcp/connection.h"
 
-/* The connections that keep their plots, largest first. Borrows them. A zeroed struct is empty. */
-struct podium {
-    struct tcp_connection *places[4];
-};
-
-/* Whoever is left off, this one or another, loses its plots. */
-void podium_offer(struct podium *podium, struct tcp_connection *connection, bool eligible);
-void podium_withdraw(struct podium *podium, const struct tcp_connection *connection);
-
+/* Zeroed but for the first two members, it is empty. */
 struct ranking {
-    size_t limit;        /* of leaders */
-    const json_t *names; /* as for describe_tracked */
-    struct spill *rest;  /* borrowed; NULL if the rest are not wanted */
+    size_t limit;               /* N; more than those that keep their plots */
+    struct external_sort *rest; /* borrowed; NULL if the rest are not wanted */
     uint64_t total;
 
-    struct tcp_connection **leaders;
+    struct tcp_connection **top;
     size_t count, capacity;
-    struct podium podium;
-    struct rank bar; /* what the last of the leaders had when they were last cut down */
-    bool barred;
+    struct sort_key threshold;         /* of the last of the top N, once there were more */
+    struct tcp_connection *plotted[4]; /* the largest that have closed; borrowed */
 };
 
-/* Takes over what the connection holds. */
+/* Drops the plots of this connection or a smaller one. It must live until ranking_add. */
+void ranking_limit_plots(struct ranking *ranking, struct tcp_connection *connection);
+/* Takes the connection. */
 void ranking_add(struct ranking *ranking, struct tcp_connection *connection);
-/* The leaders, as a new array. */
-json_t *ranking_describe(struct ranking *ranking);
+/* Gives the analysis its connections: the top N. */
+void ranking_describe(struct ranking *ranking, struct arena *arena, struct analysis *analysis);
 void ranking_clear(struct ranking *ranking);

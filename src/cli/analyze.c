@@ -1,4 +1,3 @@
-#include "base/json.h"
 #include "capture/capture.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
@@ -32,7 +31,7 @@ static bool parse_filter(const struct analyze_options *options, struct connectio
     return true;
 }
 
-/* `connections` comes last in the document, so the spilled ones go before its closing bracket. */
+/* `connections` comes last in the document, so the rest go before its closing bracket. */
 static bool write_with_rest(FILE *out, const json_t *document, void *rest, struct error *err)
 {
     AUTO_FREE char *text = NULL;
@@ -46,28 +45,25 @@ static bool write_with_rest(FILE *out, const json_t *document, void *rest, struc
     while (strchr(" \n", closing[-1]))
         closing--;
     fwrite(text, 1, closing - text, out);
-    const bool written = spill_write(rest, out, ",\n    ", err);
+    const bool written = external_sort_write(rest, out, ",\n    ", err);
     fputs(closing, out);
     return written;
 }
 
 /* An empty list would read as if all were well. */
-static bool check_found(const json_t *analysis, const struct connection_filter *filter,
-                        struct error *err)
+static bool check_found(struct arena *arena, struct analysis *analysis,
+                        const struct connection_filter *filter, struct error *err)
 {
-    const json_t *source = json_object_get(analysis, "source");
-    if (json_array_size(json_object_get(analysis, "connections")))
+    if (analysis->connections.count)
         return true;
     if (filter->host || filter->by_port || filter->by_index)
         return fail(err, STATUS_USAGE,
                     "%s: no connection matches; leave the filter out to list them",
-                    json_get_text(source, "name"));
-    const char *warning =
-        json_string_value(json_array_get(json_object_get(analysis, "warnings"), 0));
-    if (warning)
-        return fail(err, STATUS_USAGE, "%s: no TCP packet could be read: %s",
-                    json_get_text(source, "name"), warning);
-    json_append_textf(json_object_get(analysis, "warnings"), "the capture holds no TCP");
+                    analysis->source.name);
+    if (analysis->warnings.count)
+        return fail(err, STATUS_USAGE, "%s: no TCP packet could be read: %s", analysis->source.name,
+                    analysis->warnings.items[0]);
+    *LIST_ADD(arena, &analysis->warnings) = "the capture holds no TCP";
     return true;
 }
 
@@ -76,7 +72,7 @@ static int run(const void *raw, char *const *operands, struct error *err)
     const struct analyze_options *options = raw;
     const struct output_options *wanted = &options->outputs;
     const bool lists_all = wanted->all || wanted->csv || wanted->junit;
-    AUTO(spill) *rest = wanted->json ? spill_create() : NULL;
+    AUTO(external_sort) *rest = wanted->json ? external_sort_create() : NULL;
     struct tracker_options tracking = {.max_connections = lists_all ? SIZE_MAX : HELD_CONNECTIONS,
                                        .rest = rest,
                                        .plots = wanted->json || wanted->html};
@@ -85,12 +81,14 @@ static int run(const void *raw, char *const *operands, struct error *err)
     AUTO(outputs) *outputs = outputs_open(wanted, NULL, (const char *const *)operands, err);
     if (!outputs)
         return err->status;
-    json_auto_t *analysis = capture_analyze(operands[0], &tracking, err);
-    if (!analysis || !check_found(analysis, &tracking.filter, err) ||
-        (rest && !spill_finish(rest, err)))
+    AUTO(arena) *arena = arena_new();
+    struct analysis *analysis = capture_analyze(arena, operands[0], &tracking, err);
+    if (!analysis || !check_found(arena, analysis, &tracking.filter, err) ||
+        (rest && !external_sort_finish(rest, err)))
         return err->status;
     outputs_set_json_writer(outputs, write_with_rest, rest);
-    return outputs_write(outputs, analysis, err) ? STATUS_OK : err->status;
+    json_auto_t *json = ENCODE(analysis, analysis);
+    return outputs_write(outputs, json, err) ? STATUS_OK : err->status;
 }
 
 const struct command command_analyze = {

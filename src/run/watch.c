@@ -22,6 +22,8 @@ struct watch {
     const struct exec_request *request;
     struct network *network;
     struct tap *tap;
+    struct arena *arena;
+    struct analysis *analysis;
     struct tracker *tracker;
     struct followed *followed;
     struct link_watch *links;
@@ -46,8 +48,12 @@ struct watch *watch_create(const struct exec_request *request, struct network *n
     AUTO(watch) *watch = xcalloc(1, sizeof(*watch));
     watch->request = request;
     watch->network = network;
-    watch->tracker = tracker_create(&(struct tracker_options){
-        .max_connections = request->max_connections, .plots = request->plots});
+    watch->arena = arena_new();
+    watch->analysis = NEW(watch->arena, analysis);
+    watch->tracker =
+        tracker_create(watch->arena, watch->analysis,
+                       &(struct tracker_options){.max_connections = request->max_connections,
+                                                 .plots = request->plots});
     watch->followed = followed_create(request->spec);
     watch->links = link_watch_create(request->spec);
     if (!open_nodes(watch, err) || !network_health(network, &watch->health, err))
@@ -62,6 +68,7 @@ void watch_free(struct watch *watch)
     if (watch->tap)
         tap_free(watch->tap);
     tracker_free(watch->tracker);
+    arena_free(watch->arena);
     followed_free(watch->followed);
     link_watch_free(watch->links);
     free(watch);
@@ -152,17 +159,19 @@ json_t *watch_finish(struct watch *watch, struct error *err)
     if (!check_bench(watch, problems, err))
         return NULL;
     tap_visit(watch->tap, take_packet, watch);
-    json_t *warnings = tracker_warnings(watch->tracker);
+    struct texts *warnings = &watch->analysis->warnings;
     for (size_t i = 0; i < json_array_size(problems); i++)
-        json_append_textf(warnings, "the figures cannot be trusted: %s",
-                          json_string_value(json_array_get(problems, i)));
+        texts_addf(watch->arena, warnings, "the figures cannot be trusted: %s",
+                   json_string_value(json_array_get(problems, i)));
     const uint64_t missed = tap_missed(watch->tap);
     if (missed)
-        json_append_textf(warnings, "%s packets came too fast to be counted",
-                          format_count(missed).text);
+        texts_addf(watch->arena, warnings, "%s packets came too fast to be counted",
+                   format_count(missed).text);
 
-    const char *name = watch->request->command[0] ?: "shell";
-    json_t *analysis = tracker_finish(watch->tracker, name, "exec");
+    watch->analysis->source.name = watch->request->command[0] ?: "shell";
+    watch->analysis->source.kind = INPUT_EXEC;
+    tracker_finish(watch->tracker);
+    json_t *analysis = ENCODE(analysis, watch->analysis);
     json_t *source = json_object_get(analysis, "source");
     json_put_text(source, "engine", link_engine_name(watch->request->engine));
     json_object_set_new(analysis, "valid", json_boolean(!json_array_size(problems)));

@@ -10,10 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error err = {0};
     const struct fuzz_file file = fuzz_file(data, size);
     const struct tracker_options options = {.max_connections = 16, .plots = true};
-    json_auto_t *analysis = capture_analyze(file.path, &options, &err);
+    AUTO(arena) *arena = arena_new();
+    const struct analysis *analysis = capture_analyze(arena, file.path, &options, &err);
     close(file.fd);
     if (analysis)
-        fuzz_render(analysis);
+        fuzz_render(arena_adopt_json(arena, ENCODE(analysis, analysis)));
     else
         fuzz_require_refusal(&err);
     return 0;

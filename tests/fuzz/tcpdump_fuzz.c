@@ -9,10 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct error err = {0};
     const struct tracker_options options = {.max_connections = 16, .plots = true};
-    AUTO(tracker) *tracker = tracker_create(&options);
-    if (tcpdump_read_all(text, tracker, &err))
-        json_decref(tracker_finish(tracker, "input", "tcpdump-text"));
-    else
+    AUTO(arena) *arena = arena_new();
+    if (!tcpdump_read(arena, NEW(arena, analysis), text, &options, &err))
         fuzz_require_refusal(&err);
     return 0;
 }

@@ -133,7 +133,7 @@ test_what_is_no_capture_is_named() {
 	absent cannot open it: No such file
 	. reading failed: Is a directory
 	empty it is empty
-	packed this is compressed with zstd
+	packed the zstd stream is damaged
 	prose this is not pcap, pcapng or iperf3's JSON
 	/dev/zero this is neither pcap
 	foreign no TCP packet could be read: packets left out because their link type

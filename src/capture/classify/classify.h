@@ -1,7 +1,7 @@
 /*
- * Gives each span of a connection's time its cause. Silences are judged here, by what ended them;
- * the time in which data flowed is judged in round.h. One direction leads at a time: the one whose
- * data the other end is waiting for.
+ * Gives each span of a connection's time its cause. A silence is classified by what ends it
+ * (stall.c, ending.c), and time in which data flows one round trip at a time (round.h). One
+ * direction is active at a time: the one whose data the other end is waiting for.
  */
 #pragma once
 
@@ -9,24 +9,25 @@
 #include "capture/classify/round.h"
 
 struct packet_classifier {
+    const struct stream *streams; /* streams[side] carries the data that `side` sends */
+    struct rounds rounds[2];
     struct tally tally;
     int64_t cursor_ns; /* all before it has its cause */
-    int active;        /* -1 before any data */
     int client;
-    struct rounds rounds[2];
+    int64_t ready_ns; /* when the handshake ended; NEVER if that was not seen */
 
-    int64_t ready_ns;    /* when the handshake ended; NEVER if that was not seen */
-    uint32_t last_bytes; /* of the lead's latest new segment */
-    uint32_t last_tsval;
+    int active;                       /* a side, or -1 before any data */
+    const struct stream *data, *back; /* the active stream and its opposite */
+    uint32_t last_bytes, last_tsval;  /* of its latest new segment */
     int64_t last_ns;
+    bool last_pushed, two_pushed; /* that had PSH; so had the one before */
     int64_t awaited_ns;           /* when it last sent data with none outstanding */
-    bool last_pushed, two_pushed; /* it, and it and the one before */
-    int64_t run_bytes;            /* sent since the lead last paused */
+    int64_t run_bytes;            /* sent since it last paused */
     int64_t train_bytes;          /* sent back to back, up to the latest segment */
-    uint64_t ack_slots; /* in which of the latest slots of time the lead was sent an ACK */
+    uint64_t ack_slots;           /* which of the latest slots of time had an ACK */
     int64_t ack_slot;
 
-    int64_t zero_window_ns; /* since when the receiver has left the window shut, or NEVER */
+    int64_t zero_window_ns; /* since when the window has had no room for a segment, or NEVER */
     int64_t opened_ns;
     bool reopening; /* only window updates have followed the latest stall */
     struct histogram read_steps, unread;
@@ -44,33 +45,25 @@ struct packet_classifier {
     int64_t busy_ns;      /* up to the last delivery, or to the end of a vain wait for one */
     int64_t last_wait_ns; /* the silence that the ending speaks of */
 
-    int64_t syn_loss_ns; /* spent waiting to send a SYN again */
+    int64_t syn_loss_ns; /* spent waiting to retransmit a SYN */
     bool syns_spurious;  /* the handshake took one round trip in spite of that */
     bool data_spurious;  /* data was retransmitted, but neither it nor its ACKs were lost */
 };
 
-/* In all of these, streams[side] carries the data that `side` sends. */
-
-struct packet_classifier classify_new(int client);
+/* `pc` is zeroed. It borrows the streams. */
+void classify_init(struct packet_classifier *pc, const struct stream streams[2], int client);
 void classify_clear(struct packet_classifier *pc);
 
 /* A SYN, or the ACK that completes the handshake, with the cause of the wait for it. */
 void classify_handshake(struct packet_classifier *pc, int64_t now_ns, enum cause cause,
                         bool completes);
-/* After stream_ack on streams[side]; `before` is its window before that ACK. */
-void classify_ack(struct packet_classifier *pc, const struct stream streams[2], int side,
-                  const struct ack_result *ack, const struct receive_window *before,
+/* After stream_ack on streams[side]. */
+void classify_ack(struct packet_classifier *pc, int side, const struct ack_result *ack,
                   int64_t now_ns);
-/*
- * After stream_send, but with data_ns still that of the segment before.
- * `echo_ns` is from stream_echo.
- */
-void classify_data(struct packet_classifier *pc, const struct stream streams[2], int side,
-                   const struct segment *segment, enum arrival arrival, int64_t echo_ns);
+/* After stream_send, while data_ns is that of the segment before. `echo_ns` is stream_echo's. */
+void classify_data(struct packet_classifier *pc, int side, const struct segment *segment,
+                   enum arrival arrival, int64_t echo_ns);
 /* A FIN or a reset from `side`. */
-void classify_close(struct packet_classifier *pc, const struct stream streams[2], int side,
-                    const struct segment *segment);
-/* The connection has outlived its reset. */
-void classify_reopen(struct packet_classifier *pc);
+void classify_close(struct packet_classifier *pc, int side, const struct segment *segment);
 /* Accounts for the time up to the last delivery, and for a silence after it that was not idling. */
-void classify_finish(struct packet_classifier *pc, const struct stream streams[2], int64_t end_ns);
+void classify_finish(struct packet_classifier *pc, int64_t end_ns);

@@ -1,71 +1,61 @@
 #include "capture/classify/round.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 /* Of the bottleneck's rate, for a flow to count as filling it. */
 #define FULL_SHARE 0.9
 /* Below this round trip, the hosts' own delays drown what windows and queues do. */
 #define SHORT_PATH_NS (500 * NS_PER_US)
-/* No stack restarts slow start after a shorter pause: it is Linux's least RTO. */
-#define RESTART_IDLE_NS (200 * NS_PER_MS)
 /* A congestion window that is the limit has grown within this many rounds... */
 #define PLATEAU_ROUNDS 3
-/* ...or, after a loss, within this many: CUBIC lingers near its old peak. */
+/* ...or, after a loss, within this many: CUBIC stays long near its old peak. */
 #define LOSS_MEMORY_ROUNDS 100
 
-struct rounds rounds_new(void)
+void rounds_init(struct rounds *rounds, const struct stream *stream)
 {
-    return (struct rounds){
-        .min_receiver_rtt_ns = NEVER, .sender_rtt_ns = NEVER, .cause = CAUSE_UNKNOWN};
+    rounds->stream = stream;
+    rounds->min_receiver_rtt_ns = rounds->sender_rtt_ns = NEVER;
+    rounds->cause = CAUSE_UNKNOWN;
 }
 
-void rounds_clear(struct rounds *rounds)
+void rounds_begin(struct rounds *rounds, const struct segment *first)
 {
-    histogram_clear(&rounds->flights);
-    histogram_clear(&rounds->limits);
-}
-
-void rounds_begin(struct rounds *rounds, const struct stream *stream, int64_t start, int64_t now_ns)
-{
+    const struct stream *stream = rounds->stream;
     if (!rounds->open) {
-        rounds->idle_ns = stream->data_ns ? now_ns - stream->data_ns : 0;
-        rounds->share_ns = NEVER;
+        rounds->idle_ns = stream->data_ns ? first->time_ns - stream->data_ns : 0;
+        rounds->part_ns = NEVER;
     }
     rounds->open = true;
-    rounds->now = (struct round_trip){.start_ns = now_ns,
-                                      .start = start,
-                                      .answered_ns = NEVER,
+    rounds->now = (struct round_trip){.start_ns = first->time_ns,
+                                      .start = stream_position(stream, first->seq),
                                       .window_bytes = stream->window.bytes,
-                                      .receiver_rtt_ns = NEVER,
-                                      .sender_rtt_ns = NEVER,
                                       .lossy = stream_is_recovering(stream)};
+    rounds->now.answered_ns = rounds->now.receiver_rtt_ns = rounds->now.sender_rtt_ns = NEVER;
 }
 
-static void time_share(struct rounds *rounds, const struct stream *stream, int64_t now_ns)
+static void sample_ack_rate(struct rounds *rounds, int64_t now_ns)
 {
     struct round_trip *round = &rounds->now;
-    const int64_t bytes = stream->acked - rounds->share_bytes;
-    if (rounds->share_ns != NEVER) {
-        if (bytes < MAX(rounds->flight_bytes / (ROUND_RATES - 3), 2 * stream->mss) ||
-            now_ns == rounds->share_ns)
+    const int64_t bytes = rounds->stream->acked - rounds->part_start;
+    if (rounds->part_ns != NEVER) {
+        if (bytes < MAX(rounds->flight_bytes / (ROUND_RATES - 3), 2 * rounds->stream->mss) ||
+            now_ns == rounds->part_ns)
             return;
         if (round->rate_count < ROUND_RATES && !round->lossy) {
-            const float rate = (float)bytes / (float)(now_ns - rounds->share_ns);
+            const float rate = (float)bytes / (float)(now_ns - rounds->part_ns);
             size_t at = round->rate_count++;
             for (; at > 0 && round->rates[at - 1] > rate; at--)
                 round->rates[at] = round->rates[at - 1];
             round->rates[at] = rate;
         }
     }
-    rounds->share_ns = now_ns;
-    rounds->share_bytes = stream->acked;
+    rounds->part_ns = now_ns;
+    rounds->part_start = rounds->stream->acked;
 }
 
-void rounds_ack(struct rounds *rounds, const struct stream *stream, const struct ack_result *ack,
-                int64_t now_ns)
+void rounds_ack(struct rounds *rounds, const struct ack_result *ack, int64_t now_ns)
 {
+    const struct stream *stream = rounds->stream;
     struct round_trip *round = &rounds->now;
     if (ack->spurious && stream->retrans.spurious == stream->retrans.total)
         rounds->lost = round->lossy = false;
@@ -74,21 +64,16 @@ void rounds_ack(struct rounds *rounds, const struct stream *stream, const struct
     if (round->answered_ns == NEVER && stream->acked > round->start)
         round->answered_ns = now_ns;
     round->acked_bytes += ack->acked_bytes;
-    round->receiver_rtt_ns = MIN(round->receiver_rtt_ns, ack->partial_rtt_ns);
-    rounds->min_receiver_rtt_ns = MIN(rounds->min_receiver_rtt_ns, ack->partial_rtt_ns);
-    if (ack->partial_rtt_ns != NEVER)
+    if (ack->partial_rtt_ns != NEVER) {
+        round->receiver_rtt_ns = MIN(round->receiver_rtt_ns, ack->partial_rtt_ns);
         round->max_receiver_rtt_ns = MAX(round->max_receiver_rtt_ns, ack->partial_rtt_ns);
-    time_share(rounds, stream, now_ns);
-}
-
-void rounds_note_loss(struct rounds *rounds)
-{
-    rounds->lost = rounds->now.lossy = true;
-    rounds->since_loss = 0;
+        rounds->min_receiver_rtt_ns = MIN(rounds->min_receiver_rtt_ns, ack->partial_rtt_ns);
+    }
+    sample_ack_rate(rounds, now_ns);
 }
 
 /* How fast the ACKs came while they were coming; 0 if there were too few to say. */
-static double ack_pace(const struct round_trip *round)
+static double ack_rate(const struct round_trip *round)
 {
     return round->rate_count >= 3 ? round->rates[round->rate_count / 2] : 0;
 }
@@ -96,23 +81,22 @@ static double ack_pace(const struct round_trip *round)
 static void learn_capacity(struct rounds *rounds)
 {
     if (!rounds->capacity_proven && rounds->now.rate_count > 3)
-        rounds->capacity = MAX(rounds->capacity, ack_pace(&rounds->now));
+        rounds->capacity = MAX(rounds->capacity, ack_rate(&rounds->now));
 }
 
 /* Whether even the quickest packet of the round had to wait behind others. */
-static bool has_standing_queue(struct rounds *rounds, const struct stream *stream, double rate,
-                               bool steady, int64_t sender_rtt_ns)
+static bool has_standing_queue(struct rounds *rounds, double rate, bool steady,
+                               int64_t sender_rtt_ns)
 {
     const struct round_trip *round = &rounds->now;
     if (round->receiver_rtt_ns == NEVER)
         return false;
     const int64_t base_ns = rounds->min_receiver_rtt_ns + sender_rtt_ns;
-    const int64_t queue_ns =
-        round->receiver_rtt_ns - rounds->min_receiver_rtt_ns +
-        (round->sender_rtt_ns == NEVER ? 0 : round->sender_rtt_ns - sender_rtt_ns);
+    const int64_t before_ns = round->sender_rtt_ns == NEVER ? sender_rtt_ns : round->sender_rtt_ns;
+    const int64_t queue_ns = round->receiver_rtt_ns + before_ns - base_ns;
     const int64_t spread_ns = round->max_receiver_rtt_ns - round->receiver_rtt_ns;
-    rounds->has_queued |= (queue_ns + spread_ns) * rate >= 2 * stream->mss;
-    const bool raised = queue_ns * rate >= 2 * stream->mss && queue_ns >= SHORT_PATH_NS / 2;
+    rounds->has_queued |= (queue_ns + spread_ns) * rate >= 2 * rounds->stream->mss;
+    const bool raised = queue_ns * rate >= 2 * rounds->stream->mss && queue_ns >= SHORT_PATH_NS / 2;
     const bool deep = queue_ns >= base_ns / 4;
     /* Jitter lifts the least RTT too, but by less than it spreads the others. */
     const bool plain = raised && (deep || (steady && queue_ns > 2 * spread_ns));
@@ -121,17 +105,16 @@ static bool has_standing_queue(struct rounds *rounds, const struct stream *strea
 }
 
 /*
- * A bottleneck is full when it has a standing queue, or when the flow runs at the pace to which
- * the bottleneck spreads out its bursts. A lasting queue shows that pace best.
+ * A bottleneck is full when it has a standing queue, or when the flow runs at the rate to which
+ * the bottleneck spreads out its bursts. A lasting queue shows that rate best.
  */
-static bool fills_link(struct rounds *rounds, const struct stream *stream, int64_t duration_ns,
-                       int64_t sender_rtt_ns)
+static bool fills_link(struct rounds *rounds, int64_t duration_ns, int64_t sender_rtt_ns)
 {
     const struct round_trip *round = &rounds->now;
-    const double rate = (double)round->bytes / duration_ns, pace = ack_pace(round);
+    const double rate = (double)round->bytes / duration_ns;
     const double acked_rate = (double)round->acked_bytes / duration_ns;
-    const bool steady = pace > 0 && acked_rate >= FULL_SHARE * pace;
-    const bool queued = has_standing_queue(rounds, stream, rate, steady, sender_rtt_ns);
+    const bool steady = ack_rate(round) > 0 && acked_rate >= FULL_SHARE * ack_rate(round);
+    const bool queued = has_standing_queue(rounds, rate, steady, sender_rtt_ns);
     learn_capacity(rounds);
     if (steady && queued && rounds->queued_rounds > 1) {
         rounds->capacity = acked_rate;
@@ -140,7 +123,7 @@ static bool fills_link(struct rounds *rounds, const struct stream *stream, int64
         rounds->capacity = MAX(rounds->capacity, acked_rate);
     }
     return queued || (rounds->capacity > 0 && rate >= FULL_SHARE * rounds->capacity &&
-                      round->bytes >= 4 * stream->mss);
+                      round->bytes >= 4 * rounds->stream->mss);
 }
 
 /* A flight that stays just under the window, at any scale that it may have, is no accident. */
@@ -155,9 +138,10 @@ static bool matches_at_some_scale(const struct stream *stream, int64_t flight_by
     return false;
 }
 
-static bool fills_window(const struct rounds *rounds, const struct stream *stream)
+static bool fills_window(const struct rounds *rounds)
 {
     const struct round_trip *round = &rounds->now;
+    const struct stream *stream = rounds->stream;
     const struct receive_window *window = &stream->window;
     if (!window->seen)
         return false;
@@ -167,14 +151,15 @@ static bool fills_window(const struct rounds *rounds, const struct stream *strea
     const bool filled = round->bytes * 2 >= offered &&
                         round->bytes + stream_segment_bytes(stream) > offered - offered / 8;
     /* A window that is closing was the limit if the flight is of its order. */
-    return round->blocked || filled || (window_is_reduced(window) && round->bytes >= window->bytes);
+    return round->window_full || filled ||
+           (window_is_reduced(window) && round->bytes >= window->bytes);
 }
 
 /* Neither the path nor the receiver was the limit, so the sender was. */
-static enum cause sender_cause(struct rounds *rounds, const struct stream *stream,
-                               int64_t duration_ns)
+static enum cause sender_cause(const struct rounds *rounds, int64_t duration_ns)
 {
     const struct round_trip *round = &rounds->now;
+    const struct stream *stream = rounds->stream;
     const bool plateau = rounds->since_peak >= PLATEAU_ROUNDS;
     if (round->ends_short && round->bytes < 2 * stream->mss)
         return CAUSE_ROUND_TRIPS;
@@ -188,35 +173,33 @@ static enum cause sender_cause(struct rounds *rounds, const struct stream *strea
     if (duration_ns < SHORT_PATH_NS)
         return CAUSE_UNKNOWN;
     /* Pacing spreads a flight evenly. A full send buffer lets it out in bursts. */
-    const double pace = ack_pace(round);
-    const bool paced = pace > 0 ? (double)round->acked_bytes / duration_ns >= FULL_SHARE * pace
-                                : stream->data_ns - round->start_ns > duration_ns / 3;
+    const bool paced = ack_rate(round) > 0 ? (double)round->acked_bytes / duration_ns >=
+                                                 FULL_SHARE * ack_rate(round)
+                                           : stream->data_ns - round->start_ns > duration_ns / 3;
     if (!plateau || paced)
         return CAUSE_CONGESTION_WINDOW;
     /* Jitter moves bytes between rounds, but the largest flights still show the window. */
-    const struct receive_window *window = &stream->window;
-    return window->basis != SCALE_AT_LEAST && rounds->peak_bytes >= window->largest_bytes * 7 / 8 &&
-                   round->bytes * 2 >= window->largest_bytes
-               ? CAUSE_RECEIVE_WINDOW
-               : CAUSE_SEND_BUFFER;
+    const int64_t window_bytes = stream->window.largest_bytes;
+    if (stream->window.basis != SCALE_AT_LEAST && rounds->peak_bytes >= window_bytes * 7 / 8 &&
+        round->bytes * 2 >= window_bytes)
+        return CAUSE_RECEIVE_WINDOW;
+    return CAUSE_SEND_BUFFER;
 }
 
-static void follow_peak(struct rounds *rounds, const struct stream *stream)
+static void follow_peak(struct rounds *rounds)
 {
     const int64_t bytes = rounds->now.bytes;
     /* Slow start leaves a window of twice the last full flight, which the next burst should use. */
     const bool opening = rounds->cause == CAUSE_SLOW_START || rounds->cause == CAUSE_IDLE_RESTART;
-    const int64_t shrunk_bytes = opening
-                                     ? MAX(rounds->flight_bytes * 3 / 2, rounds->peak_bytes * 2 / 3)
-                                     : rounds->peak_bytes * 2 / 3;
-    if (rounds->in_burst == 0 && rounds->idle_ns >= RESTART_IDLE_NS && !rounds->now.ends_short &&
-        bytes <= shrunk_bytes) {
+    if (rounds->in_burst == 0 && rounds->idle_ns >= RTO_MIN_NS && !rounds->now.ends_short &&
+        bytes <= MAX(opening ? rounds->flight_bytes * 3 / 2 : 0, rounds->peak_bytes * 2 / 3)) {
         rounds->restarted = true;
         rounds->lost = false;
         rounds->peak_bytes = 0;
     }
+    const bool grew = bytes > rounds->peak_bytes + rounds->stream->mss / 2;
     rounds->since_loss++;
-    rounds->since_peak = bytes > rounds->peak_bytes + stream->mss / 2 ? 0 : rounds->since_peak + 1;
+    rounds->since_peak = grew ? 0 : rounds->since_peak + 1;
     rounds->peak_bytes = MAX(rounds->peak_bytes, bytes);
 }
 
@@ -226,78 +209,77 @@ static void follow_peak(struct rounds *rounds, const struct stream *stream)
  */
 static bool has_longer_path(const struct rounds *rounds, int64_t duration_ns)
 {
-    const struct round_trip *round = &rounds->now;
-    return 2 * (double)round->bytes / duration_ns < rounds->best_rate &&
-           ack_pace(round) >= FULL_SHARE * rounds->best_rate;
+    return 2 * (double)rounds->now.bytes / duration_ns < rounds->best_rate &&
+           ack_rate(&rounds->now) >= FULL_SHARE * rounds->best_rate;
 }
 
-static enum cause round_cause(struct rounds *rounds, const struct stream *stream,
-                              int64_t duration_ns, int64_t sender_rtt_ns)
+static enum cause round_cause(struct rounds *rounds, int64_t duration_ns, int64_t sender_rtt_ns)
 {
     const struct round_trip *round = &rounds->now;
-    bool full = fills_link(rounds, stream, duration_ns, sender_rtt_ns == NEVER ? 0 : sender_rtt_ns);
-    const bool lacks_rtt = rounds_lack_rtt(stream, sender_rtt_ns);
+    const struct stream *stream = rounds->stream;
+    const bool hidden = flights_are_hidden(stream, sender_rtt_ns);
     const bool window_full =
-        !round->lossy && (lacks_rtt ? round->blocked && stream->window.basis != SCALE_AT_LEAST
-                                    : fills_window(rounds, stream));
-    full &= !(window_full && has_longer_path(rounds, duration_ns));
+        !round->lossy && (hidden ? round->window_full && stream->window.basis != SCALE_AT_LEAST
+                                 : fills_window(rounds));
+    const bool full = fills_link(rounds, duration_ns, sender_rtt_ns == NEVER ? 0 : sender_rtt_ns) &&
+                      !(window_full && has_longer_path(rounds, duration_ns));
     if (window_full && window_is_reduced(&stream->window) && !(full && rounds->capacity_proven))
         return CAUSE_RECEIVER_STALL;
-    if (round->app_limited_ns * 2 > duration_ns && !lacks_rtt && !rounds->queued_rounds &&
+    if (round->app_limited_ns * 2 > duration_ns && !hidden && !rounds->queued_rounds &&
         !window_full)
         return CAUSE_THINK_TIME;
     /* An even flow may be paced. Its first burst, a queue or a loss shows that it is not. */
+    const bool unpaced = stream->has_syn || rounds->has_queued || rounds->lost || window_full;
     if (full)
-        return stream->has_syn || rounds->has_queued || rounds->lost || window_full ? CAUSE_LINK
-                                                                                    : CAUSE_UNKNOWN;
+        return unpaced ? CAUSE_LINK : CAUSE_UNKNOWN;
     if (round->lossy)
         return CAUSE_LOSS;
-    /* A window that tunes itself keeps just ahead of slow start. */
+    /* An autotuned window keeps just ahead of slow start. */
     if (window_full && (rounds->since_peak || round->bytes < rounds->flight_bytes * 3 / 2 ||
                         stream->window.bytes <= round->window_bytes)) {
         histogram_add(&rounds->limits, MAX(round->window_bytes, 1));
         return CAUSE_RECEIVE_WINDOW;
     }
-    if (lacks_rtt)
+    if (hidden)
         return rounds->lost ? CAUSE_LOSS : CAUSE_UNKNOWN;
-    return sender_cause(rounds, stream, duration_ns);
+    return sender_cause(rounds, duration_ns);
 }
 
-enum cause rounds_finish(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
-                         int64_t sender_rtt_ns)
+enum cause rounds_finish(struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns)
 {
     const struct round_trip *round = &rounds->now;
-    follow_peak(rounds, stream);
-    rounds->cause = round_cause(rounds, stream, MAX(now_ns - round->start_ns, 1), sender_rtt_ns);
-    if (round->sender_rtt_ns != NEVER && has_longer_path(rounds, MAX(now_ns - round->start_ns, 1)))
-        rounds->min_sender_rtt_ns = round->sender_rtt_ns;
-    if (round->rate_count >= 3 && !round->lossy)
-        rounds->best_rate =
-            MAX(rounds->best_rate,
-                MIN(ack_pace(round), (double)round->bytes / MAX(now_ns - round->start_ns, 1)));
+    const int64_t duration_ns = MAX(now_ns - round->start_ns, 1);
+    follow_peak(rounds);
+    rounds->cause = round_cause(rounds, duration_ns, sender_rtt_ns);
+    if (round->sender_rtt_ns != NEVER) {
+        rounds->sender_rtt_ns = round->sender_rtt_ns;
+        if (has_longer_path(rounds, duration_ns))
+            rounds->min_sender_rtt_ns = round->sender_rtt_ns;
+    }
+    const double rate = MIN(ack_rate(round), (double)round->bytes / duration_ns);
+    if (!round->lossy)
+        rounds->best_rate = MAX(rounds->best_rate, rate);
     histogram_add(&rounds->flights, MAX(round->bytes, 1));
     rounds->flight_bytes = round->bytes;
-    if (round->sender_rtt_ns != NEVER)
-        rounds->sender_rtt_ns = round->sender_rtt_ns;
     rounds->in_burst++;
     return rounds->cause;
 }
 
-enum cause rounds_stop(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
-                       int64_t sender_rtt_ns, enum cause alone)
+enum cause rounds_stop(struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns,
+                       enum cause alone)
 {
     const struct round_trip *round = &rounds->now;
+    const struct stream *stream = rounds->stream;
     if (!rounds->open)
         return alone;
     const int64_t duration_ns = now_ns - round->start_ns;
+    const int64_t trip_ns = duration_ns + (sender_rtt_ns == NEVER ? 0 : sender_rtt_ns);
     enum cause cause = rounds->in_burst ? rounds->cause : alone;
     learn_capacity(rounds);
     if (round->app_limited_ns * 2 > duration_ns)
         cause = CAUSE_THINK_TIME;
-    else if (!rounds_lack_rtt(stream, sender_rtt_ns) && rounds->capacity > 0 &&
-             round->bytes >= 4 * stream->mss &&
-             round->bytes / rounds->capacity * 2 >
-                 duration_ns + (sender_rtt_ns == NEVER ? 0 : sender_rtt_ns))
+    else if (!flights_are_hidden(stream, sender_rtt_ns) && rounds->capacity > 0 &&
+             round->bytes >= 4 * stream->mss && round->bytes / rounds->capacity * 2 > trip_ns)
         cause = CAUSE_LINK; /* the flight took longer to serialise than to travel */
     else if (round->lossy && cause != CAUSE_LINK)
         cause = CAUSE_LOSS;

@@ -1,7 +1,10 @@
 /*
- * What limited a stream while data flowed, judged one round trip at a time. A round begins with a
- * segment, and ends with the first one that the sender can have sent after hearing its ACK. The
- * bytes between are then the sender's flight, wherever the capture was taken.
+ * What limited a stream while data flowed, one round trip at a time. A round begins with a segment,
+ * and ends with the first one that the sender can have sent after receiving its ACK. The bytes
+ * between are then the sender's flight, wherever the capture was taken.
+ *
+ * The sender's RTT is the partial RTT from the capture point to the sender and back, and the
+ * receiver's is the other part. An argument `sender_rtt_ns` is the least of the former, or NEVER.
  */
 #pragma once
 
@@ -10,74 +13,67 @@
 #include "model/cause.h"
 
 #define ROUND_RATES 15
+/* Linux's least RTO. No stack restarts slow start after a shorter pause. */
+#define RTO_MIN_NS (200 * NS_PER_MS)
 
 struct round_trip {
     int64_t start_ns, start;
     int64_t answered_ns; /* when its first byte was acknowledged; NEVER until then */
     int64_t bytes, acked_bytes;
-    int64_t window_bytes;                   /* on offer as it began */
-    int64_t receiver_rtt_ns, sender_rtt_ns; /* the least samples of the two parts of the RTT */
+    int64_t window_bytes;                   /* as it began */
+    int64_t sender_rtt_ns, receiver_rtt_ns; /* the least samples */
     int64_t max_receiver_rtt_ns;
-    int64_t app_limited_ns; /* spent waiting for the program to write */
-    bool blocked, lossy;
-    bool ends_short; /* the latest segment was not full */
-    /* The pace of ACKs, over equal shares of the flight. */
-    float rates[ROUND_RATES];
+    int64_t app_limited_ns;
+    bool window_full, lossy;
+    bool ends_short;          /* the latest segment was not full */
+    float rates[ROUND_RATES]; /* of ACKs, over equal parts of the flight; sorted */
     uint8_t rate_count;
 };
 
 struct rounds {
+    const struct stream *stream;
     struct round_trip now;
     bool open;
-    uint32_t in_burst; /* rounds finished since the stream last stood still */
+    uint32_t in_burst; /* rounds finished since the stream was last silent */
     enum cause cause;  /* of the latest of them */
     int64_t idle_ns;   /* before this burst */
     int64_t flight_bytes, peak_bytes;
     uint32_t since_peak, since_loss; /* in rounds */
     bool lost, restarted;
-    int64_t min_receiver_rtt_ns; /* the least reach of data, which takes longer than a SYN */
-    int64_t sender_rtt_ns;       /* the sender's part of the RTT of late, with its queue */
-    int64_t min_sender_rtt_ns;   /* the least since the path grew longer; 0 if it has not */
+    int64_t min_receiver_rtt_ns; /* of data, which takes longer than a SYN */
+    int64_t sender_rtt_ns;       /* of late, with its queue */
+    int64_t min_sender_rtt_ns;   /* since the path grew longer; 0 if it has not */
     double capacity;             /* of the bottleneck in bytes a nanosecond; 0 if unknown */
     double best_rate;            /* of a whole round, likewise */
     bool capacity_proven;
     bool has_queued;                  /* any packet, ever */
     uint32_t queued_rounds;           /* in a row, up to the latest */
-    int64_t share_ns, share_bytes;    /* the share of the flight that is being timed */
+    int64_t part_ns, part_start;      /* the part of the flight whose ACKs are being timed */
     struct histogram flights, limits; /* in bytes; the latter of windows that were the limit */
 };
 
-struct rounds rounds_new(void);
-void rounds_clear(struct rounds *rounds);
-
-/*
- * Throughout, `near_ns` is the least time from the point of capture to the sender and back, or
- * NEVER. Close to the receiver and without it, flights do not show, and rounds have a fixed length.
- */
-static inline bool rounds_lack_rtt(const struct stream *stream, int64_t sender_rtt_ns)
+/* Close to the receiver and without the sender's RTT. Rounds then have a fixed length. */
+static inline bool flights_are_hidden(const struct stream *stream, int64_t sender_rtt_ns)
 {
     return sender_rtt_ns == NEVER && stream->partial_rtt_ns < 2 * NS_PER_MS;
 }
 
-static inline bool rounds_is_due(const struct rounds *rounds, const struct stream *stream,
-                                 int64_t now_ns, int64_t sender_rtt_ns)
+static inline bool rounds_is_due(const struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns)
 {
-    const int64_t wait_ns = rounds_lack_rtt(stream, sender_rtt_ns) ? 200 * NS_PER_MS
-                            : sender_rtt_ns == NEVER               ? 0
-                                                     : sender_rtt_ns - sender_rtt_ns / 32;
-    return rounds->open && rounds->now.answered_ns != NEVER &&
-           now_ns - rounds->now.answered_ns >= wait_ns;
+    if (rounds->now.answered_ns == NEVER || !rounds->open)
+        return false;
+    const int64_t since_ns = now_ns - rounds->now.answered_ns;
+    if (sender_rtt_ns != NEVER)
+        return since_ns >= sender_rtt_ns - sender_rtt_ns / 32;
+    return !flights_are_hidden(rounds->stream, NEVER) || since_ns >= 200 * NS_PER_MS;
 }
 
-/* Begins a round with the segment at `start`. */
-void rounds_begin(struct rounds *rounds, const struct stream *stream, int64_t start,
-                  int64_t now_ns);
-void rounds_ack(struct rounds *rounds, const struct stream *stream, const struct ack_result *ack,
-                int64_t now_ns);
-void rounds_note_loss(struct rounds *rounds);
-/* Ends a round that another follows at once, and judges it. */
-enum cause rounds_finish(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
-                         int64_t sender_rtt_ns);
-/* Ends the burst, and judges its last round; `alone` is the cause if it fitted into one. */
-enum cause rounds_stop(struct rounds *rounds, const struct stream *stream, int64_t now_ns,
-                       int64_t sender_rtt_ns, enum cause alone);
+/* `rounds` is zeroed. It borrows the stream. */
+void rounds_init(struct rounds *rounds, const struct stream *stream);
+void rounds_begin(struct rounds *rounds, const struct segment *first);
+void rounds_ack(struct rounds *rounds, const struct ack_result *ack, int64_t now_ns);
+/* Ends a round that another follows at once, and gives its cause. */
+enum cause rounds_finish(struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns);
+/* Ends the burst, and gives the cause of its last round: `alone`, if it fitted into one. */
+enum cause rounds_stop(struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns,
+                       enum cause alone);

@@ -1,6 +1,5 @@
 #include "capture/read/decode.h"
 
-#include "base/memory.h"
 #include "capture/read/input.h"
 
 #include <linux/if_ether.h>
@@ -199,8 +198,8 @@ static uint32_t pass_ip_payload(struct frame_cursor *c, uint32_t protocol)
 /* In whole words, as the tracker reads it: the processor stalls on a load of several stores. */
 static inline void set_ipv4(struct tcp_endpoint *end, const uint8_t *address)
 {
-    const uint64_t tokens[2] = {htole64(load_u32(address, false)), 0};
-    memcpy(end->address, tokens, sizeof(tokens));
+    end->words[0] = htole64(load_u32(address, false));
+    end->words[1] = 0;
     end->family = AF_INET;
 }
 

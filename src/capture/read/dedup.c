@@ -2,16 +2,9 @@
 
 #include "base/memory.h"
 
-#include <stdlib.h>
-
 /* So many lines like the first ones are the trace beginning anew, even with nothing between. */
 #define RESTART_LINES 8
 #define MAX_PROBES 64
-
-void dedup_clear(struct dedup *dedup)
-{
-    free(dedup->lines);
-}
 
 void dedup_add_line(struct dedup *dedup, bool after_prose, bool earlier)
 {
@@ -20,14 +13,7 @@ void dedup_add_line(struct dedup *dedup, bool after_prose, bool earlier)
         (struct dedup_line){.after_prose = after_prose, .earlier = earlier};
 }
 
-void dedup_digest(struct dedup *dedup, uint64_t value)
-{
-    uint64_t *digest = &dedup->lines[dedup->count - 1].digest;
-    *digest = (*digest ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    *digest ^= *digest >> 32;
-}
-
-/* How many lines from `later` on, within its passage, equal those from `first` on. */
+/* How many lines from `later` on, within its excerpt, equal those from `first` on. */
 static size_t match(const struct dedup *dedup, size_t first, size_t later, size_t limit)
 {
     const struct dedup_line *lines = dedup->lines;

@@ -1,4 +1,4 @@
-/* A file or pipe, gzipped or not, read through one buffer with look-ahead. */
+/* A file or pipe, compressed or not, read through one buffer with look-ahead. */
 #pragma once
 
 #include "base/memory.h"
@@ -7,11 +7,18 @@
 #include <string.h>
 
 struct input {
-    struct gzFile_s *file;
     uint8_t *buffer;
     size_t capacity, start, end;
     uint64_t offset;  /* of buffer[start] in the uncompressed content */
     char damage[160]; /* why reading ended early; empty if it did not */
+    struct gzFile_s *file;
+    bool at_end; /* of the file */
+
+    struct archive *archive; /* NULL unless libarchive decompresses it */
+    const char *compression;
+    uint8_t *packed;      /* libarchive's input */
+    const uint8_t *block; /* what is left of its latest output */
+    size_t packed_bytes, block_bytes;
 };
 
 /* "-" is standard input. */
@@ -28,6 +35,12 @@ static inline const uint8_t *input_peek(struct input *input, size_t bytes)
     if (input->end - input->start < bytes && input_fill(input, bytes) < bytes)
         return NULL;
     return input->buffer + input->start;
+}
+
+static inline bool input_starts_with(struct input *input, const char *magic)
+{
+    const uint8_t *start = input_peek(input, strlen(magic));
+    return start && memcmp(start, magic, strlen(magic)) == 0;
 }
 
 /* Passes bytes that were peeked at. */

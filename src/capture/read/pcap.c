@@ -1,10 +1,5 @@
 #include "capture/read/pcap.h"
 
-#include "base/clock.h"
-#include "base/json.h"
-
-#include <inttypes.h>
-
 #define FILE_HEADER_BYTES 24
 
 struct pcap_format {
@@ -35,23 +30,13 @@ bool pcap_recognises(struct input *input)
     return find_format(input, &big_endian) != NULL;
 }
 
-void pcap_warn_stopped(const struct input *input, struct tracker *tracker, bool damaged)
-{
-    json_append_textf(tracker_warnings(tracker),
-                      "the file is %s at byte %" PRIu64 "; the results cover the packets before it",
-                      damaged ? "damaged" : "cut off in mid-packet",
-                      (uint64_t)tracker_quote(tracker, "read_bytes", input->offset));
-}
-
-void pcap_read_all(struct input *input, struct tracker *tracker)
+bool pcap_read(struct input *input, struct tracker *tracker)
 {
     bool big = false;
     const struct pcap_format *format = find_format(input, &big);
     const uint8_t *at = input_peek(input, FILE_HEADER_BYTES);
-    if (!format || !at) {
-        pcap_warn_stopped(input, tracker, false);
-        return;
-    }
+    if (!format || !at)
+        return true;
     /* Before version 2.4 the two lengths could come in either order. */
     const bool unordered = load_u16(at + 4, big) == 2 && load_u16(at + 6, big) < 4;
     struct captured_frame frame = {.link_type = load_u32(at + 20, big) & 0xffff};
@@ -62,10 +47,8 @@ void pcap_read_all(struct input *input, struct tracker *tracker)
         frame.time_ns = load_u32(at, big) * NS_PER_S + load_u32(at + 4, big) * format->tick_ns;
         frame.captured_bytes = unordered ? MIN(first, second) : first;
         frame.wire_bytes = MAX(first, second);
-        if (frame.captured_bytes > PCAP_MAX_RECORD_BYTES) {
-            pcap_warn_stopped(input, tracker, true);
-            return;
-        }
+        if (frame.captured_bytes > PCAP_MAX_RECORD_BYTES)
+            return false;
         const size_t record_bytes = format->record_header_bytes + frame.captured_bytes;
         at = input_peek(input, record_bytes);
         if (!at)
@@ -74,6 +57,5 @@ void pcap_read_all(struct input *input, struct tracker *tracker)
         tracker_add_frame(tracker, &frame);
         input_skip(input, record_bytes);
     }
-    if (input_peek(input, 1))
-        pcap_warn_stopped(input, tracker, false);
+    return true;
 }

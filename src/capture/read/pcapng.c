@@ -1,9 +1,5 @@
 #include "capture/read/pcap.h"
 
-#include "base/clock.h"
-
-#include <stdlib.h>
-
 #define BYTE_ORDER_MAGIC 0x1a2b3c4d
 #define MAX_INTERFACES 65536
 
@@ -83,7 +79,7 @@ static int64_t time_of(const struct pcapng_interface *interface, uint64_t ticks)
     const uint64_t ns = interface->tick_ns
                             ? ticks * interface->tick_ns
                             : ticks / rate * NS_PER_S + (uint64_t)(1e9 * (ticks % rate) / rate);
-    return (ns + interface->offset_s * NS_PER_S) % TRACKER_MAX_TIME_NS;
+    return (ns + interface->offset_s * NS_PER_S) % SEGMENT_MAX_TIME_NS;
 }
 
 static bool add_packet(struct pcapng_section *section, uint32_t type, const uint8_t *body,
@@ -125,7 +121,7 @@ static bool add_block(struct pcapng_section *section, const uint8_t *block, size
     return type != BLOCK_INTERFACE || add_interface(section, block + 8, bytes - 12);
 }
 
-void pcapng_read_all(struct input *input, struct tracker *tracker)
+bool pcapng_read(struct input *input, struct tracker *tracker)
 {
     struct pcapng_section section = {0};
     bool damaged = false;
@@ -143,7 +139,6 @@ void pcapng_read_all(struct input *input, struct tracker *tracker)
         if (!damaged)
             input_skip(input, bytes);
     }
-    if (input_peek(input, 1))
-        pcap_warn_stopped(input, tracker, damaged);
     free(section.interfaces);
+    return !damaged;
 }

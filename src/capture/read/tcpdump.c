@@ -1,7 +1,6 @@
 #include "capture/read/tcpdump.h"
 
 #include "base/format.h"
-#include "base/json.h"
 #include "capture/read/dedup.h"
 #include "capture/read/tcpdump_address.h"
 #include "capture/read/tcpdump_header.h"
@@ -28,7 +27,8 @@ struct tcpdump_reader {
     struct tracker *tracker;  /* NULL during the survey of the timestamps */
     enum timestamp_form form; /* that of the TCP packets; other numbers are prose */
     struct text_clock clock;
-    json_t *services; /* ports by name, as far as looked up */
+    struct arena *arena;
+    struct interned_name *names;
     const char *text;
     size_t width; /* of the longest line */
     struct {
@@ -87,8 +87,8 @@ static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, s
     } else if (!readable || (reader->form != TIMESTAMP_NONE && !preamble->stamped)) {
         reader->unreadable++;
     } else {
-        address_read(reader->tracker, reader->services, preamble->hosts[0], from, &segment.from);
-        address_read(reader->tracker, reader->services, preamble->hosts[1], to, &segment.to);
+        address_read(reader->arena, &reader->names, preamble->hosts[0], from, &segment.from);
+        address_read(reader->arena, &reader->names, preamble->hosts[1], to, &segment.to);
         tracker_add_segment(reader->tracker, &segment);
         reader->segments++;
     }
@@ -204,40 +204,35 @@ static enum timestamp_form find_form(const char *text)
     return form;
 }
 
-static struct source_defects defects_of(const struct tcpdump_reader *reader)
+static struct text_defects defects_of(const struct tcpdump_reader *reader)
 {
     const uint64_t lost = reader->survey.cut + (reader->survey.cropped ? reader->survey.open : 0);
-    return (struct source_defects){.many_lost = lost > 1 && lost * 10 > reader->survey.lines,
-                                   .intervals =
-                                       text_clock_has_intervals(&reader->clock, reader->form),
-                                   .untimed = reader->form == TIMESTAMP_NONE};
+    return (struct text_defects){.many_cut = lost > 1 && lost * 10 > reader->survey.lines,
+                                 .intervals =
+                                     text_clock_has_intervals(&reader->clock, reader->form),
+                                 .untimed = reader->form == TIMESTAMP_NONE};
 }
 
-static void warn(const struct tcpdump_reader *reader, json_t *warnings)
+static void warn(const struct tcpdump_reader *reader, struct texts *warnings)
 {
-    if (reader->unreadable)
-        json_append_textf(
-            warnings, "packets left out because their lines are incomplete: %s",
-            format_count(tracker_quote(reader->tracker, "incomplete_packets", reader->unreadable))
-                .text);
-    if (reader->repeated)
-        json_append_textf(
-            warnings, "packets left out because the text gives them twice: %s",
-            format_count(tracker_quote(reader->tracker, "repeated_packets", reader->repeated))
-                .text);
+    tracker_warn(reader->tracker, "packets left out because their lines are incomplete",
+                 "incomplete_packets", reader->unreadable);
+    tracker_warn(reader->tracker, "packets left out because the text gives them twice",
+                 "repeated_packets", reader->repeated);
     if (reader->form == TIMESTAMP_CLOCK && text_clock_is_ambiguous(&reader->clock))
-        json_append_textf(warnings,
-                          "the times may be a running clock or the intervals of tcpdump -ttt, and "
-                          "were read as %s; give more lines or use -tt",
-                          text_clock_has_intervals(&reader->clock, reader->form) ? "intervals"
-                                                                                 : "a clock");
+        texts_addf(reader->arena, warnings,
+                   "the times may be a running clock or the intervals of tcpdump -ttt, and "
+                   "were read as %s; give more lines or use -tt",
+                   text_clock_has_intervals(&reader->clock, reader->form) ? "intervals"
+                                                                          : "a clock");
     if (reader->form == TIMESTAMP_NONE)
-        json_append_textf(warnings,
-                          "no times were found before the packets, so only counts can be given; "
-                          "run tcpdump without -t, and leave each time as it prints it");
+        texts_addf(reader->arena, warnings,
+                   "no times were found before the packets, so only counts can be given; "
+                   "run tcpdump without -t, and leave each time as it prints it");
 }
 
-bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err)
+bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
+                  const struct tracker_options *options, struct error *err)
 {
     size_t lines = 0;
     for (const char *end = text; *(end += strcspn(end, "\r\n")); end++)
@@ -246,19 +241,19 @@ bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err)
                         format_count(MAX_LINES).text);
     tokens_clean(text);
     const size_t width = unwrap_lines(text);
-    json_auto_t *services = json_object();
     struct tcpdump_reader reader = {.form = find_form(text),
-                                    .services = services,
+                                    .arena = arena,
                                     .text = text,
                                     .width = width,
                                     .survey.line_end = text};
     read_text(&reader, text);
-    const struct source_defects defects = defects_of(&reader);
-    tracker_set_defects(tracker, defects);
-    dedup_find(&reader.dedup, defects.intervals);
-    reader.tracker = tracker;
+    struct tracker_options tracking = *options;
+    tracking.defects = defects_of(&reader);
+    dedup_find(&reader.dedup, tracking.defects.intervals);
+    AUTO(tracker) *tracker = reader.tracker = tracker_create(arena, analysis, &tracking);
     read_text(&reader, text);
-    dedup_clear(&reader.dedup);
+    free(reader.dedup.lines);
+    HASH_CLEAR(hh, reader.names);
     if (!reader.segments && reader.terse)
         return fail(err, STATUS_USAGE, "tcpdump -q leaves out what is needed; run it without -q");
     if (!reader.segments && reader.unreadable)
@@ -268,6 +263,8 @@ bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err)
         return fail(err, STATUS_USAGE,
                     "this is not pcap, pcapng or iperf3's JSON, and holds no TCP packet as "
                     "tcpdump prints them");
-    warn(&reader, tracker_warnings(tracker));
+    analysis->source.kind = INPUT_TCPDUMP_TEXT;
+    warn(&reader, &analysis->warnings);
+    tracker_finish(tracker);
     return true;
 }

@@ -4,4 +4,5 @@
 #include "capture/tcp/tracker.h"
 
 /* `text` is decoded, and is changed. Fails if it holds no TCP packet. */
-bool tcpdump_read_all(char *text, struct tracker *tracker, struct error *err);
+bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
+                  const struct tracker_options *options, struct error *err);

@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <string.h>
 
 #define MAX_NAME 320
 
@@ -21,23 +20,34 @@ bool address_is_extension_header(struct token token)
            token_is(token, "srcrt") || strncmp(token.text, "AH(", 3) == 0;
 }
 
-static uint32_t port_of(json_t *services, const char *text)
+static struct interned_name *intern(struct arena *arena, struct interned_name **names,
+                                    const char *text)
+{
+    struct interned_name *name;
+    HASH_FIND_STR(*names, text, name);
+    if (!name) {
+        name = arena_alloc(arena, 1, sizeof(*name));
+        name->text = arena_strdup(arena, text);
+        name->port = UINT16_MAX + 1 + HASH_COUNT(*names); /* unless it is a known service */
+        HASH_ADD_KEYPTR(hh, *names, name->text, strlen(text), name);
+    }
+    return name;
+}
+
+static uint32_t port_of(struct arena *arena, struct interned_name **names, const char *text)
 {
     const char *at = text;
     uint64_t number;
     if (parse_digits(&at, &number) && !*at && number <= UINT16_MAX)
         return number;
-    if (!json_object_get(services, text)) {
-        const struct servent *service = getservbyname(text, "tcp");
-        const json_int_t made_up = UINT16_MAX + 1 + json_object_size(services);
-        json_object_set_new_nocheck(services, text,
-                                    json_integer(service ? ntohs(service->s_port) : made_up));
-    }
-    return json_integer_value(json_object_get(services, text));
+    struct interned_name *name = intern(arena, names, text);
+    const struct servent *service = name->resolved ? NULL : getservbyname(text, "tcp");
+    name->resolved = true;
+    return name->port = service ? ntohs(service->s_port) : name->port;
 }
 
-void address_read(struct tracker *tracker, json_t *services, struct token host, struct token token,
-                  struct tcp_endpoint *end)
+void address_read(struct arena *arena, struct interned_name **names, struct token host,
+                  struct token token, struct tcp_endpoint *end)
 {
     char text[2 * MAX_NAME];
     size_t used = MIN(host.length, MAX_NAME - 1);
@@ -49,10 +59,12 @@ void address_read(struct tracker *tracker, json_t *services, struct token host, 
     memcpy(text + used, token.text, length);
     text[used + length] = '\0';
     char *dot = strrchr(text, '.');
-    end->port = port_of(services, dot + 1);
+    end->port = port_of(arena, names, dot + 1);
     if (end->port <= UINT16_MAX) /* else the service's name stays with the host's */
         *dot = '\0';
     end->family = strchr(text, ':') ? AF_INET6 : AF_INET;
-    if (inet_pton(end->family, text, end->address) != 1)
-        tracker_name(tracker, text, end);
+    if (inet_pton(end->family, text, end->address) != 1) {
+        end->family = AF_UNSPEC;
+        end->name = intern(arena, names, text)->text;
+    }
 }

@@ -1,7 +1,8 @@
 #include "capture/read/tcpdump_time.h"
 
 #include "base/clock.h"
-#include "capture/tcp/tracker.h"
+#include "base/memory.h"
+#include "capture/tcp/segment.h"
 
 #include <string.h>
 
@@ -145,12 +146,12 @@ int64_t text_clock_time_ns(struct text_clock *clock, const struct timestamp *sta
 {
     if (text_clock_has_intervals(clock, stamp->form)) {
         const int64_t sum_ns = clock->base_ns + (stamp->minus ? -stamp->ns : stamp->ns);
-        return clock->base_ns = MAX(sum_ns, 0) % TRACKER_MAX_TIME_NS;
+        return clock->base_ns = MAX(sum_ns, 0) % SEGMENT_MAX_TIME_NS;
     }
     if (clock->running && stamp->form == TIMESTAMP_CLOCK && !stamp->dated &&
         clock->previous_ns - stamp->ns > NS_PER_DAY / 2)
-        clock->base_ns = (clock->base_ns + NS_PER_DAY) % TRACKER_MAX_TIME_NS; /* midnight */
+        clock->base_ns = (clock->base_ns + NS_PER_DAY) % SEGMENT_MAX_TIME_NS; /* midnight */
     clock->running = true;
     clock->previous_ns = stamp->ns;
-    return (clock->base_ns + stamp->ns) % TRACKER_MAX_TIME_NS;
+    return (clock->base_ns + stamp->ns) % SEGMENT_MAX_TIME_NS;
 }

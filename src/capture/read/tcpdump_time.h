@@ -20,7 +20,7 @@ struct timestamp {
 /* Takes a timestamp if the words begin with one, past what grep or diff puts before a line. */
 bool timestamp_take(struct tokens *tokens, struct timestamp *stamp);
 
-/* Turns a text's stamps into times. Show it every stamp first, then ask for each in turn. */
+/* Turns a text's timestamps into times. Show it all of them first, then ask for each in turn. */
 struct text_clock {
     uint64_t count, rises, drops;
     uint64_t falls; /* drops by more than half */
@@ -30,8 +30,8 @@ struct text_clock {
 };
 
 void text_clock_survey(struct text_clock *clock, const struct timestamp *stamp);
-/* Whether stamps of this form are each the time since the packet before. */
+/* Whether those of this form are each the time since the packet before. */
 bool text_clock_has_intervals(const struct text_clock *clock, enum timestamp_form form);
-/* The stamps fit both a running clock and intervals. */
+/* They fit both a running clock and intervals. */
 bool text_clock_is_ambiguous(const struct text_clock *clock);
 int64_t text_clock_time_ns(struct text_clock *clock, const struct timestamp *stamp);

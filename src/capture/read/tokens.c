@@ -24,8 +24,7 @@ void tokens_clean(char *text)
     *out = '\0';
 }
 
-/* Passes the marks of quotation: ">", "|", "#", a diff's "+" and "&gt;", and initials, as in "HE>".
- */
+/* Passes quotation marks: ">", "|", "#", a diff's "+", "&gt;", and initials, as in "HE>". */
 static const char *pass_marks(const char *at, bool starts_line)
 {
     const size_t initials = strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");

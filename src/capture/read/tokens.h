@@ -1,5 +1,5 @@
 /*
- * The words of pasted text, without what mail adds: quotation marks, indentation and line breaks.
+ * The tokens of pasted text, without what mail adds: quotation marks, indentation and line breaks.
  * tcpdump's own ">" goes too, since after wrapping nothing tells it from a quotation mark.
  */
 #pragma once
@@ -24,7 +24,7 @@ struct tokens {
 void tokens_clean(char *text);
 
 struct tokens tokens_begin(const char *text);
-/* Returns the present word, and moves to the next. */
+/* Returns the present token, and moves to the next. */
 struct token tokens_take(struct tokens *tokens);
 
 static inline bool token_ends_with_colon(struct token token)
@@ -32,7 +32,7 @@ static inline bool token_ends_with_colon(struct token token)
     return token.length > 1 && token.text[token.length - 1] == ':';
 }
 
-/* A comma or colon after the word is ignored. */
+/* A comma or colon after the token is ignored. */
 bool token_is(struct token token, const char *text);
 /* Reads digits at *at, which it moves past them. False if there are none, or too many. */
 bool parse_digits(const char **at, uint64_t *value);

@@ -1,7 +1,5 @@
 #include "capture/tcp/connection.h"
 
-#include "base/memory.h"
-
 static int guess_client(const struct segment *first)
 {
     if (first->flags & SEGMENT_SYN)
@@ -9,28 +7,40 @@ static int guess_client(const struct segment *first)
     return first->from.port < first->to.port;
 }
 
-struct tcp_connection connection_new(uint64_t index, const struct segment *first, int64_t origin_ns)
+struct tcp_connection *connection_create(const struct segment *first)
 {
-    return (struct tcp_connection){.index = index,
-                                   .ends = {first->from, first->to},
-                                   .start_ns = first->time_ns - origin_ns,
-                                   .clock_ns = first->time_ns,
-                                   .streams = {stream_new(), stream_new()},
-                                   .classifier = classify_new(guess_client(first)),
-                                   .edges = {{INT64_MAX, 0}, {INT64_MAX, 0}}};
+    struct tcp_connection *connection = xcalloc(1, sizeof(*connection));
+    connection->clock_ns = first->time_ns;
+    for (int side = 0; side < 2; side++) {
+        connection->ends[side] = first->ends[side];
+        connection->edges[side].position = INT64_MAX;
+        stream_init(&connection->streams[side]);
+    }
+    classify_init(&connection->classifier, connection->streams, guess_client(first));
+    return connection;
 }
 
-void connection_clear(struct tcp_connection *connection)
+void connection_drop_plots(struct tcp_connection *connection)
 {
     for (int side = 0; side < 2; side++) {
-        stream_clear(&connection->streams[side]);
-        histogram_clear(&connection->rtts[side]);
-        plot_clear(&connection->plots[side]);
+        free(connection->plots[side].slots);
+        connection->plots[side] = (struct plot){0};
     }
-    classify_clear(&connection->classifier);
 }
 
-size_t connection_heap_bytes(const struct tcp_connection *connection)
+void connection_free(struct tcp_connection *connection)
+{
+    for (int side = 0; side < 2; side++) {
+        free(connection->streams[side].holes);
+        free(connection->streams[side].retrans.list);
+        histogram_clear(&connection->rtts[side]);
+    }
+    connection_drop_plots(connection);
+    classify_clear(&connection->classifier);
+    free(connection);
+}
+
+size_t connection_bytes(const struct tcp_connection *connection)
 {
     const struct packet_classifier *pc = &connection->classifier;
     /* Each stall may also have taken a bucket in four histograms. */
@@ -38,16 +48,16 @@ size_t connection_heap_bytes(const struct tcp_connection *connection)
                    pc->transactions.capacity;
     for (int side = 0; side < 2; side++)
         items += connection->rtts[side].capacity + connection->streams[side].hole_capacity +
-                 2 * (size_t)connection->streams[side].retrans.capacity +
+                 2 * connection->streams[side].retrans.capacity +
                  pc->rounds[side].flights.capacity + pc->rounds[side].limits.capacity;
-    return items * sizeof(struct span); /* buckets and holes are of that size too */
+    return sizeof(*connection) + items * sizeof(struct span); /* buckets and holes are as large */
 }
 
 bool connection_is_superseded(const struct tcp_connection *connection, int side,
                               const struct segment *segment)
 {
     const struct stream *stream = &connection->streams[side];
-    if (oow_ports_reused(&connection->oow))
+    if (connection->oow.in_a_row >= OOW_REUSE_PACKETS)
         return true;
     if (!(segment->flags & SEGMENT_SYN) || segment->flags & SEGMENT_RST)
         return false;
@@ -63,11 +73,13 @@ bool connection_is_superseded(const struct tcp_connection *connection, int side,
 static void keep_time(struct tcp_connection *connection, struct segment *segment)
 {
     const int64_t step_ns = segment->time_ns - connection->clock_ns - connection->now_ns;
-    if (step_ns >= 0)
+    if (step_ns >= 0) {
         connection->now_ns = MIN(connection->now_ns + step_ns, INT64_MAX / 8);
-    else if (step_ns < -NS_PER_S)
-        connection->clock_ns = segment->time_ns - connection->now_ns;
-    connection->backward_steps += step_ns < -NS_PER_MS;
+    } else {
+        connection->backward_steps += step_ns < -NS_PER_MS;
+        if (step_ns < -NS_PER_S)
+            connection->clock_ns = segment->time_ns - connection->now_ns;
+    }
     segment->time_ns = connection->now_ns;
 }
 
@@ -77,24 +89,13 @@ static void take_syn(struct tcp_connection *connection, int side, const struct s
     own->syn_retrans.rejected = stream_is_syn_sent(own) && connection->oow.after_syn;
     connection->met_old_connection |= own->syn_retrans.rejected;
     connection->oow.after_syn = false;
+    const enum cause wait = own->has_syn ? CAUSE_LOSS : CAUSE_ROUND_TRIPS;
     classify_handshake(&connection->classifier, segment->time_ns,
-                       own->syn_retrans.rejected ? CAUSE_UNKNOWN
-                       : own->has_syn            ? CAUSE_LOSS
-                                                 : CAUSE_ROUND_TRIPS,
-                       false);
+                       own->syn_retrans.rejected ? CAUSE_UNKNOWN : wait, false);
     peer->mss_option = segment->mss;
     if (own->mss_option && segment->mss)
         own->mss_option = peer->mss_option = MIN(own->mss_option, segment->mss);
-    window_advertise_in_syn(&peer->window, segment->window);
-    /* Scaling needs the option from both ends, and a SYN-ACK has it only if the SYN did. */
-    if (segment->has_window_scale) {
-        peer->window.scale = MIN(segment->window_scale, WINDOW_MAX_SCALE);
-        peer->window.basis = SCALE_NEGOTIATED;
-    } else if (!segment->options_cut) {
-        own->window.scale = peer->window.scale = 0;
-        own->window.unscaled = peer->window.unscaled = true;
-        own->window.basis = peer->window.basis = SCALE_NEGOTIATED;
-    }
+    window_take_syn(&peer->window, &own->window, segment);
 }
 
 /*
@@ -102,52 +103,43 @@ static void take_syn(struct tcp_connection *connection, int side, const struct s
  * the one before. More than a round trip of that was a pause. The ACK of a `small` message may
  * have been delayed, which earns it no more weight.
  */
-static void add_rtt(struct tcp_connection *connection, int side, int64_t rtt_ns, int64_t now_ns,
-                    bool small)
+static void add_rtt(struct tcp_connection *connection, int side, int64_t rtt_ns, bool small)
 {
-    int64_t weight_ns = small ? MIN(rtt_ns, connection_rtt_ns(connection)) : rtt_ns;
+    const struct stream *streams = connection->streams;
+    int64_t weight_ns = small ? MIN(rtt_ns, streams_rtt_ns(&streams[0], &streams[1])) : rtt_ns;
     if (connection->rtts[side].count)
         weight_ns = MIN(MIN(weight_ns, connection->sampled[side].rtt_ns),
-                        now_ns - connection->sampled[side].time_ns);
+                        connection->now_ns - connection->sampled[side].time_ns);
     histogram_add_weighted(&connection->rtts[side], seconds_of(rtt_ns), MAX(weight_ns, 1));
-    connection->sampled[side].time_ns = now_ns;
+    connection->sampled[side].time_ns = connection->now_ns;
     connection->sampled[side].rtt_ns = rtt_ns;
 }
 
+/* `side` sent what the segment acknowledges. */
 static void take_ack(struct tcp_connection *connection, int side, const struct segment *segment)
 {
-    struct stream *streams = connection->streams, *stream = &streams[side];
-    const struct receive_window before = stream->window;
-    const bool handshaking = stream->has_syn && !stream->syn_acked;
+    struct stream *stream = &connection->streams[side];
+    struct packet_classifier *pc = &connection->classifier;
+    const bool handshaking = !stream->syn_acked && stream->has_syn;
     const struct ack_result ack = stream_ack(stream, segment);
     if (handshaking && !(segment->flags & SEGMENT_SYN))
-        classify_handshake(&connection->classifier, segment->time_ns, CAUSE_ROUND_TRIPS, true);
-    classify_ack(&connection->classifier, streams, side, &ack, &before, segment->time_ns);
+        classify_handshake(pc, segment->time_ns, CAUSE_ROUND_TRIPS, true);
+    if (pc->active != !side)
+        classify_ack(pc, side, &ack, segment->time_ns);
     if (ack.edge_bytes > 0) {
         connection->edges[side].position = stream_edge(stream) - ack.edge_bytes;
         connection->edges[side].time_ns = segment->time_ns;
     }
-
-    const int64_t recent_ns = connection->classifier.rounds[side].sender_rtt_ns;
-    const int64_t sender_rtt_ns = recent_ns == NEVER ? streams[!side].partial_rtt_ns : recent_ns;
-    const int64_t rtt_ns = ack.partial_rtt_ns == NEVER || sender_rtt_ns == NEVER
-                               ? NEVER
-                               : ack.partial_rtt_ns + sender_rtt_ns;
+    int64_t rtt_ns = NEVER;
+    if (ack.partial_rtt_ns != NEVER) {
+        const int64_t recent_ns = pc->rounds[side].sender_rtt_ns;
+        const int64_t rest_ns = recent_ns == NEVER ? pc->streams[!side].partial_rtt_ns : recent_ns;
+        rtt_ns = rest_ns == NEVER ? NEVER : ack.partial_rtt_ns + rest_ns;
+    }
     if (rtt_ns != NEVER)
-        add_rtt(connection, side, rtt_ns, segment->time_ns, ack.acked_bytes < stream->mss);
+        add_rtt(connection, side, rtt_ns, ack.acked_bytes < stream->mss);
     if (connection->plots[side].limit && (ack.acked_bytes || ack.edge_bytes))
         plot_ack(&connection->plots[side], segment->time_ns, stream, rtt_ns);
-}
-
-/* Lacking handshake and timestamps: data beyond a window's old edge answers the ACK that moved it.
- */
-static void time_sender_by_window(struct tcp_connection *connection, int side, int64_t now_ns)
-{
-    const struct stream *stream = &connection->streams[side];
-    struct stream *back = &connection->streams[!side];
-    if (!back->has_syn && !stream->timestamps && stream->window.basis != SCALE_AT_LEAST &&
-        stream->sent > connection->edges[side].position)
-        stream_sample_rtt(back, now_ns - connection->edges[side].time_ns, true);
 }
 
 static void plot_segment(struct tcp_connection *connection, int side, const struct segment *segment,
@@ -158,29 +150,30 @@ static void plot_segment(struct tcp_connection *connection, int side, const stru
     /* Far from the sender, most of a flight is out of sight at any moment. */
     const bool far =
         back->partial_rtt_ns != NEVER && back->partial_rtt_ns > stream->partial_rtt_ns / 8;
-    const int64_t in_flight = !back->packets ? 0
-                              : far          ? MAX(rounds->flight_bytes, rounds->now.bytes)
-                                             : stream->sent - stream->acked;
+    const int64_t in_flight =
+        far ? MAX(rounds->flight_bytes, rounds->now.bytes) : stream->sent - stream->acked;
     const int64_t start = stream_position(stream, segment->seq);
     plot_data(&connection->plots[side], segment->time_ns, start, start + segment->payload_bytes,
-              arrival == ARRIVAL_RETRANSMITTED, in_flight);
+              arrival == ARRIVAL_RETRANSMITTED, back->packets ? in_flight : 0);
 }
 
 static void take_segment(struct tcp_connection *connection, int side, const struct segment *segment)
 {
-    struct stream *streams = connection->streams, *stream = &streams[side];
+    struct stream *stream = &connection->streams[side], *back = &connection->streams[!side];
     if (segment->flags & SEGMENT_SYN)
         take_syn(connection, side, segment);
-    const int64_t echo_ns =
-        streams[!side].echo_timers.count ? stream_echo(&streams[!side], segment) : NEVER;
+    const int64_t echo_ns = back->echo_timers.count ? stream_echo(back, segment) : NEVER;
     if (segment->flags & SEGMENT_ACK)
         take_ack(connection, !side, segment);
-    const enum arrival arrival = stream_send(stream, &streams[!side], segment);
+    const enum arrival arrival = stream_send(stream, back, segment);
     if (arrival == ARRIVAL_NONE)
         return;
-    if (arrival == ARRIVAL_NEW)
-        time_sender_by_window(connection, side, segment->time_ns);
-    classify_data(&connection->classifier, streams, side, segment, arrival, echo_ns);
+    /* Without handshake or timestamps: data past a window's old edge answers the ACK that moved it
+     */
+    if (!back->has_syn && !stream->timestamps && arrival == ARRIVAL_NEW &&
+        stream->window.basis != SCALE_AT_LEAST && stream->sent > connection->edges[side].position)
+        stream_sample_rtt(back, segment->time_ns - connection->edges[side].time_ns, true);
+    classify_data(&connection->classifier, side, segment, arrival, echo_ns);
     stream->data_ns = segment->time_ns;
     if (connection->plots[side].limit)
         plot_segment(connection, side, segment, arrival);
@@ -189,12 +182,13 @@ static void take_segment(struct tcp_connection *connection, int side, const stru
 /* Both ends go on after a reset that was lost or ignored. */
 static void outlive_reset(struct tcp_connection *connection, int side)
 {
+    struct packet_classifier *pc = &connection->classifier;
+    const int64_t rtt_ns = streams_rtt_ns(&connection->streams[0], &connection->streams[1]);
     connection->since_reset |= 1 << side;
-    if (connection->since_reset != 3 || connection->now_ns - connection->classifier.reset_ns <=
-                                            MIN(connection_rtt_ns(connection), NS_PER_S))
-        return;
-    connection->reset = false;
-    classify_reopen(&connection->classifier);
+    if (connection->since_reset == 3 && connection->now_ns - pc->reset_ns > MIN(rtt_ns, NS_PER_S)) {
+        connection->reset = pc->aborted = false;
+        pc->reset_ns = NEVER;
+    }
 }
 
 void connection_add(struct tcp_connection *connection, int side, struct segment *segment)
@@ -202,8 +196,8 @@ void connection_add(struct tcp_connection *connection, int side, struct segment 
     struct stream *stream = &connection->streams[side];
     stream->packets++;
     stream->payload_bytes += segment->payload_bytes;
-    connection->zero_windows +=
-        !segment->window && !(segment->flags & (SEGMENT_SYN | SEGMENT_FIN | SEGMENT_RST));
+    if (!segment->window && !(segment->flags & (SEGMENT_SYN | SEGMENT_FIN | SEGMENT_RST)))
+        connection->zero_windows++;
     if (segment->from_text)
         relative_seq_resolve(&connection->relative_seq, side, segment);
     if (oow_check(&connection->oow, connection->streams, side, segment))
@@ -214,13 +208,12 @@ void connection_add(struct tcp_connection *connection, int side, struct segment 
         return;
     }
     keep_time(connection, segment);
-    if (segment->flags & (SEGMENT_FIN | SEGMENT_RST)) {
-        classify_close(&connection->classifier, connection->streams, side, segment);
-        if (segment->flags & SEGMENT_RST) {
-            connection->reset = true;
-            connection->since_reset = 0;
-            return;
-        }
+    if (segment->flags & (SEGMENT_FIN | SEGMENT_RST))
+        classify_close(&connection->classifier, side, segment);
+    if (segment->flags & SEGMENT_RST) {
+        connection->reset = true;
+        connection->since_reset = 0;
+        return;
     }
     if (connection->reset)
         outlive_reset(connection, side);
@@ -229,19 +222,20 @@ void connection_add(struct tcp_connection *connection, int side, struct segment 
 
 void connection_finish(struct tcp_connection *connection)
 {
-    /* An answer sent again by the peer's timer looks the same, so any other sample goes first. */
+    struct stream *streams = connection->streams;
+    struct packet_classifier *pc = &connection->classifier;
+    /* An answer that the peer's timer retransmits looks the same, so any other sample goes first.
+     */
     for (int side = 0; side < 2; side++) {
-        struct stream *stream = &connection->streams[side];
         /* A client that repeats its SYN has not yet had the SYN-ACK that it goes on to echo. */
-        const bool slow =
-            stream->syn_retrans.answer_late ||
-            (side != connection->classifier.client && connection->streams[!side].syn_retrans.count);
-        if (slow && stream->syn_retrans.echo_ns && stream->partial_rtt_ns == NEVER)
-            stream_sample_rtt(stream, stream->syn_retrans.echo_ns, false);
+        const bool slow = streams[side].syn_retrans.answer_late ||
+                          (side != pc->client && streams[!side].syn_retrans.count);
+        if (slow && streams[side].syn_retrans.echo_ns && streams[side].partial_rtt_ns == NEVER)
+            stream_sample_rtt(&streams[side], streams[side].syn_retrans.echo_ns, false);
     }
-    const int64_t rtt_ns = connection_rtt_ns(connection);
+    const int64_t rtt_ns = streams_rtt_ns(&streams[0], &streams[1]);
     if (rtt_ns != NEVER && !connection->rtts[0].count && !connection->rtts[1].count &&
-        connection->classifier.ready_ns != NEVER)
-        add_rtt(connection, connection->classifier.client, rtt_ns, connection->now_ns, true);
-    classify_finish(&connection->classifier, connection->streams, connection->now_ns);
+        pc->ready_ns != NEVER)
+        add_rtt(connection, pc->client, rtt_ns, true);
+    classify_finish(pc, connection->now_ns);
 }

@@ -1,24 +1,32 @@
 /* One TCP connection: its two streams, and the causes of its time. Side 0 sent the first packet. */
 #pragma once
 
-#include "base/memory.h"
 #include "capture/classify/classify.h"
 #include "capture/tcp/duplicates.h"
 #include "capture/tcp/out_of_window.h"
 #include "capture/tcp/plot.h"
 #include "capture/tcp/relative_seq.h"
 
-/* What is wrong with the source as a whole. */
-struct source_defects {
-    bool many_lost; /* a large share of its packets could not be read */
-    bool intervals; /* a packet that it leaves out takes its time with it */
+#include <uthash.h>
+
+/* What is wrong with tcpdump's text as a whole. */
+struct text_defects {
+    bool many_cut;  /* a large share of its lines could not be read */
+    bool intervals; /* its times are -ttt's, so a packet that it leaves out takes its time along */
     bool untimed;
 };
 
 struct tcp_connection {
-    uint64_t index; /* in order of first packet */
+    /* The tracker's. */
+    UT_hash_handle hh;
     struct tcp_endpoint ends[2];
-    int64_t start_ns; /* since the capture's first packet */
+    struct tcp_connection *prev, *next; /* among the inactive */
+    uint32_t inactive_bytes;            /* of memory; 0 unless it is among those */
+    uint64_t index;                     /* in order of first packet */
+    uint64_t packets_before;            /* of TCP, in the capture */
+    int64_t start_ns;                   /* since the capture's first packet */
+    struct text_defects defects;
+
     int64_t clock_ns; /* what is taken from a packet's time to count from the start */
     int64_t now_ns;
     struct stream streams[2];
@@ -35,19 +43,17 @@ struct tcp_connection {
     } edges[2]; /* each stream's previous window edge, and when an ACK moved it */
     uint64_t zero_windows, duplicates, backward_steps;
     struct out_of_window oow;
-    bool met_old_connection; /* a SYN was sent again after one was turned away */
+    bool met_old_connection; /* a SYN was retransmitted after a challenge ACK */
     bool reset;
     uint8_t since_reset; /* a bit for each side that has sent something else since */
-    struct source_defects defects;
 };
 
-/* `first` is yet to be added. The result has nothing to free until then. */
-struct tcp_connection connection_new(uint64_t index, const struct segment *first,
-                                     int64_t origin_ns);
-void connection_clear(struct tcp_connection *connection);
-
-/* About how much it has allocated, plots aside. */
-size_t connection_heap_bytes(const struct tcp_connection *connection);
+/* `first` is yet to be added. */
+struct tcp_connection *connection_create(const struct segment *first);
+void connection_free(struct tcp_connection *connection);
+void connection_drop_plots(struct tcp_connection *connection);
+/* About how much memory it takes, plots aside. */
+size_t connection_bytes(const struct tcp_connection *connection);
 
 /* The segment belongs to another connection between the same ports. */
 bool connection_is_superseded(const struct tcp_connection *connection, int side,
@@ -67,61 +73,24 @@ static inline uint64_t connection_payload_bytes(const struct tcp_connection *con
     return connection->streams[0].payload_bytes + connection->streams[1].payload_bytes;
 }
 
-/* Closed, or not yet more than a SYN. */
-static inline bool connection_is_inactive(const struct tcp_connection *connection)
-{
-    const struct stream *streams = connection->streams;
-    return connection->reset || (streams[0].has_fin && streams[1].has_fin) ||
-           (streams[0].has_fin && !streams[1].packets) ||
-           (streams[0].has_syn && connection->classifier.ready_ns == NEVER &&
-            connection->classifier.active < 0);
-}
-
-/* The least round trip, or NEVER if either part of it is unknown. */
-static inline int64_t connection_rtt_ns(const struct tcp_connection *connection)
-{
-    const int64_t one = connection->streams[0].partial_rtt_ns,
-                  other = connection->streams[1].partial_rtt_ns;
-    return one == NEVER || other == NEVER ? NEVER : one + other;
-}
-
-/* With no ACKs in the capture, what was sent. */
-static inline int64_t connection_delivered_bytes(const struct tcp_connection *connection,
-                                                 int sender)
-{
-    const struct stream *stream = &connection->streams[sender];
-    return connection->streams[!sender].packets ? MAX(stream->acked, 0) : stream->sent;
-}
-
-static inline bool connection_lacks_time(const struct tcp_connection *connection)
-{
-    return connection->defects.intervals && !connection->defects.many_lost &&
-           (stream_lacks_data(&connection->streams[0]) ||
-            stream_lacks_data(&connection->streams[1]));
-}
-
 static inline uint32_t connection_syn_retransmits(const struct tcp_connection *connection)
 {
     return connection->streams[0].syn_retrans.count + connection->streams[1].syn_retrans.count;
 }
 
-static inline uint64_t connection_retransmits(const struct tcp_connection *connection)
-{
-    return connection->streams[0].retrans.total + connection->streams[1].retrans.total +
-           connection_syn_retransmits(connection);
-}
-
-/* Those of them that are known to be. */
+/* The retransmissions that are known to be. */
 static inline uint64_t connection_spurious(const struct tcp_connection *connection)
 {
     return connection->streams[0].retrans.spurious + connection->streams[1].retrans.spurious +
            (connection->classifier.syns_spurious ? connection_syn_retransmits(connection) : 0);
 }
 
-/* Whether a needless retransmission of this side's data would have shown. */
-static inline bool connection_shows_spurious(const struct tcp_connection *connection, int side)
+/* Closed, or not yet more than a SYN. */
+static inline bool connection_is_inactive(const struct tcp_connection *connection)
 {
-    const struct stream *stream = &connection->streams[side], *back = &connection->streams[!side];
-    return stream->retrans.spurious == stream->retrans.total ||
-           (back->packets && (stream->retrans.dsacks || (stream->timestamps && back->timestamps)));
+    const struct stream *streams = connection->streams;
+    return connection->reset ||
+           (streams[0].has_fin && (streams[1].has_fin || !streams[1].packets)) ||
+           (connection->classifier.active < 0 && connection->classifier.ready_ns == NEVER &&
+            streams[0].has_syn);
 }

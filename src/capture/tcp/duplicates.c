@@ -1,7 +1,5 @@
 #include "capture/tcp/duplicates.h"
 
-#include "base/memory.h"
-
 /* No retransmission timer is this quick. */
 #define BEFORE_TIMEOUT_US 150000
 #define AT_ONCE_US 500

@@ -1,7 +1,5 @@
 #include "capture/tcp/out_of_window.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 /* Where the window is not known. Few are larger, and few numbers fall within it by chance. */
@@ -11,9 +9,8 @@
 static int64_t tolerance_bytes(const struct stream *stream)
 {
     const struct receive_window *window = &stream->window;
-    return window->seen && window->basis == SCALE_NEGOTIATED
-               ? MAX(2 * window->largest_bytes, 2 * OOW_MIN_BYTES)
-               : MAX(2 * window->largest_bytes, LIKELY_WINDOW_BYTES);
+    const bool known = window->seen && window->basis == SCALE_NEGOTIATED;
+    return MAX(2 * window->largest_bytes, known ? 2 * OOW_MIN_BYTES : LIKELY_WINDOW_BYTES);
 }
 
 /* How far a number lies ahead of the stream, or behind it, if that is more than a window; or 0. */
@@ -41,7 +38,8 @@ static bool is_invalid_reset(const struct out_of_window *oow, const struct strea
     const struct stream *own = &streams[side];
     if (stream_is_syn_sent(own) && oow->after_syn && segment->seq == oow->challenge)
         return true;
-    /* tcpdump prints a bare reset's true number, even in an excerpt that has only relative ones. */
+    /* tcpdump prints a bare reset's absolute number, even in an excerpt that has only relative
+     * ones. */
     if (segment->lacks_seq || (segment->from_text && !(segment->flags & SEGMENT_ACK) &&
                                !own->has_syn && own->origin < 1 << 24))
         return false;

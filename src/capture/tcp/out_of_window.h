@@ -12,16 +12,18 @@ struct out_of_window {
     uint8_t in_a_row;
     bool after_syn;         /* an ACK of another connection answered the latest SYN */
     uint32_t challenge;     /* the number in that ACK */
-    uint32_t latest;        /* the sum of the latest stray's numbers */
-    int jump_side;          /* the stream in which the latest stray lay far ahead... */
+    uint32_t latest;        /* the sum of the latest such packet's numbers */
+    int jump_side;          /* the stream in which that packet lay far ahead... */
     int64_t jump;           /* ...and where; 0 if it did not */
     int64_t quiet_since_ns; /* the latest packet that belonged */
 };
 
-/* No stray lies this close to what has been sent. */
+/* Within this of what has been sent, a number is always in the window. */
 #define OOW_MIN_BYTES (1 << 17)
+/* After so many in a row, the ports have passed to a connection whose start the capture missed. */
+#define OOW_REUSE_PACKETS 3
 
-/* Counts the segment if it is one. `side` sent it. */
+/* Counts the segment if it is out of the window. `side` sent it. */
 bool oow_check_slow(struct out_of_window *oow, const struct stream streams[2], int side,
                     const struct segment *segment);
 
@@ -39,10 +41,4 @@ static inline bool oow_check(struct out_of_window *oow, const struct stream stre
     oow->in_a_row = 0;
     oow->quiet_since_ns = segment->time_ns;
     return false;
-}
-
-/* The ports have passed to another connection, whose start the capture missed. */
-static inline bool oow_ports_reused(const struct out_of_window *oow)
-{
-    return oow->in_a_row >= 3;
 }

@@ -1,10 +1,6 @@
 #include "capture/tcp/plot.h"
 
-#include "base/json.h"
-#include "base/memory.h"
-
 #include <math.h>
-#include <stdlib.h>
 
 struct seq_range {
     int64_t time_ns, start, end; /* empty when start == end */
@@ -93,66 +89,42 @@ void plot_ack(struct plot *plot, int64_t now_ns, const struct stream *stream, in
                                   .rtt_s = rtt_ns == NEVER ? NAN : seconds_of(rtt_ns)});
 }
 
-/* An object of empty arrays, whose keys end with NULL, put into `parent`. Borrowed from it. */
-static json_t *add_table(json_t *parent, const char *name, const char *const *keys)
+#define APPEND(numbers, value) (*LIST_ADD(arena, &(numbers)) = (value))
+
+static void add_range(struct arena *arena, struct sequence_segments *out, struct seq_range range)
 {
-    json_t *table = json_object();
-    for (; *keys; keys++)
-        json_object_set_new(table, *keys, json_array());
-    json_object_set_new(parent, name, table);
-    return table;
+    if (range.start == range.end)
+        return;
+    APPEND(out->time_s, seconds_of(range.time_ns));
+    APPEND(out->start_bytes, range.start);
+    APPEND(out->end_bytes, range.end);
 }
 
-#define ADD_ROW(table, ...) \
-    add_row(table, (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})))
-
-static void add_row(json_t *table, const double *values, size_t count)
+void plot_describe(struct arena *arena, const struct plot *plot, struct analysis_connection *out)
 {
-    void *column = json_object_iter(table);
-    for (size_t i = 0; i < count; i++, column = json_object_iter_next(table, column))
-        json_array_append_new(json_object_iter_value(column), json_figure(values[i]));
-}
-
-static void add_extent(json_t *table, const struct seq_range *extent)
-{
-    if (extent->start != extent->end)
-        ADD_ROW(table, seconds_of(extent->time_ns), extent->start, extent->end);
-}
-
-void plot_describe(const struct plot *plot, bool window_known, json_t *connection)
-{
-    static const char *const series_keys[] = {
-        "time_s", "delivered_bytes", "in_flight_bytes", "peer_window_bytes", "rtt_s", NULL};
-    static const char *const extent_keys[] = {"time_s", "start_bytes", "end_bytes", NULL};
-    static const char *const ack_keys[] = {"time_s", "ack_bytes", "window_edge_bytes", NULL};
-    json_t *series = add_table(connection, "series", series_keys);
-    json_t *sequence = add_table(connection, "sequence", (const char *const[]){NULL});
-    json_t *data = add_table(sequence, "data", extent_keys);
-    json_t *retrans = add_table(sequence, "retransmissions", extent_keys);
-    json_t *acks = add_table(sequence, "acks", ack_keys);
-
-    const double window_factor = window_known ? 1 : NAN;
+    out->series = arena_alloc(arena, 1, sizeof(*out->series));
+    out->sequence = arena_alloc(arena, 1, sizeof(*out->sequence));
+    struct numbers *columns = out->series->columns;
+    struct sequence_acks *acks = &out->sequence->acks;
+    const double window_factor = out->absent.window_max_bytes ? NAN : 1;
     double delivered = 0, in_flight = NAN, window = NAN, rtt_s = NAN;
-    for (size_t i = 0; i < plot->count; i++) {
-        const struct plot_slot *slot = &plot->slots[i];
+    for (const struct plot_slot *slot = plot->slots; slot < plot->slots + plot->count; slot++) {
         const bool acked = slot->ack_ns != NEVER;
-        add_extent(data, &slot->data);
-        add_extent(retrans, &slot->retrans);
+        add_range(arena, &out->sequence->data, slot->data);
+        add_range(arena, &out->sequence->retransmissions, slot->retrans);
         if (acked) {
             delivered = slot->acked;
             window = slot->least_window_bytes * window_factor;
-            ADD_ROW(acks, seconds_of(slot->ack_ns), delivered,
-                    delivered + slot->window_bytes * window_factor);
+            APPEND(acks->time_s, seconds_of(slot->ack_ns));
+            APPEND(acks->ack_bytes, delivered);
+            APPEND(acks->window_edge_bytes, delivered + slot->window_bytes * window_factor);
         }
         in_flight = isnan(slot->in_flight_bytes) ? in_flight : slot->in_flight_bytes;
         rtt_s = isnan(slot->rtt_s) ? rtt_s : round(slot->rtt_s * 1e7) / 1e7;
-        ADD_ROW(series, seconds_of(acked ? slot->ack_ns : slot->time_ns), delivered, in_flight,
-                window, rtt_s);
+        APPEND(columns[SERIES_TIME_S], seconds_of(acked ? slot->ack_ns : slot->time_ns));
+        APPEND(columns[SERIES_DELIVERED_BYTES], delivered);
+        APPEND(columns[SERIES_IN_FLIGHT_BYTES], in_flight);
+        APPEND(columns[SERIES_PEER_WINDOW_BYTES], window);
+        APPEND(columns[SERIES_RTT_S], rtt_s);
     }
-}
-
-void plot_clear(struct plot *plot)
-{
-    free(plot->slots);
-    *plot = (struct plot){0};
 }

@@ -1,13 +1,12 @@
 /*
  * What the charts show of one stream. Events fall into slots of time, which widen as the plot
- * fills; a slot keeps its extremes, so spikes, shut windows and retransmissions survive.
+ * fills; a slot keeps its extremes, so spikes, zero windows and retransmissions survive.
  * A zeroed struct is empty.
  */
 #pragma once
 
 #include "capture/tcp/stream.h"
-
-#include <jansson.h>
+#include "model/analysis.h"
 
 #define PLOT_MIN_SLOTS 16
 #define PLOT_MAX_SLOTS 2048
@@ -23,6 +22,5 @@ void plot_data(struct plot *plot, int64_t now_ns, int64_t start, int64_t end, bo
                int64_t in_flight_bytes);
 /* After stream_ack. `rtt_ns` is a sample, or NEVER. */
 void plot_ack(struct plot *plot, int64_t now_ns, const struct stream *stream, int64_t rtt_ns);
-/* Adds `series` and `sequence` to a connection; see docs/reports.md. */
-void plot_describe(const struct plot *plot, bool window_known, json_t *connection);
-void plot_clear(struct plot *plot);
+/* Gives a connection that has its numbers a `series` and a `sequence`. */
+void plot_describe(struct arena *arena, const struct plot *plot, struct analysis_connection *out);

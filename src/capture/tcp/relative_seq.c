@@ -24,12 +24,12 @@ void relative_seq_resolve(struct relative_seq *relative_seq, int side, struct se
         relative_seq->begun = true;
         /* An excerpt may begin after that packet, and then its numbers are small from the start. */
         const uint32_t least = segment->flags & SEGMENT_SYN ? 0 : 1 << 20;
-        const bool own_true = !segment->lacks_seq && segment->seq >= least;
-        if (own_true)
+        const bool own_absolute = !segment->lacks_seq && segment->seq >= least;
+        if (own_absolute)
             *own = (struct seq_base){.known = true, .origin = segment->seq};
         if (segment->ack >= least)
             *peer = (struct seq_base){.known = true, .origin = segment->ack - 1};
-        if (own_true || segment->ack >= least)
+        if (own_absolute || segment->ack >= least)
             return;
         /* They count from a SYN-ACK whose line is missing, and so from the SYN, if that is here. */
     }

@@ -1,5 +1,5 @@
 /*
- * Unless given -S, tcpdump prints a connection's first ACK-bearing packet with its true numbers,
+ * Unless given -S, tcpdump prints a connection's first ACK-bearing packet with absolute numbers,
  * and counts from those thereafter. This puts both kinds on one scale. A zeroed struct is new.
  */
 #pragma once

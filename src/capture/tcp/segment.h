@@ -12,8 +12,15 @@ enum {
     SEGMENT_ACK = 0x10,
 };
 
+/* Times are from 0 up to this, which leaves room for sums. */
+#define SEGMENT_MAX_TIME_NS (INT64_MAX / 2)
+
 struct tcp_endpoint {
-    uint8_t address[16]; /* for AF_UNSPEC, the number that tracker_name gave to a host's name */
+    union {
+        uint8_t address[16];
+        uint64_t words[2];
+        const char *name; /* for AF_UNSPEC; equal names are one pointer */
+    };
     uint32_t family;
     uint32_t port; /* above 65535: a service's name that this machine cannot turn into a number */
 };
@@ -30,7 +37,7 @@ struct segment {
     uint32_t payload_bytes;
     uint32_t tsval, tsecr;
     uint32_t sack_start, sack_end; /* the first block */
-    uint32_t capture_point;        /* differs between two points of capture: interface and TTL */
+    uint32_t capture_point;        /* a hash of interface and TTL */
     uint16_t window;               /* unscaled */
     uint16_t ip_id;                /* 0 if there is none */
     uint16_t mss;                  /* 0 if there is none */
@@ -40,19 +47,31 @@ struct segment {
     bool sack_nested; /* the first block lies within the second */
     bool options_cut; /* so the lack of an option proves nothing */
     bool lacks_seq;   /* tcpdump leaves it out of a pure ACK */
-    bool from_text;   /* by tcpdump, whose numbers may count from the connection's start */
+    bool from_text;   /* tcpdump's, whose numbers may be relative */
 };
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+/* For sequence numbers and timestamps, which wrap. */
+static inline bool seq_before(uint32_t one, uint32_t other)
+{
+    return (int32_t)(one - other) < 0;
+}
 
 /* Sets `sack_nested`, given the second block. */
 static inline void segment_add_sack(struct segment *segment, uint32_t start, uint32_t end)
 {
     segment->sack_nested =
-        (int32_t)(segment->sack_start - start) >= 0 && (int32_t)(end - segment->sack_end) >= 0;
+        !seq_before(segment->sack_start, start) && !seq_before(end, segment->sack_end);
 }
 
 /* Its first block reports data that arrived twice (RFC 2883). */
 static inline bool segment_has_dsack(const struct segment *segment)
 {
     return segment->has_sack &&
-           (segment->sack_nested || (int32_t)(segment->sack_end - segment->ack) <= 0);
+           (segment->sack_nested || !seq_before(segment->ack, segment->sack_end));
 }

@@ -1,21 +1,15 @@
 #include "capture/tcp/stream_internal.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_HOLES 1024
 #define DEFAULT_MSS 536
 #define TIMESTAMP_OPTION_BYTES 12
 
-struct stream stream_new(void)
+void stream_init(struct stream *stream)
 {
-    return (struct stream){.partial_rtt_ns = NEVER, .mss = DEFAULT_MSS};
-}
-
-void stream_clear(struct stream *stream)
-{
-    free(stream->holes);
-    retransmits_clear(&stream->retrans);
+    stream->partial_rtt_ns = NEVER;
+    stream->mss = DEFAULT_MSS;
 }
 
 static void start_timer(struct rtt_timers *timers, uint32_t key, int64_t now_ns,
@@ -69,12 +63,13 @@ static struct hole fill_hole(struct stream *stream, int64_t start, int64_t end)
     if (!hole.inherited)
         stream->unseen_bytes -= MIN(end, hole.end) - MAX(start, hole.start);
     remove_holes(stream, at, 1);
+    struct hole before = hole, after = hole;
+    before.end = start;
+    after.start = end;
     if (end < hole.end)
-        insert_hole(stream, at,
-                    (struct hole){end, hole.end, hole.time_ns, hole.inherited, hole.tsval});
+        insert_hole(stream, at, after);
     if (start > hole.start && stream->hole_count < MAX_HOLES)
-        insert_hole(stream, at,
-                    (struct hole){hole.start, start, hole.time_ns, hole.inherited, hole.tsval});
+        insert_hole(stream, at, before);
     return hole;
 }
 
@@ -102,16 +97,9 @@ static void learn_mss(struct stream *stream, const struct segment *segment)
         stream->mss = limit;
 }
 
-static int64_t round_trip_ns(const struct stream *stream, const struct stream *back)
-{
-    return stream->partial_rtt_ns == NEVER || back->partial_rtt_ns == NEVER
-               ? NEVER
-               : stream->partial_rtt_ns + back->partial_rtt_ns;
-}
-
 /* Whether it was sent before what overtook it. In the same tick will do, if ticks are short. */
-static bool is_stamped_before(const struct stream *stream, const struct segment *segment,
-                              const struct hole *hole)
+static bool is_timestamped_before(const struct stream *stream, const struct segment *segment,
+                                  const struct hole *hole)
 {
     if (!segment->has_timestamps || !stream->segments)
         return false;
@@ -123,12 +111,13 @@ static bool is_stamped_before(const struct stream *stream, const struct segment 
     return ticks * late_ns > 2.0 * (double)(segment->time_ns - stream->first_ns);
 }
 
-/* A sender needs a round trip to hear of a loss, and stamps the new copy afresh. */
+/* A sender needs a round trip to hear of a loss, and gives the new copy a new timestamp. */
 static bool is_reordered(const struct stream *stream, const struct stream *back,
                          const struct segment *segment, const struct hole *hole)
 {
     const int64_t start = stream_position(stream, segment->seq);
-    if (start + segment->payload_bytes <= stream->acked || is_stamped_before(stream, segment, hole))
+    if (start + segment->payload_bytes <= stream->acked ||
+        is_timestamped_before(stream, segment, hole))
         return true;
     const bool sacked_above = stream->sacked_end > start;
     const bool asked = (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
@@ -136,7 +125,7 @@ static bool is_reordered(const struct stream *stream, const struct stream *back,
     /* The receiver has asked for it, and the sender may have heard that before the capture did. */
     if (asked && (hole->inherited || !stream_has_rtt(back)))
         return false;
-    const int64_t rtt_ns = asked ? back->partial_rtt_ns : round_trip_ns(stream, back);
+    const int64_t rtt_ns = asked ? back->partial_rtt_ns : streams_rtt_ns(stream, back);
     return segment->time_ns - hole->time_ns < (rtt_ns == NEVER ? REORDERING_NS : rtt_ns * 3 / 4);
 }
 
@@ -147,8 +136,7 @@ static enum arrival take_old(struct stream *stream, const struct stream *back,
     const struct hole hole = fill_hole(stream, start, end);
     /* It was sent before the first packet of the capture, and so is a first copy that is late. */
     const bool predates = segment->has_timestamps && stream->segments && start < 0 &&
-                          end > stream->acked &&
-                          (int32_t)(segment->tsval - stream->first_tsval) < 0;
+                          end > stream->acked && seq_before(segment->tsval, stream->first_tsval);
     if (predates || (hole.time_ns != NEVER && is_reordered(stream, back, segment, &hole))) {
         stream->reordered++;
         return ARRIVAL_REORDERED;
@@ -156,13 +144,12 @@ static enum arrival take_old(struct stream *stream, const struct stream *back,
     const uint32_t segments = wire_segments(stream, MIN(end, stream->sent) - start);
     if (hole.time_ns != NEVER) /* the first copy was sent too, though it never came by */
         stream->segments += segments;
-    const int64_t rtt_ns = round_trip_ns(stream, back) == NEVER ? 0 : round_trip_ns(stream, back);
+    const int64_t rtt_ns = streams_rtt_ns(stream, back) == NEVER ? 0 : streams_rtt_ns(stream, back);
     const bool acked = back->packets && end <= stream->acked && stream->ack_ns;
     stream->retrans.lost_acks |= acked && now_ns - stream->ack_ns > 2 * rtt_ns;
-    retransmits_add(
-        &stream->retrans,
-        (struct retransmit){start, MIN(end, stream->sent), now_ns, segment->tsval, segments, acked},
-        rtt_ns);
+    const struct retransmit entry = {
+        start, MIN(end, stream->sent), now_ns, segment->tsval, segments, acked};
+    retransmits_add(&stream->retrans, &entry, rtt_ns);
     stream->sent = MAX(stream->sent, end);
     stream->recovery_end = stream->sent;
     stream->data_timers.count = 0; /* Karn's rule */

@@ -1,27 +1,28 @@
 /*
- * One direction of a connection, as the point of capture saw it: the data, and the ACKs and window
+ * One direction of a connection, as the capture point saw it: the data, and the ACKs and window
  * that answered it. Positions are bytes from the first one seen, and never wrap.
  *
- * The point of capture cuts the round trip in two. A stream measures the part from there to its
- * receiver and back, its "reach"; the opposite stream's reach is the other part.
+ * The capture point cuts the round trip in two. A stream measures the part from there to its
+ * receiver and back, its partial RTT; the opposite stream measures the other part.
  */
 #pragma once
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "capture/tcp/retransmits.h"
 #include "capture/tcp/segment.h"
 #include "capture/tcp/window.h"
 
-#include <stddef.h>
-
 #define STREAM_TIMERS 8
+/* A sample timed by data includes any pause before that data, so it takes this many of those. */
+#define STREAM_RTT_CONFIDENT 4
 
 /* A queue of packets that are being timed, each known by a sequence number or a timestamp. */
 struct rtt_timers {
     uint32_t key[STREAM_TIMERS];
     int64_t time_ns[STREAM_TIMERS];
     uint8_t first, count;
-    int64_t next_ns; /* no new mark before this, so that they spread over a round trip */
+    int64_t next_ns; /* none starts before this, so that they spread over a round trip */
 };
 
 /* Bytes that the capture has not seen, below some that it has. */
@@ -33,7 +34,7 @@ struct hole {
 
 struct stream {
     bool started, has_syn, has_fin, syn_acked, timestamps;
-    bool echoed;     /* its receiver has echoed the timestamp of a bare ACK */
+    bool echoed;     /* its receiver has echoed the timestamp of a pure ACK */
     bool has_acked;  /* its sender has sent an ACK, and so has had a SYN */
     uint32_t origin; /* the sequence number of position 0 */
     int64_t sent, acked;
@@ -48,8 +49,8 @@ struct stream {
     uint32_t mss_option; /* the receiver's; 0 if unseen */
     uint32_t mss, largest_segment;
 
-    int64_t partial_rtt_ns;  /* the least; NEVER until measured */
-    uint32_t rtt_confidence; /* see stream_trusts_reach */
+    int64_t partial_rtt_ns; /* the least; NEVER until measured */
+    uint32_t rtt_confidence;
     struct rtt_timers data_timers, echo_timers;
     uint32_t tsval, syn_tsval;
     uint32_t first_tsval; /* of the first SYN, or else the first data... */
@@ -58,7 +59,7 @@ struct stream {
 
     struct {
         uint32_t count;
-        bool rejected;    /* the earlier SYNs were turned away, so an answer is to the latest */
+        bool rejected;    /* a challenge ACK answered the earlier, so a SYN-ACK is the latest's */
         bool answer_late; /* too long after the latest to be taken for its answer */
         int64_t echo_ns;  /* from the first SYN to an answer that echoes it; else 0 */
     } syn_retrans;
@@ -81,13 +82,11 @@ enum arrival {
 /* What an ACK changed. */
 struct ack_result {
     int64_t acked_bytes;
-    int64_t edge_bytes;     /* how far the window's edge moved */
+    int64_t edge_bytes;     /* how far the window's right edge moved */
     int64_t partial_rtt_ns; /* a sample, or NEVER */
     bool spurious;          /* it shows that a retransmission was not needed */
+    struct receive_window window_before;
 };
-
-struct stream stream_new(void);
-void stream_clear(struct stream *stream);
 
 static inline int64_t stream_position(const struct stream *stream, uint32_t seq)
 {
@@ -99,7 +98,6 @@ static inline int64_t stream_edge(const struct stream *stream)
     return stream->acked + stream->window.bytes;
 }
 
-/* Its SYN is all that has passed of the handshake. */
 static inline bool stream_is_syn_sent(const struct stream *stream)
 {
     return !stream->has_acked && stream->has_syn && !stream->syn_acked;
@@ -118,9 +116,7 @@ static inline bool stream_is_recovering(const struct stream *stream)
 /* The largest segment that the sender does send. On loopback, the MSS is a whole window. */
 static inline uint32_t stream_segment_bytes(const struct stream *stream)
 {
-    return stream->largest_segment && stream->largest_segment < stream->mss
-               ? stream->largest_segment
-               : stream->mss;
+    return MIN(stream->largest_segment ?: stream->mss, stream->mss);
 }
 
 /* The window leaves no room for a segment that is worth sending. */
@@ -131,25 +127,39 @@ static inline bool stream_window_is_full(const struct stream *stream)
            room < stream_segment_bytes(stream) && room * 2 <= stream->window.largest_bytes;
 }
 
-/* A sample timed by data includes any pause before that data, so one alone is not a figure. */
-#define STREAM_RTT_CONFIDENT 4
-
 static inline bool stream_has_rtt(const struct stream *stream)
 {
     return stream->rtt_confidence >= STREAM_RTT_CONFIDENT;
 }
 
+static inline int64_t stream_rtt_or(const struct stream *stream, int64_t otherwise_ns)
+{
+    return stream_has_rtt(stream) ? stream->partial_rtt_ns : otherwise_ns;
+}
+
 static inline void stream_sample_rtt(struct stream *stream, int64_t sample_ns, bool by_data)
 {
-    if (sample_ns < stream->partial_rtt_ns)
-        stream->partial_rtt_ns = sample_ns;
-    if (sample_ns != NEVER && !stream_has_rtt(stream))
+    stream->partial_rtt_ns = MIN(stream->partial_rtt_ns, sample_ns);
+    if (!stream_has_rtt(stream))
         stream->rtt_confidence += by_data ? 1 : STREAM_RTT_CONFIDENT;
 }
 
+/* The least whole round trip, or NEVER if either part of it has no sample. */
+static inline int64_t streams_rtt_ns(const struct stream *one, const struct stream *other)
+{
+    const bool known = one->partial_rtt_ns != NEVER && other->partial_rtt_ns != NEVER;
+    return known ? one->partial_rtt_ns + other->partial_rtt_ns : NEVER;
+}
+
+static inline bool streams_both_seen(const struct stream streams[2])
+{
+    return streams[0].packets && streams[1].packets;
+}
+
+/* `stream` is zeroed. */
+void stream_init(struct stream *stream);
 /* The start of this data has passed before. */
 bool stream_has_seen(const struct stream *stream, const struct segment *segment);
-
 /* A segment from the stream's sender. `back` is the opposite stream. */
 enum arrival stream_send(struct stream *stream, const struct stream *back,
                          const struct segment *segment);

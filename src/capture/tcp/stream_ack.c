@@ -4,7 +4,18 @@
 #define MAX_SACK_BYTES (64 << 20)
 #define LOST_ACK_NS (200 * NS_PER_MS)
 
-/* After a repeated SYN, it takes evidence to say which one is answered (Karn's rule). */
+/* Drops the timers up to `key`, and returns the slot of the last of them, or -1. */
+static int stop_timers(struct rtt_timers *timers, uint32_t key)
+{
+    int slot = -1;
+    for (; timers->count && !seq_before(key, timers->key[timers->first]); timers->count--) {
+        slot = timers->first;
+        timers->first = (slot + 1) % STREAM_TIMERS;
+    }
+    return slot;
+}
+
+/* After a retransmitted SYN, it takes evidence to say which one is answered (Karn's rule). */
 static int64_t sample_syn(struct stream *stream, const struct segment *segment)
 {
     const int64_t sample_ns = segment->time_ns - stream->syn_ns;
@@ -43,7 +54,8 @@ static void take_sack(struct stream *stream, const struct segment *segment, int6
             stream->sacked_end = MAX(stream->sacked_end, end);
     } else if (start < end) {
         /* The copy drew the first ACK of this data to get through, later than a delayed one. */
-        stream->retrans.lost_acks |= stream->retrans.open && end > stream->acked && end <= acked &&
+        stream->retrans.lost_acks |= stream->retrans.unacked && end > stream->acked &&
+                                     end <= acked &&
                                      segment->time_ns - stream->ack_ns > LOST_ACK_NS;
         retransmits_take_dsack(&stream->retrans, start, end, wire_segments(stream, end - start));
     }
@@ -55,13 +67,8 @@ static bool detect_spurious(struct stream *stream, const struct segment *segment
     const uint64_t before = stream->retrans.spurious;
     if (segment->has_sack)
         take_sack(stream, segment, acked);
-    if (stream->retrans.open) {
-        const bool timed = stream_has_rtt(stream) && stream->partial_rtt_ns > REORDERING_NS;
-        retransmits_take_ack(&stream->retrans,
-                             &(struct retransmit_ack){acked, segment->time_ns,
-                                                      segment->has_timestamps ? segment->tsecr : 0,
-                                                      timed ? stream->partial_rtt_ns / 2 : 0});
-    }
+    const int64_t rtt_ns = stream_rtt_or(stream, 0);
+    retransmits_take_ack(&stream->retrans, acked, segment, rtt_ns > REORDERING_NS ? rtt_ns / 2 : 0);
     return stream->retrans.spurious > before;
 }
 
@@ -70,7 +77,7 @@ struct ack_result stream_ack(struct stream *stream, const struct segment *segmen
     start_at(stream, segment->ack);
     if (!stream->packets) /* with the data out of sight, its likely size */
         stream->mss = MIN(stream->mss_option ?: ETHERNET_MSS, ETHERNET_MSS);
-    struct ack_result ack = {.partial_rtt_ns = NEVER};
+    struct ack_result ack = {.partial_rtt_ns = NEVER, .window_before = stream->window};
     int64_t acked = stream_position(stream, segment->ack);
     if (acked == stream->sent + 1 && (stream->has_fin || stream->window.bytes))
         acked--; /* a FIN, whether or not the capture saw it */
@@ -85,12 +92,13 @@ struct ack_result stream_ack(struct stream *stream, const struct segment *segmen
         if (segment->from_text) /* lines that are left out may take their time with them */
             stream->data_timers.count = 0;
     }
-    if (segment->has_sack || stream->retrans.open)
+    if (segment->has_sack || stream->retrans.unacked)
         ack.spurious = detect_spurious(stream, segment, acked);
     const int64_t edge = stream_edge(stream);
     ack.acked_bytes = acked - stream->acked;
     ack.partial_rtt_ns = sample_rtt(stream, segment);
-    stream_sample_rtt(stream, ack.partial_rtt_ns, segment->payload_bytes && !stream->has_syn);
+    if (ack.partial_rtt_ns != NEVER)
+        stream_sample_rtt(stream, ack.partial_rtt_ns, segment->payload_bytes && !stream->has_syn);
     stream->acked = acked;
     if (ack.acked_bytes) {
         stream->prev_ack_ns = stream->ack_ns;
@@ -103,11 +111,11 @@ struct ack_result stream_ack(struct stream *stream, const struct segment *segmen
     const bool comparable = stream->window.seen;
     window_advertise(&stream->window, segment->window, ack.acked_bytes);
     ack.edge_bytes = comparable ? stream_edge(stream) - edge : 0;
-    if (!segment->payload_bytes && !ack.acked_bytes && !ack.edge_bytes)
+    const bool duplicate = !segment->payload_bytes && !ack.acked_bytes && !ack.edge_bytes;
+    if (duplicate)
         stream->dupack_end = stream->sent;
-    stream->duplicate_acks += segment->has_sack ? !segment_has_dsack(segment)
-                                                : comparable && !segment->payload_bytes &&
-                                                      !ack.acked_bytes && !ack.edge_bytes;
+    if (segment->has_sack ? !segment_has_dsack(segment) : duplicate && comparable)
+        stream->duplicate_acks++;
     return ack;
 }
 

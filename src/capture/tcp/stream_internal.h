@@ -1,24 +1,11 @@
 /* What the files of stream.h share. */
 #pragma once
 
-#include "base/memory.h"
 #include "capture/tcp/stream.h"
 
 #define ETHERNET_MSS 1460
 /* With no round trip to go by, Wireshark's limit between reordering and retransmission. */
 #define REORDERING_NS (3 * NS_PER_MS)
-
-/* Drops the marks up to `key`, and returns the slot of the last of them, or -1. */
-static inline int stop_timers(struct rtt_timers *timers, uint32_t key)
-{
-    int slot = -1;
-    while (timers->count && (int32_t)(key - timers->key[timers->first]) >= 0) {
-        slot = timers->first;
-        timers->first = (timers->first + 1) % STREAM_TIMERS;
-        timers->count--;
-    }
-    return slot;
-}
 
 static inline void start_at(struct stream *stream, uint32_t seq)
 {

@@ -10,12 +10,21 @@ static void apply_scale(struct receive_window *window)
     window->largest_bytes = (int64_t)window->largest_field << window->scale;
 }
 
-void window_advertise_in_syn(struct receive_window *window, uint16_t field)
+void window_take_syn(struct receive_window *window, struct receive_window *other,
+                     const struct segment *syn)
 {
-    if (window->seen)
-        return;
+    if (!window->seen) /* a SYN's window is never scaled */
+        window->bytes = window->largest_bytes = window->syn_field = syn->window;
     window->seen = true;
-    window->bytes = window->largest_bytes = window->syn_field = field;
+    /* Scaling needs the option from both ends, and a SYN-ACK has it only if the SYN did. */
+    if (syn->has_window_scale) {
+        window->scale = MIN(syn->window_scale, WINDOW_MAX_SCALE);
+        window->basis = SCALE_NEGOTIATED;
+    } else if (!syn->options_cut) {
+        window->scale = other->scale = 0;
+        window->unscaled = other->unscaled = true;
+        window->basis = other->basis = SCALE_NEGOTIATED;
+    }
 }
 
 static void infer_scale(struct receive_window *window, int64_t fall, int64_t acked_bytes)

@@ -1,12 +1,11 @@
 /*
- * The window that a receiver offers. A capture that starts in mid-stream lacks the scale, so it is
- * worked out: data never passes the window's edge, which bounds the scale from below, and a window
- * that falls by just what was acknowledged gives it exactly.
+ * The window that a receiver advertises. A capture that starts in mid-stream lacks the scale, so it
+ * is worked out: data never passes the window's edge, which bounds the scale from below, and a
+ * window that falls by just what was acknowledged gives it exactly.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "capture/tcp/segment.h"
 
 #define WINDOW_MAX_SCALE 14
 
@@ -25,8 +24,9 @@ struct receive_window {
     int64_t bytes, largest_bytes;
 };
 
-/* A SYN's window is never scaled. */
-void window_advertise_in_syn(struct receive_window *window, uint16_t field);
+/* `window` is that which the SYN advertises, and `other` that of the opposite direction. */
+void window_take_syn(struct receive_window *window, struct receive_window *other,
+                     const struct segment *syn);
 /* From an ACK that acknowledged `acked_bytes` more than the one before it. */
 void window_advertise(struct receive_window *window, uint16_t field, int64_t acked_bytes);
 /* The sender had this much outstanding. */
