@@ -1,7 +1,5 @@
 #include "cli/captures.h"
 
-#include "base/json.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,12 +98,10 @@ bool captures_take(void *context, const struct job *job, const void *data, size_
     return true;
 }
 
-void captures_name_in(const struct captures *captures, json_t *report)
+void captures_name_in(const struct captures *captures, struct report *report)
 {
-    const json_t *cases = json_object_get(report, "cases");
     for (size_t i = 0; i < captures->count; i++)
-        for (size_t k = 0; captures->files[i].written && k < json_array_size(cases); k++)
-            if (strcmp(json_get_text(json_array_get(cases, k), "name"),
-                       captures->files[i].case_name) == 0)
-                json_put_text(json_array_get(cases, k), "capture", captures->files[i].path);
+        LIST_EACH (one, &report->cases)
+            if (captures->files[i].written && strcmp(one->name, captures->files[i].case_name) == 0)
+                one->capture = captures->files[i].path;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/outputs.h"
+#include "model/report.h"
 #include "run/plan.h"
 
 struct captures;
@@ -19,8 +20,8 @@ DEFINE_AUTO(captures)
 bool captures_take(void *context, const struct job *job, const void *data, size_t length,
                    struct error *err);
 
-/* Sets `capture` in each of the report's cases that has a file. */
-void captures_name_in(const struct captures *captures, json_t *report);
+/* Sets `capture` in each of the report's cases that has a file. It borrows the names. */
+void captures_name_in(const struct captures *captures, struct report *report);
 
 /* A name from a scenario, made safe as part of a file's name. The caller frees. */
 char *file_name_part(const char *name);

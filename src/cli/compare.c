@@ -74,12 +74,13 @@ static int measure(struct runner *runner, const char *const *kernels,
     if (!measuring_begin(runner, err))
         return err->status;
     struct error failure = {0};
-    json_auto_t *comparison = rounds_compare(runner, kernels, criteria, &failure);
+    struct comparison *comparison = rounds_compare(runner, kernels, criteria, &failure);
     const int signal_number = measuring_end(runner);
-    if (comparison && !measuring_write(outputs, comparison, &failure, err))
+    const struct document document = {DOCUMENT_COMPARISON, .comparison = comparison};
+    if (comparison && !measuring_write(outputs, &document, &failure, err))
         return err->status;
     if (failure.status == STATUS_OK)
-        return compare_status(comparison);
+        return compare_status(arena_adopt_json(runner->results.arena, document_encode(&document)));
     if (signal_number)
         return 128 + signal_number;
     *err = failure;

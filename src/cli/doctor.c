@@ -1,11 +1,11 @@
 /* What this machine can do, found by trying each thing in a short run. */
 #include "base/format.h"
-#include "base/json.h"
 #include "cli/measuring.h"
 #include "vm/probe.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct doctor_options {
@@ -32,66 +32,70 @@ PRINTF_LIKE(3, 4) static void finding(bool good, const char *subject, const char
     va_end(args);
 }
 
-/* A run's setting: on this machine's kernel where `kernel` is NULL. */
-struct venue {
-    const char *kernel, *engine;
+/* One run, and all that it points to. */
+struct test_run {
+    struct scenario_list *scenarios;
+    struct runner *runner;
+    const struct environment *environment;
+    const struct run *run;
 };
 
-static const json_t *first_run(const json_t *report)
+static void test_run_free(struct test_run *trial)
 {
-    const json_t *first = json_array_get(json_object_get(report, "cases"), 0);
-    return json_array_get(json_object_get(first, "runs"), 0);
+    runner_free_at(&trial->runner);
+    scenario_list_free_at(&trial->scenarios);
+    free(trial);
 }
+DEFINE_AUTO(test_run)
 
-/* The report of a run with these settings, which end with NULL: a new reference. */
-static json_t *try_run(struct venue venue, const char *const *sets, struct error *err)
+/* On this machine's kernel where `kernel` is NULL. `sets` end with NULL. */
+static struct test_run *try_run(const char *kernel, const char *engine, const char *const *sets,
+                                struct error *err)
 {
-    struct measure_options options = {.kernels = {{venue.kernel}, venue.kernel != NULL},
-                                      .engine = venue.engine};
+    struct measure_options options = {.kernels = {{kernel}, kernel != NULL}, .engine = engine};
     while (*sets)
         options.sets.items[options.sets.count++] = *sets++;
-    AUTO(scenario_list) *scenarios = measuring_load((const char *[]){NULL}, 1, &options, err);
-    struct transport *transport = scenarios ? measuring_transport(scenarios, &options, err) : NULL;
-    AUTO(runner) *runner =
-        measuring_runner(transport, (struct plan_options){scenarios}, &options, err);
-    if (!runner || !runner_run_round(runner, err))
+    AUTO(test_run) *trial = xcalloc(1, sizeof *trial);
+    if (!(trial->scenarios = measuring_load((const char *[]){NULL}, 1, &options, err)))
         return NULL;
-    enum status status;
-    struct error unjudged;
-    return results_report(runner->results, 0, NULL, &status, &unjudged);
+    trial->runner = measuring_runner(measuring_transport(trial->scenarios, &options, err),
+                                     (struct plan_options){trial->scenarios}, &options, err);
+    if (!trial->runner || !runner_run_round(trial->runner, err))
+        return NULL;
+    trial->environment = &trial->runner->results.items->environment;
+    trial->run = trial->runner->results.items->cases->items->run;
+    return TAKE(trial);
 }
 
-static json_t *try_briefly(struct venue venue, const char *extra, struct error *err)
+static struct test_run *try_briefly(const char *kernel, const char *engine, const char *extra,
+                                    struct error *err)
 {
     const char *const sets[] = {"path.rate=10Mbit", "path.rtt=2ms", "warmup=0",
                                 "duration=50ms",    extra,          NULL};
-    json_auto_t *report = try_run(venue, sets, err);
-    const json_t *run = first_run(report);
-    /* On the real clock a busy machine may invalidate so short a run, which says nothing of the
-     * next. */
-    const bool valid = json_get_flag(run, "valid");
-    if (report && !valid && venue.kernel)
+    AUTO(test_run) *trial = try_run(kernel, engine, sets, err);
+    if (!trial)
+        return NULL;
+    const struct run *run = trial->run;
+    /* On the real clock a busy machine may upset so short a run, which says nothing of the next. */
+    if (!run->valid && kernel)
         error_set(err, STATUS_UNSUPPORTED, "the run was invalid: %s",
-                  json_string_value(json_array_get(json_object_get(run, "problems"), 0)) ?: "");
-    else if (valid && !(json_get_figure(json_object_get(run, "metrics"), "delivered_bytes") > 0))
+                  run->problems.count ? run->problems.items[0] : "");
+    else if (run->valid && !(metrics_get(&run->metrics, METRIC_DELIVERED_BYTES) > 0))
         error_set(err, STATUS_UNSUPPORTED, "the network was built, but carried no data");
     else
-        return TAKE(report);
+        return TAKE(trial);
     return NULL;
 }
 
-static void show_cpu_method(const char *subject, const json_t *report)
+static void show_cpu_method(const char *subject, const struct test_run *trial)
 {
-    const json_t *environment = json_object_get(report, "environment");
-    const char *method = json_get_text(environment, "cpu_method");
-    const char *missing =
-        json_string_value(json_array_get(json_object_get(environment, "cpu_excludes"), 0));
+    const char *method = trial->environment->cpu_method;
     if (strcmp(method, "none") == 0)
-        finding(
-            false, subject, "%s",
-            json_get_text(json_object_get(first_run(report), "absent"), "sender_cpu_ns_per_ack"));
+        finding(false, subject, "%s",
+                trial->run->metrics.absent.of[METRIC_SENDER_CPU_NS_PER_ACK] ?: "");
     else
-        finding(true, subject, "%s, which excludes %s%s", method, missing,
+        finding(true, subject, "%s, which excludes %s%s", method,
+                trial->environment->cpu_excludes.items[0],
                 strcmp(method, "bpf-trace") == 0
                     ? ""
                     : "; root on a kernel with BPF tracing sees those too");
@@ -101,8 +105,8 @@ static void show_attempt(const char *subject, const char *engine, const char *ex
                          const char *use)
 {
     struct error err;
-    json_auto_t *report = try_briefly((struct venue){.engine = engine}, extra, &err);
-    finding(report != NULL, subject, "%s", report ? use : err.text);
+    AUTO(test_run) *trial = try_briefly(NULL, engine, extra, &err);
+    finding(trial != NULL, subject, "%s", trial ? use : err.text);
 }
 
 /* A machine's noise may upset one try, so a rate is given up only after two. */
@@ -120,11 +124,10 @@ static bool relay_holds(double rate_bps, bool offload)
                                 NULL};
     for (int attempt = 0; attempt < 2; attempt++) {
         struct error err;
-        json_auto_t *report = try_run((struct venue){.engine = "relay"}, sets, &err);
-        const json_t *metrics = json_object_get(first_run(report), "metrics");
-        if (json_get_flag(first_run(report), "valid") &&
-            json_get_figure(metrics, "goodput_bps") >=
-                0.99 * json_get_figure(metrics, "ceiling_bps"))
+        AUTO(test_run) *trial = try_run(NULL, "relay", sets, &err);
+        if (trial && trial->run->valid &&
+            metrics_get(&trial->run->metrics, METRIC_GOODPUT_BPS) >=
+                0.99 * metrics_get(&trial->run->metrics, METRIC_CEILING_BPS))
             return true;
     }
     return false;
@@ -158,16 +161,15 @@ static void show_highest_rate(bool offload)
 static bool show_host(void)
 {
     struct error err;
-    json_auto_t *report = try_briefly((struct venue){0}, NULL, &err);
-    if (!report) {
+    AUTO(test_run) *trial = try_briefly(NULL, NULL, NULL, &err);
+    if (!trial) {
         finding(false, "namespaces", "%s", err.text);
         return false;
     }
-    finding(true, "namespaces", "Linux %s runs scenarios",
-            json_get_text(json_object_get(report, "environment"), "kernel"));
+    finding(true, "namespaces", "Linux %s runs scenarios", trial->environment->kernel);
     show_attempt("netem", "netem", NULL, "the default engine");
     show_attempt("relay", "relay", NULL, "the engine where netem is missing or cannot do a thing");
-    show_cpu_method("CPU accounting", report);
+    show_cpu_method("CPU accounting", trial);
     show_attempt("BBR", NULL, "flows.0.cc=bbr", "for flows with \"cc\": \"bbr\"");
     show_attempt("iperf3", NULL, "flows.0.type=iperf3", "for flows with \"type\": \"iperf3\"");
     show_attempt("large buffers", NULL, "flows.0.receiver.rcvbuf=32MiB",
@@ -194,16 +196,15 @@ static bool show_qemu(void)
 
 static bool show_guest(const char *kernel, struct error *err)
 {
-    json_auto_t *report = try_briefly((struct venue){.kernel = kernel}, NULL, err);
-    if (!report) {
+    AUTO(test_run) *trial = try_briefly(kernel, NULL, NULL, err);
+    if (!trial) {
         finding(false, "guest", "%s", err->text);
         return fail(err, err->status == STATUS_USAGE ? STATUS_USAGE : STATUS_UNSUPPORTED,
                     "scenarios cannot run in a guest of %s", kernel);
     }
-    const json_t *environment = json_object_get(report, "environment");
     finding(true, "guest", "Linux %s boots and runs scenarios, with the engine %s",
-            json_get_text(environment, "kernel"), json_get_text(environment, "engine"));
-    show_cpu_method("guest CPU accounting", report);
+            trial->environment->kernel, link_engine_name(trial->environment->engine));
+    show_cpu_method("guest CPU accounting", trial);
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include "analyze/diagnose/vocabulary.h"
 #include "base/clock.h"
 #include "base/format.h"
-#include "base/json.h"
 #include "base/units.h"
 #include "cli/captures.h"
 #include "cli/options.h"
@@ -237,29 +236,26 @@ struct outputs *measuring_open_outputs(const struct output_options *wanted,
 }
 
 /* A run in which no handshake completed has only that to tell. */
-static bool has_measured(const json_t *one)
+static bool has_measured(const struct report *report)
 {
-    const json_t *runs = json_object_get(one, "runs");
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        if (json_get_flag(run, "valid") ||
-            !json_is_null(json_object_get(json_object_get(run, "metrics"), "rtt_min_s")))
-            return true;
-    }
-    return !runs; /* a comparison's case */
+    LIST_EACH (one, &report->cases)
+        LIST_EACH (run, &one->runs)
+            if (run->valid || !run->metrics.has[METRIC_RTT_MIN_S] ||
+                !isnan(metrics_get(&run->metrics, METRIC_RTT_MIN_S)))
+                return true;
+    return false;
 }
 
-bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
-                     struct error *err)
+bool measuring_write(struct outputs *outputs, const struct document *document,
+                     const struct error *failure, struct error *err)
 {
-    const json_t *cases = json_object_get(document, "cases");
-    if (!json_array_size(cases) &&
-        (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED))
+    const bool is_report = document->kind == DOCUMENT_REPORT;
+    const size_t cases =
+        is_report ? document->report->cases.count : document->comparison->cases.count;
+    if (!cases && (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED))
         return true;
-    bool measured = false;
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        measured |= has_measured(json_array_get(cases, i));
-    if (!measured)
+    if (!cases || (is_report && !has_measured(document->report)))
         outputs_spare_files(outputs);
-    return outputs_write(outputs, document, err);
+    json_auto_t *json = document_encode(document);
+    return outputs_write(outputs, json, err);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/outputs.h"
+#include "model/load.h"
 #include "run/runner.h"
 
 struct measure_options {
@@ -46,5 +47,5 @@ struct outputs *measuring_open_outputs(const struct output_options *wanted,
  * Writes a report or a comparison, which `failure` may have cut short. One that measured nothing
  * replaces no file, and is not written at all if this machine or the input refused the work.
  */
-bool measuring_write(struct outputs *outputs, const json_t *document, const struct error *failure,
-                     struct error *err);
+bool measuring_write(struct outputs *outputs, const struct document *document,
+                     const struct error *failure, struct error *err);

@@ -61,21 +61,23 @@ static int measure(struct runner *runner, const struct baseline *baseline, struc
 
     enum status status;
     struct error unjudged;
-    json_auto_t *report =
-        results_report(runner->results, 0, complete ? NULL : &failure, &status, &unjudged);
+    struct arena *arena = runner->results.arena;
+    struct report *report =
+        results_report(arena, &runner->results, 0, complete ? NULL : &failure, &status, &unjudged);
     if (captures)
         captures_name_in(captures, report);
     const struct plan_options *plan = &runner->plan->options;
-    if (plan->shard_count)
-        json_object_set_new(report, "shard",
-                            json_pack("{sI sI}", "index", (json_int_t)plan->shard_index, "count",
-                                      (json_int_t)plan->shard_count));
+    report->shard = (struct shard){(int64_t)plan->shard_index, (int64_t)plan->shard_count};
 
     /* A baseline that does not fit is no reason to lose what was measured. */
     struct error mismatch = {0};
+    report->stored = NULL;
+    json_auto_t *json = ENCODE(report, report);
     if (complete)
-        baseline_judge(baseline, report, &status, &mismatch);
-    if (!measuring_write(outputs, report, &failure, err))
+        baseline_judge(baseline, json, &status, &mismatch);
+    report = DECODE(arena, report, json, NULL);
+    if (!measuring_write(outputs, &(struct document){DOCUMENT_REPORT, .report = report}, &failure,
+                         err))
         return err->status;
     if (!complete && signal_number)
         return 128 + signal_number;

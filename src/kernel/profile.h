@@ -3,10 +3,10 @@
 
 #include "kernel/symbols.h"
 #include "model/block_profile.h"
-
-#include <jansson.h>
+#include "model/run.h"
 
 uint64_t profile_instructions(const struct block_profile *profile);
 
-/* Returns a new object. Its functions add up to its instructions, the most expensive first. */
-json_t *profile_by_function(const struct block_profile *profile, const struct symbols *symbols);
+/* It borrows their names. Its functions add up to its instructions, the most expensive first. */
+struct profile *profile_by_function(struct arena *arena, const struct block_profile *profile,
+                                    const struct symbols *symbols);

@@ -1,6 +1,5 @@
 /* The transport to an agent in a guest. Each connection is a boot of its own. */
 #include "base/clock.h"
-#include "base/json.h"
 #include "kernel/profile.h"
 #include "kernel/snapshot.h"
 #include "run/guest_needs.h"
@@ -29,6 +28,7 @@ struct guest_transport {
     struct guest_options options;
     const struct scenario_list *scenarios;
     struct qemu qemu;
+    struct arena *arena;
     struct guest_kernel *kernels;
     struct guest_programs programs[1 << FLOW_TYPE_COUNT]; /* by guest_needs_programs; most unused */
 };
@@ -40,11 +40,11 @@ struct guest_connection {
     struct vm *vm;
 };
 
-static json_t *instrument_of_guest(const struct transport *transport,
-                                   const struct scenario *scenario)
+static struct named_texts instrument_of_guest(const struct transport *transport,
+                                              const struct scenario *scenario)
 {
     const struct guest_transport *guest = (const struct guest_transport *)transport;
-    return json_incref(guest->programs[guest_needs_programs(scenario)].instrument);
+    return guest->programs[guest_needs_programs(scenario)].instrument;
 }
 
 /* A guest gets only what its own scenario needs, so that the others cannot change its figures. */
@@ -114,76 +114,60 @@ static struct agent_connection *connect_guest(struct transport *transport, const
     return &connection->base;
 }
 
-static json_t *array_at(json_t *object, const char *key)
-{
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
-    return json_object_get(object, key);
-}
-
-static void amend_environment(struct agent_connection *base, json_t *environment)
+static void amend_environment(struct agent_connection *base, struct arena *arena,
+                              struct environment *environment)
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
     const struct guest_options *options = &connection->transport->options;
-    if (options->append)
-        json_put_text(environment, "kernel_arguments", options->append);
+    environment->kernel_arguments = options->append;
     for (size_t i = 0; i < options->module_count; i++)
-        json_append_textf(array_at(environment, "kernel_modules"), "%s crc32:%08" PRIx32,
-                          basename(options->modules[i]),
-                          connection->kernel->snapshot->modules.items[i]->file_checksum);
-    json_put_text(environment, "qemu", connection->transport->qemu.version);
-    json_put_text(environment, "accelerator", connection->kernel->mode == QEMU_KVM ? "kvm" : "tcg");
-    if (options->counted_clock) {
-        json_put_figure(environment, "cpu_speed_hz", (double)options->cpu_speed_hz);
-        json_t *excludes = array_at(environment, "cpu_excludes");
-        json_append_textf(excludes, "cache misses, branch misses and slow instructions, since "
-                                    "each instruction takes the same time");
-        json_append_textf(excludes, "lock contention, since there is one CPU");
-    }
+        texts_addf(arena, &environment->kernel_modules, "%s crc32:%08" PRIx32,
+                   basename(options->modules[i]),
+                   connection->kernel->snapshot->modules.items[i]->file_checksum);
+    environment->qemu = connection->transport->qemu.version;
+    environment->accelerator = connection->kernel->mode == QEMU_KVM ? "kvm" : "tcg";
+    if (!options->counted_clock)
+        return;
+    environment->cpu_speed_hz = (double)options->cpu_speed_hz;
+    texts_addf(arena, &environment->cpu_excludes,
+               "cache misses, branch misses and slow instructions, since each instruction takes "
+               "the same time");
+    texts_addf(arena, &environment->cpu_excludes, "lock contention, since there is one CPU");
 }
 
-static bool add_profile(const struct guest_connection *connection, struct measured_run *measured,
-                        struct error *err)
+/* As in the sender's cost, writes that ran ahead of the deliveries belong to later bytes. */
+static void set_total_cpu(struct run *run, double all_ns)
 {
-    if (!vm_take_profile(connection->vm, &measured->blocks))
-        return fail(err, STATUS_INVALID, "the guest sent a result without marking its interval");
-    measured->symbols =
-        kernel_snapshot_symbols(connection->kernel->snapshot, vm_kallsyms(connection->vm));
-
-    json_t *run = measured->run;
-    json_t *metrics = json_object_get(run, "metrics");
-    /* As in the sender's figure, writes that ran ahead of the deliveries belong to later bytes. */
-    const double ahead_ns = json_get_figure(run, "write_ahead_cpu_ns");
-    const double total_ns = (double)profile_instructions(&measured->blocks) * NS_PER_S /
-                                (double)connection->transport->options.cpu_speed_hz -
-                            (isnan(ahead_ns) ? 0 : ahead_ns);
-    const double delivered_kib = json_get_figure(metrics, "delivered_bytes") / 1024;
-    if (delivered_kib > 0) {
-        json_put_figure(metrics, "total_cpu_ns_per_kib", total_ns / delivered_kib);
-        json_object_del(json_object_get(run, "absent"), "total_cpu_ns_per_kib");
-    } else if (json_object_get(metrics, "total_cpu_ns_per_kib")) {
-        json_put_text(json_object_get(run, "absent"), "total_cpu_ns_per_kib",
-                      "nothing was delivered");
-    }
-    return true;
+    const double ahead_ns = isnan(run->write_ahead_cpu_ns) ? 0 : run->write_ahead_cpu_ns;
+    const double delivered_kib = metrics_get(&run->metrics, METRIC_DELIVERED_BYTES) / 1024;
+    if (delivered_kib > 0 || run->metrics.has[METRIC_TOTAL_CPU_NS_PER_KIB])
+        metrics_set(&run->metrics, METRIC_TOTAL_CPU_NS_PER_KIB, (all_ns - ahead_ns) / delivered_kib,
+                    "nothing was delivered");
 }
 
-static bool amend_run(struct agent_connection *base, struct measured_run *measured,
-                      struct error *err)
+static bool amend_run(struct agent_connection *base, struct arena *arena,
+                      struct measured_run *measured, struct error *err)
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
-    const enum qemu_mode mode = connection->kernel->mode;
-    if (mode == QEMU_COUNTED && !vm_syncs_clock(connection->vm))
-        connection->transport->base.may_not_repeat = true;
-    if (*vm_boot_warning(connection->vm))
-        json_append_textf(array_at(measured->run, "notes"),
-                          "The kernel complained while it booted: %s",
-                          vm_boot_warning(connection->vm));
-    if (mode == QEMU_EMULATED)
-        json_append_textf(array_at(measured->run, "notes"),
-                          "No guest boots under KVM here, so the CPU was emulated: it is many "
-                          "times slower than this machine's, and its figures are the emulator's.");
-    return mode != QEMU_COUNTED || add_profile(connection, measured, err);
+    struct vm *vm = connection->vm;
+    if (*vm_boot_warning(vm))
+        texts_addf(arena, &measured->run->notes, "The kernel complained while it booted: %s",
+                   vm_boot_warning(vm));
+    if (connection->kernel->mode == QEMU_EMULATED)
+        texts_addf(arena, &measured->run->notes,
+                   "No guest boots under KVM here, so the CPU was emulated: it is many times "
+                   "slower than this machine's, and its figures are the emulator's.");
+    if (connection->kernel->mode != QEMU_COUNTED)
+        return true;
+
+    connection->transport->base.may_not_repeat |= !vm_syncs_clock(vm);
+    if (!vm_take_profile(vm, &measured->blocks))
+        return fail(err, STATUS_INVALID, "the guest sent a result without marking its interval");
+    arena_adopt(arena, measured->blocks.blocks);
+    measured->symbols = kernel_snapshot_symbols(connection->kernel->snapshot, vm_kallsyms(vm));
+    set_total_cpu(measured->run, (double)profile_instructions(&measured->blocks) * NS_PER_S /
+                                     (double)connection->transport->options.cpu_speed_hz);
+    return true;
 }
 
 static bool disconnect_guest(struct agent_connection *base, bool abandoned, struct error *err)
@@ -214,9 +198,7 @@ static void free_guest(struct transport *transport)
     struct guest_transport *guest = (struct guest_transport *)transport;
     for (size_t i = 0; i < guest->options.kernel_count; i++)
         kernel_snapshot_free_at(&guest->kernels[i].snapshot);
-    for (size_t i = 0; i < COUNT_OF(guest->programs); i++)
-        guest_programs_clear(&guest->programs[i]);
-    free(guest->kernels);
+    arena_free(guest->arena);
     free(guest);
 }
 
@@ -226,7 +208,8 @@ static bool read_needs(struct guest_transport *guest, struct kernel_snapshot *sn
     const unsigned types = guest_needs_programs(scenario);
     AUTO_FREE char *modules = guest_needs_modules(scenario);
     return (guest->programs[types].archive.length ||
-            guest_programs_read(&guest->programs[types], types, guest->base.counted_clock, err)) &&
+            guest_programs_read(guest->arena, &guest->programs[types], types,
+                                guest->base.counted_clock, err)) &&
            kernel_snapshot_read_modules(snapshot, modules, err);
 }
 
@@ -258,7 +241,8 @@ struct transport *transport_guest(const struct guest_options *options,
     };
     struct guest_transport *guest = xcalloc(1, sizeof *guest);
     *guest = (struct guest_transport){{&ops, options->counted_clock}, *options, scenarios};
-    guest->kernels = xcalloc(options->kernel_count, sizeof *guest->kernels);
+    guest->arena = arena_new();
+    guest->kernels = arena_alloc(guest->arena, options->kernel_count, sizeof *guest->kernels);
     AUTO(transport) *transport = &guest->base;
     for (size_t i = 0; i < options->kernel_count; i++)
         if (!prepare_kernel(guest, i, err))

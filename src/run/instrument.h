@@ -5,18 +5,18 @@
 #pragma once
 
 #include "base/blob.h"
+#include "model/codec.h"
 #include "scenario/scenario.h"
 
-/* For a run on this machine's kernel: the agent, and iperf3 if it is used. A new reference. */
-json_t *instrument_of_host(const struct scenario *scenario);
+/* For a run on this machine's kernel: the agent, and iperf3 if it is used. */
+struct named_texts instrument_of_host(struct arena *arena, const struct scenario *scenario);
 
 /* Read once, so that every boot has the same bytes whatever happens to this machine's libraries. */
 struct guest_programs {
     struct blob archive; /* with their libraries, as an initramfs */
-    json_t *instrument;
+    struct named_texts instrument;
 };
 
-/* `types` is from guest_needs_programs. */
-bool guest_programs_read(struct guest_programs *out, unsigned types, bool counted_clock,
-                         struct error *err);
-void guest_programs_clear(struct guest_programs *programs);
+/* `types` is from guest_needs_programs. The arena owns all of `out`. */
+bool guest_programs_read(struct arena *arena, struct guest_programs *out, unsigned types,
+                         bool counted_clock, struct error *err);

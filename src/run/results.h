@@ -3,21 +3,30 @@
 
 #include "run/transport.h"
 
-struct results;
+/* One scenario on one kernel. */
+struct scenario_results {
+    const struct scenario *scenario;
+    struct environment environment;
+    LIST_OF(struct measured_run) * cases; /* by repeat, with gaps: agents finish in any order */
+};
 
-/* Borrows both. */
-struct results *results_new(const struct plan_options *plan, const struct transport *transport);
-void results_free(struct results *results);
+struct results {
+    struct arena *arena; /* of these, and of the runs that are added */
+    size_t scenario_count;
+    struct scenario_results *items; /* by kernel, then by scenario */
+};
 
-/* Of the job's scenario on the job's kernel, for its agent's HELLO to complete. */
-json_t *results_environment(struct results *results, const struct job *job);
+struct results results_new(struct arena *arena, const struct plan_options *plan,
+                           const struct transport *transport);
 
-/*
- * Takes what `measured` owns. A job that has a run already keeps that one, with a note if the two
- * differ.
- */
+/* Takes an agent's HELLO, and returns the environment of its job for the transport to amend. */
+struct environment *results_describe(struct results *results, const struct job *job,
+                                     struct environment hello);
+
+/* A job that has a run already keeps that one, with a note if the two differ. */
 void results_add(struct results *results, const struct job *job, struct measured_run measured);
 
 /* Names the functions of the profiles, and is otherwise as summarize_report. */
-json_t *results_report(struct results *results, size_t kernel, const struct error *cut_short,
-                       enum status *status, struct error *why);
+struct report *results_report(struct arena *arena, struct results *results, size_t kernel,
+                              const struct error *cut_short, enum status *status,
+                              struct error *why);

@@ -1,49 +1,60 @@
 #include "run/rounds.h"
 
-#include "base/json.h"
-
 #include <string.h>
 
-static json_t *compare_kernels(struct results *results, const char *const labels[2],
-                               const struct compare_options *options, const struct error *cut_short,
-                               struct error *err)
+static struct comparison *compare_kernels(struct arena *arena, struct results *results,
+                                          const char *const labels[2],
+                                          const struct compare_options *options,
+                                          const struct error *cut_short, struct error *err)
 {
-    enum status status;
-    struct error unjudged;
-    json_auto_t *before = results_report(results, 0, cut_short, &status, &unjudged);
-    json_auto_t *after = results_report(results, 1, cut_short, &status, &unjudged);
-    json_t *comparison =
-        compare_reports(&(struct compare_side){before, labels[0], .took_turns = true},
-                        &(struct compare_side){after, labels[1], .took_turns = true}, options, err);
-    json_object_set_new(comparison, "complete", json_boolean(!cut_short));
+    struct compare_side sides[2];
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        enum status status;
+        struct error unjudged;
+        const struct report *report =
+            results_report(arena, results, when, cut_short, &status, &unjudged);
+        sides[when] = (struct compare_side){arena_adopt_json(arena, ENCODE(report, report)),
+                                            labels[when], .took_turns = true};
+    }
+    json_auto_t *json = compare_reports(&sides[BEFORE], &sides[AFTER], options, err);
+    struct comparison *comparison = json ? DECODE(arena, comparison, json, NULL) : NULL;
+    if (comparison) {
+        comparison->measured = true;
+        comparison->complete = !cut_short;
+    }
     return comparison;
 }
 
-static json_t *compare_what_finished(struct results *results, const char *const labels[2],
-                                     struct compare_options options, const struct error *failure)
+static struct comparison *compare_what_finished(struct arena *arena, struct results *results,
+                                                const char *const labels[2],
+                                                struct compare_options options,
+                                                const struct error *failure)
 {
     struct error headline = *failure;
     headline.text[strcspn(headline.text, "\n")] = '\0';
     struct error ignored;
     options.allow_mismatch = true;
-    json_t *comparison = compare_kernels(results, labels, &options, &headline, &ignored);
-    json_object_set_new(comparison, "error", json_text(failure->text));
+    struct comparison *comparison =
+        compare_kernels(arena, results, labels, &options, &headline, &ignored);
+    if (comparison)
+        comparison->error = arena_strdup(arena, failure->text);
     return comparison;
 }
 
-json_t *rounds_compare(struct runner *runner, const char *const labels[2],
-                       struct compare_options options, struct error *err)
+struct comparison *rounds_compare(struct runner *runner, const char *const labels[2],
+                                  struct compare_options options, struct error *err)
 {
+    struct results *results = &runner->results;
     for (options.look = 1;; options.look++) {
         if (!runner_run_round(runner, err))
-            return compare_what_finished(runner->results, labels, options, err);
-        json_auto_t *comparison = compare_kernels(runner->results, labels, &options, NULL, err);
-        if (!comparison || options.look == options.looks || !compare_wants_more_runs(comparison))
-            return TAKE(comparison);
+            return compare_what_finished(results->arena, results, labels, options, err);
+        struct comparison *comparison =
+            compare_kernels(results->arena, results, labels, &options, NULL, err);
+        if (!comparison || options.look == options.looks || !comparison->needs_runs)
+            return comparison;
         /* Every case has run on both kernels, so the comparison has the plan's, in its order. */
-        const json_t *cases = json_object_get(comparison, "cases");
-        for (size_t i = 0; i < runner->plan->case_count; i++)
-            if (strcmp(json_get_text(json_array_get(cases, i), "verdict"), "inconclusive") == 0)
+        for (size_t i = 0; i < comparison->cases.count; i++)
+            if (comparison->cases.items[i].verdict == VERDICT_INCONCLUSIVE)
                 runner->plan->cases[i].runs_wanted *= 2;
     }
 }

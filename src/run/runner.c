@@ -31,14 +31,15 @@ struct agent_slot {
 struct runner *runner_new(struct transport *transport, const struct plan_options *options)
 {
     struct runner *runner = xcalloc(1, sizeof *runner);
-    *runner = (struct runner){transport, plan_new(options), results_new(options, transport),
-                              .parallel = 1, .interrupt_fd = -1};
+    *runner =
+        (struct runner){transport, plan_new(options), results_new(arena_new(), options, transport),
+                        .parallel = 1, .interrupt_fd = -1};
     return runner;
 }
 
 void runner_free(struct runner *runner)
 {
-    results_free(runner->results);
+    arena_free(runner->results.arena);
     plan_free(runner->plan);
     transport_free(runner->transport);
     free(runner);
@@ -106,16 +107,16 @@ static bool take_capture(const struct agent_slot *slot, const void *data, size_t
            slot->runner->on_capture(slot->runner->context, current_job(slot), data, length, err);
 }
 
-static bool take_result(struct agent_slot *slot, json_t *run, struct error *err)
+static bool take_result(struct agent_slot *slot, struct run *run, struct error *err)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
     struct measured_run measured = {run};
     if (slot->done == slot->job_count)
         return fail(err, STATUS_INVALID, "the agent sent a result that was not asked for");
-    if (ops->amend_run && !ops->amend_run(slot->connection, &measured, err))
+    if (ops->amend_run &&
+        !ops->amend_run(slot->connection, slot->runner->results.arena, &measured, err))
         return false;
-    json_incref(run);
-    results_add(slot->runner->results, current_job(slot), measured);
+    results_add(&slot->runner->results, current_job(slot), measured);
     if (!take_capture(slot, NULL, 0, err))
         return false;
     slot->done++;
@@ -124,9 +125,19 @@ static bool take_result(struct agent_slot *slot, json_t *run, struct error *err)
     return true;
 }
 
-static bool take_frame(struct agent_slot *slot, const struct frame *frame, struct error *err)
+static void take_hello(struct agent_slot *slot, const struct environment *hello)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
+    struct results *results = &slot->runner->results;
+    struct environment *environment = results_describe(results, slot->jobs, *hello);
+    slot->connection->greeted = true;
+    if (ops->amend_environment)
+        ops->amend_environment(slot->connection, results->arena, environment);
+}
+
+static bool take_frame(struct agent_slot *slot, const struct frame *frame, struct error *err)
+{
+    struct arena *arena = slot->runner->results.arena;
     if (frame->type == FRAME_DONE) {
         slot->ended = true;
         return true;
@@ -139,17 +150,14 @@ static bool take_frame(struct agent_slot *slot, const struct frame *frame, struc
         return false;
     switch (frame->type) {
     case FRAME_HELLO:
-        slot->connection->greeted = true;
-        if (ops->amend_environment)
-            ops->amend_environment(slot->connection, body);
-        json_object_update(results_environment(slot->runner->results, slot->jobs), body);
+        take_hello(slot, DECODE(arena, environment, body, NULL));
         return true;
     case FRAME_PROGRESS:
         slot->elapsed_s = json_get_figure(body, "elapsed_s");
         slot->goodput_bps = json_get_figure(body, "goodput_bps");
         return true;
     case FRAME_RESULT:
-        return take_result(slot, body, err);
+        return take_result(slot, DECODE(arena, run, body, NULL), err);
     default:
         slot->ended = true;
         frame_take_error(body, err);

@@ -13,7 +13,7 @@ struct runner_progress {
 struct runner {
     struct transport *transport;
     struct plan *plan;
-    struct results *results;
+    struct results results;
     bool repeat_checked;
 
     /* The caller may change these. */

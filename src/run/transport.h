@@ -4,6 +4,7 @@
 #include "bench/request.h"
 #include "kernel/symbols.h"
 #include "model/block_profile.h"
+#include "model/report.h"
 #include "remote/near.h"
 #include "run/plan.h"
 
@@ -17,21 +18,23 @@ struct agent_connection {
 
 /* A run, and on the counted clock its profile, whose addresses get names only in a report. */
 struct measured_run {
-    json_t *run;
+    struct run *run;
     struct block_profile blocks;
     const struct symbols *symbols; /* the transport's; NULL without a profile */
 };
 
 struct transport_ops {
     /* As in instrument.h. NULL if the agent runs on this machine's kernel. */
-    json_t *(*instrument)(const struct transport *transport, const struct scenario *scenario);
+    struct named_texts (*instrument)(const struct transport *transport,
+                                     const struct scenario *scenario);
     /* `first` is the first of the request's jobs, which share a scenario and their kernels. */
     struct agent_connection *(*connect)(struct transport *transport, const struct job *first,
                                         const struct request *request, struct error *err);
     /* Optional. Add what only this side knows to the agent's environment, and to each run. */
-    void (*amend_environment)(struct agent_connection *connection, json_t *environment);
-    bool (*amend_run)(struct agent_connection *connection, struct measured_run *measured,
-                      struct error *err);
+    void (*amend_environment)(struct agent_connection *connection, struct arena *arena,
+                              struct environment *environment);
+    bool (*amend_run)(struct agent_connection *connection, struct arena *arena,
+                      struct measured_run *measured, struct error *err);
     /*
      * Ends the agent, however far it is, and frees the connection. `abandoned` says that the caller
      * gave up on it. Otherwise it has sent DONE or ERROR, or closed its stream, and this fails if

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
-#include <uthash.h>
 
 /* The loader would pick variants for this machine's CPU, which may need more than the guest's. */
 #if __GLIBC_PREREQ(2, 33)
@@ -19,17 +18,10 @@
 #define PORTABLE_LIBRARIES
 #endif
 
-struct written_path {
-    char *path;
-    bool is_file;
-    uint32_t checksum;
-    UT_hash_handle hh;
-};
-
 struct initramfs {
     int fd;
     struct archive *archive;
-    struct written_path *written;
+    struct initramfs_path *written;
 };
 
 struct archive_node {
@@ -60,13 +52,13 @@ static bool fail_writing(struct initramfs *initramfs, struct error *err)
 static bool add_node(struct initramfs *initramfs, const struct archive_node *node, const void *data,
                      size_t length, struct error *err)
 {
-    struct written_path *record;
+    struct initramfs_path *record;
     HASH_FIND_STR(initramfs->written, node->path, record);
     if (!*node->path || record)
         return true;
     record = xcalloc(1, sizeof *record);
-    *record = (struct written_path){xstrdup(node->path), node->type == AE_IFREG,
-                                    checksum_of(0, data, length)};
+    *record = (struct initramfs_path){xstrdup(node->path), node->type == AE_IFREG,
+                                      checksum_of(0, data, length)};
     HASH_ADD_STR(initramfs->written, path, record);
     AUTO_FREE char *parent =
         xasprintf("%.*s", (int)(strrchr(node->path, '/') - node->path), node->path);
@@ -108,10 +100,10 @@ struct initramfs *initramfs_new(struct error *err)
 void initramfs_free(struct initramfs *initramfs)
 {
     archive_write_free(initramfs->archive);
-    struct written_path *next = initramfs->written;
+    struct initramfs_path *next = initramfs->written;
     HASH_CLEAR(hh, initramfs->written);
     while (next) {
-        AUTO_FREE struct written_path *record = next;
+        AUTO_FREE struct initramfs_path *record = next;
         next = record->hh.next;
         free(record->path);
     }
@@ -211,13 +203,9 @@ bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *
     return added;
 }
 
-void initramfs_each_file(const struct initramfs *initramfs,
-                         void (*visit)(void *context, const char *path, uint32_t checksum),
-                         void *context)
+const struct initramfs_path *initramfs_paths(const struct initramfs *initramfs)
 {
-    for (const struct written_path *at = initramfs->written; at; at = at->hh.next)
-        if (at->is_file)
-            visit(context, at->path, at->checksum);
+    return initramfs->written;
 }
 
 bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err)

@@ -3,7 +3,16 @@
 
 #include "kernel/snapshot.h"
 
+#include <uthash.h>
+
 struct initramfs;
+
+struct initramfs_path {
+    char *path;
+    bool is_file;
+    uint32_t checksum;
+    UT_hash_handle hh;
+};
 
 /* It starts with the mount points and the devices that any program expects. */
 struct initramfs *initramfs_new(struct error *err);
@@ -22,10 +31,8 @@ bool initramfs_add_installed(struct initramfs *initramfs, const char *name, stru
 bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
                            const char *names, struct error *err);
 
-/* Visits the files added so far. */
-void initramfs_each_file(const struct initramfs *initramfs,
-                         void (*visit)(void *context, const char *path, uint32_t checksum),
-                         void *context);
+/* The first of those added so far. The others follow by hh.next. */
+const struct initramfs_path *initramfs_paths(const struct initramfs *initramfs);
 
 /* Ends the archive, and reads it into an empty blob. */
 bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err);

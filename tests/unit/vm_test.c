@@ -125,8 +125,10 @@ START_TEST(profile_adds_up_blocks_by_function)
         {0xffffffffc0008000, 9, 0},
     };
     AUTO(symbols) *symbols = symbols_parse(kallsyms);
-    json_auto_t *profile =
-        profile_by_function(&(struct block_profile){blocks, COUNT_OF(blocks), 500}, symbols);
+    AUTO(arena) *arena = arena_new();
+    json_auto_t *profile = ENCODE(
+        profile, profile_by_function(
+                     arena, (&(struct block_profile){blocks, COUNT_OF(blocks), 500}), symbols));
     AUTO_FREE char *text = json_dumps(profile, JSON_COMPACT);
     ck_assert_str_eq(text, "{\"instructions\":25030731,\"functions\":["
                            "{\"name\":\"tcp_ack\",\"instructions\":25000228,\"calls\":1000007},"
