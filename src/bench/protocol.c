@@ -1,8 +1,7 @@
 #include "bench/protocol.h"
 
 #include "base/file.h"
-#include "base/json.h"
-#include "base/memory.h"
+#include "model/codec.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
@@ -11,18 +10,25 @@
 #define MAGIC UINT32_C(0x54435042) /* "TCPB" */
 #define MAX_BODY_BYTES (UINT32_C(512) << 20)
 
-struct header {
+struct frame_header {
     uint32_t magic;
     uint16_t version, type;
     uint32_t length;
 };
 
+struct error_frame {
+    uint32_t status;
+    const char *text;
+};
+
+static CODEC(error_frame, FIELD(error_frame, status), FIELD(error_frame, text));
+
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err)
 {
     if (length > MAX_BODY_BYTES)
         return fail(err, STATUS_USAGE, "a message of %zu bytes is too large to send", length);
-    const struct header header = {htonl(MAGIC), htons(PROTOCOL_VERSION), htons(type),
-                                  htonl((uint32_t)length)};
+    const struct frame_header header = {htonl(MAGIC), htons(PROTOCOL_VERSION), htons(type),
+                                        htonl((uint32_t)length)};
     if (!write_all(fd, &header, sizeof header) || !write_all(fd, body, length))
         return fail_errno(err, STATUS_INVALID, "cannot pass on a message");
     return true;
@@ -40,17 +46,18 @@ bool frame_send_json(int fd, enum frame_type type, const json_t *body, struct er
 
 void frame_send_error(int fd, const struct error *failure)
 {
-    json_auto_t *body =
-        json_pack("{si so}", "status", failure->status, "text", json_text(failure->text));
+    const struct error_frame sent = {failure->status, failure->text};
+    json_auto_t *body = ENCODE(error_frame, &sent);
     struct error unheard;
     frame_send_json(fd, FRAME_ERROR, body, &unheard);
 }
 
 void frame_take_error(const json_t *body, struct error *err)
 {
-    const json_int_t status = json_get_whole(body, "status");
-    error_set(err, status >= STATUS_FAILED && status < STATUS_INVALID ? status : STATUS_INVALID,
-              "%s", json_get_text(body, "text"));
+    AUTO(arena) *arena = arena_new();
+    const struct error_frame *sent = DECODE(arena, error_frame, body, NULL);
+    error_set(err, sent->status == STATUS_OK ? STATUS_INVALID : MIN(sent->status, STATUS_INVALID),
+              "%s", sent->text);
 }
 
 void frame_reader_feed(struct frame_reader *reader, const void *data, size_t length)
@@ -67,7 +74,7 @@ void frame_reader_feed(struct frame_reader *reader, const void *data, size_t len
     reader->end += length;
 }
 
-static bool check_header(const struct header *header, struct error *err)
+static bool check_header(const struct frame_header *header, struct error *err)
 {
     if (ntohl(header->magic) != MAGIC)
         return fail(err, STATUS_INVALID, "the other side does not speak tcpbench's protocol");
@@ -85,7 +92,7 @@ static bool check_header(const struct header *header, struct error *err)
 enum frame_state frame_reader_next(struct frame_reader *reader, struct frame *out,
                                    struct error *err)
 {
-    struct header header;
+    struct frame_header header;
     const size_t available = reader->end - reader->start;
     if (available < sizeof header)
         return FRAME_INCOMPLETE;

@@ -1,6 +1,7 @@
 /* What one agent is asked to measure: jobs of one scenario, which it does in order. */
 #pragma once
 
+#include "base/arena.h"
 #include "link/engine.h"
 
 struct request_job {
@@ -22,5 +23,5 @@ struct request {
 
 /* As text, for an agent that is not a fork of ours. The caller frees. */
 char *request_encode(const struct request *request);
-/* For a process that serves one request and ends, so nothing frees it. */
-bool request_decode(const char *text, struct request *out, struct error *err);
+/* For a process that serves one request and ends, so nothing frees the specs. */
+bool request_decode(struct arena *arena, const char *text, struct request *out, struct error *err);

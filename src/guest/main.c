@@ -98,8 +98,8 @@ static pid_t start_agent(struct outbox *outbox, int output, struct error *err)
 {
     struct guest_init init = {.output = output};
     AUTO_FREE char *text = file_read(GUEST_REQUEST_FILE, SIZE_MAX - 1, NULL, err);
-    if (!text || !request_decode(text, &init.request, err) || !check_cases(&init, err) ||
-        (init.request.counted_clock && !send_symbols(outbox, err)))
+    if (!text || !request_decode(arena_new(), text, &init.request, err) ||
+        !check_cases(&init, err) || (init.request.counted_clock && !send_symbols(outbox, err)))
         return -1;
     const pid_t pid = sandbox_enter(err);
     if (pid != 0)
