@@ -96,9 +96,9 @@ test_debians_6_12_offers_more_of_a_fixed_buffer_than_6_1() {
 test_git_bisect_finds_the_planted_commit() {
     local commit planted_commit
     exits 0 tcpbench run cpu-cost --kernel "$(planted clean)" --repeat 3 -o good.json
-    # shellcheck source=tests/kernels/workshop
-    source "$ROOT/tests/kernels/workshop"
-    open_workshop
+    # shellcheck source=tests/kernels/build-tree
+    source "$ROOT/tests/kernels/build-tree"
+    open_build_tree
     export GIT_DIR=$PWD/history GIT_WORK_TREE=$TREE GIT_CONFIG_GLOBAL=/dev/null
     git init -q
     git config user.name test

@@ -1,10 +1,10 @@
 # shellcheck shell=bash disable=SC2016
 # load: tolerant
-# Each expectation of each shipped scenario can fail: the scenario is cut short and spoiled, its
+# Each expectation of each shipped scenario can fail: the scenario is cut short and mutated, its
 # `expect` left as it is. In compare.sh, a planted walk makes sbappend's scaling fail.
 
-# spoil SCENARIO JQ...: each JQ gives one run. Together they must fail every expectation.
-spoil() {
+# mutate SCENARIO JQ...: each JQ gives one run. Together they must fail every expectation.
+mutate() {
     local name=$1 count=0 edit
     shift
     for edit; do
@@ -13,8 +13,8 @@ spoil() {
                 . + $times | if .variants then .variants[] |= del(.warmup, .duration) else . end;
             def narrow: everywhere("flows.0.receiver.rcvbuf"; "4KiB");
             def swap(a; b): .variants += {(a): .variants[b], (b): .variants[a]};'"$edit" \
-            "$ROOT/scenarios/$name.json" >spoiled.json
-        exits 1 tcpbench run spoiled.json --kernel "$("$ROOT/tests/kernels/build" clean)" --jobs 1 \
+            "$ROOT/scenarios/$name.json" >mutated.json
+        exits 1 tcpbench run mutated.json --kernel "$("$ROOT/tests/kernels/build" clean)" --jobs 1 \
             -o "report-$((++count)).json"
     done
     jq -s '{failed: [.[].cases[].checks[] | select(.status == "fail" and .measured != null).expectation] | unique,
@@ -22,18 +22,18 @@ spoil() {
     holds guards.json ".all - .failed | if . == [] then true else error(\"$name: never failed: \(.)\") end"
 }
 
-test_satellite() { spoil satellite 'brief | narrow | .path.rtt = "40ms"'; }
+test_satellite() { mutate satellite 'brief | narrow | .path.rtt = "40ms"'; }
 
 test_sbappend() {
-    spoil sbappend 'brief | .flows[0].receiver.rcvbuf = "16KiB" | .sweep[] |= .[-1:]'
+    mutate sbappend 'brief | .flows[0].receiver.rcvbuf = "16KiB" | .sweep[] |= .[-1:]'
 }
 
 test_window_stall() {
-    spoil window-stall 'brief | .path.rtt = "10ms" | .variants = {healthy: .variants["late-sender"], "late-sender": {}, "late-receiver": {}}'
+    mutate window-stall 'brief | .path.rtt = "10ms" | .variants = {healthy: .variants["late-sender"], "late-sender": {}, "late-receiver": {}}'
 }
 
 test_split_write() {
-    spoil split-write '.flows[0].transactions = 8 | .path.rtt = "10ms" |
+    mutate split-write '.flows[0].transactions = 8 | .path.rtt = "10ms" |
         .variants += {whole: {"flows.0.receiver.think": "30ms"}, split: {},
                       nodelay: {"flows.0.receiver.think": "120ms"},
                       "reconnect-split": .variants["reconnect-split-delayed-ack"],
@@ -41,50 +41,50 @@ test_split_write() {
 }
 
 test_fixed_rcvbuf() {
-    spoil fixed-rcvbuf 'brief | .path = {rate: "2Mbit", rtt: "20ms"} | .variants[] = {}'
+    mutate fixed-rcvbuf 'brief | .path = {rate: "2Mbit", rtt: "20ms"} | .variants[] = {}'
 }
 
 test_loss() {
-    spoil loss 'brief | .path.rtt = "20ms" | .path.rate = "100kbit" | .sysctl = {}'
+    mutate loss 'brief | .path.rtt = "20ms" | .path.rate = "100kbit" | .sysctl = {}'
 }
 
 test_idle_restart() {
-    spoil idle-restart '.flows[0] += {transactions: 2, think: "10ms", response: "1KiB"} | .path.rtt = "20ms"'
+    mutate idle-restart '.flows[0] += {transactions: 2, think: "10ms", response: "1KiB"} | .path.rtt = "20ms"'
 }
 
 test_hystart() {
-    spoil hystart '.duration = "1s" | .path += {rtt: "20ms", queue: "10p"}'
+    mutate hystart '.duration = "1s" | .path += {rtt: "20ms", queue: "10p"}'
 }
 
 test_bufferbloat() {
-    spoil bufferbloat 'brief | .flows = [{}] | narrow | .path.rtt = "100ms"'
+    mutate bufferbloat 'brief | .flows = [{}] | narrow | .path.rtt = "100ms"'
 }
 
-test_leo() { spoil leo 'brief | narrow'; }
+test_leo() { mutate leo 'brief | narrow'; }
 
 test_cellular() {
-    spoil cellular 'brief | narrow'
+    mutate cellular 'brief | narrow'
 }
 
 test_latency_under_load() {
-    spoil latency-under-load 'brief | narrow | .path.rtt = "50ms"'
+    mutate latency-under-load 'brief | narrow | .path.rtt = "50ms"'
 }
 
-test_cubic_vs_bbr() { spoil cubic-vs-bbr 'brief | .path.rate = "5Mbit"'; }
-test_rtt_fairness() { spoil rtt-fairness 'brief | .flows[0].rate = "200kbit"'; }
+test_cubic_vs_bbr() { mutate cubic-vs-bbr 'brief | .path.rate = "5Mbit"'; }
+test_rtt_fairness() { mutate rtt-fairness 'brief | .flows[0].rate = "200kbit"'; }
 
 test_incast() {
-    spoil incast 'swap("shallow"; "deep")'
+    mutate incast 'swap("shallow"; "deep")'
 }
 
 test_policer() {
-    spoil policer 'brief | .path.rtt = "10ms" | .variants += {policed: {"path.rate": "20Mbit"}, shaped: .variants.policed}'
+    mutate policer 'brief | .path.rtt = "10ms" | .variants += {policed: {"path.rate": "20Mbit"}, shaped: .variants.policed}'
 }
 
 test_no_scenario_is_forgotten() {
     local file name
     for file in "$ROOT"/scenarios/*.json; do
         name=$(basename "$file" .json)
-        ! grep -q '"expect"' "$file" || declare -F "test_${name//-/_}" >/dev/null || fail "nothing spoils $name"
+        ! grep -q '"expect"' "$file" || declare -F "test_${name//-/_}" >/dev/null || fail "nothing mutates $name"
     done
 }

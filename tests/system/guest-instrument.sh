@@ -5,7 +5,7 @@
 # shellcheck source=tests/guests.sh
 source "$ROOT/tests/guests.sh"
 
-test_a_tree_that_is_spoilt_halfway_changes_nothing() {
+test_a_tree_that_is_overwritten_halfway_changes_nothing() {
     local modules crc
     modules=tree/lib/modules/$(stock_release)
     stock_modules "$modules"
@@ -15,11 +15,11 @@ test_a_tree_that_is_spoilt_halfway_changes_nothing() {
     cp "$(library libjansson.so.4)" tree
     fake_qemu <<'END'
 unset LD_LIBRARY_PATH
-find tree -type f | while read -r file; do rm "$file" && echo spoilt >"$file"; done
+find tree -type f | while read -r file; do rm "$file" && echo overwritten >"$file"; done
 END
     LD_LIBRARY_PATH=$PWD/tree exits 0 "$TCPBENCH" run brief.json --kernel tree/image \
         --module tree/own.ko --repeat 2 --jobs 1 -o report.json
-    contains tree/own.ko spoilt
+    contains tree/own.ko overwritten
     holds report.json '.environment.kernel_modules == ["own.ko crc32:'"$crc"'"],
         (.cases[0].runs | length == 2, all(any(.profile.functions[]; .name == "netem_enqueue")))'
 }
