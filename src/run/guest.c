@@ -47,7 +47,7 @@ static struct named_texts instrument_of_guest(const struct transport *transport,
     return guest->programs[guest_needs_programs(scenario)].instrument;
 }
 
-/* A guest gets only what its own scenario needs, so that the others cannot change its figures. */
+/* A guest gets only what its own scenario needs, so that the others cannot change its results. */
 static bool make_initramfs(struct guest_transport *guest, const struct job *job,
                            const struct request *request, struct blob *out, struct error *err)
 {

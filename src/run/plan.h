@@ -30,7 +30,7 @@ struct plan_options {
     size_t kernel_count;                   /* each is measured with every case and seed */
     /*
      * A run with a guest of its own does not depend on what ran before it, so that on the counted
-     * clock --jobs, --shard and the other scenarios change no figure.
+     * clock --jobs, --shard and the other scenarios change no result.
      */
     bool agent_per_job;
     /* Only every Nth of all the scenarios' cases, from the Ith (from 1). Zeros take them all. */

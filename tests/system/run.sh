@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2016,SC2317
 # The command itself: outputs, exit codes, expectations and signals.
 
-# quick JQ: writes quick.json, a run of a third of a second that a busy machine seldom spoils.
+# quick JQ: writes quick.json, a run of a third of a second that a busy machine seldom upsets.
 quick() {
     jq -n '{path: {rate: "5Mbit", rtt: "20ms"}, warmup: "150ms", duration: "200ms"} + ('"${1:-{\}}"')' >quick.json
 }

@@ -74,7 +74,7 @@ START_TEST(a_request_survives_the_way_to_a_guest)
     const char *const none[] = {NULL};
     const struct scenario_source source = {"t", .vocabulary = {none, none, none}};
     AUTO(scenario) *scenario =
-        scenario_parse("{\"path\": {\"loss\": 0.012345678901234567}}", ".", &source, &err);
+        scenario_parse("{\"path\": {\"loss\": \"1.2345678901234567%\"}}", ".", &source, &err);
     ck_assert_msg(scenario, "%s", err.text);
     json_auto_t *documents = json_pack("[O]", scenario->cases[0].document);
     struct request_job jobs[] = {{0, (UINT64_C(1) << 53) + 1, true}, {0, 2, false}};
