@@ -35,14 +35,14 @@ json_t *json_text(const char *text)
     if (whole)
         return whole;
 
-    AUTO_FREE char *mended = xcalloc(strlen(text) + 1, 3);
-    char *end = mended;
+    AUTO_FREE char *fixed = xcalloc(strlen(text) + 1, 3);
+    char *end = fixed;
     while (*text) {
         const size_t length = character_length(text);
         end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
         text += MAX(length, 1);
     }
-    return json_string(mended);
+    return json_string(fixed);
 }
 
 void json_put_figure(json_t *object, const char *key, double value)

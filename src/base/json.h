@@ -35,3 +35,13 @@ json_int_t json_get_whole(const json_t *object, const char *key);
 /* "" unless it is a string. Borrowed from the document. */
 const char *json_get_text(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
+
+/* As json_object_foreach, but declares `name` and `value`. `object` may be NULL. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define JSON_EACH(name, value, object)                                                 \
+    for (json_t * value, *name##_in = (json_t *)(object); name##_in; name##_in = NULL) \
+        for (const char *name = json_object_iter_key(json_object_iter(name##_in));     \
+             name && (value = json_object_iter_value(json_object_key_to_iter(name)));  \
+             name = json_object_iter_key(                                              \
+                 json_object_iter_next(name##_in, json_object_key_to_iter(name))))
+// NOLINTEND(bugprone-macro-parentheses)

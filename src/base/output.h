@@ -24,7 +24,7 @@ FILE *output_stream(struct output *output);
 const char *output_path(const struct output *output);
 /* Whether it goes where descriptor 1 does, under whatever name. */
 bool output_is_stdout(const struct output *output);
-/* Whether writing both would spoil one. Any number may share /dev/null. */
+/* Whether writing both would corrupt one. Any number may share /dev/null. */
 bool output_collides(const struct output *output, const struct output *other);
 /* Whether committing it would replace a file. */
 bool output_is_taken(const struct output *output);

@@ -3,171 +3,123 @@
 #include "base/file.h"
 #include "base/memory.h"
 
+#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK 0xfeff
-#define REPLACEMENT 0xfffd
+#define BYTE_ORDER_MARK "\ufeff"
 
-/* iconv is no help here: it loads its converters at run time, and the guest has none. */
-struct reader {
-    const uint8_t *at, *end;
-    size_t width; /* of a code unit */
-    bool big_endian;
+/*
+ * A text starts with a byte-order mark, or with two characters of Latin-1 (here '0' is a zero byte
+ * and 'x' any other). No library is asked: ICU and uchardet go by statistics, and take a paragraph
+ * of English in UTF-8, with one accent, for Latin-1.
+ */
+static const struct charset {
+    const char *name, *marked, *unmarked;
+    size_t unit_bytes;
+} charsets[] = {
+    {"UTF-32LE", "\377\37600", "x000x000", 4},
+    {"UTF-32BE", "00\376\377", "000x000x", 4},
+    {"UTF-16LE", "\377\376", "x0x0", 2},
+    {"UTF-16BE", "\376\377", "0x0x", 2},
+    {"UTF-8", "", "", 1},
 };
 
-static uint32_t peek_unit(const struct reader *in, size_t index)
+static bool starts_like(const char *data, size_t length, const char *pattern)
 {
-    const uint8_t *at = in->at + index * in->width;
-    uint32_t unit = 0;
-    for (size_t i = 0; i < in->width; i++)
-        unit = unit << 8 | at[in->big_endian ? i : in->width - 1 - i];
-    return unit;
-}
-
-static size_t units_left(const struct reader *in)
-{
-    return (size_t)(in->end - in->at) >> (in->width / 2); /* a width is 1, 2 or 4 */
-}
-
-/* Wide text starts with a mark, or else with two characters whose high bytes are zero. */
-static bool starts_as_text(const struct reader *in)
-{
-    if (units_left(in) >= 1 && peek_unit(in, 0) == BYTE_ORDER_MARK)
-        return true;
-    return units_left(in) >= 2 && peek_unit(in, 0) - 1 < 0xff && peek_unit(in, 1) - 1 < 0xff;
-}
-
-static struct reader detect_encoding(const uint8_t *data, size_t length)
-{
-    for (size_t width = 4; width > 1; width /= 2)
-        for (int order = 0; order < 2; order++) {
-            const struct reader in = {data, data + length, width, order == 1};
-            if (starts_as_text(&in))
-                return in;
-        }
-    return (struct reader){data, data + length, 1, false};
-}
-
-static bool is_character(uint32_t code)
-{
-    return code < 0xd800 || (code >= 0xe000 && code <= 0x10ffff);
-}
-
-static uint32_t from_windows_1252(uint8_t byte)
-{
-    static const uint16_t unlike_latin_1[32] = {
-        0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178};
-    return byte < 0xa0 ? unlike_latin_1[byte - 0x80] : byte;
-}
-
-static uint32_t read_narrow(struct reader *in)
-{
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t lead = *in->at++;
-    if (lead < 0x80)
-        return lead;
-    const size_t more = (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
-    uint32_t code = lead & (0x7fU >> more);
-    size_t got = 0;
-    while (got < more && got < units_left(in) && (in->at[got] & 0xc0) == 0x80)
-        code = code << 6 | (in->at[got++] & 0x3f);
-    if (more == 0 || got < more || code < least[more] || !is_character(code))
-        return from_windows_1252(lead);
-    in->at += more;
-    return code;
-}
-
-static uint32_t read_wide(struct reader *in)
-{
-    uint32_t code = peek_unit(in, 0);
-    in->at += in->width;
-    if ((code >> 10) == 0x36 && units_left(in) > 0 && (peek_unit(in, 0) >> 10) == 0x37) {
-        code = 0x10000 + ((code & 0x3ff) << 10 | (peek_unit(in, 0) & 0x3ff));
-        in->at += in->width;
-    }
-    return is_character(code) ? code : REPLACEMENT;
-}
-
-static char *put_utf8(char *out, uint32_t code)
-{
-    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
-    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(lead[more] | code >> (6 * more));
-    for (int i = more - 1; i >= 0; i--)
-        *out++ = (char)(0x80 | (code >> (6 * i) & 0x3f));
-    return out;
-}
-
-static bool is_other_space(uint32_t code)
-{
-    return code == 0xa0 || (code >= 0x2000 && code <= 0x200a) || code == 0x202f || code == 0x3000;
-}
-
-/* A byte-order mark, a zero-width space, or the mark with which DOS ends a file. */
-static bool is_invisible(uint32_t code)
-{
-    return code == BYTE_ORDER_MARK || code == 0x200b || code == 0x1a;
-}
-
-static bool is_utf8(struct reader in)
-{
-    while (in.at < in.end) {
-        const uint8_t *start = in.at;
-        if (read_narrow(&in) >= 0x80 && in.at == start + 1)
+    for (; *pattern && length; pattern++, data++, length--)
+        if (*pattern == 'x' ? !*data : *data != (*pattern == '0' ? 0 : *pattern))
             return false;
-    }
-    return true;
+    return !*pattern;
 }
 
-/* `out` may be where `in` starts, if that is UTF-8 already. */
-static bool convert(struct reader in, char *out, struct error *err)
+/* Appends all that it can convert from `in`, and returns how many bytes that was. */
+static size_t convert(iconv_t converter, const char *in, size_t length, char **out)
 {
-    size_t returns = 0; /* carriage returns in a row, which a line feed may yet absorb */
-    for (const char *start = out; units_left(&in) > 0;) {
-        const uint32_t code = in.width == 1 ? read_narrow(&in) : read_wide(&in);
-        if (code == 0)
-            return fail(err, STATUS_USAGE, "this is binary data, not text");
-        if (code == '\n')
-            out -= returns;
-        returns = code == '\r' ? returns + 1 : 0;
-        if (code < 0x80)
-            *out++ = (char)(code == '\r' ? '\n' : code);
-        else if (code != BYTE_ORDER_MARK || out > start)
-            out = put_utf8(out, code);
+    size_t left = length, room = 3 * length;
+    iconv(converter, (char **)&in, &left, out, &room);
+    return length - left;
+}
+
+/* Returns the end of what it wrote, or NULL if the C library lacks a converter. */
+static char *to_utf8(const struct charset *charset, const char *in, size_t length, char *out)
+{
+    iconv_t converter = iconv_open("UTF-8", charset->name), windows = NULL;
+    if ((intptr_t)converter == -1)
+        return NULL;
+    for (size_t at = 0;; at += charset->unit_bytes) {
+        at += convert(converter, in + at, length - at, &out);
+        if (at + charset->unit_bytes > length)
+            break;
+        windows = windows ?: iconv_open("UTF-8", "WINDOWS-1252");
+        if ((intptr_t)windows == -1)
+            break;
+        if (charset->unit_bytes > 1 || !convert(windows, in + at, 1, &out))
+            out = stpcpy(out, "\ufffd");
+    }
+    iconv_close(converter);
+    return windows && iconv_close(windows) != 0 ? NULL : out;
+}
+
+/* In place. Carriage returns end a line each, unless a line feed follows them. */
+static char *normalize(char *text)
+{
+    const char *in = text;
+    char *out = text;
+    while (strncmp(in, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        in += strlen(BYTE_ORDER_MARK);
+    while (*in) {
+        const size_t line = strcspn(in, "\r"), returns = strspn(in + line, "\r");
+        const size_t ends = in[line + returns] == '\n' ? 0 : returns;
+        memmove(out, in, line);
+        memset(out + line, '\n', ends);
+        out += line + ends;
+        in += line + returns;
     }
     *out = '\0';
-    return true;
+    return text;
 }
 
 char *text_decode(const char *data, size_t length, struct error *err)
 {
-    const struct reader in = detect_encoding((const uint8_t *)data, length);
-    AUTO_FREE char *text = xcalloc(units_left(&in) + 1, MAX(in.width, 3));
-    if (!convert(in, text, err))
-        return NULL;
-    const size_t size = strlen(text) + 1;
-    return xreallocarray(TAKE(text), size, 1);
+    const struct charset *charset = charsets;
+    while (!starts_like(data, length, charset->marked) &&
+           !starts_like(data, length, charset->unmarked))
+        charset++;
+    AUTO_FREE char *text = xcalloc(length + 1, 3);
+    const char *end = to_utf8(charset, data, length, text);
+    if (!end)
+        error_set(err, STATUS_USAGE, "this is not UTF-8, and iconv has no converter for it here");
+    else if (text + strlen(text) < end)
+        error_set(err, STATUS_USAGE, "this is binary data, not text");
+    else
+        return normalize(TAKE(text));
+    return NULL;
 }
 
 char *text_adopt(char *data, size_t length, struct error *err)
 {
     AUTO_FREE char *owned = data;
-    const struct reader in = detect_encoding((const uint8_t *)data, length);
-    if (in.width > 1 || !is_utf8(in))
-        return text_decode(data, length, err);
-    return convert(in, data, err) ? TAKE(owned) : NULL;
+    for (size_t i = 0; i < length; i++)
+        if ((signed char)data[i] <= 0)
+            return text_decode(data, length, err);
+    data[length] = '\0';
+    return normalize(TAKE(owned));
 }
 
 size_t text_odd_space(const char *text, bool *visible)
 {
-    const uint8_t *start = (const uint8_t *)text;
-    struct reader in = {start, start + strnlen(text, 3), 1, false};
-    const uint32_t code = *text ? read_narrow(&in) : 0;
-    *visible = is_other_space(code) && in.at > start + 1;
-    return *visible || is_invisible(code) ? (size_t)(in.at - start) : 0;
+    /* The first three are invisible; \x1a is the mark with which DOS ends a file. */
+    static const char *const spaces[] = {BYTE_ORDER_MARK, "\u200b", "\x1a",   "\u00a0", "\u2000",
+                                         "\u2001",        "\u2002", "\u2003", "\u2004", "\u2005",
+                                         "\u2006",        "\u2007", "\u2008", "\u2009", "\u200a",
+                                         "\u202f",        "\u3000"};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++)
+        if (strncmp(text, spaces[i], strlen(spaces[i])) == 0) {
+            *visible = i >= 3;
+            return strlen(spaces[i]);
+        }
+    return 0;
 }
 
 void text_make_plain(char *text)

@@ -13,7 +13,7 @@
  * a mark. A byte that is not UTF-8 is taken as Windows-1252. Refuses binary data. The caller frees.
  */
 char *text_decode(const char *data, size_t length, struct error *err);
-/* The same, without a second copy of UTF-8. Takes `data`, which has room for a byte more. */
+/* The same, without a second copy of ASCII. Takes `data`, which has room for a byte more. */
 char *text_adopt(char *data, size_t length, struct error *err);
 
 /* Reads and decodes a file of at most `limit` bytes ("-" is standard input). Errors name it. */

@@ -80,7 +80,7 @@ static double read_number(const char *text, size_t length)
 
 bool units_split(const char *text, struct number_and_unit *out, struct error *err)
 {
-    AUTO_FREE char *plain = text_decode(text, strlen(text), err);
+    AUTO_FREE char *plain = text_adopt(xstrdup(text), strlen(text), err);
     if (!plain)
         return false;
     text_make_plain(plain);

@@ -95,7 +95,7 @@ static int64_t longest_crossing_ns(const struct trial *trial, uint32_t from, uin
     int64_t crossing_ns = 0;
     ROUTE_FOREACH (trial->routes, spec, from, to, i) {
         const struct link_record *record = &trial->links->links[i];
-        crossing_ns += schedule_most_delay_ns(&spec->links[i], time_ns);
+        crossing_ns += schedule_max_delay_ns(&spec->links[i], time_ns);
         crossing_ns += record->shaped ? MAX(time_ns - record->cleared_ns, 0) : 0;
         *reorders |= spec->links[i].reorder > 0;
     }

@@ -13,12 +13,12 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 
 bool link_is_plain(const struct link_spec *link)
 {
-    return !schedule_is_shaped(link) && !link_uses_chance(link) && !link->delay_ns &&
+    return !schedule_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
            !link->slot_ns && !link->step_count && !link->drop_count && !link->policer_rate_bps &&
            link->loss == 0;
 }
 
-bool link_uses_chance(const struct link_spec *link)
+bool link_is_random(const struct link_spec *link)
 {
     bool uses = (link->loss > 0 && link->loss < 1) || link->jitter_ns ||
                 link->burst_loss.enter + link->reorder + link->duplicate + link->corrupt > 0;
@@ -71,11 +71,11 @@ static bool can_run_all(bool (*can_run)(const struct case_spec *, struct netlink
     return true;
 }
 
-static bool any_uses_chance(const struct case_spec *const *specs, size_t count)
+static bool any_is_random(const struct case_spec *const *specs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         for (size_t link = 0; link < specs[i]->link_count; link++)
-            if (link_uses_chance(&specs[i]->links[link]))
+            if (link_is_random(&specs[i]->links[link]))
                 return true;
     return false;
 }
@@ -100,7 +100,7 @@ bool link_choose_engine(const struct case_spec *const *specs, size_t count,
     if (!netem_can && !relay_can)
         return fail(err, STATUS_UNSUPPORTED, "neither engine can run this: %s; and %s", relay.text,
                     netem.text);
-    const bool unseeded = netem_can && !options->counted_clock && any_uses_chance(specs, count) &&
+    const bool unseeded = netem_can && !options->counted_clock && any_is_random(specs, count) &&
                           !qdisc_probe_seed(scratch->netlink);
     const bool relay_is_better = asked == ENGINE_AUTO && relay_can && unseeded;
     options->engine = netem_can && !relay_is_better ? ENGINE_NETEM : ENGINE_RELAY;

@@ -40,7 +40,7 @@ struct link_health {
  * Settles options->engine for a set of cases, so that one engine serves a whole report: netem where
  * the kernel has it and it can do all that they ask, or else the relay. Where the engine asked for,
  * or both, cannot, it fails with STATUS_UNSUPPORTED and names the feature and the remedy. A netem
- * that takes no seed is passed over where chance plays a part, unless the clock is counted: such a
+ * that takes no seed is passed over where a link is random, unless the clock is counted: such a
  * guest's own generator is seeded. Call sandbox_enter first.
  */
 bool link_choose_engine(const struct case_spec *const *specs, size_t count,

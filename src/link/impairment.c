@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum stream {
+enum impairment_stream {
     STREAM_LOSS,
     STREAM_BURST_STATE,
     STREAM_BURST_LOSS,
@@ -51,9 +51,9 @@ void impairment_free(struct impairment *impairment)
     free(impairment);
 }
 
-static bool draw(struct impairment *impairment, enum stream stream, double chance)
+static bool draw(struct impairment *impairment, enum impairment_stream stream, double probability)
 {
-    return random_uniform(&impairment->streams[stream]) < chance;
+    return random_uniform(&impairment->streams[stream]) < probability;
 }
 
 static bool is_policed(struct impairment *impairment, uint32_t bytes, int64_t now_ns)
@@ -108,20 +108,20 @@ bool impairment_drops(struct impairment *impairment, const struct packet *packet
 
 bool impairment_duplicates(struct impairment *impairment)
 {
-    const double chance = impairment->link->duplicate;
-    return chance > 0 && draw(impairment, STREAM_DUPLICATE, chance);
+    const double probability = impairment->link->duplicate;
+    return probability > 0 && draw(impairment, STREAM_DUPLICATE, probability);
 }
 
 bool impairment_reorders(struct impairment *impairment)
 {
-    const double chance = impairment->link->reorder;
-    return chance > 0 && draw(impairment, STREAM_REORDER, chance);
+    const double probability = impairment->link->reorder;
+    return probability > 0 && draw(impairment, STREAM_REORDER, probability);
 }
 
 void impairment_corrupt(struct impairment *impairment, struct packet *packet)
 {
-    const double chance = impairment->link->corrupt;
-    if (chance > 0 && draw(impairment, STREAM_CORRUPT, chance))
+    const double probability = impairment->link->corrupt;
+    if (probability > 0 && draw(impairment, STREAM_CORRUPT, probability))
         packet_corrupt(packet, random_next(&impairment->streams[STREAM_CORRUPT]));
 }
 

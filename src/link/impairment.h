@@ -1,6 +1,6 @@
 /*
- * What befalls packets as they enter one of the relay's links. Each effect draws from a stream of
- * its own, once for each packet, so turning one on never changes which packets another picks.
+ * What happens to packets as they enter one of the relay's links. Each effect draws from a stream
+ * of its own, once for each packet, so turning one on never changes which packets another picks.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct impairment *impairment_create(const struct link_spec *link, uint64_t seed
                                      struct link_stats *stats);
 void impairment_free(struct impairment *impairment);
 
-/* By the policer, by number, in a burst, or with the chance `loss`. */
+/* By the policer, by number, in a burst, or with the probability `loss`. */
 bool impairment_drops(struct impairment *impairment, const struct packet *packet, int64_t now_ns,
                       double loss);
 bool impairment_duplicates(struct impairment *impairment);

@@ -25,7 +25,7 @@ static double quantile(enum jitter_distribution distribution, double share)
     }
 }
 
-/* Gives mean 0 and deviation 1, and then cuts the tail. Returns how far the cut reached. */
+/* Gives mean 0 and deviation 1, and then cuts the tail. Returns the most that it cut off. */
 static double standardize(double *values)
 {
     double sum = 0;

@@ -4,8 +4,8 @@
 #include "scenario/case.h"
 
 #define JITTER_VALUES 4096
-#define JITTER_SCALE 8192 /* stands for the link's `jitter`; netem fixes it */
-#define JITTER_REACH 4    /* no value is more than this many times that */
+#define JITTER_SCALE 8192       /* stands for the link's `jitter`; netem fixes it */
+#define JITTER_MAX_DEVIATIONS 4 /* no value is more than this many times that */
 
 struct jitter_table {
     int16_t values[JITTER_VALUES];

@@ -21,14 +21,14 @@ struct link_model {
 
     struct impairment *impairment;
     int64_t last_arrival_ns, last_due_ns;
-    struct packet_list delayed, overtaking; /* each in order of time */
+    struct packet_list delayed, reordered; /* each in order of time */
 
     struct queue *queue;    /* NULL when unshaped */
     struct packet *leaving; /* out of the queue, and being sent */
     int64_t free_ns;        /* when the bottleneck can next start on a packet */
     uint64_t free_fraction; /* of a nanosecond, in units of 1 / rate_bps */
-    uint64_t chance;        /* the trace's first that is not used up */
-    uint32_t chance_used_bytes;
+    uint64_t opportunity;   /* the trace's first that is not used up */
+    uint32_t opportunity_used_bytes;
 };
 
 struct link_model *link_model_create(const struct link_spec *link, uint64_t seed,
@@ -71,12 +71,12 @@ static void follow_schedule(const struct link_model *model, struct link_state *s
         state->until_ns += model->origin_ns;
 }
 
-static void send_on_its_way(struct link_model *model, struct packet *packet, int64_t arrival_ns)
+static void delay_packet(struct link_model *model, struct packet *packet, int64_t arrival_ns)
 {
     impairment_corrupt(model->impairment, packet);
     if (impairment_reorders(model->impairment)) {
         packet->time_ns = arrival_ns;
-        packet_push(&model->overtaking, packet);
+        packet_push(&model->reordered, packet);
         return;
     }
     const int64_t delay_ns = model->entry_state.delay_ns + impairment_jitter_ns(model->impairment);
@@ -98,9 +98,9 @@ bool link_model_accept(struct link_model *model, struct packet *packet, int64_t 
     const bool twice = impairment_duplicates(model->impairment);
     struct packet *copy =
         twice ? packet_create(model->pool, &packet->offload, packet->frame, packet->length) : NULL;
-    send_on_its_way(model, packet, arrival_ns);
+    delay_packet(model, packet, arrival_ns);
     if (copy)
-        send_on_its_way(model, copy, arrival_ns);
+        delay_packet(model, copy, arrival_ns);
     return copy || !twice;
 }
 
@@ -111,17 +111,17 @@ static int64_t head_ns(const struct packet_list *list)
 
 static int64_t next_arrival_ns(const struct link_model *model)
 {
-    return MIN(head_ns(&model->delayed), head_ns(&model->overtaking));
+    return MIN(head_ns(&model->delayed), head_ns(&model->reordered));
 }
 
-static bool next_arrival_overtakes(const struct link_model *model)
+static bool next_arrival_is_reordered(const struct link_model *model)
 {
-    return head_ns(&model->overtaking) < head_ns(&model->delayed);
+    return head_ns(&model->reordered) < head_ns(&model->delayed);
 }
 
 static struct packet *pop_arrival(struct link_model *model)
 {
-    return packet_pop(next_arrival_overtakes(model) ? &model->overtaking : &model->delayed);
+    return packet_pop(next_arrival_is_reordered(model) ? &model->reordered : &model->delayed);
 }
 
 static int64_t next_turn_ns(const struct link_model *model)
@@ -129,21 +129,22 @@ static int64_t next_turn_ns(const struct link_model *model)
     return model->leaving || model->stats.backlog_bytes ? model->free_ns : NEVER;
 }
 
-/* As in mahimahi: a packet leaves with its last byte, and a chance that finds none is lost. */
+/* As in mahimahi: a packet leaves with its last byte, and an opportunity that finds none is lost.
+ */
 static void serve_by_trace(struct link_model *model, const struct packet *packet)
 {
     const struct link_spec *link = model->link;
     const int64_t time_ns = model->free_ns - model->origin_ns;
-    if (schedule_chance_ns(link, model->chance) < time_ns) {
-        model->chance = schedule_chances_before(link, time_ns);
-        model->chance_used_bytes = 0;
+    if (schedule_opportunity_ns(link, model->opportunity) < time_ns) {
+        model->opportunity = schedule_opportunities_before(link, time_ns);
+        model->opportunity_used_bytes = 0;
     }
-    const uint32_t bytes =
-        model->chance_used_bytes + packet->wire_bytes - packet->segments * ETHERNET_HEADER_BYTES;
-    const uint64_t last = model->chance + (MAX(bytes, 1) - 1) / TRACE_CHANCE_BYTES;
-    model->free_ns = model->origin_ns + schedule_chance_ns(link, last);
-    model->chance += bytes / TRACE_CHANCE_BYTES;
-    model->chance_used_bytes = bytes % TRACE_CHANCE_BYTES;
+    const uint32_t bytes = model->opportunity_used_bytes + packet->wire_bytes -
+                           packet->segments * ETHERNET_HEADER_BYTES;
+    const uint64_t last = model->opportunity + (MAX(bytes, 1) - 1) / TRACE_OPPORTUNITY_BYTES;
+    model->free_ns = model->origin_ns + schedule_opportunity_ns(link, last);
+    model->opportunity += bytes / TRACE_OPPORTUNITY_BYTES;
+    model->opportunity_used_bytes = bytes % TRACE_OPPORTUNITY_BYTES;
 }
 
 static void serve_by_rate(struct link_model *model, const struct packet *packet)
@@ -209,7 +210,7 @@ struct packet *link_model_take(struct link_model *model, int64_t now_ns)
 static int64_t soonest_exit_ns(const struct link_model *model)
 {
     const struct packet *packet =
-        next_arrival_overtakes(model) ? model->overtaking.head : model->delayed.head;
+        next_arrival_is_reordered(model) ? model->reordered.head : model->delayed.head;
     const struct link_state *state = &model->exit_state;
     const int64_t start_ns = MAX(packet->time_ns, model->free_ns);
     if (!state->rate_bps || start_ns >= state->until_ns ||

@@ -1,9 +1,9 @@
-/* The engine in the kernel: a chain of qdiscs for each direction, and a thread for schedules. */
+/* The engine in the kernel: a stack of qdiscs for each direction, and a thread for schedules. */
 #include "base/clock.h"
 #include "base/json.h"
-#include "link/chain.h"
 #include "link/namespace.h"
-#include "link/thread.h"
+#include "link/qdisc_stack.h"
+#include "link/rt_thread.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -12,10 +12,10 @@
 
 struct netem {
     struct link_options options;
-    struct chain *chains;
-    size_t chain_count;
+    struct qdisc_stack *stacks;
+    size_t stack_count;
 
-    struct timely_thread thread;
+    struct rt_thread thread;
     sem_t wake;
     _Atomic int64_t origin_ns;
     atomic_bool stopping, failed;
@@ -25,17 +25,17 @@ struct netem {
 static void *schedule_main(void *context)
 {
     struct netem *netem = context;
-    timely_thread_hasten("schedule");
+    rt_thread_raise_priority("schedule");
     sem_wait(&netem->wake);
     while (!netem->stopping) {
         const int64_t time_ns = clock_now_ns() - netem->origin_ns;
         int64_t next_ns = NEVER;
-        for (uint32_t i = 0; i < netem->chain_count && !netem->failed; i++) {
-            if (!chain_follow_schedule(&netem->chains[i], time_ns, &netem->failure)) {
-                error_prefix(&netem->failure, "link %s", netem->chains[i].link->name);
+        for (uint32_t i = 0; i < netem->stack_count && !netem->failed; i++) {
+            if (!qdisc_stack_follow_schedule(&netem->stacks[i], time_ns, &netem->failure)) {
+                error_prefix(&netem->failure, "link %s", netem->stacks[i].link->name);
                 netem->failed = true;
             }
-            next_ns = MIN(next_ns, chain_next_change_ns(&netem->chains[i]));
+            next_ns = MIN(next_ns, qdisc_stack_next_change_ns(&netem->stacks[i]));
         }
         if (next_ns == NEVER || netem->failed) {
             sem_wait(&netem->wake);
@@ -52,32 +52,32 @@ static void netem_free(void *engine)
     struct netem *netem = engine;
     netem->stopping = true;
     sem_post(&netem->wake);
-    timely_thread_join(&netem->thread);
+    rt_thread_join(&netem->thread);
     sem_destroy(&netem->wake);
-    free(netem->chains);
+    free(netem->stacks);
     free(netem);
 }
 
-static bool build_chains(struct netem *netem, const struct case_spec *spec,
+static bool build_stacks(struct netem *netem, const struct case_spec *spec,
                          const struct link_site *sites, struct error *err)
 {
     AUTO(namespace) *scratch = namespace_create(err);
     if (!scratch)
         return false;
     const bool seeded = qdisc_probe_seed(scratch->netlink);
-    const uint32_t most_segments = link_offload_segments(spec);
+    const uint32_t max_segments = link_offload_segments(spec);
     bool scheduled = false;
     for (uint32_t i = 0; i < spec->link_count; i++) {
         const struct link_spec *link = &spec->links[i];
-        netem->chains[i] = (struct chain){.link = link,
-                                          .seed = link_seed(&netem->options, i),
-                                          .seeded = seeded,
-                                          .counted_clock = netem->options.counted_clock};
-        if (!chain_build(&netem->chains[i], &sites[i], most_segments, err))
+        netem->stacks[i] = (struct qdisc_stack){.link = link,
+                                                .seed = link_seed(&netem->options, i),
+                                                .seeded = seeded,
+                                                .counted_clock = netem->options.counted_clock};
+        if (!qdisc_stack_build(&netem->stacks[i], &sites[i], max_segments, err))
             return fail_in(err, "link %s", link->name);
         scheduled |= link->step_count > 0;
     }
-    return !scheduled || timely_thread_start(&netem->thread, schedule_main, netem, err);
+    return !scheduled || rt_thread_start(&netem->thread, schedule_main, netem, err);
 }
 
 static void *netem_create(const struct case_spec *spec, const struct link_options *options,
@@ -85,10 +85,10 @@ static void *netem_create(const struct case_spec *spec, const struct link_option
 {
     struct netem *netem = xcalloc(1, sizeof *netem);
     netem->options = *options;
-    netem->chain_count = spec->link_count;
-    netem->chains = xcalloc(spec->link_count, sizeof *netem->chains);
+    netem->stack_count = spec->link_count;
+    netem->stacks = xcalloc(spec->link_count, sizeof *netem->stacks);
     sem_init(&netem->wake, 0, 0);
-    if (build_chains(netem, spec, sites, err))
+    if (build_stacks(netem, spec, sites, err))
         return netem;
     netem_free(netem);
     return NULL;
@@ -103,15 +103,15 @@ static void netem_start(void *engine, int64_t origin_ns)
 
 static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, struct error *err)
 {
-    return chain_read_stats(&((struct netem *)engine)->chains[link], out, err);
+    return qdisc_stack_read_stats(&((struct netem *)engine)->stacks[link], out, err);
 }
 
 static bool netem_health(void *engine, struct link_health *out, struct error *err)
 {
     const struct netem *netem = engine;
-    *out = (struct link_health){.busy_ns = timely_thread_cpu_ns(&netem->thread)};
-    for (size_t i = 0; i < netem->chain_count; i++)
-        if (!chain_add_unplanned_drops(&netem->chains[i], &out->unplanned_drops, err))
+    *out = (struct link_health){.busy_ns = rt_thread_cpu_ns(&netem->thread)};
+    for (size_t i = 0; i < netem->stack_count; i++)
+        if (!qdisc_stack_add_unplanned_drops(&netem->stacks[i], &out->unplanned_drops, err))
             return false;
     if (!netem->failed)
         return true;
@@ -123,7 +123,7 @@ static bool netem_health(void *engine, struct link_health *out, struct error *er
 static int64_t netem_cpu_ns(const void *engine, int64_t *node_ns)
 {
     (void)node_ns;
-    return timely_thread_cpu_ns(&((const struct netem *)engine)->thread);
+    return rt_thread_cpu_ns(&((const struct netem *)engine)->thread);
 }
 
 static void note_if(bool applies, json_t *notes, const char *text)
@@ -136,17 +136,17 @@ static void note_if(bool applies, json_t *notes, const char *text)
 static void netem_add_notes(const void *engine, json_t *notes)
 {
     const struct netem *netem = engine;
-    for (size_t i = 0; i < netem->chain_count; i++) {
-        const struct chain *chain = &netem->chains[i];
-        const struct link_spec *link = chain->link;
+    for (size_t i = 0; i < netem->stack_count; i++) {
+        const struct qdisc_stack *stack = &netem->stacks[i];
+        const struct link_spec *link = stack->link;
         AUTO_FREE char *defaults = xasprintf(
             "%s ran with the kernel's defaults, not the link's `queue` and `ecn`", link->qdisc);
-        note_if(chain->discipline.device.index && !qdisc_takes_settings(link->qdisc), notes,
+        note_if(stack->discipline.device.index && !qdisc_takes_settings(link->qdisc), notes,
                 defaults);
-        note_if(link_uses_chance(link) && !chain->seeded && !netem->options.counted_clock, notes,
+        note_if(link_is_random(link) && !stack->seeded && !netem->options.counted_clock, notes,
                 "netem takes no seed before Linux 6.6, so this run's random effects cannot be "
                 "repeated; those of --engine relay can");
-        note_if(link->offload && chain->dropped, notes,
+        note_if(link->offload && stack->dropped, notes,
                 "netem counts the drop of an offloaded packet as one, whatever its segments");
     }
 }

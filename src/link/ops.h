@@ -6,24 +6,25 @@
 
 #define MAX_HOPS 4
 
-/* Where one direction of a link crosses the middle. All are zero for a plain wire. */
+/* Where one direction of a link crosses the middlebox. All are zero for a plain wire. */
 struct link_site {
-    struct device entry;          /* its packets come in here */
-    struct device exit;           /* and go out here */
-    struct device hops[MAX_HOPS]; /* by which they leave each middle in turn; the last is `exit` */
+    struct device entry; /* its packets come in here */
+    struct device exit;  /* and go out here */
+    struct device
+        hops[MAX_HOPS]; /* by which they leave each middlebox in turn; the last is `exit` */
 };
 
 struct link_engine_ops {
     const char *name;
-    /* The kernel forwards in a middle namespace for each link; otherwise all links share one. */
+    /* The kernel forwards in a middlebox namespace for each link; otherwise all links share one. */
     bool in_kernel;
 
     /* Whether it can do all that the case asks, on this kernel. Call in a scratch namespace. */
     bool (*can_run)(const struct case_spec *spec, struct netlink *scratch, struct error *err);
 
     /*
-     * Borrows `spec` and `sites`, one for each link. Call in the shared middle namespace, if any.
-     * The rest are as their namesakes in topo/network.h.
+     * Borrows `spec` and `sites`, one for each link. Call in the shared middlebox namespace, if
+     * any. The rest are as their namesakes in topo/network.h.
      */
     void *(*create)(const struct case_spec *spec, const struct link_options *options,
                     const struct link_site *sites, struct error *err);
@@ -41,8 +42,8 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine);
 
 /* No rate, delay or impairment in this direction. */
 bool link_is_plain(const struct link_spec *link);
-bool link_uses_chance(const struct link_spec *link);
-/* The middle namespaces that the qdiscs of a direction take, up to MAX_HOPS. */
+bool link_is_random(const struct link_spec *link);
+/* The middlebox namespaces that the qdiscs of a direction take, up to MAX_HOPS. */
 uint32_t netem_hop_count(const struct link_spec *link);
 /* The most segments that an offloaded packet may hold and still fit every queue and policer. */
 uint32_t link_offload_segments(const struct case_spec *spec);

@@ -1,8 +1,8 @@
 #include "link/ports.h"
 
 #include "base/clock.h"
-#include "link/intake.h"
-#include "link/ring.h"
+#include "link/rx_queue.h"
+#include "link/rx_ring.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -27,8 +27,8 @@ struct ports {
     struct packet_pool *pool;
     int fds[2];
     size_t fd_count;
-    struct intake *intake; /* or else each socket has a ring */
-    struct ring rings[2];
+    struct rx_queue *queue; /* or else each socket has a ring */
+    struct rx_ring rings[2];
     int64_t real_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC */
     int interrupt_fd;
     _Atomic uint64_t drops;
@@ -42,7 +42,7 @@ static bool add_socket(struct ports *ports)
            setsockopt(fd, SOL_PACKET, PACKET_QDISC_BYPASS, &on, sizeof on) == 0;
 }
 
-static bool accept_only(int fd, struct port_share share, uint32_t above_bytes, uint32_t most_bytes)
+static bool accept_only(int fd, struct port_share share, uint32_t above_bytes, uint32_t max_bytes)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, SKF_AD_OFF + SKF_AD_IFINDEX),
@@ -50,35 +50,36 @@ static bool accept_only(int fd, struct port_share share, uint32_t above_bytes, u
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, share.index, 0, 4),
         BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
         BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, above_bytes, 0, 2),
-        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, most_bytes, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, max_bytes, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
         BPF_STMT(BPF_RET | BPF_K, 0),
     };
     const struct sock_fprog program = {COUNT_OF(code), code};
-    const bool all = share.count == 1 && above_bytes == 0 && most_bytes == UINT32_MAX;
+    const bool all = share.count == 1 && above_bytes == 0 && max_bytes == UINT32_MAX;
     return all || setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) == 0;
 }
 
 static bool add_rings(struct ports *ports, const struct ports_options *options)
 {
     const uint32_t frame_bytes = options->mtu + ETH_HLEN;
-    if (!ring_map(&ports->rings[SMALL], ports->fds[SMALL], frame_bytes, SMALL_RING_BYTES))
+    if (!rx_ring_map(&ports->rings[SMALL], ports->fds[SMALL], frame_bytes, SMALL_RING_BYTES))
         return false;
     return !options->offload ||
            (add_socket(ports) && accept_only(ports->fds[SMALL], options->share, 0, frame_bytes) &&
             accept_only(ports->fds[LARGE], options->share, frame_bytes, UINT32_MAX) &&
-            ring_map(&ports->rings[LARGE], ports->fds[LARGE], PACKET_MAX_BYTES, LARGE_RING_BYTES));
+            rx_ring_map(&ports->rings[LARGE], ports->fds[LARGE], PACKET_MAX_BYTES,
+                        LARGE_RING_BYTES));
 }
 
-static bool listen_everywhere(struct ports *ports, const struct ports_options *options)
+static bool bind_to_all_devices(struct ports *ports, const struct ports_options *options)
 {
     const uint32_t frame_bytes = options->mtu + ETH_HLEN;
     if (!accept_only(ports->fds[0], options->share, 0, UINT32_MAX))
         return false;
     if (!options->rings)
-        ports->intake = intake_create(
+        ports->queue = rx_queue_create(
             ports->fds[0], options->offload ? PACKET_MAX_BYTES : frame_bytes, ports->pool);
-    if (!ports->intake && !add_rings(ports, options))
+    if (!ports->queue && !add_rings(ports, options))
         return false;
     const struct sockaddr_ll every_device = {AF_PACKET, htons(ETH_P_ALL)};
     for (size_t i = 0; i < ports->fd_count; i++)
@@ -93,7 +94,7 @@ struct ports *ports_open(const struct ports_options *options, struct packet_pool
     AUTO(ports) *ports = xcalloc(1, sizeof *ports);
     ports->pool = pool;
     ports->interrupt_fd = options->interrupt_fd;
-    if (add_socket(ports) && listen_everywhere(ports, options))
+    if (add_socket(ports) && bind_to_all_devices(ports, options))
         return TAKE(ports);
     error_set_errno(err, STATUS_UNSUPPORTED,
                     "cannot open the relay's packet socket (it needs CONFIG_PACKET)");
@@ -104,31 +105,31 @@ void ports_free(struct ports *ports)
 {
     if (!ports)
         return;
-    intake_free(ports->intake);
+    rx_queue_free(ports->queue);
     for (size_t i = 0; i < ports->fd_count; i++) {
-        ring_unmap(&ports->rings[i]);
+        rx_ring_unmap(&ports->rings[i]);
         close_at(&ports->fds[i]);
     }
     free(ports);
 }
 
-static struct ring *oldest_ring(struct ports *ports)
+static struct rx_ring *oldest_ring(struct ports *ports)
 {
-    struct ring *small = &ports->rings[SMALL];
-    struct ring *large = &ports->rings[LARGE];
-    const bool has_small = ring_oldest_ns(small) != NEVER;
-    const int64_t large_ns = large->memory ? ring_oldest_ns(large) : NEVER;
+    struct rx_ring *small = &ports->rings[SMALL];
+    struct rx_ring *large = &ports->rings[LARGE];
+    const bool has_small = rx_ring_oldest_ns(small) != NEVER;
+    const int64_t large_ns = large->memory ? rx_ring_oldest_ns(large) : NEVER;
     if (large_ns == NEVER)
         return has_small ? small : NULL;
-    /* Look again: an older frame may have come between the two looks. */
-    return ring_oldest_ns(small) < large_ns ? small : large;
+    /* Read again: an older frame may have come between the two reads. */
+    return rx_ring_oldest_ns(small) < large_ns ? small : large;
 }
 
-static size_t read_rings(struct ports *ports, struct transit *out, bool *more)
+static size_t read_rings(struct ports *ports, struct port_packet *out, bool *more)
 {
     size_t count = 0;
-    for (struct ring *ring; count < PORTS_BATCH && (ring = oldest_ring(ports));)
-        out[count++] = ring_take(ring, ports->pool);
+    for (struct rx_ring *ring; count < PORTS_BATCH && (ring = oldest_ring(ports));)
+        out[count++] = rx_ring_take(ring, ports->pool);
     *more = count == PORTS_BATCH;
     return count;
 }
@@ -144,12 +145,12 @@ static void track_real_clock(struct ports *ports, int64_t before_ns)
         ports->real_offset_ns = real_ns - (before_ns + after_ns) / 2;
 }
 
-size_t ports_receive(struct ports *ports, int64_t now_ns, struct transit out[static PORTS_BATCH],
-                     bool *more)
+size_t ports_receive(struct ports *ports, int64_t now_ns,
+                     struct port_packet out[static PORTS_BATCH], bool *more)
 {
     track_real_clock(ports, now_ns);
     const size_t count =
-        ports->intake ? intake_read(ports->intake, out, more) : read_rings(ports, out, more);
+        ports->queue ? rx_queue_read(ports->queue, out, more) : read_rings(ports, out, more);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct packet *packet = out[i].packet;
@@ -165,7 +166,7 @@ size_t ports_receive(struct ports *ports, int64_t now_ns, struct transit out[sta
     return kept;
 }
 
-void ports_send(struct ports *ports, const struct transit *frames, size_t count)
+void ports_send(struct ports *ports, const struct port_packet *frames, size_t count)
 {
     struct mmsghdr messages[PORTS_BATCH];
     struct iovec contents[PORTS_BATCH];

@@ -14,7 +14,7 @@
 struct ports;
 
 /* A packet, and the index of the device by which it came or is to go. */
-struct transit {
+struct port_packet {
     struct packet *packet;
     int device;
 };
@@ -42,10 +42,10 @@ DEFINE_AUTO(ports)
  * The oldest frames that wait, each with its arrival in time_ns; `now_ns` is a fresh reading of the
  * clock. Sets *more when it may have left some.
  */
-size_t ports_receive(struct ports *ports, int64_t now_ns, struct transit out[static PORTS_BATCH],
-                     bool *more);
+size_t ports_receive(struct ports *ports, int64_t now_ns,
+                     struct port_packet out[static PORTS_BATCH], bool *more);
 /* Up to PORTS_BATCH frames. The receivers' stacks run within this call. */
-void ports_send(struct ports *ports, const struct transit *frames, size_t count);
+void ports_send(struct ports *ports, const struct port_packet *frames, size_t count);
 
 /* Returns when a frame waits, on an interrupt, or by `timeout_ns` (or NEVER) at the latest. */
 void ports_wait(struct ports *ports, int64_t timeout_ns);

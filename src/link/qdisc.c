@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define NETEM_ATTRIBUTE_SEED 14 /* TCA_NETEM_PRNG_SEED, from Linux 6.6 */
-#define BOUNDLESS_BYTES_PER_S (UINT64_C(1) << 50)
+#define UNLIMITED_BYTES_PER_S (UINT64_C(1) << 50)
 
 /* The disciplines whose queue size and ECN we can set, and where each counts its marks. */
 static const struct discipline {
@@ -114,7 +114,7 @@ static void copy_message(const struct nlmsghdr *reply, void *context)
 }
 
 /* Part of an option that the kernel must give back as it was sent. Type 0 is the fixed part. */
-struct echo {
+struct readback {
     const char *name;
     uint16_t type;
     size_t offset, size;
@@ -122,47 +122,48 @@ struct echo {
 
 #define FIELD(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
 
-static void read_option(const struct nlmsghdr *message, size_t fixed_bytes, const struct echo *echo,
-                        char out[static 64])
+static void read_option(const struct nlmsghdr *message, size_t fixed_bytes,
+                        const struct readback *readback, char out[static 64])
 {
     const struct nlattr *options = find(message, TCA_OPTIONS);
-    netlink_copy(echo->type ? netlink_find_nested(options, fixed_bytes, echo->type) : options, out,
-                 64);
+    netlink_copy(readback->type ? netlink_find_nested(options, fixed_bytes, readback->type)
+                                : options,
+                 out, 64);
 }
 
 static bool set_and_verify(const struct qdisc *qdisc, struct nlmsghdr *message, size_t fixed_bytes,
-                           const struct echo *echoes, size_t count, struct error *err)
+                           const struct readback *readbacks, size_t count, struct error *err)
 {
     struct netlink_request reply;
     mnl_nlmsg_put_header(reply.bytes);
     if (!finish_set(qdisc, message, err) || !query(qdisc, copy_message, &reply, err))
         return false;
-    for (const struct echo *echo = echoes; echo < echoes + count; echo++) {
+    for (const struct readback *readback = readbacks; readback < readbacks + count; readback++) {
         char sent[64];
         char kept[64];
-        read_option(message, fixed_bytes, echo, sent);
-        read_option((const void *)reply.bytes, fixed_bytes, echo, kept);
-        if (memcmp(sent + echo->offset, kept + echo->offset, echo->size) != 0)
+        read_option(message, fixed_bytes, readback, sent);
+        read_option((const void *)reply.bytes, fixed_bytes, readback, kept);
+        if (memcmp(sent + readback->offset, kept + readback->offset, readback->size) != 0)
             return fail(err, STATUS_UNSUPPORTED,
                         "this kernel's %s did not keep the %s it was given",
-                        mnl_attr_get_str(find(message, TCA_KIND)), echo->name);
+                        mnl_attr_get_str(find(message, TCA_KIND)), readback->name);
     }
     return true;
 }
 
-static uint32_t scale_chance(double chance)
+static uint32_t scale_probability(double probability)
 {
-    return (uint32_t)llround(chance * UINT32_MAX);
+    return (uint32_t)llround(probability * UINT32_MAX);
 }
 
 /* netem has one model of loss at a time, so random loss is folded into both states. */
 static void put_burst_loss(struct nlmsghdr *message, const struct burst_loss *burst, double loss)
 {
     const struct tc_netem_gemodel model = {
-        .p = scale_chance(burst->enter),
-        .r = scale_chance(burst->leave),
-        .h = scale_chance((1 - burst->loss_bad) * (1 - loss)),
-        .k1 = scale_chance(1 - (1 - burst->loss_good) * (1 - loss)),
+        .p = scale_probability(burst->enter),
+        .r = scale_probability(burst->leave),
+        .h = scale_probability((1 - burst->loss_bad) * (1 - loss)),
+        .k1 = scale_probability(1 - (1 - burst->loss_good) * (1 - loss)),
     };
     struct nlattr *nest = mnl_attr_nest_start(message, TCA_NETEM_LOSS);
     mnl_attr_put(message, NETEM_LOSS_GE, sizeof model, &model);
@@ -171,7 +172,7 @@ static void put_burst_loss(struct nlmsghdr *message, const struct burst_loss *bu
 
 static uint64_t bytes_per_s_of(uint64_t rate_bps)
 {
-    return rate_bps ? (rate_bps + 4) / 8 : BOUNDLESS_BYTES_PER_S;
+    return rate_bps ? (rate_bps + 4) / 8 : UNLIMITED_BYTES_PER_S;
 }
 
 static void put_netem_rate(struct nlmsghdr *message, uint64_t rate_bps)
@@ -204,7 +205,7 @@ static void put_timing(struct nlmsghdr *message, const struct link_spec *link, i
 bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
                      const struct link_state *state, const uint64_t *seed, struct error *err)
 {
-    static const struct echo echoes[] = {
+    static const struct readback readbacks[] = {
         {"limit", 0, FIELD(tc_netem_qopt, limit)},
         {"loss", 0, FIELD(tc_netem_qopt, loss)},
         {"duplication", 0, FIELD(tc_netem_qopt, duplicate)},
@@ -219,12 +220,12 @@ bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
     };
     const struct tc_netem_qopt fixed = {
         .limit = INT32_MAX, /* it counts packets in flight, so it cannot serve as the queue */
-        .loss = scale_chance(state->loss),
+        .loss = scale_probability(state->loss),
         .gap = link->reorder > 0,
-        .duplicate = scale_chance(link->duplicate),
+        .duplicate = scale_probability(link->duplicate),
     };
-    const struct tc_netem_reorder reorder = {scale_chance(link->reorder)};
-    const struct tc_netem_corrupt corrupt = {scale_chance(link->corrupt)};
+    const struct tc_netem_reorder reorder = {scale_probability(link->reorder)};
+    const struct tc_netem_corrupt corrupt = {scale_probability(link->corrupt)};
     struct netlink_request request;
     struct nlmsghdr *message = begin_set(&request, qdisc, "netem");
     struct nlattr *options = mnl_nlmsg_get_payload_tail(message);
@@ -237,12 +238,13 @@ bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
     if (seed)
         mnl_attr_put_u64(message, NETEM_ATTRIBUTE_SEED, *seed);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, sizeof fixed, echoes, COUNT_OF(echoes) - !seed, err);
+    return set_and_verify(qdisc, message, sizeof fixed, readbacks, COUNT_OF(readbacks) - !seed,
+                          err);
 }
 
 bool qdisc_set_serializer(const struct qdisc *qdisc, uint64_t rate_bps, struct error *err)
 {
-    static const struct echo echo = {"rate", TCA_NETEM_RATE, FIELD(tc_netem_rate, rate)};
+    static const struct readback readback = {"rate", TCA_NETEM_RATE, FIELD(tc_netem_rate, rate)};
     const struct tc_netem_qopt fixed = {.limit = INT32_MAX};
     struct netlink_request request;
     struct nlmsghdr *message = begin_set(&request, qdisc, "netem");
@@ -250,7 +252,7 @@ bool qdisc_set_serializer(const struct qdisc *qdisc, uint64_t rate_bps, struct e
     mnl_attr_put(message, TCA_OPTIONS, sizeof fixed, &fixed);
     put_netem_rate(message, rate_bps);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, sizeof fixed, &echo, 1, err);
+    return set_and_verify(qdisc, message, sizeof fixed, &readback, 1, err);
 }
 
 static uint32_t queue_packets(const struct link_spec *link)
@@ -269,7 +271,7 @@ static uint32_t fifo_limit(const struct link_spec *link)
 bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint64_t rate_bps,
                    uint32_t burst_bytes, struct error *err)
 {
-    static const struct echo echoes[] = {
+    static const struct readback readbacks[] = {
         {"rate", TCA_TBF_PARMS, FIELD(tc_tbf_qopt, rate.rate)},
         {"rate", TCA_TBF_RATE64, 0, sizeof(uint64_t)},
         {"limit", TCA_TBF_PARMS, FIELD(tc_tbf_qopt, limit)},
@@ -288,7 +290,7 @@ bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint
     if (bytes_per_s > UINT32_MAX)
         mnl_attr_put_u64(message, TCA_TBF_RATE64, bytes_per_s);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, 0, echoes, COUNT_OF(echoes), err);
+    return set_and_verify(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
 }
 
 bool qdisc_add(const struct qdisc *qdisc, const char *kind, struct error *err)
@@ -299,11 +301,11 @@ bool qdisc_add(const struct qdisc *qdisc, const char *kind, struct error *err)
 
 static bool add_fifo(const struct qdisc *qdisc, const struct link_spec *link, struct error *err)
 {
-    static const struct echo echo = {"limit", 0, FIELD(tc_fifo_qopt, limit)};
+    static const struct readback readback = {"limit", 0, FIELD(tc_fifo_qopt, limit)};
     struct netlink_request request;
     struct nlmsghdr *message = begin_set(&request, qdisc, link->qdisc);
     mnl_attr_put_u32(message, TCA_OPTIONS, fifo_limit(link));
-    return set_and_verify(qdisc, message, sizeof(struct tc_fifo_qopt), &echo, 1, err);
+    return set_and_verify(qdisc, message, sizeof(struct tc_fifo_qopt), &readback, 1, err);
 }
 
 bool qdisc_add_discipline(const struct qdisc *qdisc, const struct link_spec *link,
@@ -313,7 +315,7 @@ bool qdisc_add_discipline(const struct qdisc *qdisc, const struct link_spec *lin
     if (!discipline)
         return is_named_fifo(link->qdisc) ? add_fifo(qdisc, link, err)
                                           : qdisc_add(qdisc, link->qdisc, err);
-    const struct echo echoes[] = {
+    const struct readback readbacks[] = {
         {"limit", discipline->limit_attribute, 0, sizeof(uint32_t)},
         {"ECN setting", discipline->ecn_attribute, 0, sizeof(uint32_t)},
     };
@@ -323,7 +325,7 @@ bool qdisc_add_discipline(const struct qdisc *qdisc, const struct link_spec *lin
     mnl_attr_put_u32(message, discipline->limit_attribute, queue_packets(link));
     mnl_attr_put_u32(message, discipline->ecn_attribute, link->ecn);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, 0, echoes, COUNT_OF(echoes), err);
+    return set_and_verify(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
 }
 
 static uint64_t read_marks(const char *kind, const struct nlattr *own)

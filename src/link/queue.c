@@ -89,7 +89,7 @@ static struct bucket *fatter_of(struct bucket *fattest, struct bucket *list)
 }
 
 /* As in RFC 8290, 4.1: the longest bucket loses half its bytes, or 64 packets, from its head. */
-static void shed_load(struct queue *queue, struct bucket *any)
+static void drop_from_fattest(struct queue *queue, struct bucket *any)
 {
     struct bucket *fattest = fatter_of(fatter_of(any, queue->new_buckets), queue->old_buckets);
     const uint64_t half_bytes = fattest->bytes / 2;
@@ -115,7 +115,7 @@ void queue_add(struct queue *queue, struct packet *packet)
         DL_APPEND(queue->new_buckets, bucket);
     }
     while (queue->stats->backlog_bytes > queue->limit_bytes)
-        shed_load(queue, bucket);
+        drop_from_fattest(queue, bucket);
 }
 
 /* Whether the delay has stood above target for an interval, given the packet just taken. */
@@ -148,13 +148,13 @@ static bool signal_congestion(struct queue *queue, struct packet *packet)
     return marked;
 }
 
-/* Soon after the last bout, the rate that ended it is the best first guess. */
+/* Soon after the last dropping state, the rate that ended it is the best first guess. */
 static void begin_dropping(struct bucket *bucket, int64_t now_ns)
 {
-    const uint32_t last_bout = bucket->count - bucket->last_count;
+    const uint32_t last_drops = bucket->count - bucket->last_count;
     const bool recent = now_ns - bucket->drop_next_ns < 16 * INTERVAL_NS;
     bucket->dropping = true;
-    bucket->count = bucket->last_count = last_bout > 1 && recent ? last_bout : 1;
+    bucket->count = bucket->last_count = last_drops > 1 && recent ? last_drops : 1;
     bucket->drop_next_ns = now_ns + drop_spacing_ns(bucket);
 }
 

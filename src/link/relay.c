@@ -2,24 +2,24 @@
  * The engine in user space. The receiving node's stack runs in the thread that delivers to it, so
  * with a second CPU each direction has a thread of its own.
  */
-#include "link/carrier.h"
 #include "link/queue.h"
-#include "link/thread.h"
+#include "link/relay_thread.h"
+#include "link/rt_thread.h"
 
 #include <stdlib.h>
 
 struct relay {
-    struct carrier *carriers[2];
-    int carrier_count;
+    struct relay_thread *threads[2];
+    int thread_count;
 };
 
 static void relay_free(void *engine)
 {
     struct relay *relay = engine;
-    for (int i = 0; i < relay->carrier_count; i++)
-        carrier_stop(relay->carriers[i]);
-    for (int i = 0; i < relay->carrier_count; i++)
-        carrier_free(relay->carriers[i]);
+    for (int i = 0; i < relay->thread_count; i++)
+        relay_thread_stop(relay->threads[i]);
+    for (int i = 0; i < relay->thread_count; i++)
+        relay_thread_free(relay->threads[i]);
     free(relay);
 }
 
@@ -29,10 +29,10 @@ static void *relay_create(const struct case_spec *spec, const struct link_option
 {
     struct relay *relay = xcalloc(1, sizeof *relay);
     const int count = thread_has_one_cpu() ? 1 : 2;
-    for (; relay->carrier_count < count; relay->carrier_count++) {
-        const struct port_share share = {relay->carrier_count, count};
-        relay->carriers[share.index] = carrier_create(spec, options, sites, share, err);
-        if (!relay->carriers[share.index]) {
+    for (; relay->thread_count < count; relay->thread_count++) {
+        const struct port_share share = {relay->thread_count, count};
+        relay->threads[share.index] = relay_thread_create(spec, options, sites, share, err);
+        if (!relay->threads[share.index]) {
             relay_free(relay);
             return NULL;
         }
@@ -43,16 +43,16 @@ static void *relay_create(const struct case_spec *spec, const struct link_option
 static void relay_start(void *engine, int64_t origin_ns)
 {
     struct relay *relay = engine;
-    for (int i = 0; i < relay->carrier_count; i++)
-        carrier_start(relay->carriers[i], origin_ns);
+    for (int i = 0; i < relay->thread_count; i++)
+        relay_thread_start(relay->threads[i], origin_ns);
 }
 
 static bool relay_stats(void *engine, uint32_t link, struct link_stats *out, struct error *err)
 {
     (void)err;
     const struct relay *relay = engine;
-    for (int i = 0; i < relay->carrier_count; i++)
-        carrier_read_stats(relay->carriers[i], link, out);
+    for (int i = 0; i < relay->thread_count; i++)
+        relay_thread_read_stats(relay->threads[i], link, out);
     return true;
 }
 
@@ -61,8 +61,8 @@ static bool relay_health(void *engine, struct link_health *out, struct error *er
     (void)err;
     struct relay *relay = engine;
     *out = (struct link_health){0};
-    for (int i = 0; i < relay->carrier_count; i++)
-        carrier_add_health(relay->carriers[i], out);
+    for (int i = 0; i < relay->thread_count; i++)
+        relay_thread_add_health(relay->threads[i], out);
     return true;
 }
 
@@ -70,8 +70,8 @@ static int64_t relay_cpu_ns(const void *engine, int64_t *node_ns)
 {
     const struct relay *relay = engine;
     int64_t own_ns = 0;
-    for (int i = 0; i < relay->carrier_count; i++)
-        own_ns += carrier_cpu_ns(relay->carriers[i], node_ns);
+    for (int i = 0; i < relay->thread_count; i++)
+        own_ns += relay_thread_cpu_ns(relay->threads[i], node_ns);
     return own_ns;
 }
 

@@ -10,21 +10,21 @@ static int64_t trace_period_ns(const struct link_spec *link)
     return link->trace_ms[link->trace_count - 1] * NS_PER_MS;
 }
 
-int64_t schedule_chance_ns(const struct link_spec *link, uint64_t chance)
+int64_t schedule_opportunity_ns(const struct link_spec *link, uint64_t opportunity)
 {
-    return (int64_t)(chance / link->trace_count) * trace_period_ns(link) +
-           link->trace_ms[chance % link->trace_count] * NS_PER_MS;
+    return (int64_t)(opportunity / link->trace_count) * trace_period_ns(link) +
+           link->trace_ms[opportunity % link->trace_count] * NS_PER_MS;
 }
 
-uint64_t schedule_chances_before(const struct link_spec *link, int64_t time_ns)
+uint64_t schedule_opportunities_before(const struct link_spec *link, int64_t time_ns)
 {
     if (time_ns <= 0)
         return 0;
-    /* A repeat's last chance falls on the very end of its period. */
+    /* A repeat's last opportunity falls on the very end of its period. */
     uint64_t low = (uint64_t)((time_ns - 1) / trace_period_ns(link)) * link->trace_count;
     for (uint64_t high = low + link->trace_count; low < high;) {
         const uint64_t middle = (low + high) / 2;
-        if (schedule_chance_ns(link, middle) < time_ns)
+        if (schedule_opportunity_ns(link, middle) < time_ns)
             low = middle + 1;
         else
             high = middle;
@@ -37,9 +37,9 @@ double schedule_rate_bps(const struct link_spec *link, const struct link_state *
 {
     if (!link->trace_count)
         return state->rate_bps ? (double)state->rate_bps : INFINITY;
-    const uint64_t chances =
-        schedule_chances_before(link, to_ns) - schedule_chances_before(link, from_ns);
-    return 8.0 * (double)chances * (TRACE_CHANCE_BYTES + ETHERNET_HEADER_BYTES) /
+    const uint64_t opportunities =
+        schedule_opportunities_before(link, to_ns) - schedule_opportunities_before(link, from_ns);
+    return 8.0 * (double)opportunities * (TRACE_OPPORTUNITY_BYTES + ETHERNET_HEADER_BYTES) /
            seconds_of(to_ns - from_ns);
 }
 
@@ -65,20 +65,21 @@ bool schedule_is_shaped(const struct link_spec *link)
     return link->rate_bps || link->trace_count;
 }
 
-static int64_t jitter_reach_ns(const struct link_spec *link)
+static int64_t max_jitter_ns(const struct link_spec *link)
 {
-    return (link->jitter_distribution == JITTER_UNIFORM ? 1 : JITTER_REACH) * link->jitter_ns;
+    return (link->jitter_distribution == JITTER_UNIFORM ? 1 : JITTER_MAX_DEVIATIONS) *
+           link->jitter_ns;
 }
 
-int64_t schedule_least_delay_ns(const struct link_spec *link)
+int64_t schedule_min_delay_ns(const struct link_spec *link)
 {
     int64_t least_ns = link->reorder > 0 ? 0 : link->delay_ns;
     for (size_t i = 0; i < link->step_count; i++)
         least_ns = MIN(least_ns, link->steps[i].delay_ns);
-    return MAX(0, least_ns - jitter_reach_ns(link));
+    return MAX(0, least_ns - max_jitter_ns(link));
 }
 
-uint64_t schedule_least_rate_bps(const struct link_spec *link)
+uint64_t schedule_min_rate_bps(const struct link_spec *link)
 {
     uint64_t least_bps = link->rate_bps;
     for (size_t i = 0; i < link->step_count; i++)
@@ -87,22 +88,23 @@ uint64_t schedule_least_rate_bps(const struct link_spec *link)
 }
 
 /* For the packet being sent, and the one behind it. */
-static int64_t most_sending_ns(const struct link_spec *link)
+static int64_t max_sending_ns(const struct link_spec *link)
 {
     const int64_t bytes =
         2 * (int64_t)(link->offload ? OFFLOAD_BYTES : link->mtu + ETHERNET_HEADER_BYTES);
-    const uint64_t rate_bps = schedule_least_rate_bps(link);
-    const uint64_t chances = howmany(bytes, TRACE_CHANCE_BYTES);
+    const uint64_t rate_bps = schedule_min_rate_bps(link);
+    const uint64_t opportunities = howmany(bytes, TRACE_OPPORTUNITY_BYTES);
     int64_t most_ns = rate_bps ? 8 * bytes * NS_PER_S / (int64_t)rate_bps : 0;
     for (size_t i = 0; i < link->trace_count; i++)
-        most_ns = MAX(most_ns, schedule_chance_ns(link, i + chances) - schedule_chance_ns(link, i));
+        most_ns = MAX(most_ns, schedule_opportunity_ns(link, i + opportunities) -
+                                   schedule_opportunity_ns(link, i));
     return most_ns;
 }
 
-int64_t schedule_most_delay_ns(const struct link_spec *link, int64_t time_ns)
+int64_t schedule_max_delay_ns(const struct link_spec *link, int64_t time_ns)
 {
     int64_t most_ns = link->delay_ns;
     for (size_t i = 0; i < link->step_count && link->steps[i].at_ns <= time_ns; i++)
         most_ns = MAX(most_ns, link->steps[i].delay_ns);
-    return most_ns + jitter_reach_ns(link) + link->slot_ns + most_sending_ns(link);
+    return most_ns + max_jitter_ns(link) + link->slot_ns + max_sending_ns(link);
 }

@@ -5,11 +5,11 @@
 
 #define ETHERNET_HEADER_BYTES 14
 #define OFFLOAD_BYTES 65536
-#define TRACE_CHANCE_BYTES 1500 /* of IP packets */
+#define TRACE_OPPORTUNITY_BYTES 1500 /* of IP packets */
 
-/* A trace's chances to send are numbered from 0, through all its repeats. */
-int64_t schedule_chance_ns(const struct link_spec *link, uint64_t chance);
-uint64_t schedule_chances_before(const struct link_spec *link, int64_t time_ns);
+/* A trace's delivery opportunities are numbered from 0, through all its repeats. */
+int64_t schedule_opportunity_ns(const struct link_spec *link, uint64_t opportunity);
+uint64_t schedule_opportunities_before(const struct link_spec *link, int64_t time_ns);
 
 /*
  * What the link could carry between two times; 0 when unshaped. An outage adds only as much as
@@ -25,8 +25,8 @@ double schedule_rate_bps(const struct link_spec *link, const struct link_state *
 /* Whether packets ever wait at a bottleneck. */
 bool schedule_is_shaped(const struct link_spec *link);
 /* Of the rates that it ever has; 0 for none. */
-uint64_t schedule_least_rate_bps(const struct link_spec *link);
+uint64_t schedule_min_rate_bps(const struct link_spec *link);
 /* The least time that a packet can take to cross. */
-int64_t schedule_least_delay_ns(const struct link_spec *link);
+int64_t schedule_min_delay_ns(const struct link_spec *link);
 /* The most that one which entered by `time_ns` can take, beside its wait in the queue. */
-int64_t schedule_most_delay_ns(const struct link_spec *link, int64_t time_ns);
+int64_t schedule_max_delay_ns(const struct link_spec *link, int64_t time_ns);

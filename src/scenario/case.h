@@ -37,7 +37,7 @@ enum jitter_distribution {
     JITTER_PARETO,  /* likewise */
 };
 
-/* Gilbert-Elliott loss: chances for each packet. `enter` is 0 when unused. */
+/* Gilbert-Elliott loss: probabilities for each packet. `enter` is 0 when unused. */
 struct burst_loss {
     double enter, leave;        /* of moving to the bad state, and back */
     double loss_bad, loss_good; /* of a drop in each state */
@@ -51,7 +51,7 @@ struct link_step {
     double loss; /* 1 is an outage */
 };
 
-/* One direction of a link. Chances are fractions of 1. */
+/* One direction of a link. Probabilities are fractions of 1. */
 struct link_spec {
     char name[2 * NAME_SIZE + 2]; /* "left>right" */
     uint32_t from, to;            /* nodes */

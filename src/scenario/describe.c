@@ -22,7 +22,7 @@ static void write_kind(FILE *out, const struct key *key)
         [KEY_RATE] = "rate",
         [KEY_TIME] = "time",
         [KEY_SIZE] = "size",
-        [KEY_CHANCE] = "percentage",
+        [KEY_PROBABILITY] = "percentage",
         [KEY_QUEUE] = "size, 100p or 2bdp",
         [KEY_TEXT] = "text",
         [KEY_LABEL] = "text",

@@ -146,7 +146,7 @@ static void store_value(const struct key *key, const json_t *value, void *field)
         list->count = value_count(value);
         for (size_t i = 0; i < list->count; i++)
             list->bytes[i] = value_whole(key, value_at(value, i));
-    } else if (key->kind == KEY_CHANCE) {
+    } else if (key->kind == KEY_PROBABILITY) {
         *(double *)field = value_number(key, value);
     } else if (key->kind == KEY_LABEL || key->kind == KEY_MODULE) {
         snprintf(field, key->size, "%s", json_string_value(value));

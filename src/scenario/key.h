@@ -31,7 +31,7 @@ enum key_kind {
     KEY_RATE,
     KEY_TIME,
     KEY_SIZE,
-    KEY_CHANCE,
+    KEY_PROBABILITY,
     KEY_QUEUE,
     KEY_TEXT,
     KEY_LABEL,  /* text on one line */

@@ -26,12 +26,12 @@
 
 /* clang-format off */
 static const struct key burst_loss_keys[] = {
-    {"enter", KEY_CHANCE, "each packet's chance of starting a bad spell",
+    {"enter", KEY_PROBABILITY, "each packet's probability of entering the bad state",
      .traits = KEY_REQUIRED, FIELD(burst_loss, enter)},
-    {"leave", KEY_CHANCE, "each packet's chance of ending it",
+    {"leave", KEY_PROBABILITY, "each packet's probability of leaving it",
      .traits = KEY_REQUIRED, FIELD(burst_loss, leave)},
-    {"loss_bad", KEY_CHANCE, "loss during a bad spell", "100%", FIELD(burst_loss, loss_bad)},
-    {"loss_good", KEY_CHANCE, "loss between bad spells", "0%", FIELD(burst_loss, loss_good)},
+    {"loss_bad", KEY_PROBABILITY, "loss in the bad state", "100%", FIELD(burst_loss, loss_bad)},
+    {"loss_good", KEY_PROBABILITY, "loss in the good state", "0%", FIELD(burst_loss, loss_good)},
     {0},
 };
 
@@ -47,7 +47,7 @@ static const struct section section_step = {(const struct key[]){
     {"at", KEY_TIME, "when, from the start of the flows, warm-up included", .max = DAY,
      .traits = KEY_REQUIRED, .mistaken_for = " time start "},
     {"rate", KEY_RATE, "the new rate; both ways, unless reverse has a rate or trace", ANY_RATE},
-    {"loss", KEY_CHANCE, "the new loss, in this direction only"},
+    {"loss", KEY_PROBABILITY, "the new loss, in this direction only"},
     {"outage", KEY_FLAG, "true loses every packet, both ways, until a step says false"},
     {0},
 }};
@@ -70,7 +70,7 @@ const struct section section_direction = {(const struct key[]){
      .traits = KEY_BOTH_WAYS, FIELD(link_spec, ecn)},
     {"slot", KEY_TIME, "deliver packets together at this interval, as Wi-Fi does", .max = 10,
      .traits = KEY_BOTH_WAYS, FIELD(link_spec, slot_ns)},
-    {"loss", KEY_CHANCE, "random loss, forward only", "0%", .mistaken_for = " plr ",
+    {"loss", KEY_PROBABILITY, "random loss, forward only", "0%", .mistaken_for = " plr ",
      FIELD(link_spec, loss)},
     {"burst_loss", KEY_OBJECT, "Gilbert-Elliott loss, forward only", SECTION(burst_loss_keys),
      FIELD(link_spec, burst_loss)},
@@ -80,9 +80,9 @@ const struct section section_direction = {(const struct key[]){
      .max = 30, FIELD(link_spec, jitter_ns)},
     {"jitter_distribution", KEY_CHOICE, "jitter is half the range of uniform, or else the deviation",
      "uniform", CHOICES("uniform", "normal", "pareto"), FIELD(link_spec, jitter_distribution)},
-    {"reorder", KEY_CHANCE, "packets that skip the delay, forward only", FIELD(link_spec, reorder)},
-    {"duplicate", KEY_CHANCE, "packets sent twice, forward only", FIELD(link_spec, duplicate)},
-    {"corrupt", KEY_CHANCE, "packets with a bit flipped, forward only", FIELD(link_spec, corrupt)},
+    {"reorder", KEY_PROBABILITY, "packets that skip the delay, forward only", FIELD(link_spec, reorder)},
+    {"duplicate", KEY_PROBABILITY, "packets sent twice, forward only", FIELD(link_spec, duplicate)},
+    {"corrupt", KEY_PROBABILITY, "packets with a bit flipped, forward only", FIELD(link_spec, corrupt)},
     {"policer", KEY_OBJECT, "a token bucket that drops the excess, forward only",
      SECTION(policer_keys)},
     {"trace", KEY_TRACE, "a mahimahi trace in place of a rate, forward only"},

@@ -109,7 +109,7 @@ static const char *find_conflict(const struct link_spec *link, const json_t *key
         {link->reorder > 0 && least_delay_ns == 0, "reorder",
          "needs an rtt: a reordered packet is one that skips the delay"},
         {link->burst_loss.enter == 0 && link->burst_loss.loss_good > 0, "burst_loss",
-         "never enters a bad spell; for steady loss use \"loss\""},
+         "never enters the bad state; for steady loss use \"loss\""},
         {link->policer_rate_bps && link->policer_burst_bytes < frame_bytes(link), "policer",
          "its burst is less than one full-sized packet, so none could pass"},
         {link->ecn && strcmp(link->qdisc, "fifo") == 0, "ecn",

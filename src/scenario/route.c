@@ -14,8 +14,8 @@ struct routes {
 };
 
 /*
- * One hop, and a fixed arbitrary trifle. No two ways then cost the same, so the cheapest is the
- * same from either end and from every router along it.
+ * One hop, and a fixed arbitrary tie-breaker. No two ways then cost the same, so the cheapest is
+ * the same from either end and from every router along it.
  */
 static uint64_t link_cost(size_t link)
 {

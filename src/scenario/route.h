@@ -19,8 +19,8 @@ struct route_summary {
     uint32_t bottleneck; /* the link of least rate, or the first where none is shaped */
     double rate_bps;     /* its rate: a trace's mean, a policer's if lower; 0 when unshaped */
     int64_t rtt_ns;      /* idle, there and back */
-    double loss;         /* mean chance of a planned loss on the way there, corruption included */
-    uint32_t mtu;        /* the least */
+    double loss;  /* mean probability of a planned loss on the way there, corruption included */
+    uint32_t mtu; /* the least */
 };
 
 struct route_summary routes_summarize(const struct routes *routes, uint32_t from, uint32_t to);

@@ -50,7 +50,7 @@ struct formatted value_format(const struct key *key, double number)
             return format_bytes(number);
         snprintf(out.text, sizeof out.text, "%.0f B", number);
         return out;
-    case KEY_CHANCE:
+    case KEY_PROBABILITY:
         return format_percent(number);
     case KEY_TIME:
         if (number < 3600)
@@ -64,7 +64,7 @@ struct formatted value_format(const struct key *key, double number)
 
 static bool is_quantity(const struct key *key)
 {
-    return key->kind >= KEY_COUNT && key->kind <= KEY_CHANCE;
+    return key->kind >= KEY_COUNT && key->kind <= KEY_PROBABILITY;
 }
 
 static bool is_word(const struct key *key, const char *text)
@@ -79,13 +79,13 @@ static bool parse_quantity(const struct key *key, const char *text, double *numb
                                                [KEY_RATE] = QUANTITY_RATE,
                                                [KEY_TIME] = QUANTITY_TIME,
                                                [KEY_SIZE] = QUANTITY_SIZE,
-                                               [KEY_CHANCE] = QUANTITY_SHARE};
+                                               [KEY_PROBABILITY] = QUANTITY_SHARE};
     *number = 0;
     if (is_word(key, text))
         return true;
     if (!units_parse(quantities[key->kind], text, number, err))
         return false;
-    const double max = key->kind == KEY_CHANCE ? 1 : key->max;
+    const double max = key->kind == KEY_PROBABILITY ? 1 : key->max;
     if (*number < key->min)
         return fail(err, STATUS_USAGE, "\"%.60s\" is below the least allowed, %s", text,
                     value_format(key, key->min).text);

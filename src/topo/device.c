@@ -40,12 +40,12 @@ bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct 
     struct rtnl_link *peer = rtnl_link_veth_get_peer(link);
     describe_end(link, &ends[0], mtu);
     describe_end(peer, &ends[1], mtu);
-    rtnl_link_set_ns_fd(peer, ends[1].space->fd);
+    rtnl_link_set_ns_fd(peer, ends[1].netns->fd);
     struct nl_msg *message = NULL;
     rtnl_link_build_add_request(link, NLM_F_CREATE | NLM_F_EXCL, &message);
     rtnl_link_put(peer);
     rtnl_link_put(link);
-    if (netlink_send(ends[0].space->netlink, message, NULL, NULL, err))
+    if (netlink_send(ends[0].netns->netlink, message, NULL, NULL, err))
         return true;
     if (errno == EOPNOTSUPP)
         return fail(err, STATUS_UNSUPPORTED,
@@ -139,11 +139,11 @@ bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, stru
     return query_stats(device, read_stats, out, err);
 }
 
-bool device_add_drops(const struct namespace *space, int first_index, uint64_t *drops,
+bool device_add_drops(const struct namespace *netns, int first_index, uint64_t *drops,
                       struct error *err)
 {
     struct drop_count count = {first_index};
-    const bool counted = query_stats((struct device){space->netlink, 0}, add_drops, &count, err);
+    const bool counted = query_stats((struct device){netns->netlink, 0}, add_drops, &count, err);
     *drops += count.drops;
     return counted;
 }
@@ -155,8 +155,8 @@ static void raise_to_index(const struct nlmsghdr *reply, void *context)
     *highest = MAX(*highest, (int)header->ifindex);
 }
 
-bool device_highest_index(const struct namespace *space, int *out, struct error *err)
+bool device_highest_index(const struct namespace *netns, int *out, struct error *err)
 {
     *out = 0;
-    return query_stats((struct device){space->netlink, 0}, raise_to_index, out, err);
+    return query_stats((struct device){netns->netlink, 0}, raise_to_index, out, err);
 }

@@ -9,7 +9,7 @@
 #define SIDE_NEITHER 2
 
 struct veth_end {
-    const struct namespace *space;
+    const struct namespace *netns;
     int index; /* free in that namespace, and not the peer's. It is named eth<number>. */
     uint32_t number;
     int side; /* whose address it takes */
@@ -19,7 +19,7 @@ struct veth_end {
 struct nl_addr *device_side_mac(int side);
 
 /* Among the devices that the namespace holds. */
-bool device_highest_index(const struct namespace *space, int *out, struct error *err);
+bool device_highest_index(const struct namespace *netns, int *out, struct error *err);
 
 /* Both ends do without ARP and multicast, and so are silent. They are left down. */
 bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err);
@@ -33,5 +33,5 @@ bool device_set_offload(struct device device, uint32_t command, bool on, struct 
 
 bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, struct error *err);
 /* Adds what the namespace's devices from `first_index` on failed to pass to their peers. */
-bool device_add_drops(const struct namespace *space, int first_index, uint64_t *drops,
+bool device_add_drops(const struct namespace *netns, int first_index, uint64_t *drops,
                       struct error *err);

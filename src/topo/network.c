@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "link/qdisc.h"
 #include "topo/device.h"
-#include "topo/wiring.h"
+#include "topo/fabric.h"
 
 #include <stdlib.h>
 
-struct reading {
+struct capacity_reading {
     int64_t time_ns;
     uint64_t bytes;
     double capacity_bytes;
@@ -16,16 +16,16 @@ struct reading {
 struct network {
     const struct case_spec *spec;
     struct link_options options;
-    struct wiring *wiring;
+    struct fabric *fabric;
     const struct link_engine_ops *ops;
     void *engine; /* NULL when every link is a plain wire */
     int64_t origin_ns;
-    struct reading *readings; /* the last of each link */
+    struct capacity_reading *readings; /* the last of each link */
 };
 
 static bool is_emulated(const struct network *network, uint32_t link)
 {
-    return network->wiring->sites[link].exit.index;
+    return network->fabric->sites[link].exit.index;
 }
 
 static bool create_engine(void *context, struct error *err)
@@ -34,7 +34,7 @@ static bool create_engine(void *context, struct error *err)
     for (uint32_t link = 0; link < network->spec->link_count; link++) {
         if (is_emulated(network, link)) {
             network->engine =
-                network->ops->create(network->spec, &network->options, network->wiring->sites, err);
+                network->ops->create(network->spec, &network->options, network->fabric->sites, err);
             return network->engine;
         }
     }
@@ -49,12 +49,12 @@ struct network *network_create(const struct case_spec *spec, const struct link_o
     network->options = *options;
     network->ops = link_engine_ops(options->engine);
     network->origin_ns = NEVER;
-    network->wiring = wiring_create(spec, options, err);
-    if (!network->wiring)
+    network->fabric = fabric_create(spec, options, err);
+    if (!network->fabric)
         return NULL;
-    const struct namespace *middle = network->wiring->shared_middle;
-    if (!(middle ? namespace_visit(middle, create_engine, network, err)
-                 : create_engine(network, err)))
+    const struct namespace *middlebox = network->fabric->relay_netns;
+    if (!(middlebox ? namespace_visit(middlebox, create_engine, network, err)
+                    : create_engine(network, err)))
         return NULL;
     network->readings = xcalloc(spec->link_count, sizeof *network->readings);
     for (size_t link = 0; link < spec->link_count; link++)
@@ -68,7 +68,7 @@ void network_free(struct network *network)
         return;
     if (network->engine)
         network->ops->free(network->engine);
-    wiring_free(network->wiring);
+    fabric_free(network->fabric);
     free(network->readings);
     free(network);
 }
@@ -82,7 +82,7 @@ void network_start(struct network *network, int64_t origin_ns)
 
 bool network_enter(const struct network *network, uint32_t node, struct error *err)
 {
-    return namespace_enter(network->wiring->spaces[node], err);
+    return namespace_enter(network->fabric->namespaces[node], err);
 }
 
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
@@ -90,21 +90,21 @@ bool network_attach_classifier(struct network *network, uint32_t node, int progr
 {
     for (size_t link = 0; link < network->spec->link_count; link++)
         if (network->spec->links[link].from == node &&
-            !qdisc_attach_classifier(network->wiring->senders[link], program_fd, class_id, err))
+            !qdisc_attach_classifier(network->fabric->senders[link], program_fd, class_id, err))
             return false;
     return true;
 }
 
 static void add_capacity(struct network *network, uint32_t link, struct link_stats *stats)
 {
-    struct reading *last = &network->readings[link];
+    struct capacity_reading *last = &network->readings[link];
     const int64_t now_ns = clock_now_ns();
     const int64_t origin_ns = MIN(network->origin_ns, now_ns);
     stats->capacity_bytes =
         last->capacity_bytes +
         schedule_capacity_bytes(&network->spec->links[link], MAX(last->time_ns - origin_ns, 0),
                                 now_ns - origin_ns, stats->bytes - last->bytes);
-    *last = (struct reading){now_ns, stats->bytes, stats->capacity_bytes};
+    *last = (struct capacity_reading){now_ns, stats->bytes, stats->capacity_bytes};
 }
 
 bool network_link_stats(struct network *network, uint32_t link, struct link_stats *out,
@@ -117,7 +117,7 @@ bool network_link_stats(struct network *network, uint32_t link, struct link_stat
         return true;
     }
     struct rtnl_link_stats64 device;
-    if (!device_read_stats(network->wiring->senders[link], &device, err))
+    if (!device_read_stats(network->fabric->senders[link], &device, err))
         return false;
     *out = (struct link_stats){.packets = device.tx_packets, .bytes = device.tx_bytes};
     return true;
@@ -128,8 +128,8 @@ bool network_health(struct network *network, struct link_health *out, struct err
     *out = (struct link_health){0};
     if (network->engine && !network->ops->health(network->engine, out, err))
         return false;
-    for (size_t i = 0; i < network->wiring->space_count; i++)
-        if (!device_add_drops(network->wiring->spaces[i], network->wiring->first_index,
+    for (size_t i = 0; i < network->fabric->namespace_count; i++)
+        if (!device_add_drops(network->fabric->namespaces[i], network->fabric->first_index,
                               &out->unplanned_drops, err))
             return false;
     return true;

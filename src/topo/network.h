@@ -1,6 +1,6 @@
 /*
- * A case's network: a namespace for each node, and between two linked nodes a middle namespace in
- * which an engine shapes the traffic. The namespaces are anonymous and held by descriptors, so
+ * A case's network: a namespace for each node, and between two linked nodes a middlebox namespace
+ * in which an engine shapes the traffic. The namespaces are anonymous and held by descriptors, so
  * they vanish with the process. Call sandbox_enter first.
  */
 #pragma once

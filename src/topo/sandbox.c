@@ -1,7 +1,7 @@
 /*
  * Only a child can be the first process of a PID namespace, and the C library supports no fork but
- * its own. So a go-between makes the namespaces, forks the sandbox and exits, and the caller adopts
- * the orphan. Each of the two reports over a socket pair.
+ * its own. So an intermediate child makes the namespaces, forks the sandbox and exits, and the
+ * caller adopts the orphan. Each of the two reports over a socket pair.
  */
 #include "topo/sandbox.h"
 
@@ -24,7 +24,7 @@
 #define NAMESPACES (CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET)
 #define SYSCTLS "/proc/sys"
 
-struct outcome {
+struct sandbox_status {
     pid_t pid; /* -1 on failure */
     struct error error;
 };
@@ -69,7 +69,7 @@ static bool mount_proc(struct error *err)
            fail_errno(err, STATUS_UNSUPPORTED, "cannot mount " SYSCTLS " in a namespace");
 }
 
-static bool furnish(struct error *err)
+static bool set_up_inside(struct error *err)
 {
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
         return restriction_explain(STEP_PRIVATE_MOUNTS, err);
@@ -83,49 +83,49 @@ static bool furnish(struct error *err)
     return true;
 }
 
-static bool tell(int fd, const struct outcome *outcome)
+static bool send_status(int fd, const struct sandbox_status *status)
 {
-    return send(fd, outcome, sizeof *outcome, MSG_NOSIGNAL) == sizeof *outcome;
+    return send(fd, status, sizeof *status, MSG_NOSIGNAL) == sizeof *status;
 }
 
-static bool hear(int fd, struct outcome *outcome)
+static bool receive_status(int fd, struct sandbox_status *status)
 {
-    if (TEMP_FAILURE_RETRY(recv(fd, outcome, sizeof *outcome, 0)) == sizeof *outcome)
-        return outcome->pid >= 0;
-    return fail(&outcome->error, STATUS_UNSUPPORTED, "the sandbox died as it started");
+    if (TEMP_FAILURE_RETRY(recv(fd, status, sizeof *status, 0)) == sizeof *status)
+        return status->pid >= 0;
+    return fail(&status->error, STATUS_UNSUPPORTED, "the sandbox died as it started");
 }
 
 /* Returns only in the sandbox. */
 static void become_sandbox(int fd)
 {
-    struct outcome outcome = {.pid = -1};
-    if (make_namespaces(&outcome.error))
-        outcome.pid = process_fork(true, &outcome.error);
-    if (outcome.pid != 0)
-        _exit(!tell(fd, &outcome));
+    struct sandbox_status status = {.pid = -1};
+    if (make_namespaces(&status.error))
+        status.pid = process_fork(true, &status.error);
+    if (status.pid != 0)
+        _exit(!send_status(fd, &status));
     /* The signal is tied to the parent of the moment, so wait to be adopted. */
-    if (!hear(fd, &outcome) || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+    if (!receive_status(fd, &status) || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
         _exit(1);
-    if (!furnish(&outcome.error))
-        outcome.pid = -1;
+    if (!set_up_inside(&status.error))
+        status.pid = -1;
     /* This fails if the parent died too soon to send the signal. */
-    if (!tell(fd, &outcome) || outcome.pid < 0)
+    if (!send_status(fd, &status) || status.pid < 0)
         _exit(1);
 }
 
-static pid_t adopt(pid_t go_between, int fd, struct error *err)
+static pid_t adopt(pid_t intermediate, int fd, struct error *err)
 {
-    struct outcome outcome;
-    const bool born = hear(fd, &outcome);
-    process_wait(go_between);
-    if (born) {
-        const pid_t sandbox = outcome.pid;
-        tell(fd, &outcome);
-        if (hear(fd, &outcome))
+    struct sandbox_status status;
+    const bool started = receive_status(fd, &status);
+    process_wait(intermediate);
+    if (started) {
+        const pid_t sandbox = status.pid;
+        send_status(fd, &status);
+        if (receive_status(fd, &status))
             return sandbox;
         process_wait(sandbox);
     }
-    *err = outcome.error;
+    *err = status.error;
     return -1;
 }
 

@@ -63,7 +63,7 @@ static bool prepare_ipv6(bool forwards, bool wanted, struct error *err)
                     "this kernel has no IPv6; it needs CONFIG_IPV6, and no ipv6.disable");
     if (!wanted)
         return sysctl_set("net.ipv6.conf.default.disable_ipv6", "1", err);
-    /* Only `all` decides on forwarding. A device that is born a router announces it over MLD. */
+    /* Only `all` decides on forwarding. A device that starts as a router announces it over MLD. */
     return sysctl_set("net.ipv6.conf.all.disable_ipv6", "0", err) &&
            sysctl_set("net.ipv6.conf.default.addr_gen_mode", "1", err) &&
            sysctl_set("net.ipv6.conf.all.forwarding", forwards ? "1" : "0", err) &&

@@ -237,7 +237,7 @@ START_TEST(jitter_has_its_mean_and_deviation_and_keeps_order)
     double squares = 0;
     for (size_t i = 0; i < sparse->count; i++) {
         const int64_t delay_ns = sparse->out[i].time_ns - (int64_t)i * 100 * MS;
-        if (delay_ns < schedule_least_delay_ns(&sparse->link))
+        if (delay_ns < schedule_min_delay_ns(&sparse->link))
             ck_abort_msg("a packet beat the least delay");
         sum += delay_ns / 1e6 - 20;
         squares += pow(delay_ns / 1e6 - 20, 2);

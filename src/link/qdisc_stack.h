@@ -10,9 +10,9 @@
 #include "link/ops.h"
 #include "link/qdisc.h"
 
-struct chain {
+struct qdisc_stack {
     const struct link_spec *link;
-    struct qdisc loss; /* the same as `delay`, unless it loses_apart */
+    struct qdisc loss; /* the same as `delay`, unless it loses_separately */
     struct qdisc delay, shaper, discipline, serializer;
     struct link_state state;
     uint64_t seed;
@@ -24,12 +24,13 @@ struct chain {
 };
 
 /* The caller sets `link`, `seed`, `seeded` and `counted_clock`. A plain wire gets no qdisc. */
-bool chain_build(struct chain *chain, const struct link_site *site, uint32_t most_segments,
-                 struct error *err);
+bool qdisc_stack_build(struct qdisc_stack *stack, const struct link_site *site,
+                       uint32_t max_segments, struct error *err);
 /* Makes the changes that are due by `time_ns`, which counts from the start of the flows. */
-bool chain_follow_schedule(struct chain *chain, int64_t time_ns, struct error *err);
+bool qdisc_stack_follow_schedule(struct qdisc_stack *stack, int64_t time_ns, struct error *err);
 /* When the next is due, or NEVER. */
-int64_t chain_next_change_ns(const struct chain *chain);
-bool chain_read_stats(struct chain *chain, struct link_stats *out, struct error *err);
+int64_t qdisc_stack_next_change_ns(const struct qdisc_stack *stack);
+bool qdisc_stack_read_stats(struct qdisc_stack *stack, struct link_stats *out, struct error *err);
 /* Adds what its netem has dropped although the link has no loss. */
-bool chain_add_unplanned_drops(const struct chain *chain, uint64_t *drops, struct error *err);
+bool qdisc_stack_add_unplanned_drops(const struct qdisc_stack *stack, uint64_t *drops,
+                                     struct error *err);

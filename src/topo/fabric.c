@@ -1,4 +1,4 @@
-#include "topo/wiring.h"
+#include "topo/fabric.h"
 
 #include "link/qdisc.h"
 #include "scenario/route.h"
@@ -16,9 +16,9 @@
 /* For the devices of tunnel modules that someone loads while the network is being built. */
 #define SPARE_INDEXES 32
 
-struct builder {
+struct fabric_builder {
     const struct case_spec *spec;
-    struct wiring *wiring;
+    struct fabric *fabric;
     const struct routes *routes;
     bool in_kernel;
     bool emulate_all;
@@ -50,28 +50,30 @@ static bool prepare(void *context, struct error *err)
  * above those, and across namespaces. Left to the kernel, the ends of a pair would often get the
  * same index, and older kernels take up to a second to notice the carrier of such a device.
  */
-static bool skip_taken_indexes(struct builder *builder, const struct namespace *space,
+static bool skip_taken_indexes(struct fabric_builder *builder, const struct namespace *netns,
                                struct error *err)
 {
     int highest = 0;
-    if (!device_highest_index(space, &highest, err))
+    if (!device_highest_index(netns, &highest, err))
         return false;
     builder->last_index = MAX(builder->last_index, highest + SPARE_INDEXES);
-    if (!builder->wiring->first_index)
-        builder->wiring->first_index = builder->last_index + 1;
+    if (!builder->fabric->first_index)
+        builder->fabric->first_index = builder->last_index + 1;
     return true;
 }
 
-static bool add_space(struct builder *builder, struct preparation preparation, struct error *err)
+static bool add_namespace(struct fabric_builder *builder, struct preparation preparation,
+                          struct error *err)
 {
-    struct namespace *space = namespace_create(err);
-    if (!space)
+    struct namespace *netns = namespace_create(err);
+    if (!netns)
         return false;
-    builder->wiring->spaces[builder->wiring->space_count++] = space;
-    /* A middle needs its loopback too: the kernel refuses gateways until it has a local address. */
-    return skip_taken_indexes(builder, space, err) &&
-           namespace_visit(space, prepare, &preparation, err) &&
-           device_bring_up((struct device){space->netlink, LOOPBACK_INDEX}, 0, err);
+    builder->fabric->namespaces[builder->fabric->namespace_count++] = netns;
+    /* A middlebox needs its loopback too: the kernel refuses gateways until it has a local address.
+     */
+    return skip_taken_indexes(builder, netns, err) &&
+           namespace_visit(netns, prepare, &preparation, err) &&
+           device_bring_up((struct device){netns->netlink, LOOPBACK_INDEX}, 0, err);
 }
 
 static bool is_wire(const struct case_spec *spec, uint32_t link)
@@ -80,32 +82,33 @@ static bool is_wire(const struct case_spec *spec, uint32_t link)
 }
 
 /* Lists the namespaces that a link passes through, ends included. Returns their number, or 0. */
-static size_t add_stops(struct builder *builder, uint32_t link, size_t *stops, struct error *err)
+static size_t add_stops(struct fabric_builder *builder, uint32_t link, size_t *stops,
+                        struct error *err)
 {
     const struct link_spec *pair = &builder->spec->links[link];
-    struct wiring *wiring = builder->wiring;
+    struct fabric *fabric = builder->fabric;
     size_t count = 0;
     stops[count++] = pair->from;
     const bool emulated = builder->emulate_all || !is_wire(builder->spec, link);
     if (emulated && builder->in_kernel) {
         const uint32_t hops = MAX(netem_hop_count(&pair[0]), netem_hop_count(&pair[1]));
         for (uint32_t i = 0; i < hops; i++) {
-            stops[count++] = wiring->space_count;
-            if (!add_space(builder, (struct preparation){true, builder->spec->ipv6}, err))
+            stops[count++] = fabric->namespace_count;
+            if (!add_namespace(builder, (struct preparation){true, builder->spec->ipv6}, err))
                 return 0;
         }
     } else if (emulated) {
-        if (!wiring->shared_middle && !add_space(builder, (struct preparation){0}, err))
+        if (!fabric->relay_netns && !add_namespace(builder, (struct preparation){0}, err))
             return 0;
         stops[count++] = builder->spec->node_count;
-        wiring->shared_middle = wiring->spaces[builder->spec->node_count];
+        fabric->relay_netns = fabric->namespaces[builder->spec->node_count];
     }
     stops[count++] = pair->to;
     return count;
 }
 
 /* With one segment allowed, the stack builds wire-sized packets and cuts up any others. */
-static uint32_t max_segments(const struct builder *builder, size_t stop,
+static uint32_t max_segments(const struct fabric_builder *builder, size_t stop,
                              const struct link_spec *link)
 {
     if (stop >= builder->spec->node_count)
@@ -117,20 +120,20 @@ static uint32_t max_segments(const struct builder *builder, size_t stop,
 }
 
 /* Joins two namespaces. out[0] is the device in the first, and takes the address of side 0. */
-static bool add_pair(struct builder *builder, const struct link_spec *link, const size_t stops[2],
-                     struct device out[2], struct error *err)
+static bool add_pair(struct fabric_builder *builder, const struct link_spec *link,
+                     const size_t stops[2], struct device out[2], struct error *err)
 {
     struct veth_end ends[2];
     for (int side = 0; side < 2; side++) {
-        const struct namespace *space = builder->wiring->spaces[stops[side]];
+        const struct namespace *netns = builder->fabric->namespaces[stops[side]];
         ends[side] = (struct veth_end){
-            .space = space,
+            .netns = netns,
             .index = ++builder->last_index,
             .number = builder->device_counts[stops[side]]++,
             /* The relay's own namespace must see frames as meant for others, and ignore them. */
-            .side = space == builder->wiring->shared_middle ? SIDE_NEITHER : side,
+            .side = netns == builder->fabric->relay_netns ? SIDE_NEITHER : side,
         };
-        out[side] = (struct device){space->netlink, ends[side].index};
+        out[side] = (struct device){netns->netlink, ends[side].index};
     }
     if (!device_add_veth(ends, link->mtu, err) ||
         !device_bring_up(out[0], max_segments(builder, stops[0], link), err) ||
@@ -143,7 +146,7 @@ static bool add_pair(struct builder *builder, const struct link_spec *link, cons
     return true;
 }
 
-static bool add_route(const struct builder *builder, struct device device, uint32_t to,
+static bool add_route(const struct fabric_builder *builder, struct device device, uint32_t to,
                       struct route_metrics metrics, struct error *err)
 {
     for (size_t i = 0; i < builder->family_count; i++)
@@ -152,12 +155,12 @@ static bool add_route(const struct builder *builder, struct device device, uint3
     return true;
 }
 
-static bool is_reached_by(const struct builder *builder, uint32_t link, uint32_t node)
+static bool is_reached_by(const struct fabric_builder *builder, uint32_t link, uint32_t node)
 {
     return routes_next_link(builder->routes, builder->spec->links[link].from, node) == link;
 }
 
-static bool route_each(const struct builder *builder, uint32_t link, struct device device,
+static bool route_each(const struct fabric_builder *builder, uint32_t link, struct device device,
                        struct route_metrics metrics, struct error *err)
 {
     for (uint32_t node = 0; node < builder->spec->node_count; node++)
@@ -167,8 +170,8 @@ static bool route_each(const struct builder *builder, uint32_t link, struct devi
 }
 
 /* The direction that leads to fewer nodes names them, and the other takes the rest. */
-static bool route_middle(const struct builder *builder, uint32_t link, struct device onward,
-                         struct device back, struct error *err)
+static bool route_middlebox(const struct fabric_builder *builder, uint32_t link,
+                            struct device onward, struct device back, struct error *err)
 {
     int balance = 0;
     for (uint32_t node = 0; node < builder->spec->node_count; node++)
@@ -180,12 +183,12 @@ static bool route_middle(const struct builder *builder, uint32_t link, struct de
 }
 
 /* `peer` is the other end of the node's own veth pair. */
-static bool set_up_sender(const struct builder *builder, uint32_t link, struct device peer,
+static bool set_up_sender(const struct fabric_builder *builder, uint32_t link, struct device peer,
                           struct error *err)
 {
     const struct link_spec *spec = &builder->spec->links[link];
     const struct node_spec *node = &builder->spec->nodes[spec->from];
-    const struct device device = builder->wiring->senders[link];
+    const struct device device = builder->fabric->senders[link];
     for (size_t i = 0; i < builder->family_count; i++)
         if (!address_assign(device, nth_family(i), spec->from, err))
             return false;
@@ -200,9 +203,9 @@ static bool set_up_sender(const struct builder *builder, uint32_t link, struct d
     return !*node->qdisc || qdisc_add(&root, node->qdisc, err);
 }
 
-static bool add_link(struct builder *builder, uint32_t link, struct error *err)
+static bool add_link(struct fabric_builder *builder, uint32_t link, struct error *err)
 {
-    struct wiring *wiring = builder->wiring;
+    struct fabric *fabric = builder->fabric;
     size_t stops[MAX_HOPS + 2];
     const size_t stop_count = add_stops(builder, link, stops, err);
     if (!stop_count)
@@ -212,18 +215,18 @@ static bool add_link(struct builder *builder, uint32_t link, struct error *err)
     for (size_t i = 0; i <= last; i++)
         if (!add_pair(builder, &builder->spec->links[link], &stops[i], pairs[i], err))
             return false;
-    wiring->senders[link] = pairs[0][0];
-    wiring->senders[link ^ 1] = pairs[last][1];
+    fabric->senders[link] = pairs[0][0];
+    fabric->senders[link ^ 1] = pairs[last][1];
     if (last > 0) {
-        wiring->sites[link] = (struct link_site){pairs[0][1], pairs[last][0]};
-        wiring->sites[link ^ 1] = (struct link_site){pairs[last][0], pairs[0][1]};
+        fabric->sites[link] = (struct link_site){pairs[0][1], pairs[last][0]};
+        fabric->sites[link ^ 1] = (struct link_site){pairs[last][0], pairs[0][1]};
     }
     for (size_t i = 0; i < last; i++) {
-        wiring->sites[link].hops[i] = pairs[i + 1][0];
-        wiring->sites[link ^ 1].hops[i] = pairs[last - 1 - i][1];
+        fabric->sites[link].hops[i] = pairs[i + 1][0];
+        fabric->sites[link ^ 1].hops[i] = pairs[last - 1 - i][1];
     }
     for (size_t i = 0; i < last && builder->in_kernel; i++)
-        if (!route_middle(builder, link, pairs[i + 1][0], pairs[i][1], err))
+        if (!route_middlebox(builder, link, pairs[i + 1][0], pairs[i][1], err))
             return false;
     if (!set_up_sender(builder, link, pairs[0][1], err) ||
         !set_up_sender(builder, link ^ 1, pairs[last][0], err))
@@ -234,11 +237,11 @@ static bool add_link(struct builder *builder, uint32_t link, struct error *err)
     return true;
 }
 
-static bool route_sender(const struct builder *builder, uint32_t link, struct error *err)
+static bool route_sender(const struct fabric_builder *builder, uint32_t link, struct error *err)
 {
     const uint32_t from = builder->spec->links[link].from;
     const struct node_spec *node = &builder->spec->nodes[from];
-    const struct device device = builder->wiring->senders[link];
+    const struct device device = builder->fabric->senders[link];
     if (builder->spec->ipv6 && !address_await(device.netlink, from, err))
         return false;
     if (builder->device_counts[from] == 1 && !node->router)
@@ -272,23 +275,23 @@ static bool apply_sysctls(void *context, struct error *err)
  * Flows name their congestion control on each socket, and so do without a default that the kernel
  * refuses. Other programs get it from their routes, which may name any.
  */
-static bool tune_node(struct builder *builder, size_t index, struct error *err)
+static bool tune_node(struct fabric_builder *builder, size_t index, struct error *err)
 {
     const struct node_spec *node = &builder->spec->nodes[index];
     struct tuning tuning = {node};
     if (node->sysctl_count &&
-        !namespace_visit(builder->wiring->spaces[index], apply_sysctls, &tuning, err))
+        !namespace_visit(builder->fabric->namespaces[index], apply_sysctls, &tuning, err))
         return false;
     builder->metrics[index] = (struct route_metrics){
         node->initcwnd, node->initrwnd, builder->other_programs ? tuning.refused_cc : NULL};
     return true;
 }
 
-static bool build(struct builder *builder, struct error *err)
+static bool build(struct fabric_builder *builder, struct error *err)
 {
     const struct case_spec *spec = builder->spec;
     for (size_t i = 0; i < spec->node_count; i++)
-        if (!add_space(builder, (struct preparation){spec->nodes[i].router, spec->ipv6}, err))
+        if (!add_namespace(builder, (struct preparation){spec->nodes[i].router, spec->ipv6}, err))
             return false;
     for (uint32_t link = 0; link < spec->link_count; link += 2)
         if (!add_link(builder, link, err))
@@ -302,20 +305,20 @@ static bool build(struct builder *builder, struct error *err)
     return true;
 }
 
-struct wiring *wiring_create(const struct case_spec *spec, const struct link_options *options,
+struct fabric *fabric_create(const struct case_spec *spec, const struct link_options *options,
                              struct error *err)
 {
-    const size_t most_spaces = spec->node_count + spec->link_count / 2 * MAX_HOPS;
-    AUTO(wiring) *wiring = xcalloc(1, sizeof *wiring);
-    wiring->spaces = xcalloc(most_spaces, sizeof(struct namespace *));
-    wiring->senders = xcalloc(spec->link_count, sizeof *wiring->senders);
-    wiring->sites = xcalloc(spec->link_count, sizeof *wiring->sites);
+    const size_t max_namespaces = spec->node_count + spec->link_count / 2 * MAX_HOPS;
+    AUTO(fabric) *fabric = xcalloc(1, sizeof *fabric);
+    fabric->namespaces = xcalloc(max_namespaces, sizeof(struct namespace *));
+    fabric->senders = xcalloc(spec->link_count, sizeof *fabric->senders);
+    fabric->sites = xcalloc(spec->link_count, sizeof *fabric->sites);
     AUTO(routes) *routes = routes_create(spec);
-    AUTO_FREE uint32_t *device_counts = xcalloc(most_spaces, sizeof *device_counts);
+    AUTO_FREE uint32_t *device_counts = xcalloc(max_namespaces, sizeof *device_counts);
     AUTO_FREE struct route_metrics *metrics = xcalloc(spec->node_count, sizeof *metrics);
-    struct builder builder = {
+    struct fabric_builder builder = {
         .spec = spec,
-        .wiring = wiring,
+        .fabric = fabric,
         .routes = routes,
         .in_kernel = link_engine_ops(options->engine)->in_kernel,
         .offload_segments = link_offload_segments(spec),
@@ -328,17 +331,17 @@ struct wiring *wiring_create(const struct case_spec *spec, const struct link_opt
     for (uint32_t link = 0; link < spec->link_count; link += 2)
         builder.emulate_all |=
             options->time_deliveries && !builder.in_kernel && !is_wire(spec, link);
-    return build(&builder, err) ? TAKE(wiring) : NULL;
+    return build(&builder, err) ? TAKE(fabric) : NULL;
 }
 
-void wiring_free(struct wiring *wiring)
+void fabric_free(struct fabric *fabric)
 {
-    if (!wiring)
+    if (!fabric)
         return;
-    for (size_t i = 0; i < wiring->space_count; i++)
-        namespace_free(wiring->spaces[i]);
-    free(wiring->spaces);
-    free(wiring->senders);
-    free(wiring->sites);
-    free(wiring);
+    for (size_t i = 0; i < fabric->namespace_count; i++)
+        namespace_free(fabric->namespaces[i]);
+    free(fabric->namespaces);
+    free(fabric->senders);
+    free(fabric->sites);
+    free(fabric);
 }

@@ -3,14 +3,15 @@
 
 #include "link/ports.h"
 
-struct intake;
+struct rx_queue;
 
 /* NULL if the socket may not have a long enough queue, or the pool has no room. */
-struct intake *intake_create(int fd, uint32_t frame_bytes, struct packet_pool *pool);
-void intake_free(struct intake *intake);
+struct rx_queue *rx_queue_create(int fd, uint32_t frame_bytes, struct packet_pool *pool);
+void rx_queue_free(struct rx_queue *queue);
 
 /*
  * As ports_receive, but times are on CLOCK_REALTIME, and a frame that was too long or found the
  * pool full is there with a NULL packet.
  */
-size_t intake_read(struct intake *intake, struct transit out[static PORTS_BATCH], bool *more);
+size_t rx_queue_read(struct rx_queue *queue, struct port_packet out[static PORTS_BATCH],
+                     bool *more);
