@@ -32,7 +32,8 @@ static bool parse_filter(const struct analyze_options *options, struct connectio
 }
 
 /* `connections` comes last in the document, so the rest go before its closing bracket. */
-static bool write_with_rest(FILE *out, const json_t *document, void *rest, struct error *err)
+static bool write_with_rest(FILE *out, const struct document *document, void *rest,
+                            struct error *err)
 {
     AUTO_FREE char *text = NULL;
     size_t length = 0;

@@ -31,7 +31,7 @@ static int run(const void *untyped, char *const *operands, struct error *err)
         fprintf(stderr, "tcpbench: note: %s\n", note);
     }
     if (!options->cases)
-        render_json(stdout, scenario->effective, &(struct render_options){0});
+        render_json_value(stdout, scenario->effective);
     for (size_t i = 0; options->cases && i < scenario->case_count; i++) {
         AUTO_FREE char *name = plain_text(scenario->cases[i].name);
         puts(name);

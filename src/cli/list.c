@@ -148,7 +148,7 @@ static void print_schema(void)
 {
     struct scenario_vocabulary vocabulary = vocabulary_create();
     json_auto_t *schema = describe_schema(&vocabulary);
-    render_json(stdout, schema, &(struct render_options){0});
+    render_json_value(stdout, schema);
     vocabulary_clear(&vocabulary);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "cli/cli.h"
+#include "model/load.h"
 
 #include <jansson.h>
 
@@ -35,14 +36,15 @@ bool outputs_admit(const struct outputs *outputs, const struct output *other, st
 bool outputs_leave_stdout(struct outputs *outputs);
 
 /* Writes -o in place of render_json, for a document of which only part is in memory. */
-typedef bool json_writer(FILE *out, const json_t *document, void *context, struct error *err);
+typedef bool json_writer(FILE *out, const struct document *document, void *context,
+                         struct error *err);
 void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void *context);
 
 /*
  * Writes each output, prints the terminal's rendering (on standard error when an output took
  * standard output) and says where the files went. One that fails does not stop the others.
  */
-bool outputs_write(struct outputs *outputs, const json_t *document, struct error *err);
+bool outputs_write(struct outputs *outputs, const json_t *json, struct error *err);
 
 /* Makes outputs_write pass over those that would replace a file, and say so. */
 void outputs_spare_files(struct outputs *outputs);

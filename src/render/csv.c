@@ -1,142 +1,167 @@
-/* The figures as one table (RFC 4180), in the units of the JSON. An absent figure is empty. */
+/* The values as one table (RFC 4180), in the units of the JSON. An absent value is empty. */
+#include "base/map.h"
 #include "render/plain.h"
 #include "render/summary/summary.h"
 
-#include "model/load.h"
-
+#include <math.h>
 #include <string.h>
 
-static void put_text(FILE *out, const char *text)
+/* Rows may differ in their columns, which come in the order in which they were first used. */
+struct csv {
+    struct arena *arena;
+    struct map *columns;
+    struct texts titles;
+    LIST_OF(struct texts) rows; /* cells as they are written, or NULL */
+};
+
+static const char *quote(struct arena *arena, const char *text)
 {
     AUTO_FREE char *plain = plain_text(text);
     const char first = plain[strspn(plain, " ")];
     /* A spreadsheet would run these as formulas, quoted or not. Some split at a semicolon. */
     const bool formula = first && strchr("=+-@", first);
-    const bool quoted = formula || strpbrk(plain, ",\";");
-    fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-    for (const char *at = plain; *at; at++)
-        fprintf(out, "%s%c", *at == '"' ? "\"" : "", *at);
-    fputs(quoted ? "\"" : "", out);
-}
-
-static void put_value(FILE *out, const json_t *value)
-{
-    if (json_is_number(value)) {
-        plain_write_number(out, json_number_value(value));
-    } else if (json_is_string(value)) {
-        put_text(out, json_string_value(value));
-    } else if (value && !json_is_null(value)) {
-        AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-        put_text(out, text);
+    if (!formula && !strpbrk(plain, ",\";"))
+        return arena_strdup(arena, plain);
+    char *quoted = arena_alloc(arena, strlen(plain) + 2, 2);
+    char *end = stpcpy(quoted, formula ? "\"'" : "\"");
+    for (const char *at = plain; *at; at++) {
+        if (*at == '"')
+            *end++ = '"';
+        *end++ = *at;
     }
+    *end = '"';
+    return quoted;
 }
 
-/* Sets row[column] from object[key]; a missing member still makes its column. */
-static void take(json_t *row, const char *column, const json_t *object, const char *key)
+/* In the last row. */
+static const char **cell(struct csv *csv, const char *title)
 {
-    json_object_set(row, column, json_object_get(object, key) ?: json_null());
-}
-
-static void take_all(json_t *row, const json_t *object, const char *const *keys)
-{
-    for (; *keys; keys++)
-        take(row, *keys, object, *keys);
-}
-
-static json_t *add_row(json_t *rows)
-{
-    json_t *row = json_object();
-    json_array_append_new(rows, row);
-    return row;
-}
-
-/* A sweep of `seed` or `name` must not overwrite a column of ours. */
-static void take_settings(json_t *row, const json_t *one)
-{
-    json_object_update_missing(row, json_object_get(one, "settings"));
-}
-
-static void add_report_row(json_t *rows, const json_t *report, const json_t *one)
-{
-    json_t *row = add_row(rows);
-    json_put_text(row, "scenario", document_subject(report));
-    take(row, "case", one, "name");
-    take(row, "variant", one, "variant");
-    take_settings(row, one);
-    json_object_set(row, "valid", json_boolean(is_valid(one)));
-    json_put_figure(row, "runs", (double)json_array_size(json_object_get(one, "runs")));
-    json_put_text(row, "cause", cause_of(one));
-    json_object_update(row, json_object_get(one, "metrics"));
-}
-
-static void add_comparison_rows(json_t *rows, const json_t *comparison, const json_t *one)
-{
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (json_object_get(one, "metrics"), name, metric) {
-        json_t *row = add_row(rows);
-        json_put_text(row, "scenario", document_subject(comparison));
-        take(row, "case", one, "name");
-        take_settings(row, one);
-        json_put_text(row, "metric", name);
-        take_all(row, metric,
-                 (const char *[]){"before", "after", "change", "low", "high", "verdict", "decides",
-                                  "threshold", "detectable", NULL});
+    bool fresh;
+    size_t *column = map_at(&csv->columns, title, sizeof *column, &fresh);
+    if (fresh) {
+        *column = csv->titles.count;
+        *LIST_ADD(csv->arena, &csv->titles) = quote(csv->arena, title);
     }
+    struct texts *row = &csv->rows.items[csv->rows.count - 1];
+    while (row->count <= *column)
+        *LIST_ADD(csv->arena, row) = NULL;
+    return &row->items[*column];
 }
 
-static void add_connection_row(json_t *rows, const json_t *connection)
+static void put_text(struct csv *csv, const char *title, const char *text)
 {
-    json_t *row = add_row(rows);
-    take(row, "index", connection, "index");
-    take(row, "sender", json_object_get(connection, "sender"), "address");
-    take(row, "sender_port", json_object_get(connection, "sender"), "port");
-    take(row, "receiver", json_object_get(connection, "receiver"), "address");
-    take(row, "receiver_port", json_object_get(connection, "receiver"), "port");
-    json_put_text(row, "cause", cause_of(connection));
-    take_all(row, connection,
-             (const char *[]){"start_s", "duration_s", "packets", "payload_bytes", "goodput_bps",
-                              "rtt_min_s", "rtt_median_s", "retransmits", "zero_windows",
-                              "window_max_bytes", NULL});
+    *cell(csv, title) = quote(csv->arena, text ?: "");
 }
 
-/* The titles if `row` is NULL. */
-static void put_line(FILE *out, json_t *columns, const json_t *row)
+static void put_number(struct csv *csv, const char *title, double value)
 {
-    const char *separator = "";
-    const char *column;
-    const json_t *unused;
-    json_object_foreach (columns, column, unused) {
-        fputs(separator, out);
-        if (row)
-            put_value(out, json_object_get(row, column));
+    *cell(csv, title) = isfinite(value) ? arena_strdup(csv->arena, plain_number(value).text) : "";
+}
+
+/* A column that is named as the member is. */
+#define PUT_MEMBER(csv, object, member) put_number(csv, #member, (object)->member)
+
+static void put_settings(struct csv *csv, json_t *settings)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach (settings, key, value) {
+        /* A sweep of `seed` or `name` must not overwrite a column of ours. */
+        if (*cell(csv, key))
+            continue;
+        AUTO_FREE char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+        if (json_is_number(value))
+            put_number(csv, key, json_number_value(value));
         else
-            put_text(out, column);
-        separator = ",";
+            put_text(csv, key, json_is_null(value) ? "" : json_string_value(value) ?: dumped);
     }
-    fputs(*separator ? "\n" : "", out);
 }
 
-void render_csv(FILE *out, const json_t *document, const struct render_options *options)
+static void begin_case_row(struct csv *csv, const struct document *document, const char *name)
+{
+    (void)LIST_ADD(csv->arena, &csv->rows);
+    put_text(csv, "scenario", document_subject(document));
+    put_text(csv, "case", name);
+}
+
+static void add_report(struct csv *csv, const struct document *document)
+{
+    LIST_EACH (one, &document->report->cases) {
+        begin_case_row(csv, document, one->name);
+        put_text(csv, "variant", one->variant);
+        put_settings(csv, one->settings);
+        put_text(csv, "valid", one->valid ? "true" : "false");
+        put_number(csv, "runs", (double)one->runs.count);
+        put_text(csv, "cause", describe_cause(one->diagnosis));
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+            if (one->metrics.has[id])
+                put_number(csv, metric_name(id), metrics_get(&one->metrics, id));
+    }
+}
+
+static void add_comparison(struct csv *csv, const struct document *document)
+{
+    LIST_EACH (one, &document->comparison->cases) {
+        for (struct compared_metric each = {0}; next_metric(one, &each);) {
+            begin_case_row(csv, document, one->name);
+            put_settings(csv, one->settings);
+            put_text(csv, "metric", each.metric->name);
+            PUT_MEMBER(csv, each.change, before);
+            PUT_MEMBER(csv, each.change, after);
+            PUT_MEMBER(csv, each.change, change);
+            PUT_MEMBER(csv, each.change, low);
+            PUT_MEMBER(csv, each.change, high);
+            put_text(csv, "verdict", verdict_name(each.change->verdict));
+            put_text(csv, "decides", each.change->decides ? "true" : "false");
+            PUT_MEMBER(csv, each.change, threshold);
+            PUT_MEMBER(csv, each.change, detectable);
+        }
+    }
+}
+
+static void add_analysis(struct csv *csv, const struct document *document)
+{
+    LIST_EACH (one, &document->analysis->connections) {
+        (void)LIST_ADD(csv->arena, &csv->rows);
+        PUT_MEMBER(csv, one, index);
+        put_text(csv, "sender", one->sender.address);
+        put_number(csv, "sender_port", one->sender.port);
+        put_text(csv, "receiver", one->receiver.address);
+        put_number(csv, "receiver_port", one->receiver.port);
+        put_text(csv, "cause", describe_cause(one->diagnosis));
+        PUT_MEMBER(csv, one, start_s);
+        PUT_MEMBER(csv, one, duration_s);
+        PUT_MEMBER(csv, one, packets);
+        PUT_MEMBER(csv, one, payload_bytes);
+        PUT_MEMBER(csv, one, goodput_bps);
+        PUT_MEMBER(csv, one, rtt_min_s);
+        PUT_MEMBER(csv, one, rtt_median_s);
+        PUT_MEMBER(csv, one, retransmits);
+        PUT_MEMBER(csv, one, zero_windows);
+        PUT_MEMBER(csv, one, window_max_bytes);
+    }
+}
+
+static void write_line(FILE *out, const struct texts *cells, size_t columns)
+{
+    for (size_t i = 0; i < columns; i++)
+        fprintf(out, "%s%c", i < cells->count && cells->items[i] ? cells->items[i] : "",
+                i + 1 < columns ? ',' : '\n');
+}
+
+void render_csv(FILE *out, const struct document *document, const struct render_options *options)
 {
     (void)options;
-    const enum document_kind kind = document_kind(document);
-    json_auto_t *rows = json_array();
-    size_t i;
-    json_t *one;
-    json_array_foreach (
-        json_object_get(document, kind == DOCUMENT_ANALYSIS ? "connections" : "cases"), i, one) {
-        if (kind == DOCUMENT_REPORT)
-            add_report_row(rows, document, one);
-        else if (kind == DOCUMENT_COMPARISON)
-            add_comparison_rows(rows, document, one);
-        else
-            add_connection_row(rows, one);
-    }
-    json_auto_t *columns = json_object();
-    json_array_foreach (rows, i, one)
-        json_object_update_missing(columns, one);
-    put_line(out, columns, NULL);
-    json_array_foreach (rows, i, one)
-        put_line(out, columns, one);
+    AUTO(arena) *arena = arena_new();
+    struct csv csv = {arena};
+    if (document->kind == DOCUMENT_REPORT)
+        add_report(&csv, document);
+    else if (document->kind == DOCUMENT_COMPARISON)
+        add_comparison(&csv, document);
+    else
+        add_analysis(&csv, document);
+    write_line(out, &csv.titles, csv.titles.count);
+    LIST_EACH (row, &csv.rows)
+        write_line(out, row, csv.titles.count);
+    map_free(csv.columns);
 }

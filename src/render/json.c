@@ -6,7 +6,7 @@
 static void write_scalar(FILE *out, const json_t *value)
 {
     if (json_is_real(value))
-        plain_write_number(out, json_real_value(value));
+        fputs(plain_number(json_real_value(value)).text, out);
     else
         json_dumpf(value, out, JSON_ENCODE_ANY);
 }
@@ -62,9 +62,15 @@ static void write_value(FILE *out, const json_t *value, int indent)
         write_scalar(out, value);
 }
 
-void render_json(FILE *out, const json_t *document, const struct render_options *options)
+void render_json_value(FILE *out, const json_t *value)
+{
+    write_value(out, value, 0);
+    fputc('\n', out);
+}
+
+void render_json(FILE *out, const struct document *document, const struct render_options *options)
 {
     (void)options;
-    write_value(out, document, 0);
-    fputc('\n', out);
+    json_auto_t *encoded = document_encode(document);
+    render_json_value(out, encoded);
 }

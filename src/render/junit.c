@@ -1,11 +1,9 @@
 /* JUnit's XML. It shows a failure or an error exactly when the exit code is not 0. */
+#include "base/map.h"
 #include "render/plain.h"
 #include "render/summary/summary.h"
 
-#include "model/load.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 enum junit_outcome {
     PASSED,
@@ -16,37 +14,29 @@ enum junit_outcome {
 };
 
 /* The head of the file gives the counts, so the tests are walked twice: first with no `out`. */
-struct suite {
-    FILE *out;
+struct junit_suite {
     const char *name;
+    FILE *out;
+    struct map **repeats; /* of each test's name */
     size_t counts[OUTCOMES];
-    json_t *uses; /* how often each test's name was asked for */
 };
 
-static void put_attribute(FILE *out, const char *name, const char *value)
-{
-    fprintf(out, " %s=\"", name);
-    plain_write_xml(out, value);
-    fputc('"', out);
-}
-
 /* GitLab keeps only the first test of a name, so later ones get "(2)" and so on. */
-static char *unique_name(struct suite *suite, const char *subject, const char *name)
+static char *unique_name(struct junit_suite *suite, const char *subject, const char *name)
 {
-    AUTO_FREE char *raw = xasprintf("%s%s%s", subject, *subject ? ": " : "", name);
-    AUTO_FREE char *wanted = plain_text(raw);
-    json_int_t uses = json_integer_value(json_object_get(suite->uses, wanted));
+    AUTO_FREE char *wanted =
+        plain_text(phrase_of("%s%s%s", subject, *subject ? ": " : "", name).text);
     char *unique = xstrdup(wanted);
-    while (json_object_get(suite->uses, unique)) {
+    bool fresh;
+    size_t *repeats = map_at(suite->repeats, wanted, sizeof *repeats, &fresh);
+    for (; !fresh; fresh = map_add(suite->repeats, unique)) {
         free(unique);
-        unique = xasprintf("%s (%" JSON_INTEGER_FORMAT ")", wanted, ++uses);
+        unique = xasprintf("%s (%zu)", wanted, ++*repeats + 1);
     }
-    json_object_set_new_nocheck(suite->uses, wanted, json_integer(uses));
-    json_object_set_new_nocheck(suite->uses, unique, json_integer(1));
     return unique;
 }
 
-static void add_test(struct suite *suite, const char *subject, const char *name,
+static void add_test(struct junit_suite *suite, const char *subject, const char *name,
                      enum junit_outcome outcome, const char *message)
 {
     static const char *const elements[] = {"system-out", "failure", "error", "skipped"};
@@ -54,119 +44,107 @@ static void add_test(struct suite *suite, const char *subject, const char *name,
     if (!suite->out)
         return;
     AUTO_FREE char *full_name = unique_name(suite, subject, name);
-    fputs("    <testcase", suite->out);
-    put_attribute(suite->out, "classname", suite->name);
-    put_attribute(suite->out, "name", full_name);
-    fprintf(suite->out, ">\n      <%s", elements[outcome]);
+    plain_write_xml(suite->out, "    <testcase classname=\"", suite->name, "\"");
+    plain_write_xml(suite->out, " name=\"", full_name, "\">\n      <");
+    fputs(elements[outcome], suite->out);
     if (outcome != PASSED)
-        put_attribute(suite->out, "message", message);
-    fputc('>', suite->out);
-    plain_write_xml(suite->out, message);
-    fprintf(suite->out, "</%s>\n    </testcase>\n", elements[outcome]);
+        plain_write_xml(suite->out, " message=\"", message, "\"");
+    plain_write_xml(suite->out, ">", message, "</");
+    fprintf(suite->out, "%s>\n    </testcase>\n", elements[outcome]);
 }
 
-static enum junit_outcome outcome_of(const char *verdict)
+static struct phrase explain(const struct diagnosis *diagnosis)
 {
-    if (strcmp(verdict, "skipped") == 0)
-        return SKIPPED;
-    const enum tone tone = tone_of_verdict(verdict);
-    return tone == TONE_BAD ? FAILED : tone == TONE_DOUBTFUL ? ERRED : PASSED;
-}
-
-static struct phrase describe_cause(const json_t *diagnosed)
-{
-    struct phrase phrase = {""};
-    phrase_add(&phrase, "", "%s", cause_of(diagnosed));
-    phrase_add(&phrase, ". ", "%s",
-               json_get_text(json_object_get(diagnosed, "diagnosis"), "explanation"));
+    struct phrase phrase = phrase_of("%s", describe_cause(diagnosis));
+    phrase_add(&phrase, ". ", "%s", diagnosis ? diagnosis->explanation : "");
     return phrase;
 }
 
-static void add_report_case(struct suite *suite, const json_t *one)
+/* A panic or an interruption belongs to no case. */
+static void add_whole_run(struct junit_suite *suite, enum junit_outcome outcome, bool complete,
+                          const char *verdict, const char *error, const char *problems)
 {
-    const char *name = json_get_text(one, "name");
-    if (is_valid(one))
-        add_test(suite, name, "measured", PASSED, describe_cause(one).text);
-    else
-        add_test(suite, name, "measured", ERRED,
-                 phrase_of_list(json_object_get(one, "problems"), "; ").text);
-    size_t i;
-    const json_t *check;
-    json_array_foreach (json_object_get(one, "checks"), i, check) {
-        const char *flow = json_get_text(check, "flow");
-        AUTO_FREE char *subject = xasprintf("%s%s%s", name, *flow ? ", flow " : "", flow);
-        add_test(suite, subject, json_get_text(check, "description"),
-                 outcome_of(json_get_text(check, "status")), describe_check(check).text);
-    }
-}
-
-static void add_compared_case(struct suite *suite, const json_t *one, bool sound)
-{
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (json_object_get(one, "metrics"), name, metric) {
-        const char *verdict = json_get_text(metric, "verdict");
-        AUTO_FREE char *message = xasprintf("%s: %s", verdict, describe_finding(name, metric).text);
-        if (json_get_flag(metric, "decides"))
-            add_test(suite, json_get_text(one, "name"), name, sound ? outcome_of(verdict) : SKIPPED,
-                     message);
-        else if (is_unmeasured_metric(name, metric))
-            add_test(suite, json_get_text(one, "name"), name, SKIPPED,
-                     describe_finding(name, metric).text);
-    }
-}
-
-static void add_tests(struct suite *suite, const json_t *document)
-{
-    const json_t *problems = json_object_get(document, "problems");
-    size_t i;
-    const json_t *one;
-    json_array_foreach (json_object_get(document, "connections"), i, one) {
-        AUTO_FREE char *index = xasprintf("#%.0f", json_get_figure(one, "index"));
-        add_test(suite, index, describe_connection(one).text, PASSED, describe_cause(one).text);
-    }
-    json_array_foreach (json_object_get(document, "cases"), i, one) {
-        if (document_kind(document) != DOCUMENT_COMPARISON)
-            add_report_case(suite, one);
-        else
-            add_compared_case(suite, one, !json_array_size(problems));
-    }
-
-    if (json_object_get(document, "comparison"))
-        add_tests(suite, json_object_get(document, "comparison"));
-
-    /* A panic or an interruption belongs to no case. */
-    const char *verdict = json_get_text(document, "verdict");
-    const enum junit_outcome outcome = outcome_of(verdict);
-    struct phrase message = {""};
-    phrase_add(&message, "", "%s", verdict);
-    phrase_add(&message, ": ", "%s", json_get_text(document, "error"));
-    phrase_add(&message, ": ", "%s", phrase_of_list(problems, "; ").text);
-    if (outcome != PASSED &&
-        (!suite->counts[outcome] || json_is_false(json_object_get(document, "complete"))))
+    struct phrase message = phrase_of("%s", verdict ?: "");
+    phrase_add(&message, ": ", "%s", error ?: "");
+    phrase_add(&message, ": ", "%s", problems);
+    if (outcome != PASSED && (!suite->counts[outcome] || !complete))
         add_test(suite, "", "the whole run", outcome, message.text);
 }
 
-static void put_counts(FILE *out, const char *element, const struct suite *suite)
+static void add_comparison(struct junit_suite *suite, const struct comparison *comparison)
+{
+    static const enum junit_outcome outcomes[] = {
+        [VERDICT_INCONCLUSIVE] = ERRED, [VERDICT_REGRESSION] = FAILED};
+    LIST_EACH (one, &comparison->cases) {
+        for (struct compared_metric each = {0}; next_metric(one, &each);) {
+            const enum verdict verdict = each.change->verdict;
+            const struct phrase finding = describe_finding(each);
+            if (each.change->decides)
+                add_test(suite, one->name, each.metric->name,
+                         comparison->problems.count ? SKIPPED : outcomes[verdict],
+                         phrase_of("%s: %s", describe_verdict(verdict), finding.text).text);
+            else if (is_unmeasured_metric(each))
+                add_test(suite, one->name, each.metric->name, SKIPPED, finding.text);
+        }
+    }
+    add_whole_run(suite, outcomes[comparison->verdict], comparison->complete,
+                  verdict_name(comparison->verdict), comparison->error,
+                  phrase_of_list(&comparison->problems, "; ").text);
+}
+
+static void add_report(struct junit_suite *suite, const struct report *report)
+{
+    static const enum junit_outcome of_check[] = {[CHECK_FAIL] = FAILED, [CHECK_SKIPPED] = SKIPPED};
+    static const enum junit_outcome of_report[] = {
+        [REPORT_FAIL] = FAILED, [REPORT_INVALID] = ERRED};
+    LIST_EACH (one, &report->cases) {
+        add_test(
+            suite, one->name, "measured", one->valid ? PASSED : ERRED,
+            (one->valid ? explain(one->diagnosis) : phrase_of_list(&one->problems, "; ")).text);
+        LIST_EACH (check, &one->checks) {
+            struct phrase subject = phrase_of("%s", one->name);
+            phrase_add(&subject, ", flow ", "%s", check->flow ?: "");
+            add_test(suite, subject.text, check->description, of_check[check->status],
+                     describe_check(check).text);
+        }
+    }
+    if (report->comparison)
+        add_comparison(suite, report->comparison);
+    add_whole_run(suite, of_report[report->verdict], report->complete,
+                  report_verdict_name(report->verdict), report->error, "");
+}
+
+static void add_tests(struct junit_suite *suite, const struct document *document)
+{
+    if (document->kind == DOCUMENT_REPORT)
+        add_report(suite, document->report);
+    else if (document->kind == DOCUMENT_COMPARISON)
+        add_comparison(suite, document->comparison);
+    else
+        LIST_EACH (one, &document->analysis->connections)
+            add_test(suite, phrase_of("#%.0f", one->index).text, describe_connection(one).text,
+                     PASSED, explain(one->diagnosis).text);
+}
+
+static void put_counts(FILE *out, const char *opening, const struct junit_suite *suite)
 {
     const size_t *counts = suite->counts;
-    fputs(element, out);
-    put_attribute(out, "name", suite->name);
+    plain_write_xml(out, opening, suite->name, "\"");
     fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
             counts[PASSED] + counts[FAILED] + counts[ERRED] + counts[SKIPPED], counts[FAILED],
             counts[ERRED], counts[SKIPPED]);
 }
 
-void render_junit(FILE *out, const json_t *document, const struct render_options *options)
+void render_junit(FILE *out, const struct document *document, const struct render_options *options)
 {
     (void)options;
     AUTO_FREE char *name = xasprintf("tcpbench.%s", document_subject(document));
-    struct suite counted = {.name = name};
+    struct junit_suite counted = {name};
     add_tests(&counted, document);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    put_counts(out, "<testsuites", &counted);
-    put_counts(out, "  <testsuite", &counted);
-    json_auto_t *uses = json_object();
-    add_tests(&(struct suite){out, name, .uses = uses}, document);
+    put_counts(out, "<testsuites name=\"", &counted);
+    put_counts(out, "  <testsuite name=\"", &counted);
+    AUTO(map) *repeats = NULL;
+    add_tests(&(struct junit_suite){name, out, &repeats}, document);
     fputs("  </testsuite>\n</testsuites>\n", out);
 }

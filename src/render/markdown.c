@@ -47,13 +47,12 @@ static void put_toned(FILE *out, enum tone tone, const char *text)
     fputs(bold ? "**" : "", out);
 }
 
-static void title(struct writer *writer, const char *subject, const char *verdict)
+static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
 {
+    (void)tone;
     fputs("## ", writer->out);
     put_text(writer->out, subject);
-    fputs(*verdict ? ": " : "", writer->out);
-    put_text(writer->out, verdict);
-    fputc('\n', writer->out);
+    fprintf(writer->out, "%s%s\n", *verdict ? ": " : "", verdict);
 }
 
 static void heading(struct writer *writer, const char *text)
@@ -92,7 +91,7 @@ static void table(struct writer *writer, const struct table *rows)
     for (size_t c = 0; c < rows->column_count; c++)
         fputs(rows->columns[c].numeric ? "|--:" : "|---", out);
     fputs("|\n", out);
-    for (size_t r = 0; r < table_rows(rows); r++) {
+    for (size_t r = 0; r < rows->row_count; r++) {
         for (size_t c = 0; c < rows->column_count; c++) {
             const struct table_cell *cell = table_at(rows, r, c);
             fputs("| ", out);
@@ -103,8 +102,9 @@ static void table(struct writer *writer, const struct table *rows)
     }
 }
 
-void render_markdown(FILE *out, const json_t *document, const struct render_options *options)
+void render_markdown(FILE *out, const struct document *document,
+                     const struct render_options *options)
 {
     static const struct writer_ops ops = {title, heading, paragraph, item, table};
-    summarize_document(&(struct writer){&ops, out, options}, document);
+    summarize_document(&ops, out, document, options);
 }

@@ -97,16 +97,19 @@ size_t plain_fit(const char *text, size_t columns)
     return at;
 }
 
-void plain_write_number(FILE *out, double number)
+struct formatted plain_number(double number)
 {
-    fprintf(out, "%.*g", fabs(number) < 1e9 ? 9 : 16, number);
+    struct formatted out;
+    snprintf(out.text, sizeof out.text, "%.*g", fabs(number) < 1e9 ? 9 : 16, number);
+    return out;
 }
 
-void plain_write_xml(FILE *out, const char *text)
+void plain_write_xml(FILE *out, const char *before, const char *text, const char *after)
 {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     AUTO_FREE char *plain = plain_text(text);
+    fputs(before, out);
     for (const char *at = plain; *at; at++) {
         const char *found = strchr(special, *at);
         if (found)
@@ -114,4 +117,5 @@ void plain_write_xml(FILE *out, const char *text)
         else
             fputc(*at, out);
     }
+    fputs(after, out);
 }

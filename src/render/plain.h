@@ -1,7 +1,8 @@
 /* Users' text, made harmless and measured. Names come from scenarios, captures and kernels. */
 #pragma once
 
-#include <stddef.h>
+#include "base/format.h"
+
 #include <stdio.h>
 
 /*
@@ -16,7 +17,8 @@ size_t plain_width(const char *text, size_t length);
 size_t plain_fit(const char *text, size_t columns);
 
 /* Nine digits, but never so few that a count, or a time since 1970, loses any. */
-void plain_write_number(FILE *out, double number);
+struct formatted plain_number(double number);
 
-/* Writes plain_text(text) for an element or a quoted attribute of XML or HTML. */
-void plain_write_xml(FILE *out, const char *text);
+/* Writes plain_text(text), escaped for an element or a quoted attribute, between two bits of
+ * markup. */
+void plain_write_xml(FILE *out, const char *before, const char *text, const char *after);

@@ -1,11 +1,12 @@
 /*
- * Renderers. Each writes a report, a comparison or an analysis, told apart by its "format", and
- * reads nothing but the document, so a stored one shows exactly as a fresh one does.
+ * Renderers. Each writes a report, a comparison or an analysis, and reads nothing but the document,
+ * so a stored one shows exactly as a fresh one does. They lay out and format; what there is to
+ * work out or to choose is in analyze/digest.
  */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "model/load.h"
+
 #include <stdio.h>
 
 struct render_options {
@@ -14,7 +15,11 @@ struct render_options {
     bool all;       /* long lists are not cut */
 };
 
-typedef void renderer(FILE *out, const json_t *document, const struct render_options *options);
+typedef void renderer(FILE *out, const struct document *document,
+                      const struct render_options *options);
 
 renderer render_json, render_terminal, render_html, render_junit, render_markdown, render_csv,
     render_tested;
+
+/* Any value, in the layout of render_json. */
+void render_json_value(FILE *out, const json_t *value);

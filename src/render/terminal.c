@@ -2,7 +2,6 @@
 #include "render/plain.h"
 #include "render/summary/summary.h"
 
-#include <stdint.h>
 #include <string.h>
 
 #define PROSE_COLUMNS 100
@@ -81,10 +80,9 @@ static void wrap_labelled(struct wrap wrap, enum tone label_tone, const char *la
     fputc('\n', wrap.writer->out);
 }
 
-static void title(struct writer *writer, const char *subject, const char *verdict)
+static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
 {
-    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, subject, tone_of_verdict(verdict),
-                  verdict);
+    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, subject, tone, verdict);
 }
 
 static void heading(struct writer *writer, const char *text)
@@ -109,7 +107,7 @@ static void item(struct writer *writer, int depth, enum tone tone, const char *l
 }
 
 /* The columns that go side by side: the first, which names the row, and first..end. */
-struct band {
+struct table_band {
     const struct table *table;
     size_t widths[TABLE_MAX_COLUMNS];
     size_t first, end;
@@ -121,7 +119,7 @@ static size_t width(const char *text)
 }
 
 /* Blanks are owed, not written, so that no line ends in them. */
-static void put_cell(const struct writer *writer, const struct band *band, size_t column,
+static void put_cell(const struct writer *writer, const struct table_band *band, size_t column,
                      struct table_cell cell, size_t *owed)
 {
     const size_t room = band->widths[column];
@@ -145,20 +143,20 @@ static struct table_cell cell_of(const struct table *table, ssize_t row, size_t 
     if (row >= 0)
         return *table_at(table, (size_t)row, column);
     const struct table_column *head = &table->columns[column];
-    return (struct table_cell){(char *)(row == -2 ? head->above : head->title), TONE_FAINT};
+    return (struct table_cell){row == -2 ? head->above : head->title, TONE_FAINT};
 }
 
-static void put_band(const struct writer *writer, const struct band *band)
+static void put_band(const struct writer *writer, const struct table_band *band)
 {
     bool two_lines = false;
     for (size_t column = band->first; column < band->end; column++)
         two_lines |= *band->table->columns[column].above != '\0';
-    for (ssize_t row = two_lines ? -2 : -1; row < (ssize_t)table_rows(band->table); row++) {
+    for (ssize_t row = two_lines ? -2 : -1; row < (ssize_t)band->table->row_count; row++) {
         size_t owed = GAP;
         struct table_cell name = cell_of(band->table, row, 0);
         if (width(name.text) > band->widths[0]) {
             wrap_labelled(wrap_begin(writer, GAP, GAP), name.tone, name.text, TONE_PLAIN, "");
-            name.text = (char *)"";
+            name.text = "";
         }
         put_cell(writer, band, 0, name, &owed);
         for (size_t column = band->first; column < band->end; column++)
@@ -170,9 +168,9 @@ static void put_band(const struct writer *writer, const struct band *band)
 static void table(struct writer *writer, const struct table *rows)
 {
     const size_t room = line_columns(writer) - GAP;
-    struct band band = {.table = rows, .end = 1};
+    struct table_band band = {.table = rows, .end = 1};
     for (size_t column = 0; column < rows->column_count; column++) {
-        for (ssize_t row = -2; row < (ssize_t)table_rows(rows); row++)
+        for (ssize_t row = -2; row < (ssize_t)rows->row_count; row++)
             band.widths[column] = MAX(band.widths[column], width(cell_of(rows, row, column).text));
         band.widths[column] =
             MIN(band.widths[column], column ? room - band.widths[0] - GAP : room / 2);
@@ -192,7 +190,8 @@ static void table(struct writer *writer, const struct table *rows)
 
 const struct writer_ops terminal_ops = {title, heading, paragraph, item, table};
 
-void render_terminal(FILE *out, const json_t *document, const struct render_options *options)
+void render_terminal(FILE *out, const struct document *document,
+                     const struct render_options *options)
 {
-    summarize_document(&(struct writer){&terminal_ops, out, options}, document);
+    summarize_document(&terminal_ops, out, document, options);
 }

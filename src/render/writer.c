@@ -1,127 +1,92 @@
 #include "render/writer.h"
 
-#include "model/cause.h"
 #include "render/plain.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_TEXTS 8
 
-enum tone tone_of_verdict(const char *verdict)
+/* Fills an array from a function's own `format, ...`. */
+#define FORMAT_ARGUMENTS(array, format)                 \
+    do {                                                \
+        va_list args_;                                  \
+        va_start(args_, format);                        \
+        vsnprintf(array, sizeof(array), format, args_); \
+        va_end(args_);                                  \
+    } while (0)
+
+static const char *plain(struct arena *arena, const char *text)
 {
-    static const struct {
-        const char *verdict;
-        enum tone tone;
-    } tones[] = {
-        {"pass", TONE_GOOD},        {"improvement", TONE_GOOD},      {"flat", TONE_GOOD},
-        {"fail", TONE_BAD},         {"regression", TONE_BAD},        {"linear", TONE_BAD},
-        {"superlinear", TONE_BAD},  {"inconclusive", TONE_DOUBTFUL}, {"invalid", TONE_DOUBTFUL},
-        {"skipped", TONE_DOUBTFUL}, {"unclear", TONE_DOUBTFUL},
-    };
-    for (size_t i = 0; i < COUNT_OF(tones); i++)
-        if (strcmp(tones[i].verdict, verdict) == 0)
-            return tones[i].tone;
-    return TONE_PLAIN;
+    AUTO_FREE char *copy = plain_text(text);
+    return arena_strdup(arena, copy);
 }
 
-enum tone tone_of_cause(const char *cause)
+static size_t count_columns(const struct table *table)
 {
-    const enum cause found = cause_find(cause);
-    if (found == CAUSE_UNKNOWN || found == CAUSE_THINK_TIME)
-        return TONE_PLAIN;
-    return cause_info(found)->healthy ? TONE_GOOD : TONE_DOUBTFUL;
+    size_t count = 0;
+    while (table->columns[count].title)
+        count++;
+    return count;
 }
 
-static PRINTF_LIKE(1, 0) char *plain_format(const char *format, va_list args)
+void table_add_column(struct table *table, struct table_column column)
 {
-    char text[8192];
-    vsnprintf(text, sizeof text, format, args);
-    return plain_text(text);
+    table->columns[count_columns(table)] = column;
 }
 
-/* The text of a function's own `format, ...`. */
-#define PLAIN_ARGUMENTS(format)                    \
-    ({                                             \
-        va_list args_;                             \
-        va_start(args_, format);                   \
-        char *text_ = plain_format(format, args_); \
-        va_end(args_);                             \
-        text_;                                     \
-    })
-
-void table_column(struct table *table, const char *above, const char *title, bool numeric)
+void table_add(struct table *table, enum tone tone, const char *text)
 {
-    table->columns[table->column_count++] = (struct table_column){above, title, numeric};
-}
-
-void table_cell(struct table *table, enum tone tone, const char *format, ...)
-{
-    table->cells =
-        grow_array(table->cells, table->cell_count, &table->capacity, sizeof *table->cells);
-    table->cells[table->cell_count++] = (struct table_cell){PLAIN_ARGUMENTS(format), tone};
-}
-
-size_t table_rows(const struct table *table)
-{
-    return table->column_count ? table->cell_count / table->column_count : 0;
+    *LIST_ADD(table->arena, &table->cells) = (struct table_cell){plain(table->arena, text), tone};
 }
 
 const struct table_cell *table_at(const struct table *table, size_t row, size_t column)
 {
-    return &table->cells[row * table->column_count + column];
+    return &table->cells.items[row * table->column_count + column];
 }
 
 static void drop_empty_columns(struct table *table)
 {
     bool used[TABLE_MAX_COLUMNS] = {false};
-    const size_t columns = MAX(table->column_count, 1);
-    for (size_t i = 0; i < table->cell_count; i++)
-        used[i % columns] |= *table->cells[i].text != '\0';
-    size_t kept = 0;
-    for (size_t i = 0; i < table->cell_count; i++) {
+    struct table_cell *cells = table->cells.items;
+    const size_t columns = MAX(count_columns(table), 1);
+    for (size_t i = 0; i < table->cells.count; i++)
+        used[i % columns] |= *cells[i].text != '\0';
+    for (size_t i = 0, kept = 0; i < table->cells.count; i++)
         if (used[i % columns])
-            table->cells[kept++] = table->cells[i];
-        else
-            free(table->cells[i].text);
-    }
-    table->cell_count = kept;
-    table->column_count = 0;
-    for (size_t i = 0; i < columns; i++)
+            cells[kept++] = cells[i];
+    table->row_count = table->cells.count / columns;
+    for (size_t i = 0; i < columns; i++) {
+        table->columns[i].above = table->columns[i].above ?: "";
         if (used[i])
             table->columns[table->column_count++] = table->columns[i];
+    }
 }
 
-void write_title(struct writer *writer, const char *subject, const char *verdict)
+void write_title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
 {
-    AUTO_FREE char *plain_subject = plain_text(subject);
-    AUTO_FREE char *plain_verdict = plain_text(verdict);
-    writer->ops->title(writer, plain_subject, plain_verdict);
+    writer->ops->title(writer, plain(writer->arena, subject), tone, verdict);
     writer->previous = BLOCK_HEADING;
 }
 
 void write_section(struct writer *writer, const char *heading)
 {
-    writer->pending_heading = heading;
+    writer->pending_heading = heading ? plain(writer->arena, heading) : NULL;
 }
 
 static void begin_block(struct writer *writer)
 {
     if (!writer->pending_heading)
         return;
-    AUTO_FREE char *heading = plain_text(TAKE(writer->pending_heading));
-    writer->ops->heading(writer, heading);
+    writer->ops->heading(writer, TAKE(writer->pending_heading));
     writer->previous = BLOCK_HEADING;
 }
 
-void write_paragraph(struct writer *writer, enum tone tone, const char *format, ...)
+void write_paragraph(struct writer *writer, enum tone tone, const char *text)
 {
-    AUTO_FREE char *text = PLAIN_ARGUMENTS(format);
     if (!*text)
         return;
     begin_block(writer);
-    writer->ops->paragraph(writer, tone, text);
+    writer->ops->paragraph(writer, tone, plain(writer->arena, text));
     writer->previous = BLOCK_PARAGRAPH;
 }
 
@@ -130,44 +95,41 @@ static void write_labelled(struct writer *writer, int depth, enum tone tone, con
 {
     if (!*text)
         return;
-    AUTO_FREE char *plain_label = plain_text(label);
     begin_block(writer);
-    writer->ops->item(writer, depth, tone, plain_label, text);
+    writer->ops->item(writer, depth, tone, plain(writer->arena, label), plain(writer->arena, text));
     writer->previous = BLOCK_ITEM;
 }
 
 void write_item(struct writer *writer, enum tone tone, const char *label, const char *format, ...)
 {
-    AUTO_FREE char *text = PLAIN_ARGUMENTS(format);
+    char text[8192];
+    FORMAT_ARGUMENTS(text, format);
     write_labelled(writer, 0, tone, label, text);
 }
 
-void write_detail(struct writer *writer, const char *label, const char *format, ...)
+void write_detail(struct writer *writer, const char *label, const char *text)
 {
-    AUTO_FREE char *text = PLAIN_ARGUMENTS(format);
     write_labelled(writer, 1, TONE_FAINT, label, text);
 }
 
-void write_texts(struct writer *writer, enum tone tone, const char *label, const json_t *texts)
+void write_texts(struct writer *writer, enum tone tone, const char *label,
+                 const struct texts *texts)
 {
-    const size_t count = writer_limit(writer, json_array_size(texts), MAX_TEXTS);
+    const size_t count = writer_limit(writer, texts->count, MAX_TEXTS);
     for (size_t i = 0; i < count; i++)
-        write_item(writer, tone, label, "%s", json_string_value(json_array_get(texts, i)) ?: "");
-    write_rest(writer, count, json_array_size(texts), "of these");
+        write_item(writer, tone, label, "%s", texts->items[i]);
+    write_rest(writer, count, texts->count, "of these");
 }
 
-void write_table(struct writer *writer, struct table *table)
+void write_table(struct writer *writer, struct table *table, size_t total, const char *things)
 {
     drop_empty_columns(table);
-    if (table->cell_count) {
+    if (table->column_count) {
         begin_block(writer);
         writer->ops->table(writer, table);
         writer->previous = BLOCK_TABLE;
     }
-    for (size_t i = 0; i < table->cell_count; i++)
-        free(table->cells[i].text);
-    free(table->cells);
-    *table = (struct table){0};
+    write_rest(writer, table->row_count, total, things);
 }
 
 size_t writer_limit(const struct writer *writer, size_t count, size_t limit)
@@ -179,23 +141,37 @@ size_t writer_limit(const struct writer *writer, size_t count, size_t limit)
 void write_rest(struct writer *writer, size_t shown, size_t count, const char *things)
 {
     if (shown < count)
-        write_paragraph(writer, TONE_FAINT, "Showing %zu of %zu %s; --all shows the rest.", shown,
-                        count, things);
+        write_paragraph(
+            writer, TONE_FAINT,
+            phrase_of("Showing %zu of %zu %s; --all shows the rest.", shown, count, things).text);
+}
+
+struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    FORMAT_ARGUMENTS(phrase.text, format);
+    return phrase;
 }
 
 void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...)
 {
-    AUTO_FREE char *part = PLAIN_ARGUMENTS(format);
+    struct phrase part;
+    FORMAT_ARGUMENTS(part.text, format);
     const size_t used = strlen(phrase->text);
-    if (*part)
+    if (*part.text)
         snprintf(phrase->text + used, sizeof phrase->text - used, "%s%s", used ? separator : "",
-                 part);
+                 part.text);
 }
 
-struct phrase phrase_of_list(const json_t *texts, const char *separator)
+struct phrase phrase_of_list(const struct texts *texts, const char *separator)
 {
     struct phrase phrase = {""};
-    for (size_t i = 0; i < json_array_size(texts); i++)
-        phrase_add(&phrase, separator, "%s", json_string_value(json_array_get(texts, i)) ?: "");
+    LIST_EACH (text, texts)
+        phrase_add(&phrase, separator, "%s", *text);
     return phrase;
+}
+
+struct phrase phrase_of_count(double count, const char *noun)
+{
+    return phrase_of("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
 }

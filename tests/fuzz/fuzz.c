@@ -30,8 +30,12 @@ void fuzz_require_refusal(const struct error *err)
     REQUIRE(err->status == STATUS_USAGE && err->text[0]);
 }
 
-void fuzz_render(const json_t *document)
+void fuzz_render(const json_t *json)
 {
+    AUTO(arena) *arena = arena_new();
+    struct document *document = &(struct document){0};
+    struct error err;
+    REQUIRE(document_decode(arena, json, document, &err));
     static renderer *const renderers[] = {render_json,  render_terminal, render_html,
                                           render_junit, render_markdown, render_csv,
                                           render_tested};

@@ -11,26 +11,31 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const fixtures[] = {"tests/fixtures/report-1.json",
-                                       "tests/fixtures/comparison-1.json",
-                                       "tests/fixtures/analysis-1.json"};
+static const char *const fixtures[] = {
+    "tests/fixtures/report-1.json",       "tests/fixtures/comparison-1.json",
+    "tests/fixtures/analysis-1.json",     "tests/golden/inputs/mixed.json",
+    "tests/golden/inputs/cost-walk.json", "tests/golden/inputs/exec.json"};
 static renderer *const renderers[] = {render_terminal, render_html,   render_junit, render_markdown,
                                       render_csv,      render_tested, render_json};
 
 static json_t *load_fixture(int index)
 {
-    struct error err;
-    json_t *document = document_load(fixtures[index], &err);
+    json_error_t err;
+    json_t *document = json_load_file(fixtures[index], 0, &err);
     ck_assert_msg(document, "%s", err.text);
     return document;
 }
 
-static char *rendered(renderer *render, const json_t *document, size_t columns)
+static char *rendered(renderer *render, const json_t *json, size_t columns)
 {
+    AUTO(arena) *arena = arena_new();
+    struct document document;
+    struct error err;
+    ck_assert_msg(document_decode(arena, json, &document, &err), "%s", err.text);
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    render(out, document, &(struct render_options){.columns = columns});
+    render(out, &document, &(struct render_options){.columns = columns});
     fclose(out);
     return text;
 }
@@ -74,7 +79,7 @@ static json_t *make_hostile(const json_t *value, void *context)
 {
     (void)context;
     if (!json_is_string(value) ||
-        strstr("pass fail regression improvement unchanged", json_string_value(value)))
+        strstr("pass fail regression improvement unchanged inconclusive", json_string_value(value)))
         return NULL;
     return json_string(
         "=1+1,\"'><u>[x](y)|@me\033[2J\r\n# \xe2\x80\xae\xe2\x80\xac\xc2\x9b "
@@ -118,23 +123,55 @@ START_TEST(lines_fit_the_terminal_and_the_commit_message)
     }
 }
 
+/* Keeps the type or gives null, since the codec refuses any other. */
 static json_t *damage(const json_t *value, void *context)
 {
-    static const char *const wrecks[] = {"null", "0",  "-1", "1e308", "-1e308", "1e-320",
-                                         "\"\"", "[]", "{}", "[[]]",  "true"};
-    if (random_uniform(context) > (json_is_number(value) ? 0.1 : 0.03))
+    static const double extremes[] = {0, -1, 1e308, -1e308, 1e-320, NAN};
+    if (random_uniform(context) > (json_is_number(value) ? 0.2 : 0.05))
         return NULL;
-    return json_loads(wrecks[random_next(context) % COUNT_OF(wrecks)], JSON_DECODE_ANY, NULL);
+    if (json_is_number(value))
+        return json_figure(extremes[random_next(context) % COUNT_OF(extremes)]);
+    if (random_next(context) % 2)
+        return json_null();
+    if (json_is_boolean(value))
+        return json_boolean(json_is_false(value));
+    return json_is_string(value)  ? json_string("")
+           : json_is_array(value) ? json_array()
+                                  : json_object();
+}
+
+/* Undoes the damage that the codec refuses, one fault at a time, by the path in its error. */
+static void repair_until_it_loads(json_t *document, json_t *original)
+{
+    for (;;) {
+        AUTO(arena) *arena = arena_new();
+        struct error err;
+        if (document_decode(arena, document, &(struct document){0}, &err))
+            return;
+        json_t *to = document, *from = original;
+        char *path = strsep(&(char *){err.text}, " ");
+        for (const char *key; (key = strsep(&path, "."));) {
+            const size_t index = strtoul(key, NULL, 10);
+            json_t *good = json_object_get(from, key) ?: json_array_get(from, index);
+            json_t *bad = json_object_get(to, key) ?: json_array_get(to, index);
+            ck_assert_msg(good, "no %s to restore", key);
+            if (!path && json_object_set(to, key, good) != 0)
+                json_array_set(to, index, good);
+            from = good;
+            to = bad;
+        }
+    }
 }
 
 /* The sanitizers do most of the judging. */
 START_TEST(a_damaged_document_still_renders)
 {
     json_auto_t *original = load_fixture(_i);
-    for (uint64_t seed = 0; seed < 40; seed++) {
+    for (uint64_t seed = 0; seed < 20; seed++) {
         json_auto_t *document = json_deep_copy(original);
         struct random random = random_stream(seed, 0);
         change_all(document, damage, &random);
+        repair_until_it_loads(document, original);
         for (size_t r = 0; r < COUNT_OF(renderers); r++) {
             AUTO_FREE char *text = rendered(renderers[r], document, 80);
             ck_assert(renderers[r] != render_html || strstr(text, "</html>"));
@@ -168,7 +205,11 @@ START_TEST(json_keeps_series_on_one_line_and_enough_digits)
     json_auto_t *document = json_loads(
         "{\"a\": [1, null, 0.1234567890123], \"b\": [{}, \"\\n\"], \"start_s\": 1700000000.123456}",
         0, NULL);
-    AUTO_FREE char *text = rendered(render_json, document, 0);
+    AUTO_FREE char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    render_json_value(out, document);
+    fclose(out);
     ck_assert_str_eq(text,
                      "{\n  \"a\": [1,null,0.123456789],\n  \"b\": [\n    {},\n    \"\\n\"\n  ],\n"
                      "  \"start_s\": 1700000000.123456\n}\n");

@@ -64,6 +64,14 @@ static void tick_by_decades(struct axis *axis)
         axis->ticks[axis->tick_count++] = pow(10, decade);
 }
 
+enum axis_kind axis_of_metric(const struct metric *metric)
+{
+    static const enum axis_kind of_unit[] = {
+        [UNIT_BPS] = AXIS_BPS,     [UNIT_SECONDS] = AXIS_SECONDS, [UNIT_NS] = AXIS_SECONDS,
+        [UNIT_BYTES] = AXIS_BYTES, [UNIT_COUNT] = AXIS_COUNT,     [UNIT_RATIO] = AXIS_COUNT};
+    return of_unit[metric->unit];
+}
+
 struct axis axis_make(enum axis_kind kind, double low, double high, bool widen)
 {
     struct axis axis = {kind, isfinite(low) ? low : 0, high};

@@ -1,10 +1,7 @@
 /* A chart's axis: a range with round ticks, in a unit that keeps their labels short. */
 #pragma once
 
-#include "base/format.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "model/metric.h"
 
 #define AXIS_MAX_TICKS 12
 
@@ -26,6 +23,8 @@ struct axis {
     size_t tick_count;
 };
 
+/* For UNIT_NS it is in seconds. */
+enum axis_kind axis_of_metric(const struct metric *metric);
 /* Covers low..high, which may be empty or NaN. With `widen`, it ends on ticks. */
 struct axis axis_make(enum axis_kind kind, double low, double high, bool widen);
 /* 0 at the low end and 1 at the high. */

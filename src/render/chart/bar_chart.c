@@ -1,16 +1,10 @@
 #include "render/chart/bar_chart.h"
 
-#include "base/json.h"
-#include "base/memory.h"
-#include "render/chart/chart.h"
-#include "render/chart/palette.h"
 #include "render/plain.h"
-#include "render/summary/summary.h"
 
 #include <math.h>
 
 #define ROW_HEIGHT 26
-#define LEAST_SHARE 0.005
 
 static double percent_at(const struct bar_chart *bars, double value)
 {
@@ -19,9 +13,8 @@ static double percent_at(const struct bar_chart *bars, double value)
 
 void bars_begin(const struct bar_chart *bars, const char *title)
 {
-    fputs("<figure class='strip'><figcaption>", bars->out);
-    plain_write_xml(bars->out, title);
-    fputs("</figcaption><div class='legend'>", bars->out);
+    plain_write_xml(bars->out, "<figure class='strip'><figcaption>", title,
+                    "</figcaption><div class='legend'>");
 }
 
 void bars_begin_rows(const struct bar_chart *bars)
@@ -31,8 +24,7 @@ void bars_begin_rows(const struct bar_chart *bars)
 
 static void begin_track(const struct bar_chart *bars, const char *label)
 {
-    fputs("<span class='label'>", bars->out);
-    plain_write_xml(bars->out, label);
+    plain_write_xml(bars->out, "<span class='label'>", label, "");
     fprintf(bars->out,
             "</span><svg width='100%%' height='%d' overflow='visible' fill='currentColor' "
             "font-size='12'>",
@@ -51,9 +43,7 @@ void bars_begin_row(const struct bar_chart *bars, const char *label)
 
 void bars_end_row(const struct bar_chart *bars, const char *value)
 {
-    fputs("</svg><span class='value'>", bars->out);
-    plain_write_xml(bars->out, value);
-    fputs("</span>\n", bars->out);
+    plain_write_xml(bars->out, "</svg><span class='value'>", value, "</span>\n");
 }
 
 void bars_end(const struct bar_chart *bars, bool labelled)
@@ -72,8 +62,7 @@ void bars_end(const struct bar_chart *bars, bool labelled)
 
 static void end_shape(const struct bar_chart *bars, const char *element, const char *hint)
 {
-    fputs("><title>", bars->out);
-    plain_write_xml(bars->out, hint);
+    plain_write_xml(bars->out, "><title>", hint, "");
     fprintf(bars->out, "</title></%s>", element);
 }
 
@@ -106,43 +95,4 @@ void bars_dot(const struct bar_chart *bars, double at, const char *color, const 
     fprintf(bars->out, "<circle cx='%.3f%%' cy='50%%' r='4.5' fill='%s' fill-opacity='.85'",
             percent_at(bars, at), color);
     end_shape(bars, "circle", hint);
-}
-
-static void write_share_row(const struct bar_chart *bars, const char *label, const json_t *shares,
-                            const enum cause order[CAUSE_COUNT])
-{
-    bars_begin_row(bars, label);
-    double used = 0;
-    for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        const char *name = cause_name(order[i]);
-        const double share = json_get_figure(shares, name);
-        AUTO_FREE char *hint = xasprintf("%s %s", name, format_percent(share).text);
-        bars_bar(bars, BAR_SOLID, used, used + share, palette_of_cause(name), hint);
-        used += fmax(share, 0);
-    }
-    bars_end_row(bars, "");
-}
-
-void bars_write_shares(FILE *out, const json_t *shares, const json_t *after)
-{
-    if (!json_object_size(shares))
-        return;
-    enum cause order[CAUSE_COUNT];
-    rank_causes(shares, after, order);
-    const struct bar_chart bars = {out, {AXIS_SHARE, 0, 1}};
-    bars_begin(&bars, "Where the time went");
-    for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        const struct cause_info *cause = cause_info(order[i]);
-        const double share =
-            fmax(json_get_figure(shares, cause->name), json_get_figure(after, cause->name));
-        AUTO_FREE char *key = xasprintf("%s%s%s: %s", cause->name, after ? "" : " ",
-                                        after ? "" : format_percent(share).text, cause->meaning);
-        if (share >= LEAST_SHARE)
-            chart_write_key(out, LEGEND_BOX, palette_of_cause(cause->name), key);
-    }
-    bars_begin_rows(&bars);
-    write_share_row(&bars, after ? "before" : "", shares, order);
-    if (after)
-        write_share_row(&bars, "after", after, order);
-    bars_end(&bars, false);
 }

@@ -3,7 +3,6 @@
 
 #include "render/chart/axis.h"
 
-#include <jansson.h>
 #include <stdio.h>
 
 struct bar_chart {
@@ -33,6 +32,3 @@ void bars_bar(const struct bar_chart *bars, enum bar_style style, double from, d
 /* A tick beyond the edge is left out. */
 void bars_tick(const struct bar_chart *bars, double at, const char *color, const char *hint);
 void bars_dot(const struct bar_chart *bars, double at, const char *color, const char *hint);
-
-/* A chart of each cause's share of the time: one row, or with `after`, a row before and after. */
-void bars_write_shares(FILE *out, const json_t *shares, const json_t *after);

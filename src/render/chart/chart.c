@@ -1,16 +1,12 @@
 #include "render/chart/chart.h"
 
-#include "base/json.h"
-#include "base/memory.h"
-#include "model/cause.h"
 #include "render/chart/palette.h"
 #include "render/plain.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
-#define GRID 1000000 /* the plot's own coordinates; page.js has the same figure */
+#define GRID 1000000 /* the plot's own coordinates; page.js has the same value */
 #define EDGE 0.006   /* beside the first and the last moment, so that they show */
 #define MAX_POINTS 1500
 #define MAX_SEQUENCE_POINTS 12000
@@ -32,32 +28,22 @@ static const struct {
     [MARK_TIME] = {"guide", LEGEND_TICK, "stroke-width='1.2' stroke-dasharray='2 3'"},
 };
 
-static void free_curve(struct curve *curve)
-{
-    free(curve->name);
-    free(curve->points);
-}
-
 struct curve *chart_curve(struct chart *chart, enum curve_mark mark, const char *color,
-                          const char *format, ...)
+                          const char *name)
 {
-    char name[256];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(name, sizeof name, format, args);
-    va_end(args);
     if (chart->curve_count == CHART_MAX_CURVES)
-        free_curve(&chart->curves[--chart->curve_count]);
+        free(chart->curves[--chart->curve_count].points);
     struct curve *curve = &chart->curves[chart->curve_count++];
-    *curve = (struct curve){xstrdup(name), color, mark};
+    *curve = (struct curve){"", color, mark};
+    snprintf(curve->name, sizeof curve->name, "%s", name);
     return curve;
 }
 
 void chart_level(struct chart *chart, const char *color, const char *name, double value,
                  double stretch)
 {
-    struct curve *curve = chart_curve(chart, MARK_LEVEL, color, "%s: %s", name,
-                                      axis_format(chart->y_kind, value).text);
+    AUTO_FREE char *key = xasprintf("%s: %s", name, axis_format(chart->y_kind, value).text);
+    struct curve *curve = chart_curve(chart, MARK_LEVEL, color, key);
     curve->stretch = stretch;
     curve_add(curve, 0, value);
 }
@@ -66,16 +52,16 @@ struct bounding_box {
     double left, right, bottom, top; /* NaN without a point */
 };
 
-static struct bounding_box extent_of(const struct curve *curve)
+static struct bounding_box bounds_of(const struct curve *curve)
 {
-    struct bounding_box extent = {NAN, NAN, NAN, NAN};
+    struct bounding_box box = {NAN, NAN, NAN, NAN};
     for (size_t i = 0; i < curve->count; i++) {
         const struct point point = curve->points[i];
         if (!isnan(point.y))
-            extent = (struct bounding_box){fmin(extent.left, point.x), fmax(extent.right, point.x),
-                                           fmin(extent.bottom, point.y), fmax(extent.top, point.y)};
+            box = (struct bounding_box){fmin(box.left, point.x), fmax(box.right, point.x),
+                                        fmin(box.bottom, point.y), fmax(box.top, point.y)};
     }
-    return extent;
+    return box;
 }
 
 static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
@@ -83,7 +69,7 @@ static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
     struct bounding_box all = {NAN, NAN, 0, NAN};
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const struct bounding_box one = extent_of(curve);
+        const struct bounding_box one = bounds_of(curve);
         if (curve->stretch == 0 && curve->mark != MARK_TIME)
             all = (struct bounding_box){fmin(all.left, one.left), fmax(all.right, one.right), 0,
                                         fmax(all.top, one.top)};
@@ -91,9 +77,9 @@ static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
     double top = all.top;
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const double reach = extent_of(curve).top;
-        if (reach <= curve->stretch * all.top)
-            top = fmax(top, reach);
+        const double highest = bounds_of(curve).top;
+        if (highest <= curve->stretch * all.top)
+            top = fmax(top, highest);
     }
 
     if (chart->x_end > 0)
@@ -119,8 +105,7 @@ void chart_write_key(FILE *out, enum legend_shape shape, const char *color, cons
     };
     fprintf(out, "<span class='key'><svg width='18' height='12'><path stroke='%s' %s/></svg>&nbsp;",
             color, strokes[shape]);
-    plain_write_xml(out, name);
-    fputs("</span> ", out);
+    plain_write_xml(out, "", name, "</span> ");
 }
 
 static void write_legend(FILE *out, const struct chart *chart, const struct axis *y)
@@ -128,25 +113,22 @@ static void write_legend(FILE *out, const struct chart *chart, const struct axis
     fputs("<div class='legend'>", out);
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const struct bounding_box extent = extent_of(curve);
-        const bool above = extent.bottom > y->high;
+        const struct bounding_box box = bounds_of(curve);
+        const bool above = box.bottom > y->high;
         AUTO_FREE char *name =
             above && curve->mark != MARK_LEVEL
                 ? xasprintf("%s: %s or more (above the chart)", curve->name,
-                            axis_format(y->kind, extent.bottom).text)
+                            axis_format(y->kind, box.bottom).text)
                 : xasprintf("%s%s", curve->name, above ? " (above the chart)" : "");
-        if (*curve->name && !isnan(extent.top) &&
-            (curve->mark != MARK_TIME || chart->names_shading))
+        if (*curve->name && !isnan(box.top) && (curve->mark != MARK_TIME || chart->names_shading))
             chart_write_key(out, marks[curve->mark].key, curve->color, name);
     }
     bool listed[CAUSE_COUNT] = {false};
-    for (size_t i = 0; chart->names_shading && i < json_array_size(chart->shading); i++) {
-        const enum cause cause =
-            cause_find(json_get_text(json_array_get(chart->shading, i), "cause"));
-        if (!listed[cause])
-            chart_write_key(out, LEGEND_SHADE, palette_of_cause(cause_name(cause)),
-                            cause_name(cause));
-        listed[cause] = true;
+    LIST_EACH (span, &chart->shading) {
+        if (chart->names_shading && !listed[span->cause])
+            chart_write_key(out, LEGEND_SHADE, palette_of_cause(span->cause),
+                            cause_name(span->cause));
+        listed[span->cause] = true;
     }
     fputs("</div>\n", out);
 }
@@ -185,17 +167,12 @@ static double on_grid(double place)
 
 static void write_shading(FILE *out, const struct chart *chart, const struct axis *x)
 {
-    size_t i;
-    const json_t *span;
-    json_array_foreach (chart->shading, i, span) {
-        const char *cause = cause_name(cause_find(json_get_text(span, "cause")));
-        const double start = json_get_figure(span, "start_s");
-        const double duration = json_get_figure(span, "duration_s");
-        if (isfinite(start) && duration > 0)
+    LIST_EACH (span, &chart->shading)
+        if (isfinite(span->start_s) && span->duration_s > 0)
             fprintf(out, "<rect x='%.0f' width='%.0f' height='%d' fill='%s' data-name='%s'/>",
-                    on_grid(axis_place(x, start)), on_grid(duration / (x->high - x->low)), GRID,
-                    palette_of_cause(cause), cause);
-    }
+                    on_grid(axis_place(x, span->start_s)),
+                    on_grid(span->duration_s / (x->high - x->low)), GRID,
+                    palette_of_cause(span->cause), cause_name(span->cause));
 }
 
 static void write_points(FILE *out, const struct curve *curve, const struct axis *x,
@@ -225,14 +202,13 @@ static void write_points(FILE *out, const struct curve *curve, const struct axis
 static void write_curve(FILE *out, const struct curve *curve, const struct axis *x,
                         const struct axis *y)
 {
-    if (isnan(extent_of(curve).top))
+    if (isnan(bounds_of(curve).top))
         return;
     fprintf(out,
             "\n<path class='%s%s' stroke='%s' %s vector-effect='non-scaling-stroke' data-name='",
             marks[curve->mark].name, curve->stretch > 0 ? " loose" : "", curve->color,
             marks[curve->mark].stroke);
-    plain_write_xml(out, curve->name);
-    fputs("' d='", out);
+    plain_write_xml(out, "", curve->name, "' d='");
     write_points(out, curve, x, y);
     fputs("'/>", out);
 }
@@ -263,7 +239,7 @@ static void write_figure(FILE *out, const struct chart *chart, const struct axis
             GRID, GRID, chart->x_end > 0 ? "" : " overflow='visible'");
     write_shading(out, chart, x);
     for (size_t i = 0; i < chart->curve_count; i++)
-        if (!(extent_of(&chart->curves[i]).bottom > y->high))
+        if (!(bounds_of(&chart->curves[i]).bottom > y->high))
             write_curve(out, &chart->curves[i], x, y);
     fputs("</svg></svg></div></figure>\n", out);
 }
@@ -276,5 +252,5 @@ void chart_write(FILE *out, struct chart *chart)
     if (make_axes(chart, &x, &y))
         write_figure(out, chart, &x, &y);
     while (chart->curve_count)
-        free_curve(&chart->curves[--chart->curve_count]);
+        free(chart->curves[--chart->curve_count].points);
 }

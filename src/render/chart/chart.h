@@ -4,11 +4,10 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "model/diagnosis.h"
 #include "render/chart/axis.h"
 #include "render/chart/curve.h"
 
-#include <jansson.h>
 #include <stdio.h>
 
 #define CHART_MAX_CURVES 24
@@ -18,15 +17,15 @@ struct chart {
     enum axis_kind x_kind, y_kind;
     double x_end;     /* a time chart's, so that neighbours line up and zoom together; else 0 */
     bool is_sequence; /* tall and finely drawn, and a zoom leaves y = 0 behind */
-    const json_t *shading; /* spans with `cause`, `start_s` and `duration_s` */
-    bool names_shading;    /* and the warm-up, in its legend; neighbours need not */
+    struct cause_spans shading;
+    bool names_shading; /* and the warm-up, in its legend; neighbours need not */
     struct curve curves[CHART_MAX_CURVES];
     size_t curve_count;
 };
 
 /* The chart owns it. Beyond CHART_MAX_CURVES, each takes the place of the last. */
 struct curve *chart_curve(struct chart *chart, enum curve_mark mark, const char *color,
-                          const char *format, ...) PRINTF_LIKE(4, 5);
+                          const char *name);
 /* A level whose legend gives its value. */
 void chart_level(struct chart *chart, const char *color, const char *name, double value,
                  double stretch);

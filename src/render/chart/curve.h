@@ -24,7 +24,7 @@ struct point {
 };
 
 struct curve {
-    char *name; /* "" keeps it out of the legend */
+    char name[256]; /* "" keeps it out of the legend */
     const char *color;
     enum curve_mark mark;
     /* 0 if the chart must hold it; else how many times higher the chart may grow to do so. */

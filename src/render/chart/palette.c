@@ -1,8 +1,5 @@
 #include "render/chart/palette.h"
 
-#include "model/cause.h"
-#include "render/writer.h"
-
 #define COLOR_PINK "#de5a9f"
 #define COLOR_BROWN "#ad7548"
 
@@ -13,7 +10,7 @@ const char *palette_color(size_t index)
     return colors[index % COUNT_OF(colors)];
 }
 
-const char *palette_of_cause(const char *cause)
+const char *palette_of_cause(enum cause cause)
 {
     static const char *const colors[CAUSE_COUNT] = {
         [CAUSE_LINK] = COLOR_GREEN,         [CAUSE_RECEIVE_WINDOW] = COLOR_AMBER,
@@ -24,19 +21,13 @@ const char *palette_of_cause(const char *cause)
         [CAUSE_ROUND_TRIPS] = "#74b52e",    [CAUSE_THINK_TIME] = "#6f8fae",
         [CAUSE_CPU] = COLOR_BROWN,
     };
-    return colors[cause_find(cause)] ?: "#a8a8a8";
+    return colors[cause] ?: "#a8a8a8";
 }
 
-const char *palette_of_verdict(const char *verdict)
+const char *palette_of_verdict(enum verdict verdict)
 {
-    switch (tone_of_verdict(verdict)) {
-    case TONE_GOOD:
-        return COLOR_GREEN;
-    case TONE_BAD:
-        return COLOR_RED;
-    case TONE_DOUBTFUL:
-        return COLOR_AMBER;
-    default:
-        return COLOR_BLUE;
-    }
+    static const char *const colors[] = {[VERDICT_IMPROVEMENT] = COLOR_GREEN,
+                                         [VERDICT_INCONCLUSIVE] = COLOR_AMBER,
+                                         [VERDICT_REGRESSION] = COLOR_RED};
+    return colors[verdict] ?: COLOR_BLUE;
 }

@@ -1,7 +1,7 @@
 /* Colours of middling lightness, which show on a light page and on a dark one. */
 #pragma once
 
-#include <stddef.h>
+#include "model/comparison.h"
 
 #define COLOR_BLUE "#2f7de9"
 #define COLOR_ORANGE "#ea7f1c"
@@ -14,5 +14,5 @@
 
 /* For the index-th of several things alike. */
 const char *palette_color(size_t index);
-const char *palette_of_cause(const char *cause);
-const char *palette_of_verdict(const char *verdict);
+const char *palette_of_cause(enum cause cause);
+const char *palette_of_verdict(enum verdict verdict);

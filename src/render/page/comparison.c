@@ -1,120 +1,90 @@
 /* A comparison's page: each change with its interval, each run, and the function difference. */
 #include "render/page/page.h"
 
-#include "model/metric.h"
-#include "render/chart/bar_chart.h"
-#include "render/chart/palette.h"
-
 #include <math.h>
-#include <string.h>
 
 #define MAX_FUNCTIONS 12
 #define LEAST_VISIBLE_SHARE 0.001 /* of a metric's value, as the width of its runs' axis */
 
-static const char *const sides[] = {"before", "after"};
-
 /* Wide enough for every estimate, and for intervals unless they would dwarf the estimates. */
-static struct axis change_axis(json_t *metrics)
+static struct axis change_axis(const struct compared_case *one)
 {
     double low = 0, high = 0, far_low = 0, far_high = 0;
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (metrics, name, metric) {
-        if (!json_get_flag(metric, "decides"))
-            continue;
-        const double band = 1.5 * json_get_figure(metric, "threshold");
-        low = fmin(low, fmin(json_get_figure(metric, "change"), -band));
-        high = fmax(high, fmax(json_get_figure(metric, "change"), band));
-        far_low = fmin(far_low, json_get_figure(metric, "low"));
-        far_high = fmax(far_high, json_get_figure(metric, "high"));
+    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
+        const double band = 1.5 * each.change->threshold;
+        low = fmin(low, fmin(each.change->change, -band));
+        high = fmax(high, fmax(each.change->change, band));
+        far_low = fmin(far_low, each.change->low);
+        far_high = fmax(far_high, each.change->high);
     }
-    const double reach = 4 * (high - low);
-    return axis_make(AXIS_SHARE, fmin(low, fmax(far_low, -reach)),
-                     fmax(high, fmin(far_high, reach)), true);
+    const double limit = 4 * (high - low);
+    return axis_make(AXIS_SHARE, fmin(low, fmax(far_low, -limit)),
+                     fmax(high, fmin(far_high, limit)), true);
 }
 
-static void write_changes(FILE *out, json_t *metrics)
+static void write_changes(FILE *out, const struct compared_case *one)
 {
-    const struct bar_chart bars = {out, change_axis(metrics)};
+    const struct bar_chart bars = {out, change_axis(one)};
     bars_begin(&bars, "Change in each metric that decides");
     chart_write_key(out, LEGEND_DOT, COLOR_GREY, "estimate");
     chart_write_key(out, LEGEND_LINE, COLOR_GREY, "interval");
     chart_write_key(out, LEGEND_SHADE, COLOR_GREY, "within the threshold");
     bars_begin_rows(&bars);
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (metrics, name, metric) {
-        if (!json_get_flag(metric, "decides"))
-            continue;
-        const char *color = palette_of_verdict(json_get_text(metric, "verdict"));
-        const double threshold = json_get_figure(metric, "threshold");
-        const double change = json_get_figure(metric, "change");
-        bars_begin_row(&bars, label_of_metric(name));
-        bars_bar(&bars, BAR_BACKDROP, -threshold, threshold, COLOR_GREY, "");
-        bars_bar(&bars, BAR_WHISKER, json_get_figure(metric, "low"),
-                 json_get_figure(metric, "high"), color, "");
-        bars_tick(&bars, json_get_figure(metric, "low"), color, "");
-        bars_tick(&bars, json_get_figure(metric, "high"), color, "");
-        bars_dot(&bars, change, color, describe_finding(name, metric).text);
-        AUTO_FREE char *value =
-            xasprintf("%s %s", describe_change(change).text, json_get_text(metric, "verdict"));
-        bars_end_row(&bars, value);
+    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
+        const struct metric_change *change = each.change;
+        const char *color = palette_of_verdict(change->verdict);
+        bars_begin_row(&bars, each.metric->label);
+        bars_bar(&bars, BAR_BACKDROP, -change->threshold, change->threshold, COLOR_GREY, "");
+        bars_bar(&bars, BAR_WHISKER, change->low, change->high, color, "");
+        bars_tick(&bars, change->low, color, "");
+        bars_tick(&bars, change->high, color, "");
+        bars_dot(&bars, change->change, color, describe_finding(each).text);
+        const struct phrase value = phrase_of("%s %s", describe_change(change->change).text,
+                                              describe_verdict(change->verdict));
+        bars_end_row(&bars, value.text);
     }
     bars_end(&bars, true);
 }
 
-static void write_runs(FILE *out, const struct metric *known, const json_t *metric)
+static void write_runs(FILE *out, const struct metric *metric, const struct metric_change *change)
 {
-    static const enum axis_kind kinds[] = {
-        [UNIT_BPS] = AXIS_BPS,     [UNIT_SECONDS] = AXIS_SECONDS, [UNIT_NS] = AXIS_SECONDS,
-        [UNIT_BYTES] = AXIS_BYTES, [UNIT_COUNT] = AXIS_COUNT,     [UNIT_RATIO] = AXIS_COUNT};
-    const double unit = known->unit == UNIT_NS ? 1e-9 : 1;
-    const json_t *runs = json_object_get(metric, "runs");
+    const double unit = metric->unit == UNIT_NS ? 1e-9 : 1;
     double low = NAN, high = NAN;
-    size_t i;
-    const json_t *run;
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        json_array_foreach (json_object_get(runs, sides[side]), i, run) {
-            low = fmin(low, unit * json_as_figure(run));
-            high = fmax(high, unit * json_as_figure(run));
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        LIST_EACH (value, &change->runs.of[when]) {
+            low = fmin(low, unit * *value);
+            high = fmax(high, unit * *value);
         }
     }
     if (isnan(low))
         return;
-    const double margin =
-        fmax(json_get_figure(metric, "threshold"), LEAST_VISIBLE_SHARE) * fabs(high) / 2;
+    const double margin = fmax(change->threshold, LEAST_VISIBLE_SHARE) * fabs(high) / 2;
     const struct bar_chart bars = {
-        out, axis_make(kinds[known->unit], fmax(0, low - margin), high + margin, true)};
-    AUTO_FREE char *title = xasprintf("Each run's %s", known->label);
-    bars_begin(&bars, title);
+        out, axis_make(axis_of_metric(metric), fmax(0, low - margin), high + margin, true)};
+    bars_begin(&bars, phrase_of("Each run's %s", metric->label).text);
     bars_begin_rows(&bars);
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        const double mean = json_get_figure(metric, sides[side]);
-        bars_begin_row(&bars, sides[side]);
-        json_array_foreach (json_object_get(runs, sides[side]), i, run)
-            bars_dot(&bars, unit * json_as_figure(run), palette_color(side),
-                     metric_format(known, json_as_figure(run)).text);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        const double mean = when == BEFORE ? change->before : change->after;
+        bars_begin_row(&bars, when_name(when));
+        LIST_EACH (value, &change->runs.of[when])
+            bars_dot(&bars, unit * *value, palette_color(when), metric_format(metric, *value).text);
         bars_tick(&bars, unit * mean, "currentColor", "mean");
-        bars_end_row(&bars, metric_format(known, mean).text);
+        bars_end_row(&bars, metric_format(metric, mean).text);
     }
     bars_end(&bars, true);
 }
 
-static void write_functions(FILE *out, const json_t *functions)
+static void write_functions(FILE *out, const struct compared_case *one)
 {
-    const json_t *shown[MAX_FUNCTIONS];
+    const struct function_change *shown[MAX_FUNCTIONS];
     size_t count = 0;
     double low = 0, high = 0;
-    size_t i;
-    const json_t *function;
-    json_array_foreach (functions, i, function) {
+    LIST_EACH (function, &one->functions) {
         if (count == MAX_FUNCTIONS || !is_notable_function(function))
             continue;
         shown[count++] = function;
-        low = fmin(low, fmin(json_get_figure(function, "change_per_ack"),
-                             json_get_figure(function, "low_per_ack")));
-        high = fmax(high, fmax(json_get_figure(function, "change_per_ack"),
-                               json_get_figure(function, "high_per_ack")));
+        low = fmin(low, fmin(function->change_per_ack, function->low_per_ack));
+        high = fmax(high, fmax(function->change_per_ack, function->high_per_ack));
     }
     if (!count)
         return;
@@ -124,58 +94,44 @@ static void write_functions(FILE *out, const json_t *functions)
     chart_write_key(out, LEGEND_BOX, COLOR_GREEN, "fewer");
     chart_write_key(out, LEGEND_LINE, "currentColor", "95% interval");
     bars_begin_rows(&bars);
-    for (i = 0; i < count; i++) {
-        const double change = json_get_figure(shown[i], "change_per_ack");
-        AUTO_FREE char *value = xasprintf("%+.1f", change);
-        bars_begin_row(&bars, json_get_text(shown[i], "name"));
-        bars_bar(&bars, BAR_SOLID, 0, change, change > 0 ? COLOR_RED : COLOR_GREEN, value);
-        bars_bar(&bars, BAR_WHISKER, json_get_figure(shown[i], "low_per_ack"),
-                 json_get_figure(shown[i], "high_per_ack"), "currentColor", "");
-        bars_end_row(&bars, value);
+    for (size_t i = 0; i < count; i++) {
+        const double change = shown[i]->change_per_ack;
+        const struct phrase value = phrase_of("%+.1f", change);
+        bars_begin_row(&bars, shown[i]->name);
+        bars_bar(&bars, BAR_SOLID, 0, change, change > 0 ? COLOR_RED : COLOR_GREEN, value.text);
+        bars_bar(&bars, BAR_WHISKER, shown[i]->low_per_ack, shown[i]->high_per_ack, "currentColor",
+                 "");
+        bars_end_row(&bars, value.text);
     }
     bars_end(&bars, true);
 }
 
-static void write_case(struct writer *writer, const json_t *one, bool open)
+static void write_case(struct writer *writer, const struct compared_case *one, bool open)
 {
-    const char *verdict = json_get_text(one, "verdict");
-    json_t *metrics = json_object_get(one, "metrics");
-    const json_t *before = json_object_get(one, "before");
-    const json_t *after = json_object_get(one, "after");
-    page_begin_fold(writer->out, open, json_get_text(one, "name"), verdict,
-                    palette_of_verdict(verdict), describe_runs(one).text);
-    if (*verdict)
-        write_changes(writer->out, metrics);
-    summarize_changes(writer, one);
-    if (strcmp(json_get_text(before, "cause"), json_get_text(after, "cause")) != 0)
-        bars_write_shares(writer->out, json_object_get(before, "shares"),
-                          json_object_get(after, "shares"));
-    write_functions(writer->out, json_object_get(one, "functions"));
+    page_begin_fold(writer->out, open, one->name, describe_verdict(one->verdict),
+                    palette_of_verdict(one->verdict), describe_runs(one).text);
+    if (one->verdict != VERDICT_NONE)
+        write_changes(writer->out, one);
+    summarize_changes(writer, one, false);
+    summarize_cause_change(writer, one);
+    if (one->before.cause != one->after.cause)
+        page_shares(writer->out, one->before.shares, one->after.shares);
+    write_functions(writer->out, one);
     summarize_functions(writer, one);
     summarize_counters(writer, one);
     fputs("<div class='pairs'>", writer->out);
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (metrics, name, metric)
-        if (json_get_flag(metric, "decides") && metric_find(name))
-            write_runs(writer->out, metric_find(name), metric);
+    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);)
+        write_runs(writer->out, each.metric, each.change);
     fputs("</div>", writer->out);
     page_end_fold(writer->out);
 }
 
-void page_compared_cases(struct writer *writer, const json_t *comparison)
+void page_compared_cases(struct writer *writer, const struct comparison *comparison)
 {
-    json_auto_t *cases = cases_by_severity(comparison);
-    const size_t count = writer_limit(writer, json_array_size(cases), PAGE_CASES);
+    const struct compared_case **cases = cases_by_severity(writer->arena, comparison);
+    const size_t count = writer_limit(writer, comparison->cases.count, PAGE_CASES);
     for (size_t i = 0; i < count; i++)
-        write_case(writer, json_array_get(cases, i), i < PAGE_OPEN_CASES);
-    write_rest(writer, count, json_array_size(cases), "cases");
+        write_case(writer, cases[i], i < PAGE_OPEN_CASES);
+    write_rest(writer, count, comparison->cases.count, "cases");
     summarize_comparison_notes(writer, comparison);
-}
-
-void page_comparison(struct writer *writer, const json_t *comparison)
-{
-    summarize_comparison_verdict(writer, comparison);
-    page_compared_cases(writer, comparison);
-    summarize_method(writer, comparison);
 }

@@ -2,7 +2,6 @@
 #include "render/page/page.h"
 
 #include "base/embed.h"
-#include "model/load.h"
 #include "render/plain.h"
 
 EMBED_FILE(page_style, "src/render/page/page.css");
@@ -16,18 +15,15 @@ static const char *const tone_classes[] = {
 static void put_element(FILE *out, const char *element, const char *class, const char *text)
 {
     fprintf(out, "<%s class='%s'>", element, class);
-    plain_write_xml(out, text);
+    plain_write_xml(out, "", text, "");
     fprintf(out, "</%s>", element);
 }
 
-static void title(struct writer *writer, const char *subject, const char *verdict)
+static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
 {
-    fputs("<h1>", writer->out);
-    plain_write_xml(writer->out, subject);
-    AUTO_FREE char *class = xasprintf("verdict %s", tone_classes[tone_of_verdict(verdict)]);
-    fputc(' ', writer->out);
+    plain_write_xml(writer->out, "<h1>", subject, " ");
     if (*verdict)
-        put_element(writer->out, "span", class, verdict);
+        fprintf(writer->out, "<span class='verdict %s'>%s</span>", tone_classes[tone], verdict);
     fputs("</h1>\n", writer->out);
 }
 
@@ -45,12 +41,9 @@ static void item(struct writer *writer, int depth, enum tone tone, const char *l
                  const char *text)
 {
     fprintf(writer->out, "<p class='%s'>", depth ? "detail" : "item");
-    if (*label) {
-        AUTO_FREE char *lead = xasprintf("%s: ", label);
-        put_element(writer->out, "b", tone_classes[tone], lead);
-    }
-    plain_write_xml(writer->out, text);
-    fputs("</p>\n", writer->out);
+    if (*label)
+        put_element(writer->out, "b", tone_classes[tone], phrase_of("%s: ", label).text);
+    plain_write_xml(writer->out, "", text, "</p>\n");
 }
 
 static void table(struct writer *writer, const struct table *rows)
@@ -61,16 +54,15 @@ static void table(struct writer *writer, const struct table *rows)
         const struct table_column *column = &rows->columns[c];
         fprintf(out, "<th%s>%s%s", column->numeric ? " class='figure'" : "", column->above,
                 *column->above ? " <br>" : "");
-        plain_write_xml(out, column->title);
-        fputs("</th>", out);
+        plain_write_xml(out, "", column->title, "</th>");
     }
-    for (size_t r = 0; r < table_rows(rows); r++) {
+    for (size_t r = 0; r < rows->row_count; r++) {
         fputs("</tr>\n<tr>", out);
         for (size_t c = 0; c < rows->column_count; c++) {
             const struct table_cell *cell = table_at(rows, r, c);
-            AUTO_FREE char *class = xasprintf("%s%s", tone_classes[cell->tone],
-                                              rows->columns[c].numeric ? " figure" : "");
-            put_element(out, "td", class, cell->text);
+            fprintf(out, "<td class='%s%s", tone_classes[cell->tone],
+                    rows->columns[c].numeric ? " figure" : "");
+            plain_write_xml(out, "'>", cell->text, "</td>");
         }
     }
     fputs("</tr>\n</table></div>\n", out);
@@ -93,33 +85,41 @@ void page_end_fold(FILE *out)
     fputs("</details>\n", out);
 }
 
-void render_html(FILE *out, const json_t *document, const struct render_options *options)
+static void write_footer(FILE *out, const struct environment *environment, const char *created)
+{
+    struct phrase footer = {"tcpbench"};
+    phrase_add(&footer, " ", "%s", environment->tcpbench ?: "");
+    phrase_add(&footer, ", measured ", "%s", created ?: "");
+    phrase_add(&footer, ", on ", "%s", environment->cpu_model ?: "");
+    put_element(out, "footer", "faint", footer.text);
+}
+
+void render_html(FILE *out, const struct document *document, const struct render_options *options)
 {
     static const struct writer_ops ops = {title, heading, paragraph, item, table};
-    static void (*const pages[DOCUMENT_UNKNOWN])(struct writer *, const json_t *) = {
-        [DOCUMENT_REPORT] = page_report,
-        [DOCUMENT_COMPARISON] = page_comparison,
-        [DOCUMENT_ANALYSIS] = page_analysis};
     fputs("<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
           "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
           "<meta http-equiv='Content-Security-Policy' "
           "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
           "<title>",
           out);
-    plain_write_xml(out, document_subject(document));
+    plain_write_xml(out, "", document_subject(document), "");
     fprintf(out, " - tcpbench</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_style);
-    struct writer writer = {&ops, out, options};
-    write_title(&writer, document_subject(document), headline_verdict(document));
-    if (document_kind(document) != DOCUMENT_UNKNOWN)
-        pages[document_kind(document)](&writer, document);
-
-    const json_t *measured = measured_part(document);
-    struct phrase footer = {"tcpbench"};
-    phrase_add(&footer, " ", "%s",
-               json_get_text(json_object_get(measured, "environment"), "tcpbench"));
-    phrase_add(&footer, ", measured ", "%s", json_get_text(measured, "created"));
-    phrase_add(&footer, ", on ", "%s",
-               json_get_text(json_object_get(measured, "environment"), "cpu_model"));
-    put_element(out, "footer", "faint", footer.text);
+    AUTO(arena) *arena = arena_new();
+    struct writer writer = {&ops, out, options, arena};
+    summarize_title(&writer, "", document);
+    if (document->kind == DOCUMENT_REPORT) {
+        page_report(&writer, document->report);
+        write_footer(out, &document->report->environment, document->report->created);
+    } else if (document->kind == DOCUMENT_COMPARISON) {
+        const struct report_outline *after = &document->comparison->after;
+        summarize_comparison_verdict(&writer, document->comparison);
+        page_compared_cases(&writer, document->comparison);
+        summarize_cpu_method(&writer, &after->environment);
+        write_footer(out, &after->environment, after->created);
+    } else {
+        page_analysis(&writer, document->analysis);
+        write_footer(out, &(struct environment){0}, NULL);
+    }
     fprintf(out, "\n</main>\n<script>\n%s</script>\n</body>\n</html>\n", page_script);
 }

@@ -1,169 +1,143 @@
 /* Charts over time, for the flows of a run and the connections of a capture alike. */
 #include "render/page/page.h"
 
-#include "base/stats.h"
-#include "render/chart/palette.h"
-
 #include <math.h>
 #include <string.h>
 
-#define MAX_SMOOTHING_SHARE 0.1 /* of the whole time */
-#define MIN_SMOOTHING_SHARE 0.004
-#define MIN_SMOOTHING_SAMPLES 6
 #define GOODPUT_STEPS 1000
+#define LEAST_SHARE 0.005
 
-static double value_at(const json_t *series, const char *key, size_t index)
+struct chart page_time_chart(const char *title, enum axis_kind kind, const struct time_axis *time)
 {
-    return json_as_figure(json_array_get(json_object_get(series, key), index));
-}
-
-static size_t length_of(const json_t *series)
-{
-    return json_array_size(json_object_get(series, "time_s"));
-}
-
-double page_end_s(const json_t *series)
-{
-    return value_at(series, "time_s", length_of(series) - 1);
-}
-
-struct chart page_time_chart(const char *title, enum axis_kind kind, const struct timing *timing)
-{
-    struct chart chart = {title, "time",        AXIS_SECONDS,
-                          kind,  timing->end_s, .shading = timing->shading};
-    if (timing->warmup_s > 0)
-        curve_add(chart_curve(&chart, MARK_TIME, COLOR_GREY, "warm-up ends"), timing->warmup_s, 0);
+    struct chart chart = {title, "time", AXIS_SECONDS, kind, time->end_s, .shading = time->shading};
+    if (time->warmup_s > 0)
+        curve_add(chart_curve(&chart, MARK_TIME, COLOR_GREY, "warm-up ends"), time->warmup_s, 0);
     return chart;
 }
 
-void page_plot(struct curve *curve, const json_t *series, const char *x_key, const char *y_key)
+void page_plot(struct curve *curve, const struct numbers *x, const struct numbers *y)
 {
-    for (size_t i = 0; i < json_array_size(json_object_get(series, y_key)); i++)
-        curve_add(curve, value_at(series, x_key, i), value_at(series, y_key, i));
+    for (size_t i = 0; i < y->count; i++)
+        curve_add(curve, numbers_at(x, i), y->items[i]);
 }
 
-double page_smoothing_s(const json_t *series)
+void page_plot_column(struct curve *curve, const struct time_series *series,
+                      enum series_column column)
 {
-    AUTO_FREE double *rtts = xcalloc(length_of(series), sizeof *rtts);
-    size_t count = 0;
-    for (size_t i = 0; i < length_of(series); i++) {
-        rtts[count] = value_at(series, "rtt_s", i);
-        count += rtts[count] > 0;
-    }
-    const double end_s = page_end_s(series);
-    const double least_s =
-        end_s * fmax(MIN_SMOOTHING_SHARE, MIN_SMOOTHING_SAMPLES / (double)length_of(series));
-    const double rtt_s = stats_median(rtts, count);
-    /* Whole round trips, or the bursts would beat against the mean. */
-    return fmin(count ? ceil(least_s / rtt_s) * rtt_s : least_s, MAX_SMOOTHING_SHARE * end_s);
-}
-
-/* Between two samples, in proportion. *sample is a place to search on from, so times must rise. */
-static double delivered_by(const json_t *series, double time_s, size_t *sample)
-{
-    while (*sample + 2 < length_of(series) && value_at(series, "time_s", *sample + 1) <= time_s)
-        ++*sample;
-    const double from_s = value_at(series, "time_s", *sample);
-    const double bytes = value_at(series, "delivered_bytes", *sample);
-    const double part = (time_s - from_s) / (value_at(series, "time_s", *sample + 1) - from_s);
-    return bytes +
-           fmin(fmax(part, 0), 1) * (value_at(series, "delivered_bytes", *sample + 1) - bytes);
+    if (series)
+        page_plot(curve, &series->columns[SERIES_TIME_S], &series->columns[column]);
 }
 
 /* Each mean is drawn at the middle of its time, so that it lines up with the shading. */
-void page_plot_goodput(struct curve *curve, const json_t *series, double smoothing_s)
+void page_plot_goodput(struct curve *curve, struct smoothed_goodput smoothed)
 {
-    const double start_s = value_at(series, "time_s", 0);
-    const double last_s = page_end_s(series) - smoothing_s / 2;
-    size_t earlier = 0, later = 0;
+    const double start_s = series_at(smoothed.series, SERIES_TIME_S, 0);
+    const double last_s = series_end_s(smoothed.series) - smoothed.width_s / 2;
     for (int step = 0; step <= GOODPUT_STEPS && last_s > start_s; step++) {
         const double time_s = start_s + (last_s - start_s) * step / GOODPUT_STEPS;
-        const double bytes = delivered_by(series, time_s + smoothing_s / 2, &later) -
-                             delivered_by(series, time_s - smoothing_s / 2, &earlier);
-        curve_add(curve, time_s, 8 * bytes / smoothing_s);
+        curve_add(curve, time_s, smoothed_goodput_bps(&smoothed, time_s));
     }
 }
 
-static void plot_raw_goodput(struct curve *curve, const json_t *series)
+void page_plot_references(struct chart *chart, const struct report_case *one, enum metric_id id)
 {
-    curve->stretch = STRETCH_NONE;
-    for (size_t i = 1; i < length_of(series); i++) {
-        const double bytes =
-            value_at(series, "delivered_bytes", i) - value_at(series, "delivered_bytes", i - 1);
-        const double bps =
-            8 * bytes / (value_at(series, "time_s", i) - value_at(series, "time_s", i - 1));
-        curve_add(curve, value_at(series, "time_s", i - 1), bps);
-        curve_add(curve, value_at(series, "time_s", i), bps);
+    static const char *const colors[] = {"currentColor", COLOR_ORANGE, COLOR_GREEN, COLOR_RED};
+    if (!one)
+        return;
+    const double reachable_bps = metrics_get(&one->metrics, METRIC_CEILING_BPS) * 1.01;
+    for (size_t i = 0; id == METRIC_GOODPUT_BPS && i < one->models.count; i++) {
+        const struct goodput_model *model = &one->models.items[i];
+        chart_level(chart, colors[i % COUNT_OF(colors)], phrase_of("%s model", model->name).text,
+                    model->goodput_bps,
+                    model->goodput_bps > reachable_bps ? STRETCH_NONE : STRETCH_SOME);
     }
+    const double unit = metric_at(id)->unit == UNIT_NS ? 1e-9 : 1;
+    LIST_EACH (reference, &one->references)
+        if (strcmp(reference->metric, metric_name(id)) == 0)
+            chart_level(chart, COLOR_TEAL, describe_reference(reference).text,
+                        unit * reference->reported, STRETCH_SOME);
 }
 
-void page_plot_references(struct chart *chart, const json_t *one, const char *metric)
+static void write_goodput(FILE *out, const struct time_series *series, const struct time_axis *time,
+                          const struct report_case *one)
 {
-    static const char *const model_colors[] = {"currentColor", COLOR_ORANGE, COLOR_GREEN,
-                                               COLOR_RED};
-    size_t i;
-    const json_t *each;
-    json_array_foreach (strcmp(metric, "goodput_bps") == 0 ? json_object_get(one, "models") : NULL,
-                        i, each) {
-        AUTO_FREE char *name = xasprintf("%s model", json_get_text(each, "name"));
-        const double bps = json_get_figure(each, "goodput_bps");
-        const bool out_of_reach =
-            bps > json_get_figure(json_object_get(one, "metrics"), "ceiling_bps") * 1.01;
-        chart_level(chart, model_colors[i % COUNT_OF(model_colors)], name, bps,
-                    out_of_reach ? STRETCH_NONE : STRETCH_SOME);
+    struct chart chart = page_time_chart("Goodput", AXIS_BPS, time);
+    struct curve *raw = chart_curve(&chart, MARK_FAINT, COLOR_BLUE, "each sample");
+    raw->stretch = STRETCH_NONE;
+    for (size_t i = 1; i < series_length(series); i++) {
+        curve_add(raw, series_at(series, SERIES_TIME_S, i - 1), series_goodput_bps(series, i));
+        curve_add(raw, series_at(series, SERIES_TIME_S, i), series_goodput_bps(series, i));
     }
-    const double unit = strstr(metric, "_ns_") ? 1e-9 : 1;
-    json_array_foreach (json_object_get(one, "figures"), i, each)
-        if (strcmp(json_get_text(each, "metric"), metric) == 0)
-            chart_level(chart, COLOR_TEAL, describe_figure(each).text,
-                        unit * json_get_figure(each, "reported"), STRETCH_SOME);
-}
-
-static void write_goodput(FILE *out, const json_t *series, const struct timing *timing,
-                          const json_t *one)
-{
-    const double smoothing_s = page_smoothing_s(series);
-    struct chart chart = page_time_chart("Goodput", AXIS_BPS, timing);
-    plot_raw_goodput(chart_curve(&chart, MARK_FAINT, COLOR_BLUE, "each sample"), series);
-    page_plot_goodput(chart_curve(&chart, MARK_LINE, COLOR_BLUE, "mean over %s",
-                                  format_seconds(smoothing_s).text),
-                      series, smoothing_s);
-    page_plot_references(&chart, one, "goodput_bps");
+    const struct smoothed_goodput smoothed = smooth_goodput(series);
+    const struct phrase name = phrase_of("mean over %s", format_seconds(smoothed.width_s).text);
+    page_plot_goodput(chart_curve(&chart, MARK_LINE, COLOR_BLUE, name.text), smoothed);
+    page_plot_references(&chart, one, METRIC_GOODPUT_BPS);
     chart.names_shading = true;
     chart_write(out, &chart);
 }
 
-static void write_windows(FILE *out, const json_t *series, const struct timing *timing)
+static void write_windows(FILE *out, const struct time_series *series, const struct time_axis *time)
 {
-    static const struct {
-        const char *key, *name, *color;
-    } limits[] = {{"peer_window_bytes", "receiver's window", COLOR_ORANGE},
-                  {"cwnd_bytes", "congestion window", COLOR_PURPLE}};
-    struct chart chart = page_time_chart("Window", AXIS_BYTES, timing);
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        struct curve *curve =
-            chart_curve(&chart, MARK_LIMIT, limits[i].color, "%s", limits[i].name);
-        curve->stretch =
-            isnan(value_at(series, "in_flight_bytes", length_of(series) / 2)) ? 0 : STRETCH_SOME;
-        page_plot(curve, series, "time_s", limits[i].key);
-    }
-    page_plot(chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "in flight"), series, "time_s",
-              "in_flight_bytes");
+    struct chart chart = page_time_chart("Window", AXIS_BYTES, time);
+    struct curve *peer = chart_curve(&chart, MARK_LIMIT, COLOR_ORANGE, "receiver's window");
+    struct curve *cwnd = chart_curve(&chart, MARK_LIMIT, COLOR_PURPLE, "congestion window");
+    if (!isnan(series_at(series, SERIES_IN_FLIGHT_BYTES, series_length(series) / 2)))
+        peer->stretch = cwnd->stretch = STRETCH_SOME;
+    page_plot_column(peer, series, SERIES_PEER_WINDOW_BYTES);
+    page_plot_column(cwnd, series, SERIES_CWND_BYTES);
+    page_plot_column(chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "in flight"), series,
+                     SERIES_IN_FLIGHT_BYTES);
     struct curve *resent = chart_curve(&chart, MARK_DOTS, COLOR_RED, "retransmitting");
-    for (size_t i = 1; i < length_of(series); i++)
-        if (value_at(series, "retransmits", i) > value_at(series, "retransmits", i - 1))
-            curve_add(resent, value_at(series, "time_s", i),
-                      value_at(series, "in_flight_bytes", i));
+    for (size_t i = 1; i < series_length(series); i++)
+        if (series_increase(series, SERIES_RETRANSMITS, i) > 0)
+            curve_add(resent, series_at(series, SERIES_TIME_S, i),
+                      series_at(series, SERIES_IN_FLIGHT_BYTES, i));
     chart_write(out, &chart);
 }
 
-void page_flow_charts(FILE *out, const json_t *series, const struct timing *timing,
-                      const json_t *one)
+void page_flow_charts(FILE *out, const struct time_series *series, const struct time_axis *time,
+                      const struct report_case *one)
 {
-    write_goodput(out, series, timing, one);
-    write_windows(out, series, timing);
-    struct chart chart = page_time_chart("Round-trip time", AXIS_SECONDS, timing);
-    page_plot(chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "RTT"), series, "time_s", "rtt_s");
-    page_plot_references(&chart, one, "rtt_median_s");
+    write_goodput(out, series, time, one);
+    write_windows(out, series, time);
+    struct chart chart = page_time_chart("Round-trip time", AXIS_SECONDS, time);
+    page_plot_column(chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "RTT"), series, SERIES_RTT_S);
+    page_plot_references(&chart, one, METRIC_RTT_MEDIAN_S);
     chart_write(out, &chart);
+}
+
+static void write_share_row(const struct bar_chart *bars, const char *label,
+                            const struct shares *shares, const enum cause order[CAUSE_COUNT])
+{
+    bars_begin_row(bars, label);
+    double used = 0;
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        const double share = shares->of[order[i]];
+        if (!(share > 0))
+            continue;
+        bars_bar(bars, BAR_SOLID, used, used + share, palette_of_cause(order[i]),
+                 phrase_of("%s %s", cause_name(order[i]), format_percent(share).text).text);
+        used += share;
+    }
+    bars_end_row(bars, "");
+}
+
+void page_shares(FILE *out, const struct shares *shares, const struct shares *after)
+{
+    if (!shares || rank_causes(shares, NULL).share[0] == 0)
+        return;
+    const struct cause_ranking ranking = rank_causes(shares, after);
+    const struct bar_chart bars = {out, {AXIS_SHARE, 0, 1}};
+    bars_begin(&bars, "Where the time went");
+    for (size_t i = 0; i < CAUSE_COUNT && ranking.share[i] >= LEAST_SHARE; i++) {
+        struct phrase key = phrase_of("%s", cause_name(ranking.order[i]));
+        phrase_add(&key, " ", "%s", after ? "" : format_percent(ranking.share[i]).text);
+        phrase_add(&key, ": ", "%s", cause_info(ranking.order[i])->meaning);
+        chart_write_key(out, LEGEND_BOX, palette_of_cause(ranking.order[i]), key.text);
+    }
+    bars_begin_rows(&bars);
+    write_share_row(&bars, after ? "before" : "", shares, ranking.order);
+    if (after)
+        write_share_row(&bars, "after", after, ranking.order);
+    bars_end(&bars, false);
 }

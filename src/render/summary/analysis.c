@@ -5,117 +5,101 @@
 #include <string.h>
 
 #define MAX_ROWS 10
-
 #define MAX_STALLS 5
 
-/* Of very many, the document may hold only the largest. */
-static size_t count_connections(const json_t *analysis)
+static struct phrase describe_endpoint(const struct analysis_endpoint *end)
 {
-    const json_t *total = json_object_get(json_object_get(analysis, "source"), "connections");
-    const json_int_t held = (json_int_t)json_array_size(json_object_get(analysis, "connections"));
-    return (size_t)MAX(held, json_integer_value(total));
+    const char *address = end->address && *end->address ? end->address : "?";
+    struct phrase phrase = phrase_of(strchr(address, ':') ? "[%s]" : "%s", address);
+    if (isfinite(end->port))
+        phrase_add(&phrase, ":", "%.0f", end->port);
+    return phrase;
 }
 
-static void summarize_source(struct writer *writer, const json_t *analysis)
+struct phrase describe_connection(const struct analysis_connection *connection)
 {
-    const json_t *source = json_object_get(analysis, "source");
-    const size_t count = count_connections(analysis);
-    const double packets = json_get_figure(source, "packets");
-    struct phrase phrase = {""};
-    phrase_add(&phrase, "", "%s", json_get_text(source, "kind"));
-    if (packets > 0)
-        phrase_add(&phrase, ", ", "%s packet%s (%s of TCP)", format_count(packets).text,
-                   packets == 1 ? "" : "s",
-                   format_count(json_get_figure(source, "tcp_packets")).text);
-    phrase_add(&phrase, ", ", "%s connection%s", format_count((double)count).text,
-               count == 1 ? "" : "s");
-
-    write_paragraph(writer, TONE_FAINT, "%s", phrase.text);
-    write_texts(writer, TONE_DOUBTFUL, "Warning", json_object_get(analysis, "warnings"));
+    return phrase_of("%s > %s", describe_endpoint(&connection->sender).text,
+                     describe_endpoint(&connection->receiver).text);
 }
 
-static void summarize_connections(struct writer *writer, const json_t *connections, size_t total)
+static struct phrase describe_source(const struct analysis_source *source, size_t connections)
 {
-    static const struct {
-        const char *key, *above, *title;
-        struct formatted (*format)(double value);
-    } columns[] = {
+    struct phrase phrase = phrase_of("%s", input_kind_name(source->kind) ?: "");
+    if (source->packets > 0)
+        phrase_add(&phrase, ", ", "%s (%s of TCP)", phrase_of_count(source->packets, "packet").text,
+                   format_count(source->tcp_packets).text);
+    phrase_add(&phrase, ", ", "%s", phrase_of_count((double)connections, "connection").text);
+    return phrase;
+}
 
-        {"goodput_bps", "", "goodput", format_rate},
-        {"rtt_median_s", "median", "RTT", format_seconds},
-        {"retransmits", "", "retrans", format_count},
-        {"payload_bytes", "", "payload", format_bytes},
-        {"duration_s", "", "time", format_seconds},
-
-    };
-    struct table table = {0};
-    table_column(&table, "", "#", true);
-    table_column(&table, "", "sender > receiver", false);
-    table_column(&table, "", "cause", false);
-    for (size_t c = 0; c < COUNT_OF(columns); c++)
-        table_column(&table, columns[c].above, columns[c].title, true);
-    const size_t count = writer_limit(writer, json_array_size(connections), MAX_ROWS);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *one = json_array_get(connections, i);
-        table_cell(&table, TONE_STRONG, "%.0f", json_get_figure(one, "index"));
-        table_cell(&table, TONE_PLAIN, "%s", describe_connection(one).text);
-        table_cell(&table, tone_of_cause(cause_of(one)), "%s", cause_of(one));
-        for (size_t c = 0; c < COUNT_OF(columns); c++)
-            table_cell(&table, TONE_PLAIN, "%s",
-                       columns[c].format(json_get_figure(one, columns[c].key)).text);
+static void summarize_connections(struct writer *writer, const struct analysis *analysis,
+                                  size_t total)
+{
+    struct table table = {writer->arena,
+                          {{"#", true},
+                           {"sender > receiver"},
+                           {"cause"},
+                           {"goodput", true},
+                           {"RTT", true, "median"},
+                           {"retrans", true},
+                           {"payload", true},
+                           {"time", true}}};
+    for (size_t i = 0; i < writer_limit(writer, analysis->connections.count, MAX_ROWS); i++) {
+        const struct analysis_connection *one = &analysis->connections.items[i];
+        table_add(&table, TONE_STRONG, phrase_of("%.0f", one->index).text);
+        table_add(&table, TONE_PLAIN, describe_connection(one).text);
+        table_add(&table, tone_of_cause(cause_of(one->diagnosis)), describe_cause(one->diagnosis));
+        table_add(&table, TONE_PLAIN, format_rate(one->goodput_bps).text);
+        table_add(&table, TONE_PLAIN, format_seconds(one->rtt_median_s).text);
+        table_add(&table, TONE_PLAIN, format_count(one->retransmits).text);
+        table_add(&table, TONE_PLAIN, format_bytes(one->payload_bytes).text);
+        table_add(&table, TONE_PLAIN, format_seconds(one->duration_s).text);
     }
-    write_table(writer, &table);
-    write_rest(writer, count, total, "connections, the largest");
+    write_table(writer, &table, total, "connections, the largest");
 }
 
-static struct phrase describe_stalls(const struct writer *writer, const json_t *diagnosis)
+static struct phrase describe_stalls(const struct writer *writer, const struct diagnosis *diagnosis)
 {
-    const json_t *events = json_object_get(json_object_get(diagnosis, "stalls"), "events");
-    const size_t count = writer_limit(writer, json_array_size(events), MAX_STALLS);
+    const struct cause_spans *events = &diagnosis->stalls->events;
+    const size_t count = writer_limit(writer, events->count, MAX_STALLS);
     struct phrase phrase = {""};
     for (size_t i = 0; i < count; i++) {
-        const json_t *event = json_array_get(events, i);
-        phrase_add(&phrase, ", ", "%s at %s",
-                   format_seconds(json_get_figure(event, "duration_s")).text,
-                   format_seconds(json_get_figure(event, "start_s")).text);
-        if (strcmp(json_get_text(event, "cause"), json_get_text(diagnosis, "cause")) != 0)
-            phrase_add(&phrase, " ", "(%s)", json_get_text(event, "cause"));
+        const struct cause_span *event = &events->items[i];
+        phrase_add(&phrase, ", ", "%s at %s", format_seconds(event->duration_s).text,
+                   format_seconds(event->start_s).text);
+        if (event->cause != diagnosis->cause)
+            phrase_add(&phrase, " ", "(%s)", cause_name(event->cause));
     }
-    if (count < json_array_size(events))
+    if (count < events->count)
         phrase_add(&phrase, ", ", "and more");
     return phrase;
 }
 
-static struct phrase describe_window(const json_t *connection)
+static void explain_connection(struct writer *writer, const struct analysis_connection *one)
 {
-    const double largest = json_get_figure(connection, "window_max_bytes");
-    const double zeros = json_get_figure(connection, "zero_windows");
-    struct phrase phrase = {""};
-    if (isfinite(largest))
-        phrase_add(&phrase, "", "%s at most", format_bytes(largest).text);
-    if (zeros > 0)
-        phrase_add(&phrase, ", ", "zero in %s packet%s", format_count(zeros).text,
-                   zeros == 1 ? "" : "s");
-    return phrase;
+    summarize_diagnosis(writer, phrase_of("#%.0f", one->index).text, one->diagnosis);
+    struct phrase window = {""};
+    if (isfinite(one->window_max_bytes))
+        phrase_add(&window, "", "%s at most", format_bytes(one->window_max_bytes).text);
+    if (one->zero_windows > 0)
+        phrase_add(&window, ", ", "zero in %s", phrase_of_count(one->zero_windows, "packet").text);
+    write_detail(writer, "Window", window.text);
+    if (one->diagnosis && one->diagnosis->stalls)
+        write_detail(writer, "Stalls", describe_stalls(writer, one->diagnosis).text);
+    LIST_EACH (note, &one->notes)
+        write_detail(writer, "Note", *note);
 }
 
-void summarize_analysis(struct writer *writer, const json_t *analysis)
+void summarize_analysis(struct writer *writer, const struct analysis *analysis)
 {
-    const json_t *connections = json_object_get(analysis, "connections");
-    summarize_source(writer, analysis);
-    summarize_connections(writer, connections, count_connections(analysis));
+    /* Of very many, the document may hold only the largest. */
+    const size_t held = analysis->connections.count;
+    const size_t total = (size_t)fmin(fmax(analysis->source.connections, (double)held), 0x1p53);
+    write_paragraph(writer, TONE_FAINT, describe_source(&analysis->source, total).text);
+    write_texts(writer, TONE_DOUBTFUL, "Warning", &analysis->warnings);
+    summarize_connections(writer, analysis, total);
     write_section(writer, "Why no faster");
-    for (size_t i = 0; i < writer_limit(writer, json_array_size(connections), SUMMARY_CONNECTIONS);
-         i++) {
-        const json_t *one = json_array_get(connections, i);
-        const json_t *diagnosis = json_object_get(one, "diagnosis");
-        AUTO_FREE char *label = xasprintf("#%.0f", json_get_figure(one, "index"));
-        summarize_diagnosis(writer, label, diagnosis);
-        write_detail(writer, "Window", "%s", describe_window(one).text);
-        write_detail(writer, "Stalls", "%s", describe_stalls(writer, diagnosis).text);
-        const json_t *notes = json_object_get(one, "notes");
-        for (size_t n = 0; n < json_array_size(notes); n++)
-            write_detail(writer, "Note", "%s", json_string_value(json_array_get(notes, n)) ?: "");
-    }
+    for (size_t i = 0; i < writer_limit(writer, held, SUMMARY_CONNECTIONS); i++)
+        explain_connection(writer, &analysis->connections.items[i]);
     write_section(writer, NULL);
 }

@@ -1,14 +1,11 @@
 /* One case of a comparison: its metrics, its functions and its counters. */
 #include "render/summary/summary.h"
 
-#include "model/metric.h"
-
 #include <math.h>
 #include <string.h>
 
 #define MAX_FUNCTIONS 8
 #define MAX_COUNTERS 6
-#define LEAST_INSTRUCTIONS 0.5
 
 struct formatted describe_change(double change)
 {
@@ -23,197 +20,134 @@ struct formatted describe_change(double change)
     return out;
 }
 
-struct formatted describe_size(double change)
+struct phrase describe_interval(const struct metric_change *change)
 {
-    struct formatted out = describe_change(fabs(change));
-    if (*out.text == '+')
-        memmove(out.text, out.text + 1, sizeof out.text - 1);
-    return out;
+    if (!isfinite(change->low))
+        return (struct phrase){""};
+    return phrase_of("%s to %s", describe_change(change->low).text,
+                     describe_change(change->high).text);
 }
 
-struct phrase describe_interval(const json_t *metric)
+struct phrase describe_finding(struct compared_metric compared)
 {
-    struct phrase phrase = {""};
-    if (isfinite(json_get_figure(metric, "low")))
-        phrase_add(&phrase, "", "%s to %s", describe_change(json_get_figure(metric, "low")).text,
-                   describe_change(json_get_figure(metric, "high")).text);
-    return phrase;
-}
-
-struct phrase describe_finding(const char *name, const json_t *metric)
-{
-    struct phrase phrase = {""};
-    const double before = json_get_figure(metric, "before");
-    const double after = json_get_figure(metric, "after");
-    phrase_add(&phrase, "", "%s", label_of_metric(name));
-    if (isfinite(before + after))
+    const struct metric_change *change = compared.change;
+    struct phrase phrase = phrase_of("%s", compared.metric->label);
+    if (isfinite(change->before + change->after))
         phrase_add(&phrase, " ", "went from %s to %s",
-                   metric_format(metric_find(name), before).text,
-                   metric_format(metric_find(name), after).text);
-    if (isfinite(json_get_figure(metric, "change")))
-        phrase_add(&phrase, ", ", "%s", describe_change(json_get_figure(metric, "change")).text);
-    if (isfinite(json_get_figure(metric, "machine_change")))
+                   metric_format(compared.metric, change->before).text,
+                   metric_format(compared.metric, change->after).text);
+    if (isfinite(change->change))
+        phrase_add(&phrase, ", ", "%s", describe_change(change->change).text);
+    if (isfinite(change->machine_change))
         phrase_add(&phrase, " ", "net of the machine's drift");
-    if (*describe_interval(metric).text)
-        phrase_add(&phrase, " ", "(%s)", describe_interval(metric).text);
-    phrase_add(&phrase, ": ", "%s", json_get_text(metric, "reason"));
+    if (isfinite(change->low))
+        phrase_add(&phrase, " ", "(%s)", describe_interval(change).text);
+    phrase_add(&phrase, ": ", "%s", change->reason ?: "");
     return phrase;
 }
 
-bool is_notable_metric(const char *name, const json_t *metric)
+struct phrase describe_runs(const struct compared_case *one)
 {
-    if (json_get_flag(metric, "decides"))
-        return true;
-    if (!isfinite(json_get_figure(metric, "before") + json_get_figure(metric, "after")))
-        return false;
-    if (strcmp(name, "sender_cpu_ns_per_ack") == 0 || strcmp(name, "acks_per_s") == 0)
-        return true;
-    /* These only repeat goodput and the ACK rate. */
-    if (strcmp(name, "delivered_bytes") == 0 || strcmp(name, "acks") == 0)
-        return false;
-    return !has_verdict(metric, "unchanged") && !has_verdict(metric, "inconclusive");
+    if (one->before.runs == one->after.runs)
+        return phrase_of("%s a side%s", phrase_of_count(one->after.runs, "run").text,
+                         one->paired ? ", paired by seed" : "");
+    if (!isfinite(one->before.runs + one->after.runs))
+        return (struct phrase){""};
+    return phrase_of("runs: %.0f before and %.0f after", one->before.runs, one->after.runs);
 }
 
-bool is_notable_function(const json_t *function)
+static void add_change(struct table *table, struct compared_metric compared, bool brief)
 {
-    return fabs(json_get_figure(function, "change_per_ack")) >= LEAST_INSTRUCTIONS &&
-           !(json_get_figure(function, "low_per_ack") <= 0 &&
-             json_get_figure(function, "high_per_ack") >= 0);
+    const struct metric_change *change = compared.change;
+    const enum tone tone = change->decides ? TONE_PLAIN : TONE_FAINT;
+    const char *label = compared.metric->label, *verdict = describe_verdict(change->verdict);
+    /* "CPU/KiB" leaves room for the interval. */
+    const char *per = brief ? strstr(label, " per ") : NULL;
+    table_add(table, change->decides ? TONE_STRONG : tone,
+              per ? phrase_of("%.*s/%s", (int)(per - label), label, per + strlen(" per ")).text
+                  : label);
+    table_add(table, tone, metric_format(compared.metric, change->before).text);
+    table_add(table, tone, metric_format(compared.metric, change->after).text);
+    table_add(table, tone, describe_change(change->change).text);
+    table_add(table, tone, describe_interval(change).text);
+    if (change->decides)
+        table_add(table, tone_of_verdict(change->verdict), brief ? "" : verdict);
+    else
+        table_add(table, tone, phrase_of("(%s)", verdict).text);
 }
 
-bool is_unmeasured_metric(const char *name, const json_t *metric)
+void summarize_changes(struct writer *writer, const struct compared_case *one, bool brief)
 {
-    return json_is_false(json_object_get(metric, "needs_runs")) &&
-           !json_object_get(metric, "drift") &&
-           (json_get_flag(metric, "decides") || (metric_find(name) && metric_find(name)->decides));
-}
-
-void summarize_changes(struct writer *writer, const json_t *one)
-{
-    struct table table = {0};
-    table_column(&table, "", "metric", false);
-    static const char *const figures[] = {"before", "after", "change", "interval"};
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        table_column(&table, "", figures[i], true);
-    table_column(&table, "", "verdict", false);
-    for (int deciding = 1; deciding >= 0; deciding--) {
-        const char *name;
-        const json_t *metric;
-        json_object_foreach (json_object_get(one, "metrics"), name, metric) {
-            if (json_get_flag(metric, "decides") != deciding ||
-                !(writer->options->all || is_notable_metric(name, metric)))
-                continue;
-            const enum tone tone = deciding ? TONE_PLAIN : TONE_FAINT;
-            const char *verdict = json_get_text(metric, "verdict");
-            table_cell(&table, deciding ? TONE_STRONG : tone, "%s", label_of_metric(name));
-            table_cell(&table, tone, "%s",
-                       metric_format(metric_find(name), json_get_figure(metric, "before")).text);
-            table_cell(&table, tone, "%s",
-                       metric_format(metric_find(name), json_get_figure(metric, "after")).text);
-            table_cell(&table, tone, "%s", describe_change(json_get_figure(metric, "change")).text);
-            table_cell(&table, tone, "%s", describe_interval(metric).text);
-            table_cell(&table, deciding ? tone_of_verdict(verdict) : tone, deciding ? "%s" : "(%s)",
-                       verdict);
-        }
+    struct table table = {writer->arena,
+                          {{brief ? "" : "metric"},
+                           {"before", true},
+                           {"after", true},
+                           {"change", true},
+                           {"interval", true},
+                           {"verdict"}}};
+    struct phrase drift = {""};
+    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
+        add_change(&table, each, brief);
+        if (isfinite(each.change->machine_change))
+            phrase_add(&drift, ", ", "%s for %s", describe_change(each.change->machine_change).text,
+                       each.metric->label);
     }
-    write_table(writer, &table);
-    summarize_drift(writer, one);
-    summarize_cause_change(writer, one);
-}
-
-void summarize_drift(struct writer *writer, const json_t *one)
-{
-    struct phrase phrase = {""};
-    const char *name;
-    const json_t *metric;
-    json_object_foreach (json_object_get(one, "metrics"), name, metric)
-        if (json_get_flag(metric, "decides") && isfinite(json_get_figure(metric, "machine_change")))
-            phrase_add(&phrase, ", ", "%s for %s",
-                       describe_change(json_get_figure(metric, "machine_change")).text,
-                       label_of_metric(name));
-    if (*phrase.text)
+    for (struct compared_metric each = {0}; !brief && next_metric(one, &each);)
+        if (!each.change->decides && (writer->options->all || is_notable_metric(each)))
+            add_change(&table, each, brief);
+    write_table(writer, &table, 0, "");
+    if (*drift.text)
         write_item(writer, TONE_PLAIN, "Machine's drift",
                    "%s, going by its speed and load in each run. The changes are net of it.",
-                   phrase.text);
+                   drift.text);
 }
 
-void summarize_cause_change(struct writer *writer, const json_t *one)
+void summarize_cause_change(struct writer *writer, const struct compared_case *one)
 {
-    const json_t *after = json_object_get(one, "after");
-    const char *was = json_get_text(json_object_get(one, "before"), "cause");
-    if (strcmp(was, json_get_text(after, "cause")) != 0)
+    const enum cause was = one->before.cause, is = one->after.cause;
+    if (was != is)
         write_item(writer, TONE_DOUBTFUL, "The cause changed", "from %s to %s. %s",
-                   *was ? was : "none", json_get_text(after, "cause"),
-                   json_get_text(after, "explanation"));
+                   was < CAUSE_COUNT ? cause_name(was) : "none",
+                   is < CAUSE_COUNT ? cause_name(is) : "", one->after.explanation ?: "");
 }
 
-static struct formatted describe_instructions(const json_t *function, const char *key, bool sign)
+static void add_instructions(struct table *table, double count, bool sign)
 {
-    struct formatted out = {"-"};
-    if (isfinite(json_get_figure(function, key)))
-        snprintf(out.text, sizeof out.text, sign ? "%+.1f" : "%.1f",
-                 json_get_figure(function, key));
-    return out;
+    table_add(table, TONE_PLAIN,
+              isfinite(count) ? phrase_of(sign ? "%+.1f" : "%.1f", count).text : "-");
 }
 
-void summarize_functions(struct writer *writer, const json_t *one)
+void summarize_functions(struct writer *writer, const struct compared_case *one)
 {
-    struct table table = {0};
-    table_column(&table, "instructions in", "function", false);
-    table_column(&table, "change", "per ACK", true);
-    table_column(&table, "change", "per call", true);
-    table_column(&table, "before", "per call", true);
-    table_column(&table, "after", "per call", true);
+    struct table table = {writer->arena,
+                          {{"function", false, "instructions in"},
+                           {"per ACK", true, "change"},
+                           {"per call", true, "change"},
+                           {"per call", true, "before"},
+                           {"per call", true, "after"}}};
     size_t notable = 0;
-    size_t i;
-    const json_t *function;
-    json_array_foreach (json_object_get(one, "functions"), i, function) {
+    LIST_EACH (function, &one->functions) {
         if (!is_notable_function(function) || (notable++ >= MAX_FUNCTIONS && !writer->options->all))
             continue;
-        table_cell(&table, TONE_STRONG, "%s", json_get_text(function, "name"));
-        table_cell(&table, TONE_PLAIN, "%s",
-                   describe_instructions(function, "change_per_ack", true).text);
-        table_cell(&table, TONE_PLAIN, "%s",
-                   describe_instructions(function, "change_per_call", true).text);
-        table_cell(&table, TONE_PLAIN, "%s",
-                   describe_instructions(function, "before_per_call", false).text);
-        table_cell(&table, TONE_PLAIN, "%s",
-                   describe_instructions(function, "after_per_call", false).text);
+        table_add(&table, TONE_STRONG, function->name);
+        add_instructions(&table, function->change_per_ack, true);
+        add_instructions(&table, function->change_per_call, true);
+        add_instructions(&table, function->before_per_call, false);
+        add_instructions(&table, function->after_per_call, false);
     }
-    const size_t rows = table_rows(&table);
-    write_table(writer, &table);
-    write_rest(writer, rows, notable, "changed functions");
+    write_table(writer, &table, notable, "changed functions");
 }
 
-void summarize_counters(struct writer *writer, const json_t *one)
+void summarize_counters(struct writer *writer, const struct compared_case *one)
 {
-    const json_t *counters = json_object_get(one, "counters");
-    const size_t count = writer_limit(writer, json_array_size(counters), MAX_COUNTERS);
-    struct table table = {0};
-    table_column(&table, "", "TCP counter", false);
-    table_column(&table, "", "host", false);
-    table_column(&table, "", "before", true);
-    table_column(&table, "", "after", true);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *counter = json_array_get(counters, i);
-        table_cell(&table, TONE_STRONG, "%s", json_get_text(counter, "name"));
-        table_cell(&table, TONE_PLAIN, "%s", json_get_text(counter, "host"));
-        table_cell(&table, TONE_PLAIN, "%s", format_count(json_get_figure(counter, "before")).text);
-        table_cell(&table, TONE_PLAIN, "%s", format_count(json_get_figure(counter, "after")).text);
+    struct table table = {writer->arena,
+                          {{"TCP counter"}, {"host"}, {"before", true}, {"after", true}}};
+    for (size_t i = 0; i < writer_limit(writer, one->counters.count, MAX_COUNTERS); i++) {
+        const struct counter_change *counter = &one->counters.items[i];
+        table_add(&table, TONE_STRONG, counter->name);
+        table_add(&table, TONE_PLAIN, counter->host);
+        table_add(&table, TONE_PLAIN, format_count(counter->before).text);
+        table_add(&table, TONE_PLAIN, format_count(counter->after).text);
     }
-    write_table(writer, &table);
-    write_rest(writer, count, json_array_size(counters), "changed counters");
-}
-
-struct phrase describe_runs(const json_t *one)
-{
-    const double before = json_get_figure(json_object_get(one, "before"), "runs");
-    const double after = json_get_figure(json_object_get(one, "after"), "runs");
-    struct phrase phrase = {""};
-    if (before == after)
-        phrase_add(&phrase, "", "%.0f run%s a side%s", after, after == 1 ? "" : "s",
-                   json_get_flag(one, "paired") ? ", paired by seed" : "");
-    else if (isfinite(before + after))
-        phrase_add(&phrase, "", "runs: %.0f before and %.0f after", before, after);
-    return phrase;
+    write_table(writer, &table, one->counters.count, "changed counters");
 }

@@ -1,69 +1,73 @@
 #include "render/summary/summary.h"
 
-#include "model/cause.h"
-#include "model/load.h"
-#include "model/metric.h"
-
 #include <math.h>
 #include <string.h>
 
 #define LEAST_SHARE 0.02
 
-void summarize_document(struct writer *writer, const json_t *document)
+void summarize_document(const struct writer_ops *ops, FILE *out, const struct document *document,
+                        const struct render_options *options)
 {
-    write_title(writer, document_subject(document), headline_verdict(document));
-    switch (document_kind(document)) {
-    case DOCUMENT_REPORT:
-        summarize_report_results(writer, document);
-        summarize_causes(writer, document);
-        summarize_flows(writer, document);
-        summarize_figures(writer, document);
-        summarize_scaling(writer, document);
-        summarize_checks(writer, document);
-        summarize_notes(writer, document);
-        if (summarize_baseline(writer, document))
-            summarize_comparison_cases(writer, json_object_get(document, "comparison"));
-        break;
-    case DOCUMENT_COMPARISON:
-        summarize_comparison_verdict(writer, document);
-        summarize_comparison_cases(writer, document);
-        summarize_method(writer, document);
-        break;
-    case DOCUMENT_ANALYSIS:
-        summarize_analysis(writer, document);
-        break;
-    case DOCUMENT_UNKNOWN:
-        break;
+    AUTO(arena) *arena = arena_new();
+    struct writer *writer = &(struct writer){ops, out, options, arena};
+    summarize_title(writer, "", document);
+    if (document->kind == DOCUMENT_REPORT) {
+        const struct report *report = document->report;
+        summarize_report_results(writer, report);
+        summarize_causes(writer, report);
+        summarize_flows(writer, report);
+        summarize_references(writer, report);
+        summarize_scaling(writer, report);
+        summarize_checks(writer, report);
+        summarize_notes(writer, report);
+        if (report->comparison) {
+            summarize_baseline(writer, report->comparison);
+            summarize_comparison_cases(writer, report->comparison);
+        }
+    } else if (document->kind == DOCUMENT_COMPARISON) {
+        summarize_comparison_verdict(writer, document->comparison);
+        summarize_comparison_cases(writer, document->comparison);
+        summarize_cpu_method(writer, &document->comparison->after.environment);
+    } else {
+        summarize_analysis(writer, document->analysis);
     }
 }
 
-void rank_causes(const json_t *shares, const json_t *more, enum cause order[CAUSE_COUNT])
+const char *document_subject(const struct document *document)
 {
-    double sizes[CAUSE_COUNT];
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const char *name = cause_name(cause);
-        sizes[cause] = fmax(0, fmax(json_get_figure(shares, name), json_get_figure(more, name)));
-        size_t place = cause;
-        for (; place > 0 && sizes[order[place - 1]] < sizes[cause]; place--)
-            order[place] = order[place - 1];
-        order[place] = cause;
+    const char *name = document->kind == DOCUMENT_REPORT ? report_scenario_name(document->report)
+                       : document->kind == DOCUMENT_COMPARISON
+                           ? document->comparison->after.scenario
+                           : document->analysis->source.name;
+    return name && *name ? name : "unnamed";
+}
+
+void summarize_title(struct writer *writer, const char *prefix, const struct document *document)
+{
+    static const enum tone tones[] = {
+        [REPORT_PASS] = TONE_GOOD, [REPORT_FAIL] = TONE_BAD, [REPORT_INVALID] = TONE_DOUBTFUL};
+    const char *subject = arena_printf(writer->arena, "%s%s", prefix, document_subject(document));
+    const struct report *report = document->kind == DOCUMENT_REPORT ? document->report : NULL;
+    if (document->kind == DOCUMENT_ANALYSIS) {
+        write_title(writer, subject, TONE_PLAIN, "");
+    } else if (report && !report_defers_to_comparison(report)) {
+        write_title(writer, subject, tones[report->verdict],
+                    report_verdict_name(report->verdict) ?: "");
+    } else {
+        const enum verdict verdict = (report ? report->comparison : document->comparison)->verdict;
+        write_title(writer, subject, tone_of_verdict(verdict), describe_verdict(verdict));
     }
 }
 
 /* Nothing when one cause has it all, since the explanation says so. */
-static struct phrase describe_shares(const json_t *shares)
+static struct phrase describe_shares(const struct shares *shares)
 {
-    enum cause order[CAUSE_COUNT];
-    rank_causes(shares, NULL, order);
+    const struct cause_ranking ranking = rank_causes(shares, NULL);
     struct phrase phrase = {""};
-    size_t count = 0;
-    for (; count < CAUSE_COUNT; count++) {
-        const double share = json_get_figure(shares, cause_name(order[count]));
-        if (!(share >= LEAST_SHARE))
-            break;
-        phrase_add(&phrase, ", ", "%s %s", cause_name(order[count]), format_percent(share).text);
-    }
-    return count > 1 ? phrase : (struct phrase){""};
+    for (size_t i = 0; i < CAUSE_COUNT && ranking.share[MAX(i, 1)] >= LEAST_SHARE; i++)
+        phrase_add(&phrase, ", ", "%s %s", cause_name(ranking.order[i]),
+                   format_percent(ranking.share[i]).text);
+    return phrase;
 }
 
 void summarize_finding(struct writer *writer, const char *subject, const char *word,
@@ -75,150 +79,115 @@ void summarize_finding(struct writer *writer, const char *subject, const char *w
         write_item(writer, TONE_STRONG, word, "%s", explanation);
 }
 
-void summarize_diagnosis(struct writer *writer, const char *label, const json_t *diagnosis)
+void summarize_diagnosis(struct writer *writer, const char *label,
+                         const struct diagnosis *diagnosis)
 {
-    const char *cause = json_get_text(diagnosis, "cause");
-    if (!*cause)
+    if (!diagnosis)
         return;
-    summarize_finding(writer, label, cause, json_get_text(diagnosis, "explanation"));
-    write_detail(writer, "Advice", "%s", json_get_text(diagnosis, "advice"));
-    write_detail(writer, "Time", "%s", describe_shares(json_object_get(diagnosis, "shares")).text);
+    summarize_finding(writer, label, cause_name(diagnosis->cause), diagnosis->explanation);
+    write_detail(writer, "Advice", diagnosis->advice);
+    write_detail(writer, "Time", describe_shares(&diagnosis->shares).text);
 }
 
-void summarize_method(struct writer *writer, const json_t *document)
+void summarize_cpu_method(struct writer *writer, const struct environment *environment)
 {
-    const json_t *environment = json_object_get(measured_part(document), "environment");
-    write_item(writer, TONE_PLAIN, "CPU method", "%s", json_get_text(environment, "cpu_method"));
+    write_item(writer, TONE_PLAIN, "CPU method", "%s", environment->cpu_method ?: "");
     write_item(writer, TONE_PLAIN, "It excludes", "%s",
-               phrase_of_list(json_object_get(environment, "cpu_excludes"), "; ").text);
+               phrase_of_list(&environment->cpu_excludes, "; ").text);
 }
 
-struct phrase describe_environment(const json_t *environment)
+static const char *engine_in_use(enum link_engine engine)
 {
-    static const struct {
-        const char *key, *before, *after;
-    } parts[] = {{"kernel", "Linux ", ""},
-                 {"remote_host", "over the real network to ", ""},
-                 {"remote_kernel", "which runs Linux ", ""},
-                 {"engine", "", " engine"},
-                 {"clock", "", " clock"}};
+    return engine == ENGINE_AUTO || engine == ENGINE_NONE ? NULL : link_engine_name(engine);
+}
+
+static struct phrase describe_cpu_speed(const struct environment *environment)
+{
+    const double hz = environment->cpu_speed_hz;
+    if (environment->clock != CLOCK_KIND_COUNTED || !(hz > 0))
+        return (struct phrase){""};
+    return hz < 1e9 ? phrase_of("%g MHz", hz / 1e6) : phrase_of("%g GHz", hz / 1e9);
+}
+
+struct phrase describe_environment(const struct environment *own, const struct environment *other,
+                                   bool common)
+{
+    const struct phrase speeds[] = {describe_cpu_speed(own), describe_cpu_speed(other)};
+    const struct {
+        const char *own, *other, *before, *after;
+        bool qualifies; /* the part before it */
+    } parts[] = {
+        {own->kernel, other->kernel, "Linux ", ""},
+        {own->remote_host, other->remote_host, "over the real network to ", ""},
+        {own->remote_kernel, other->remote_kernel, "which runs Linux ", ""},
+        {engine_in_use(own->engine), engine_in_use(other->engine), "", " engine"},
+        {clock_kind_name(own->clock), clock_kind_name(other->clock), "", " clock"},
+        {speeds[0].text, speeds[1].text, "at ", "", true},
+        {own->qemu, other->qemu, "QEMU ", ""},
+        {own->accelerator, other->accelerator, "(", ")", true},
+    };
     struct phrase phrase = {""};
+    bool shown = false;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        const char *value = json_get_text(environment, parts[i].key);
-        if (*value && strcmp(value, "none") != 0)
-            phrase_add(&phrase, ", ", "%s%s%s", parts[i].before, value, parts[i].after);
-    }
-    const double speed_hz = json_get_figure(environment, "cpu_speed_hz");
-    if (speed_hz > 0 && strcmp(json_get_text(environment, "clock"), "counted") == 0)
-        phrase_add(&phrase, " ", "at %g %s", speed_hz / (speed_hz < 1e9 ? 1e6 : 1e9),
-                   speed_hz < 1e9 ? "MHz" : "GHz");
-    if (*json_get_text(environment, "qemu")) {
-        phrase_add(&phrase, ", ", "QEMU %s", json_get_text(environment, "qemu"));
-        if (*json_get_text(environment, "accelerator"))
-            phrase_add(&phrase, " ", "(%s)", json_get_text(environment, "accelerator"));
+        const char *value = parts[i].own ?: "";
+        shown = (shown || !parts[i].qualifies) && *value &&
+                (strcmp(value, parts[i].other ?: "") == 0) == common;
+        if (shown)
+            phrase_add(&phrase, parts[i].qualifies ? " " : ", ", "%s%s%s", parts[i].before, value,
+                       parts[i].after);
     }
     return phrase;
 }
 
-struct phrase describe_figure(const json_t *figure)
+struct phrase describe_check(const struct check *check)
 {
-    const char *label = json_get_text(figure, "label");
-    struct phrase phrase = {""};
-    phrase_add(&phrase, "", "%s", *label ? label : json_get_text(figure, "id"));
-    if (!json_get_flag(figure, "same_conditions"))
-        phrase_add(&phrase, " ", "(other conditions)");
+    const bool held = check->status == CHECK_PASS;
+    const char *metric = check->metric ?: "";
+    struct phrase phrase = phrase_of("%s%s", held ? "" : "expected that ",
+                                     *check->description ? check->description : metric);
+    if (check->measured.is_number && isfinite(check->measured.number))
+        phrase_add(&phrase, "; ", "measured %s",
+                   metric_format(metric_find(metric), check->measured.number).text);
+    else if (!held && check->measured.text)
+        phrase_add(&phrase, "; ", "found %s", check->measured.text);
+    if (isfinite(check->ratio))
+        phrase_add(&phrase, ", ", "a ratio of %.4g", check->ratio);
+    phrase_add(&phrase, "; ", "%s", check->reason ?: "");
     return phrase;
 }
 
-struct phrase describe_check(const json_t *check)
+struct formatted describe_metric(const struct metrics *metrics, enum metric_id id)
 {
-    struct phrase phrase = {""};
-    const char *metric = json_get_text(check, "metric");
-    const char *description = json_get_text(check, "description");
-    const double measured = json_get_figure(check, "measured");
-    const double ratio = json_get_figure(check, "ratio");
-    const bool held = strcmp(json_get_text(check, "status"), "pass") == 0;
-    phrase_add(&phrase, "", "%s%s", held ? "" : "expected that ",
-               *description ? description : metric);
-    if (isfinite(measured))
-        phrase_add(&phrase, "; ", "measured %s", metric_format(metric_find(metric), measured).text);
-    else if (!held && *json_get_text(check, "measured"))
-        phrase_add(&phrase, "; ", "found %s", json_get_text(check, "measured"));
-    if (isfinite(ratio))
-        phrase_add(&phrase, ", ", "a ratio of %.4g", ratio);
-    phrase_add(&phrase, "; ", "%s", json_get_text(check, "reason"));
-    return phrase;
+    return metrics->has[id] ? metric_format(metric_at(id), metrics_get(metrics, id))
+                            : (struct formatted){""};
 }
 
-struct phrase describe_connection(const json_t *connection)
+const char *describe_cause(const struct diagnosis *diagnosis)
 {
-    static const char *const ends[] = {"sender", "receiver"};
-    struct phrase phrase = {""};
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const json_t *end = json_object_get(connection, ends[i]);
-        const char *address = json_get_text(end, "address");
-        const double port = json_get_figure(end, "port");
-        phrase_add(&phrase, " > ", strchr(address, ':') ? "[%s]" : "%s", *address ? address : "?");
-        if (isfinite(port))
-            phrase_add(&phrase, ":", "%.0f", port);
-        else
-            phrase_add(&phrase, ":", "%s", json_get_text(end, "port"));
-    }
-    return phrase;
+    return diagnosis ? cause_name(diagnosis->cause) : "";
 }
 
-struct formatted describe_metric(const json_t *metrics, const char *name)
+const char *describe_verdict(enum verdict verdict)
 {
-    if (!json_object_get(metrics, name))
-        return (struct formatted){""};
-    return metric_format(metric_find(name), json_get_figure(metrics, name));
+    return verdict_name(verdict) ?: "";
 }
 
-const char *document_subject(const json_t *document)
+enum tone tone_of_verdict(enum verdict verdict)
 {
-    const char *const names[] = {json_get_text(json_object_get(document, "scenario"), "name"),
-                                 json_get_text(json_object_get(document, "after"), "scenario"),
-                                 json_get_text(json_object_get(document, "source"), "name")};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (*names[i])
-            return names[i];
-    return "unnamed";
+    static const enum tone tones[] = {[VERDICT_IMPROVEMENT] = TONE_GOOD,
+                                      [VERDICT_INCONCLUSIVE] = TONE_DOUBTFUL,
+                                      [VERDICT_REGRESSION] = TONE_BAD};
+    return tones[verdict];
 }
 
-const char *headline_verdict(const json_t *document)
+enum tone tone_of_cause(enum cause cause)
 {
-    const json_t *comparison = json_object_get(document, "comparison");
-    bool outranks = has_verdict(document, "invalid") && has_verdict(comparison, "inconclusive");
-    size_t i;
-    const json_t *measured;
-    json_array_foreach (json_object_get(document, "cases"), i, measured)
-        outranks &= json_get_flag(measured, "valid");
-    outranks |= has_verdict(document, "pass") || has_verdict(comparison, "regression");
-    return json_get_text(comparison && outranks ? comparison : document, "verdict");
+    if (cause == CAUSE_UNKNOWN || cause == CAUSE_THINK_TIME)
+        return TONE_PLAIN;
+    return cause_info(cause)->healthy ? TONE_GOOD : TONE_DOUBTFUL;
 }
 
-const json_t *measured_part(const json_t *document)
+enum cause cause_of(const struct diagnosis *diagnosis)
 {
-    return json_object_get(document, "after") ?: document;
-}
-
-const char *label_of_metric(const char *name)
-{
-    const struct metric *metric = metric_find(name);
-    return metric ? metric->label : name;
-}
-
-bool has_verdict(const json_t *object, const char *verdict)
-{
-    return strcmp(json_get_text(object, "verdict"), verdict) == 0;
-}
-
-const char *cause_of(const json_t *diagnosed)
-{
-    return json_get_text(json_object_get(diagnosed, "diagnosis"), "cause");
-}
-
-bool is_valid(const json_t *case_or_run)
-{
-    return !json_is_false(json_object_get(case_or_run, "valid"));
+    return diagnosis ? diagnosis->cause : CAUSE_UNKNOWN;
 }
