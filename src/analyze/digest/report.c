@@ -98,7 +98,7 @@ static const char *describe_absence(struct arena *arena, const struct metric_rea
         const char *label = metric_at(id)->label;
         labels = labels ? arena_printf(arena, "%s, %s", labels, label) : label;
     }
-    return labels ? arena_printf(arena, "No figure for %s: %s", labels, absent->of[first]) : NULL;
+    return labels ? arena_printf(arena, "No value for %s: %s", labels, absent->of[first]) : NULL;
 }
 
 struct shared_remarks report_notes(struct arena *arena, const struct report *report)

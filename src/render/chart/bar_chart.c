@@ -13,7 +13,7 @@ static double percent_at(const struct bar_chart *bars, double value)
 
 void bars_begin(const struct bar_chart *bars, const char *title)
 {
-    plain_write_xml(bars->out, "<figure class='strip'><figcaption>", title,
+    plain_write_xml(bars->out, "<figure class='bars'><figcaption>", title,
                     "</figcaption><div class='legend'>");
 }
 

@@ -20,12 +20,12 @@ void curve_downsample(struct curve *curve, size_t limit)
     if (curve->count <= limit)
         return;
     struct point *points = curve->points;
-    /* Even, so that no stretch parts a span's foot from its head. */
-    const size_t stretch = 2 * ((curve->count + limit - 1) / limit);
+    /* Even, so that no bucket parts a span's foot from its head. */
+    const size_t bucket = 2 * ((curve->count + limit - 1) / limit);
     const bool spans = curve->mark == MARK_SPANS;
     size_t kept = 0;
-    for (size_t first = 0; first < curve->count; first += stretch) {
-        const size_t end = MIN(first + stretch, curve->count);
+    for (size_t first = 0; first < curve->count; first += bucket) {
+        const size_t end = MIN(first + bucket, curve->count);
         size_t lowest = first, highest = first, gap = end;
         for (size_t i = first; i < end; i++) {
             if (isnan(points[i].y))

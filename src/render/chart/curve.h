@@ -37,7 +37,7 @@ struct curve {
 void curve_add(struct curve *curve, double x, double y);
 
 /*
- * Leaves about `limit` points at most. Each stretch keeps its lowest and its highest, so every
+ * Leaves about `limit` points at most. Each bucket keeps its lowest and its highest, so every
  * spike survives, as do both ends and any break in the line.
  */
 void curve_downsample(struct curve *curve, size_t limit);

@@ -52,7 +52,7 @@ static void table(struct writer *writer, const struct table *rows)
     fputs("<div class='table' tabindex='0'><table cellpadding='4'>\n<tr>", out);
     for (size_t c = 0; c < rows->column_count; c++) {
         const struct table_column *column = &rows->columns[c];
-        fprintf(out, "<th%s>%s%s", column->numeric ? " class='figure'" : "", column->above,
+        fprintf(out, "<th%s>%s%s", column->numeric ? " class='number'" : "", column->above,
                 *column->above ? " <br>" : "");
         plain_write_xml(out, "", column->title, "</th>");
     }
@@ -61,7 +61,7 @@ static void table(struct writer *writer, const struct table *rows)
         for (size_t c = 0; c < rows->column_count; c++) {
             const struct table_cell *cell = table_at(rows, r, c);
             fprintf(out, "<td class='%s%s", tone_classes[cell->tone],
-                    rows->columns[c].numeric ? " figure" : "");
+                    rows->columns[c].numeric ? " number" : "");
             plain_write_xml(out, "'>", cell->text, "</td>");
         }
     }

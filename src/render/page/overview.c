@@ -65,7 +65,7 @@ static struct bar_survey survey_bars(const struct report *report, enum metric_id
             const struct phrase key = describe_reference(reference);
             const bool alone =
                 !*survey.references.text || strcmp(key.text, survey.references.text) == 0;
-            survey.references = alone ? key : phrase_of("known figures");
+            survey.references = alone ? key : phrase_of("published references");
         }
     }
     return survey;

@@ -72,9 +72,9 @@ class Chart {
     return this.readCurves;
   }
 
-  // The heights that the curves reach between two times. Smaller is higher.
+  // The least and the greatest height of the curves between two times. Smaller is higher.
   heights(left, right) {
-    const reach = (curves) => {
+    const extent = (curves) => {
       const ys = curves.flatMap(({ points, is }) =>
         points
           .filter((point, i) => point.x <= right && (is("steps") ? points[i + 1] ?? point : point).x >= left)
@@ -82,12 +82,12 @@ class Chart {
       );
       return [ys.reduce((a, b) => Math.min(a, b), GRID), ys.reduce((a, b) => Math.max(a, b), 0)];
     };
-    let [top, bottom] = reach(this.curves.filter((curve) => !curve.is("loose")));
+    let [top, bottom] = extent(this.curves.filter((curve) => !curve.is("loose")));
     if (!this.figure.classList.contains("sequence")) bottom = GRID;
     if (top >= bottom) return WHOLE;
     const span = bottom - top;
     for (const curve of this.curves.filter((each) => each.is("loose"))) {
-      const [highest] = reach([curve]);
+      const [highest] = extent([curve]);
       if (bottom - highest <= (curve.is("faint") ? 20 : 3) * span) top = Math.min(top, highest);
     }
     const margin = (bottom - top) / 20;

@@ -107,7 +107,7 @@ static void write_all_metrics(struct writer *writer, const struct report_case *o
         table_add(&table, TONE_PLAIN, describe_metric(&one->metrics, id).text);
         table_add(&table, TONE_FAINT, one->metrics.absent.of[id] ?: metric_at(id)->meaning);
     }
-    page_begin_fold(writer->out, false, "Every figure", "", "", "");
+    page_begin_fold(writer->out, false, "All metrics", "", "", "");
     write_table(writer, &table, 0, "");
     LIST_EACH (model, &one->models)
         write_detail(

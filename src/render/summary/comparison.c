@@ -139,8 +139,9 @@ void summarize_comparison_notes(struct writer *writer, const struct comparison *
     if (method->tests > 0)
         write_item(writer, TONE_PLAIN, "Intervals",
                    "95%% together, over %s and %s%s. Verdicts in brackets do not decide.",
-                   phrase_of_count(method->tests, "deciding figure").text,
-                   method->looks == 1 ? "" : "up to ", phrase_of_count(method->looks, "look").text);
+                   phrase_of_count(method->tests, "deciding metric").text,
+                   method->looks == 1 ? "" : "up to ",
+                   phrase_of_count(method->looks, "round").text);
     write_texts(writer, TONE_PLAIN, "Note", &comparison->notes);
 }
 

@@ -35,7 +35,7 @@ static void write_range(struct writer *writer, const struct citation *first, siz
     if (isfinite(range.low_ratio))
         phrase_add(&text, ", ", "%s times that", ratio.text);
     phrase_add(&text, ", ", "under %s conditions",
-               first->reference->same_conditions ? "like" : "other");
+               first->reference->same_conditions ? "the same" : "other");
     const struct phrase label = count > 1 ? phrase_of("Here, in %zu cases", range.measured ?: count)
                                           : phrase_of("Here, %s", first->case_name);
     write_detail(writer, label.text, text.text);
@@ -53,7 +53,7 @@ static void write_citations(struct writer *writer, const struct citations *citat
 void summarize_references(struct writer *writer, const struct report *report)
 {
     const struct cited_sources sources = report_cited_sources(writer->arena, report);
-    write_section(writer, "Known figures");
+    write_section(writer, "Published references");
     LIST_EACH (source, &sources) {
         LIST_EACH (value, &source->values) {
             const struct metric *metric = metric_find(value->reference->metric);
