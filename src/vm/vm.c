@@ -130,11 +130,6 @@ static bool keep_watch(struct vm *vm)
     vm->heard = false;
     if (vm->counts)
         placement_review(&vm->placement, reading.wall_ns, reading.cpu_ns);
-    if (vm->counts && reading.guest_up && !reading.user_instructions) {
-        vm->qemu_failed = true;
-        return fail(&vm->failure, STATUS_UNSUPPORTED, "QEMU %s (%s) does not run the plugin",
-                    vm->program.version, vm->program.path);
-    }
     if (watchdog_check(&vm->watchdog, &reading, &vm->failure))
         return true;
     vm->qemu_failed = process_is_stopped(vm->qemu);
@@ -143,13 +138,22 @@ static bool keep_watch(struct vm *vm)
     return false;
 }
 
+static bool check_plugin(struct vm *vm)
+{
+    vm->qemu_failed = vm->counts && vm->console.guest_up && !vm->counts->user_instructions;
+    return !vm->qemu_failed ||
+           fail(&vm->failure, STATUS_UNSUPPORTED, "QEMU %s (%s) does not run the plugin",
+                vm->program.version, vm->program.path);
+}
+
 static bool attend_once(struct vm *vm)
 {
     const bool polls_mail = !vm->counts && vm->console.guest_up;
     struct pollfd events[] = {{vm->console_pipe, POLLIN}, {vm->marks, POLLIN}};
     poll(events, COUNT_OF(events), polls_mail ? MAIL_POLL_MS : IDLE_POLL_MS);
     /* The console comes first, so that nothing measured after a fault is passed on. */
-    if (!read_console(vm))
+    const bool running = read_console(vm);
+    if (!check_plugin(vm) || !running)
         return false;
     if (vm->console.fault)
         return !vm->console.fault_told && !events[1].revents && keep_watch(vm);
