@@ -36,8 +36,8 @@ const struct option_row measure_option_rows[] = {
     {0},
 };
 
-static struct scenario *load_one(const char *name, const struct measure_options *options,
-                                 struct error *err)
+struct scenario_list *measuring_load(const char *const *names, size_t name_count,
+                                     const struct measure_options *options, struct error *err)
 {
     unsigned long repeat = 0;
     if (options->repeat && !option_number("repeat", options->repeat, 1, 1000, &repeat, err))
@@ -50,21 +50,15 @@ static struct scenario *load_one(const char *name, const struct measure_options 
     if (repeat)
         sets[count++] = repeat_set;
 
-    struct scenario_source source = {name, sets, count, vocabulary_create()};
-    struct scenario *scenario = scenario_load(&source, err);
-    vocabulary_clear(&source.vocabulary);
-    return scenario;
-}
-
-struct scenario_list *measuring_load(const char *const *names, size_t count,
-                                     const struct measure_options *options, struct error *err)
-{
     AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
-    list->items = xcalloc(count, sizeof(struct scenario *));
-    for (; list->count < count; list->count++)
-        if (!(list->items[list->count] = load_one(names[list->count], options, err)))
-            return NULL;
-    return TAKE(list);
+    struct scenario_source source = {NULL, sets, count, vocabulary_create()};
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < name_count; i++) {
+        source.name = names[i];
+        loaded = scenario_list_add(list, scenario_load(&source, err), err);
+    }
+    vocabulary_clear(&source.vocabulary);
+    return loaded ? TAKE(list) : NULL;
 }
 
 bool measuring_engine(const char *text, enum link_engine *out, struct error *err)

@@ -14,7 +14,7 @@ struct measure_options {
 extern const struct option_row measure_option_rows[];
 
 /* Applies --set and --repeat to each. A name is as in struct scenario_source. */
-struct scenario_list *measuring_load(const char *const *names, size_t count,
+struct scenario_list *measuring_load(const char *const *names, size_t name_count,
                                      const struct measure_options *options, struct error *err);
 
 /* --engine's value, which may be NULL. */

@@ -2,22 +2,6 @@
 
 #include <stdlib.h>
 
-void scenario_list_free(struct scenario_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        scenario_free(list->items[i]);
-    free(list->items);
-    free(list);
-}
-
-size_t scenario_list_case_count(const struct scenario_list *list)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        count += list->items[i]->case_count;
-    return count;
-}
-
 struct plan *plan_new(const struct plan_options *options)
 {
     const struct scenario_list *scenarios = options->scenarios;

@@ -6,17 +6,6 @@
 
 #include "scenario/scenario.h"
 
-/* The scenarios of one command, with different names. It owns them. */
-struct scenario_list {
-    struct scenario **items;
-    size_t count;
-};
-
-void scenario_list_free(struct scenario_list *list);
-DEFINE_AUTO(scenario_list)
-/* Of all the scenarios together. */
-size_t scenario_list_case_count(const struct scenario_list *list);
-
 /* One run of one case. Kernels are numbered as the transport has them. */
 struct job {
     size_t scenario, case_index;

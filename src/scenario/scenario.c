@@ -191,3 +191,52 @@ void scenario_free(struct scenario *scenario)
     free(scenario->origin);
     free(scenario);
 }
+
+/* A scenario without variants or a sweep has given its name to its one case already. */
+static void qualify_case_names(struct scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->case_count; i++) {
+        struct scenario_case *one = &scenario->cases[i];
+        if (one->variant || json_object_size(one->settings)) {
+            AUTO_FREE char *own = one->name;
+            one->name = xasprintf("%s: %s", scenario->name, own);
+        }
+    }
+}
+
+bool scenario_list_add(struct scenario_list *list, struct scenario *scenario, struct error *err)
+{
+    if (!scenario)
+        return false;
+    list->items = grow_array(list->items, list->count, &list->capacity, sizeof(struct scenario *));
+    list->items[list->count++] = scenario;
+    for (size_t i = 0; i + 1 < list->count; i++)
+        if (strcmp(list->items[i]->name, scenario->name) == 0)
+            return fail(err, STATUS_USAGE,
+                        "%s and %s are both named \"%s\"; scenarios that run together need "
+                        "different names",
+                        list->items[i]->origin, scenario->origin, scenario->name);
+    if (list->count == 2)
+        qualify_case_names(list->items[0]);
+    if (list->count >= 2)
+        qualify_case_names(scenario);
+    return scenario_list_case_count(list) <= MAX_CASES ||
+           fail(err, STATUS_USAGE, "with %s the scenarios have %zu cases, above the limit of %d",
+                scenario->origin, scenario_list_case_count(list), MAX_CASES);
+}
+
+void scenario_list_free(struct scenario_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        scenario_free(list->items[i]);
+    free(list->items);
+    free(list);
+}
+
+size_t scenario_list_case_count(const struct scenario_list *list)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count += list->items[i]->case_count;
+    return count;
+}

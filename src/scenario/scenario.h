@@ -59,3 +59,19 @@ struct scenario *scenario_parse(const char *text, const char *folder,
                                 const struct scenario_source *source, struct error *err);
 void scenario_free(struct scenario *scenario);
 DEFINE_AUTO(scenario)
+
+/* The scenarios of one command, and of one report. It owns them. */
+struct scenario_list {
+    struct scenario **items;
+    size_t count, capacity;
+};
+
+/*
+ * Takes the scenario, and passes on its failure if it is NULL. Refuses a name that is taken, and
+ * more cases than a report may have. Once there are several, a case is named "SCENARIO: CASE".
+ */
+bool scenario_list_add(struct scenario_list *list, struct scenario *scenario, struct error *err);
+void scenario_list_free(struct scenario_list *list);
+DEFINE_AUTO(scenario_list)
+/* Of all the scenarios together. */
+size_t scenario_list_case_count(const struct scenario_list *list);
