@@ -90,7 +90,7 @@ static bool send_symbols(struct outbox *outbox, struct error *err)
     if (fd < 0)
         return fail(err, STATUS_UNSUPPORTED,
                     "the kernel lacks CONFIG_KALLSYMS, which names the functions of the profile");
-    outbox_send_file(outbox, MAIL_SYMBOLS, fd);
+    outbox_send_file(outbox, MAIL_SYMBOLS, fd, MAILBOX_PAYLOAD); /* it comes a page at a time */
     return true;
 }
 

@@ -59,7 +59,7 @@ void outbox_send(struct outbox *outbox, enum mail_kind kind, const void *data, s
         clock_sleep_until(clock_now_ns() + POLL_NS);
 }
 
-static void send_in_batches(struct outbox *outbox, enum mail_kind kind, int fd, size_t least_bytes)
+void outbox_send_file(struct outbox *outbox, enum mail_kind kind, int fd, size_t least_bytes)
 {
     AUTO_FREE char *buffer = xcalloc(MAILBOX_PAYLOAD, 1);
     size_t length = 0;
@@ -73,14 +73,4 @@ static void send_in_batches(struct outbox *outbox, enum mail_kind kind, int fd, 
     }
     if (length > 0)
         outbox_send(outbox, kind, buffer, length);
-}
-
-void outbox_send_stream(struct outbox *outbox, enum mail_kind kind, int fd)
-{
-    send_in_batches(outbox, kind, fd, 1);
-}
-
-void outbox_send_file(struct outbox *outbox, enum mail_kind kind, int fd)
-{
-    send_in_batches(outbox, kind, fd, MAILBOX_PAYLOAD);
 }

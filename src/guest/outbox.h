@@ -13,10 +13,8 @@ struct outbox *outbox_open(struct error *err);
 
 /* Returns when the host has it. `length` is MAILBOX_PAYLOAD at most. */
 void outbox_send(struct outbox *outbox, enum mail_kind kind, const void *data, size_t length);
-/* Sends all that comes from `fd`, as it comes. */
-void outbox_send_stream(struct outbox *outbox, enum mail_kind kind, int fd);
-/* The same in as few mails as can be, for a file of /proc, which comes a page at a time. */
-void outbox_send_file(struct outbox *outbox, enum mail_kind kind, int fd);
+/* Sends all that comes from `fd`, whenever it has `least_bytes` and at its end. */
+void outbox_send_file(struct outbox *outbox, enum mail_kind kind, int fd, size_t least_bytes);
 
 /* From any thread or child process, after outbox_open. */
 void outbox_mark(enum mark mark);

@@ -175,7 +175,7 @@ static bool run_program(struct outbox *outbox, program_starter *start, struct er
     if (pid < 0)
         return false;
     close(ends[1]);
-    outbox_send_stream(outbox, MAIL_OUTPUT, ends[0]);
+    outbox_send_file(outbox, MAIL_OUTPUT, ends[0], 1);
     const int status = process_wait(pid);
     outbox_send(outbox, MAIL_EXIT, &status, sizeof status);
     return true;

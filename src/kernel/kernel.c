@@ -25,17 +25,21 @@ static bool read_release(struct kernel *kernel, struct error *err)
     return version != NULL;
 }
 
+static char *with_underscores(char *name)
+{
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
 struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name)
 {
     const char *slash = strrchr(file_name, '/');
-    char *name = xstrdup(slash ? slash + 1 : file_name);
+    char *name = arena_adopt(kernel->arena, xstrdup(slash ? slash + 1 : file_name));
     name[strcspn(name, ".")] = '\0';
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    kernel->modules = grow_array(kernel->modules, kernel->module_count, &kernel->module_capacity,
-                                 sizeof *kernel->modules);
-    kernel->modules[kernel->module_count] = (struct kernel_module){.name = name};
-    return &kernel->modules[kernel->module_count++];
+    struct kernel_module *module = LIST_ADD(kernel->arena, &kernel->modules);
+    module->name = with_underscores(name);
+    return module;
 }
 
 /* Leaves `blob` empty if there is no such file. */
@@ -60,7 +64,7 @@ static bool list_modules(struct kernel *kernel, const char *directory)
             AUTO_FREE char *path =
                 xasprintf("%s/%.*s%s", directory, (int)(dot - line), line, suffixes[i]);
             if (access(path, F_OK) == 0) {
-                kernel_list_module(kernel, line)->path = TAKE(path);
+                kernel_list_module(kernel, line)->path = arena_strdup(kernel->arena, path);
                 break;
             }
         }
@@ -101,25 +105,25 @@ static void find_companions(struct kernel *kernel, const char *image_path)
     }
 }
 
-/* The file that `name` stands for. The caller frees. */
-static char *find_file(const char *name, const char *in_tree, struct error *err)
+/* The file that `name` stands for. */
+static const char *find_file(const struct kernel *kernel, const char *name, struct error *err)
 {
     static const char *const installed[] = {"/boot/vmlinuz-%s", "/lib/modules/%s/vmlinuz"};
     struct stat status;
     if (stat(name, &status) == 0) {
-        AUTO_FREE char *path = xasprintf("%s%s", name, S_ISDIR(status.st_mode) ? in_tree : "");
-        if (access(path, F_OK) == 0)
-            return TAKE(path);
-        return kernel_find_package(name, in_tree, err);
+        const char *path =
+            arena_printf(kernel->arena, "%s%s", name,
+                         S_ISDIR(status.st_mode) ? kernel->format->path_in_tree : "");
+        return access(path, F_OK) == 0 ? path : kernel_find_package(kernel, name, err);
     }
     if (strchr(name, '/')) {
         error_set_errno(err, STATUS_USAGE, "%s: cannot read", name);
         return NULL;
     }
     for (size_t i = 0; i < COUNT_OF(installed); i++) {
-        AUTO_FREE char *path = xasprintf(installed[i], name);
+        const char *path = arena_printf(kernel->arena, installed[i], name);
         if (access(path, F_OK) == 0)
-            return TAKE(path);
+            return path;
     }
     error_set(err, STATUS_USAGE,
               "%s: no such file or directory, and no installed kernel (/boot/vmlinuz-%s)", name,
@@ -142,35 +146,26 @@ static bool read_kernel(struct kernel *kernel, const char *path, struct error *e
     return true;
 }
 
-struct kernel *kernel_open(const char *name, const struct image_format *format, struct error *err)
+struct kernel *kernel_open(struct arena *arena, const char *name, const struct image_format *format,
+                           struct error *err)
 {
-    AUTO(kernel) *kernel = xcalloc(1, sizeof *kernel);
-    kernel->format = format;
-    AUTO_FREE char *path = find_file(name, format->path_in_tree, err);
-    return path && read_kernel(kernel, path, err) ? TAKE(kernel) : NULL;
-}
-
-void kernel_free(struct kernel *kernel)
-{
-    for (size_t i = 0; i < kernel->module_count; i++) {
-        free(kernel->modules[i].name);
-        free(kernel->modules[i].path);
-        blob_clear(&kernel->modules[i].file);
-    }
-    free(kernel->modules);
-    blob_clear(&kernel->image);
-    blob_clear(&kernel->config);
-    free(kernel);
+    struct kernel *kernel = arena_alloc(arena, 1, sizeof *kernel);
+    *kernel = (struct kernel){arena, format};
+    const char *path = find_file(kernel, name, err);
+    const bool whole = path && read_kernel(kernel, path, err);
+    arena_adopt(arena, kernel->image.data);
+    arena_adopt(arena, kernel->config.data);
+    LIST_EACH (module, &kernel->modules)
+        arena_adopt(arena, module->file.data);
+    return whole ? kernel : NULL;
 }
 
 const struct kernel_module *kernel_find_module(const struct kernel *kernel, const char *name)
 {
-    AUTO_FREE char *wanted = xstrdup(name);
-    for (char *dash = wanted; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    for (size_t i = 0; i < kernel->module_count; i++)
-        if (strcmp(kernel->modules[i].name, wanted) == 0)
-            return &kernel->modules[i];
+    AUTO_FREE char *wanted = with_underscores(xstrdup(name));
+    LIST_EACH (module, &kernel->modules)
+        if (strcmp(module->name, wanted) == 0)
+            return module;
     return NULL;
 }
 

@@ -1,8 +1,8 @@
 /* A kernel to boot: its image, and the modules and configuration that came with it. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/blob.h"
-#include "base/memory.h"
 
 /* What an architecture's boot images are like. */
 struct image_format {
@@ -13,27 +13,26 @@ struct image_format {
 };
 
 struct kernel_module {
-    char *name;       /* with underscores for dashes, as the kernel has it */
-    char *path;       /* NULL when it came in a package */
+    const char *name; /* with underscores for dashes, as the kernel has it */
+    const char *path; /* NULL when it came in a package */
     struct blob file; /* from a package, perhaps compressed */
 };
 
 struct kernel {
+    struct arena *arena;
     const struct image_format *format;
     char release[128];
     struct blob image;
     struct blob config; /* empty when unknown */
-    struct kernel_module *modules;
-    size_t module_count, module_capacity;
+    LIST_OF(struct kernel_module) modules;
 };
 
 /*
  * `name` is a bzImage or vmlinuz, a build tree, a Debian package, a folder of them, or an installed
  * release. The image is read at once. Failures are STATUS_USAGE.
  */
-struct kernel *kernel_open(const char *name, const struct image_format *format, struct error *err);
-void kernel_free(struct kernel *kernel);
-DEFINE_AUTO(kernel)
+struct kernel *kernel_open(struct arena *arena, const char *name, const struct image_format *format,
+                           struct error *err);
 
 /* NULL when there is none: it may be built in. */
 const struct kernel_module *kernel_find_module(const struct kernel *kernel, const char *name);
@@ -46,5 +45,5 @@ bool kernel_has_as_module(const struct kernel *kernel, const char *option);
 struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name);
 /* Fills `kernel` from a .deb, and from those beside it that hold the rest of the same kernel. */
 bool kernel_read_packages(struct kernel *kernel, const char *path, struct error *err);
-/* The path of a package of the one kernel in `folder`. The caller frees. */
-char *kernel_find_package(const char *folder, const char *image_in_tree, struct error *err);
+/* The path of a package of the one kernel in `folder`. */
+const char *kernel_find_package(const struct kernel *kernel, const char *folder, struct error *err);

@@ -3,20 +3,17 @@
 #include "kernel/unpack.h"
 
 #include <libkmod.h>
-#include <stdlib.h>
 #include <string.h>
 
-static void keep_field(struct module *module, const char *key, const char *value)
+static const char *field_of(struct arena *arena, struct kmod_list *fields, const char *key)
 {
-    char **field = strcmp(key, "name") == 0       ? &module->name
-                   : strcmp(key, "depends") == 0  ? &module->depends
-                   : strcmp(key, "vermagic") == 0 ? &module->version_magic
-                                                  : NULL;
-    if (field && !*field)
-        *field = xstrdup(value);
+    for (struct kmod_list *at = fields; at; at = kmod_list_next(fields, at))
+        if (strcmp(kmod_module_info_get_key(at), key) == 0)
+            return arena_strdup(arena, kmod_module_info_get_value(at));
+    return NULL;
 }
 
-static bool read_fields(struct module *module, struct error *err)
+static bool read_fields(struct arena *arena, struct module *module, struct error *err)
 {
     AUTO_CLOSE int file = nameless_file(module->code.data, module->code.length, err);
     if (file < 0)
@@ -26,8 +23,9 @@ static bool read_fields(struct module *module, struct error *err)
     struct kmod_list *fields = NULL;
     if (context && kmod_module_new_from_path(context, descriptor_path(file).text, &parsed) == 0)
         kmod_module_get_info(parsed, &fields);
-    for (struct kmod_list *at = fields; at; at = kmod_list_next(fields, at))
-        keep_field(module, kmod_module_info_get_key(at), kmod_module_info_get_value(at));
+    module->name = field_of(arena, fields, "name");
+    module->depends = field_of(arena, fields, "depends");
+    module->version_magic = field_of(arena, fields, "vermagic");
     kmod_module_info_free_list(fields);
     kmod_module_unref(parsed);
     kmod_unref(context);
@@ -35,26 +33,20 @@ static bool read_fields(struct module *module, struct error *err)
            fail(err, STATUS_USAGE, "not a kernel module");
 }
 
-struct module *module_read(const char *path, const struct blob *packed, struct error *err)
+struct module *module_read(struct arena *arena, const char *path, const struct blob *packed,
+                           struct error *err)
 {
     AUTO_BLOB file = {0};
     if (path && !blob_read_file(&file, path, err))
         return NULL;
-    AUTO(module) *module = xcalloc(1, sizeof *module);
+    struct module *module = arena_alloc(arena, 1, sizeof *module);
     module->file_checksum = checksum_of(0, file.data, file.length);
-    if (blob_unpack(&module->code, path ? &file : packed, err) && read_fields(module, err))
-        return TAKE(module);
+    const bool unpacked = blob_unpack(&module->code, path ? &file : packed, err);
+    arena_adopt(arena, module->code.data);
+    if (unpacked && read_fields(arena, module, err))
+        return module;
     error_prefix(err, "%s", path ?: "a module in the package");
     return NULL;
-}
-
-void module_free(struct module *module)
-{
-    free(module->name);
-    free(module->depends);
-    free(module->version_magic);
-    blob_clear(&module->code);
-    free(module);
 }
 
 /* With CONFIG_MODVERSIONS the kernel goes by its symbols' checksums, not by the release. */

@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 
 struct package {
-    char *path;
+    const char *path;
     struct deb_control control;
 };
 
@@ -94,26 +94,20 @@ static bool same_kernel(const struct deb_control *a, const struct deb_control *b
            strncmp(a->version, b->version, build_length(a->version)) == 0;
 }
 
-static void packages_clear(struct packages *packages)
-{
-    for (size_t i = 0; i < packages->count; i++)
-        free(packages->items[i].path);
-    free(packages->items);
-}
-
 static int is_deb(const struct dirent *entry)
 {
     return matches("*.deb", entry->d_name);
 }
 
 /* The parts of any kernel in `folder`. Whatever else lies there is none of our business. */
-static void list_packages(const char *folder, struct packages *out)
+static struct packages list_packages(struct arena *arena, const char *folder)
 {
+    struct packages found = {0};
     AUTO_FREE struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_deb, alphasort);
     for (int i = 0; i < count; i++) {
         AUTO_FREE struct dirent *entry = entries[i];
-        AUTO_FREE char *path = xasprintf("%s/%s", folder, entry->d_name);
+        const char *path = arena_printf(arena, "%s/%s", folder, entry->d_name);
         struct stat status;
         struct deb_control control;
         struct error ignored;
@@ -121,20 +115,18 @@ static void list_packages(const char *folder, struct packages *out)
             !deb_read_control(path, &control, &ignored))
             continue;
         AUTO_FREE char *release = release_of(control.package);
-        if (!*release)
-            continue;
-        out->items = grow_array(out->items, out->count, &out->capacity, sizeof *out->items);
-        out->items[out->count++] = (struct package){TAKE(path), control};
+        if (*release)
+            *LIST_ADD(arena, &found) = (struct package){path, control};
     }
+    return found;
 }
 
 static bool read_siblings(struct kernel *kernel, const char *path, const struct deb_control *named,
                           struct error *err)
 {
     AUTO_FREE char *copy = xstrdup(path);
-    __attribute__((cleanup(packages_clear))) struct packages beside = {0};
-    list_packages(dirname(copy), &beside);
-    for (const struct package *one = beside.items; one < beside.items + beside.count; one++)
+    const struct packages beside = list_packages(kernel->arena, dirname(copy));
+    LIST_EACH (one, &beside)
         if (same_kernel(named, &one->control) &&
             strcmp(named->package, one->control.package) != 0 &&
             !deb_read_files(one->path, place_for, kernel, err))
@@ -167,7 +159,7 @@ static bool check_whole(const struct kernel *kernel, const struct deb_control *n
     const bool lacks_modules =
         !kernel_find_module(kernel, "veth") &&
         (kernel_has_as_module(kernel, "CONFIG_VETH") ||
-         (!kernel->module_count && (has_base || strstr(named->depends, "linux-modules-"))));
+         (!kernel->modules.count && (has_base || strstr(named->depends, "linux-modules-"))));
     AUTO_FREE char *image = xasprintf("linux-%s-%s", has_base ? "binary" : "image", release);
     AUTO_FREE char *modules = xasprintf("linux-modules-%s", release);
     return !(lacks_image || lacks_modules) ||
@@ -183,19 +175,18 @@ bool kernel_read_packages(struct kernel *kernel, const char *path, struct error 
     struct deb_control named;
     if (!deb_read_control(path, &named, err) || !deb_read_files(path, place_for, kernel, err))
         return false;
-    if (kernel->image.length && kernel->module_count)
+    if (kernel->image.length && kernel->modules.count)
         return true;
     return read_siblings(kernel, path, &named, err) && check_whole(kernel, &named, err);
 }
 
-char *kernel_find_package(const char *folder, const char *image_in_tree, struct error *err)
+const char *kernel_find_package(const struct kernel *kernel, const char *folder, struct error *err)
 {
-    __attribute__((cleanup(packages_clear))) struct packages found = {0};
-    list_packages(folder, &found);
+    const struct packages found = list_packages(kernel->arena, folder);
     if (!found.count) {
         error_set(err, STATUS_USAGE,
                   "%s: a directory with neither %s nor a kernel's packages; build the kernel first",
-                  folder, image_in_tree + 1);
+                  folder, kernel->format->path_in_tree + 1);
         return NULL;
     }
     for (size_t i = 1; i < found.count; i++) {
@@ -206,5 +197,5 @@ char *kernel_find_package(const char *folder, const char *image_in_tree, struct 
             return NULL;
         }
     }
-    return TAKE(found.items[0].path);
+    return found.items[0].path;
 }

@@ -1,19 +1,12 @@
 #include "kernel/snapshot.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static void append(struct module_list *list, struct module *module)
+static struct module *find(const struct kernel_snapshot *snapshot, const char *name)
 {
-    list->items = grow_array(list->items, list->count, &list->capacity, sizeof(struct module *));
-    list->items[list->count++] = module;
-}
-
-static struct module *find(const struct module_list *list, const char *name)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i]->name, name) == 0)
-            return list->items[i];
+    LIST_EACH (module, &snapshot->modules)
+        if (strcmp((*module)->name, name) == 0)
+            return *module;
     return NULL;
 }
 
@@ -34,43 +27,30 @@ static bool check_config(const struct kernel_snapshot *snapshot, const char *con
 static bool check_veth(const struct kernel_snapshot *snapshot, struct error *err)
 {
     return !kernel_has_as_module(snapshot->kernel, "CONFIG_VETH") ||
-           kernel_find_module(snapshot->kernel, "veth") || find(&snapshot->modules, "veth") ||
+           kernel_find_module(snapshot->kernel, "veth") || find(snapshot, "veth") ||
            fail(err, STATUS_UNSUPPORTED,
                 "%s: the kernel has CONFIG_VETH=m, but veth.ko was not found; build its "
                 "modules, or install or unpack those of %s",
                 snapshot->name, snapshot->kernel->release);
 }
 
-struct kernel_snapshot *kernel_snapshot_take(const char *name, const struct image_format *format,
+struct kernel_snapshot *kernel_snapshot_take(struct arena *arena, const char *name,
+                                             const struct image_format *format,
                                              const char *const *files, size_t file_count,
                                              struct error *err)
 {
-    AUTO(kernel_snapshot) *snapshot = xcalloc(1, sizeof *snapshot);
-    *snapshot =
-        (struct kernel_snapshot){name, kernel_open(name, format, err), .file_count = file_count};
+    struct kernel_snapshot *snapshot = arena_alloc(arena, 1, sizeof *snapshot);
+    *snapshot = (struct kernel_snapshot){name, kernel_open(arena, name, format, err),
+                                         .file_count = file_count};
     if (!snapshot->kernel || !check_config(snapshot, format->console_option, err))
         return NULL;
     for (size_t i = 0; i < file_count; i++) {
-        AUTO(module) *module = module_read(files[i], NULL, err);
+        struct module *module = module_read(arena, files[i], NULL, err);
         if (!module || !module_check_release(module, files[i], snapshot->kernel->release, err))
             return NULL;
-        append(&snapshot->modules, TAKE(module));
+        *LIST_ADD(arena, &snapshot->modules) = module;
     }
-    return check_veth(snapshot, err) ? TAKE(snapshot) : NULL;
-}
-
-void kernel_snapshot_free(struct kernel_snapshot *snapshot)
-{
-    if (snapshot->kernel)
-        kernel_free(snapshot->kernel);
-    for (size_t i = 0; i < snapshot->modules.count; i++)
-        module_free(snapshot->modules.items[i]);
-    for (size_t i = 0; i < snapshot->symbols_count; i++)
-        symbols_free(snapshot->symbols[i]);
-    free(snapshot->modules.items);
-    free(snapshot->load_order.items);
-    free(snapshot->symbols);
-    free(snapshot);
+    return check_veth(snapshot, err) ? snapshot : NULL;
 }
 
 static bool list_named(struct kernel_snapshot *snapshot, const char *names, struct error *err);
@@ -82,7 +62,7 @@ static bool list_module(struct kernel_snapshot *snapshot, struct module *module,
     module->visited = true;
     if (!list_named(snapshot, module->depends ?: "", err))
         return false;
-    append(&snapshot->load_order, module);
+    *LIST_ADD(snapshot->kernel->arena, &snapshot->load_order) = module;
     return true;
 }
 
@@ -92,11 +72,11 @@ static bool list_named(struct kernel_snapshot *snapshot, const char *names, stru
     char *rest = copy;
     for (const char *name; (name = strsep(&rest, ", "));) {
         const struct kernel_module *own = kernel_find_module(snapshot->kernel, name);
-        struct module *module = find(&snapshot->modules, own ? own->name : name);
+        struct module *module = find(snapshot, own ? own->name : name);
         if (!module && own) {
-            if (!(module = module_read(own->path, &own->file, err)))
+            if (!(module = module_read(snapshot->kernel->arena, own->path, &own->file, err)))
                 return false;
-            append(&snapshot->modules, module);
+            *LIST_ADD(snapshot->kernel->arena, &snapshot->modules) = module;
         }
         if (module && !list_module(snapshot, module, err))
             return false;
@@ -120,10 +100,9 @@ const struct symbols *kernel_snapshot_symbols(struct kernel_snapshot *snapshot,
                                               const struct blob *kallsyms)
 {
     const char *text = kallsyms->data ?: "";
-    for (size_t i = 0; i < snapshot->symbols_count; i++)
-        if (strcmp(snapshot->symbols[i]->kallsyms, text) == 0)
-            return snapshot->symbols[i];
-    snapshot->symbols =
-        xreallocarray(snapshot->symbols, snapshot->symbols_count + 1, sizeof(struct symbols *));
-    return snapshot->symbols[snapshot->symbols_count++] = symbols_parse(text);
+    LIST_EACH (known, &snapshot->symbols)
+        if (strcmp((*known)->kallsyms, text) == 0)
+            return *known;
+    struct arena *arena = snapshot->kernel->arena;
+    return *LIST_ADD(arena, &snapshot->symbols) = symbols_parse(arena, text);
 }

@@ -11,22 +11,20 @@
 struct kernel_snapshot {
     const char *name; /* as the user gave it */
     struct kernel *kernel;
-    struct module_list modules; /* all that have been read, starting with the given files */
+    LIST_OF(struct module *) modules; /* all that have been read, starting with the given files */
     size_t file_count;
-    struct module_list load_order; /* borrows them; see kernel_snapshot_read_modules */
-    struct symbols **symbols;      /* one for each set of modules that it has booted with */
-    size_t symbols_count;
+    LIST_OF(const struct module *) load_order; /* see kernel_snapshot_read_modules */
+    LIST_OF(const struct symbols *) symbols;   /* for each set of modules that it has booted with */
 };
 
 /*
  * `name` is as for kernel_open, and borrowed. `files` are modules from elsewhere, in any order,
  * which stand in for the kernel's own. Refuses a kernel that no guest could run on.
  */
-struct kernel_snapshot *kernel_snapshot_take(const char *name, const struct image_format *format,
+struct kernel_snapshot *kernel_snapshot_take(struct arena *arena, const char *name,
+                                             const struct image_format *format,
                                              const char *const *files, size_t file_count,
                                              struct error *err);
-void kernel_snapshot_free(struct kernel_snapshot *snapshot);
-DEFINE_AUTO(kernel_snapshot)
 
 /*
  * Sets load_order to the given files and the modules in `names` (parted by spaces), each after

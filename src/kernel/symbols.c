@@ -54,18 +54,17 @@ static void set_ends(struct symbols *symbols)
     }
 }
 
-struct symbols *symbols_parse(const char *kallsyms)
+struct symbols *symbols_parse(struct arena *arena, const char *kallsyms)
 {
-    struct symbols *symbols = xcalloc(1, sizeof *symbols);
-    symbols->kallsyms = xstrdup(kallsyms);
-    symbols->text = xstrdup(kallsyms);
-    size_t capacity = 0;
-    size_t count = 0;
-    char *rest = symbols->text;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        symbols->items = grow_array(symbols->items, count, &capacity, sizeof *symbols->items);
-        count += parse_line(line, &symbols->items[count]);
-    }
+    struct symbols *symbols = arena_alloc(arena, 1, sizeof *symbols);
+    symbols->kallsyms = arena_strdup(arena, kallsyms);
+    char *rest = arena_adopt(arena, xstrdup(kallsyms));
+    struct symbol symbol;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        if (parse_line(line, &symbol))
+            *LIST_ADD(arena, symbols) = symbol;
+    const size_t count = symbols->count;
+    symbols->count = 0;
     if (count > 0)
         qsort(symbols->items, count, sizeof *symbols->items, by_address_and_rank);
     for (size_t i = 0; i < count; i++)
@@ -73,14 +72,6 @@ struct symbols *symbols_parse(const char *kallsyms)
             symbols->items[symbols->count++] = symbols->items[i];
     set_ends(symbols);
     return symbols;
-}
-
-void symbols_free(struct symbols *symbols)
-{
-    free(symbols->items);
-    free(symbols->kallsyms);
-    free(symbols->text);
-    free(symbols);
 }
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)

@@ -1,7 +1,7 @@
 /* Which function of a guest's kernel an address lies in. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/arena.h"
 
 #include <stdint.h>
 
@@ -14,15 +14,11 @@ struct symbol {
 
 struct symbols {
     struct symbol *items; /* by address */
-    size_t count;
-    char *kallsyms; /* as it was given */
-    char *text;     /* a copy, cut up into the names */
+    size_t count, capacity;
+    const char *kallsyms; /* the text of /proc/kallsyms that they were parsed from */
 };
 
-/* From the text of /proc/kallsyms. */
-struct symbols *symbols_parse(const char *kallsyms);
-void symbols_free(struct symbols *symbols);
-DEFINE_AUTO(symbols)
+struct symbols *symbols_parse(struct arena *arena, const char *kallsyms);
 
 /* NULL for code that was made later, which is BPF's. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);

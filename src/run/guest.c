@@ -27,8 +27,8 @@ struct guest_transport {
     struct transport base;
     struct guest_options options;
     const struct scenario_list *scenarios;
-    struct qemu qemu;
     struct arena *arena;
+    struct qemu qemu;
     struct guest_kernel *kernels;
     struct guest_programs programs[1 << FLOW_TYPE_COUNT]; /* by guest_needs_programs; most unused */
 };
@@ -195,11 +195,7 @@ static bool disconnect_guest(struct agent_connection *base, bool abandoned, stru
 
 static void free_guest(struct transport *transport)
 {
-    struct guest_transport *guest = (struct guest_transport *)transport;
-    for (size_t i = 0; i < guest->options.kernel_count; i++)
-        kernel_snapshot_free_at(&guest->kernels[i].snapshot);
-    arena_free(guest->arena);
-    free(guest);
+    arena_free(((struct guest_transport *)transport)->arena);
 }
 
 static bool read_needs(struct guest_transport *guest, struct kernel_snapshot *snapshot,
@@ -219,8 +215,9 @@ static bool prepare_kernel(struct guest_transport *guest, size_t index, struct e
     struct guest_kernel *kernel = &guest->kernels[index];
     kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
-    kernel->snapshot = kernel_snapshot_take(options->kernels[index], &guest_arch.image,
-                                            options->modules, options->module_count, err);
+    kernel->snapshot =
+        kernel_snapshot_take(guest->arena, options->kernels[index], &guest_arch.image,
+                             options->modules, options->module_count, err);
     for (size_t i = 0; kernel->snapshot && i < guest->scenarios->count; i++)
         if (!read_needs(guest, kernel->snapshot, guest->scenarios->items[i], err))
             return false;
@@ -239,10 +236,10 @@ struct transport *transport_guest(const struct guest_options *options,
         .free = free_guest,
         .ends_hung_agents = true, /* by the vm's watchdog */
     };
-    struct guest_transport *guest = xcalloc(1, sizeof *guest);
-    *guest = (struct guest_transport){{&ops, options->counted_clock}, *options, scenarios};
-    guest->arena = arena_new();
-    guest->kernels = arena_alloc(guest->arena, options->kernel_count, sizeof *guest->kernels);
+    struct arena *arena = arena_new();
+    struct guest_transport *guest = arena_alloc(arena, 1, sizeof *guest);
+    *guest = (struct guest_transport){{&ops, options->counted_clock}, *options, scenarios, arena};
+    guest->kernels = arena_alloc(arena, options->kernel_count, sizeof *guest->kernels);
     AUTO(transport) *transport = &guest->base;
     for (size_t i = 0; i < options->kernel_count; i++)
         if (!prepare_kernel(guest, i, err))

@@ -47,7 +47,7 @@ bool guest_programs_read(struct arena *arena, struct guest_programs *out, unsign
         if (types >> type & 1 &&
             !initramfs_add_installed(initramfs, workload_traits[type].program, err))
             return false;
-    for (const struct initramfs_path *at = initramfs_paths(initramfs); at; at = at->hh.next)
+    LIST_EACH (at, &initramfs->written)
         if (at->is_file)
             put_part(arena, &out->instrument,
                      strcmp(at->path, "/init") == 0 ? "agent" : basename(at->path), at->checksum);

@@ -18,12 +18,6 @@
 #define PORTABLE_LIBRARIES
 #endif
 
-struct initramfs {
-    int fd;
-    struct archive *archive;
-    struct initramfs_path *written;
-};
-
 struct archive_node {
     const char *path;
     mode_t type;
@@ -52,14 +46,14 @@ static bool fail_writing(struct initramfs *initramfs, struct error *err)
 static bool add_node(struct initramfs *initramfs, const struct archive_node *node, const void *data,
                      size_t length, struct error *err)
 {
-    struct initramfs_path *record;
-    HASH_FIND_STR(initramfs->written, node->path, record);
-    if (!*node->path || record)
+    if (!*node->path)
         return true;
-    record = xcalloc(1, sizeof *record);
-    *record = (struct initramfs_path){xstrdup(node->path), node->type == AE_IFREG,
-                                      checksum_of(0, data, length)};
-    HASH_ADD_STR(initramfs->written, path, record);
+    LIST_EACH (earlier, &initramfs->written)
+        if (strcmp(earlier->path, node->path) == 0)
+            return true;
+    *LIST_ADD(initramfs->arena, &initramfs->written) =
+        (struct initramfs_path){arena_strdup(initramfs->arena, node->path), node->type == AE_IFREG,
+                                checksum_of(0, data, length)};
     AUTO_FREE char *parent =
         xasprintf("%.*s", (int)(strrchr(node->path, '/') - node->path), node->path);
     if (!add_node(initramfs, &(struct archive_node){parent, AE_IFDIR}, NULL, 0, err))
@@ -92,6 +86,7 @@ static bool begin(struct initramfs *initramfs, struct error *err)
 struct initramfs *initramfs_new(struct error *err)
 {
     AUTO(initramfs) *initramfs = xcalloc(1, sizeof *initramfs);
+    initramfs->arena = arena_new();
     initramfs->archive = archive_write_new();
     initramfs->fd = nameless_file(NULL, 0, err);
     return initramfs->fd >= 0 && begin(initramfs, err) ? TAKE(initramfs) : NULL;
@@ -100,13 +95,7 @@ struct initramfs *initramfs_new(struct error *err)
 void initramfs_free(struct initramfs *initramfs)
 {
     archive_write_free(initramfs->archive);
-    struct initramfs_path *next = initramfs->written;
-    HASH_CLEAR(hh, initramfs->written);
-    while (next) {
-        AUTO_FREE struct initramfs_path *record = next;
-        next = record->hh.next;
-        free(record->path);
-    }
+    arena_free(initramfs->arena);
     close_at(&initramfs->fd);
     free(initramfs);
 }
@@ -201,11 +190,6 @@ bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *
         added = initramfs_add_file(initramfs, path, module->code.data, module->code.length, err);
     }
     return added;
-}
-
-const struct initramfs_path *initramfs_paths(const struct initramfs *initramfs)
-{
-    return initramfs->written;
 }
 
 bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err)

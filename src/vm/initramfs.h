@@ -3,15 +3,17 @@
 
 #include "kernel/snapshot.h"
 
-#include <uthash.h>
-
-struct initramfs;
-
 struct initramfs_path {
-    char *path;
+    const char *path;
     bool is_file;
     uint32_t checksum;
-    UT_hash_handle hh;
+};
+
+struct initramfs {
+    struct arena *arena;
+    struct archive *archive;
+    int fd;
+    LIST_OF(struct initramfs_path) written;
 };
 
 /* It starts with the mount points and the devices that any program expects. */
@@ -30,9 +32,6 @@ bool initramfs_add_installed(struct initramfs *initramfs, const char *name, stru
 /* Adds what kernel_snapshot_read_modules lists, for the guest to load at its start. */
 bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
                            const char *names, struct error *err);
-
-/* The first of those added so far. The others follow by hh.next. */
-const struct initramfs_path *initramfs_paths(const struct initramfs *initramfs);
 
 /* Ends the archive, and reads it into an empty blob. */
 bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err);

@@ -25,24 +25,21 @@ static char *kernel_line(const struct qemu_machine *machine)
     return xasprintf("%s %s %s", guest_arch.kernel_line, for_mode, machine->append ?: "");
 }
 
-struct arguments {
+struct qemu_arguments {
+    struct arena *arena;
     const char *items[48];
     size_t count;
 };
 
-static void arguments_clear(struct arguments *arguments)
+PRINTF_LIKE(3, 4)
+static void add_option(struct qemu_arguments *arguments, const char *name, const char *format, ...)
 {
-    for (size_t i = 0; i < arguments->count; i++)
-        free_at(&arguments->items[i]);
+    va_list values;
+    va_start(values, format);
+    arguments->items[arguments->count++] = name;
+    arguments->items[arguments->count++] = arena_vprintf(arguments->arena, format, values);
+    va_end(values);
 }
-
-static void add(struct arguments *arguments, const char *word)
-{
-    arguments->items[arguments->count++] = xstrdup(word);
-}
-
-#define ADD_OPTION(arguments, option, ...) \
-    (add(arguments, option), (arguments)->items[(arguments)->count++] = xasprintf(__VA_ARGS__))
 
 const struct emulated_cpu *qemu_emulated_cpu(const struct qemu *qemu)
 {
@@ -51,24 +48,24 @@ const struct emulated_cpu *qemu_emulated_cpu(const struct qemu *qemu)
                                                                       : &guest_arch.older_cpu;
 }
 
-static void add_processor(struct arguments *arguments, const struct qemu *qemu,
+static void add_processor(struct qemu_arguments *arguments, const struct qemu *qemu,
                           const struct qemu_machine *machine)
 {
     if (machine->mode == QEMU_KVM) {
-        ADD_OPTION(arguments, "-accel", "kvm");
-        ADD_OPTION(arguments, "-cpu", "host");
-        ADD_OPTION(arguments, "-smp", "%ld", MIN(sysconf(_SC_NPROCESSORS_ONLN), 4));
+        add_option(arguments, "-accel", "kvm");
+        add_option(arguments, "-cpu", "host");
+        add_option(arguments, "-smp", "%ld", MIN(sysconf(_SC_NPROCESSORS_ONLN), 4));
     } else {
-        ADD_OPTION(arguments, "-accel", "tcg");
-        ADD_OPTION(arguments, "-cpu", "%s", qemu_emulated_cpu(qemu)->model);
+        add_option(arguments, "-accel", "tcg");
+        add_option(arguments, "-cpu", "%s", qemu_emulated_cpu(qemu)->model);
     }
     if (machine->mode == QEMU_COUNTED) {
-        ADD_OPTION(arguments, "-machine", "%s", guest_arch.counted_board);
+        add_option(arguments, "-machine", "%s", guest_arch.counted_board);
         /* An instruction takes 2^shift ns. */
-        ADD_OPTION(arguments, "-icount", "shift=%d,sleep=off",
+        add_option(arguments, "-icount", "shift=%d,sleep=off",
                    __builtin_ctzll(NS_PER_S / machine->cpu_speed_hz));
-        ADD_OPTION(arguments, "-rtc", "base=2020-01-01,clock=vm");
-        ADD_OPTION(arguments, "-seed", "%" PRIu64, machine->seed);
+        add_option(arguments, "-rtc", "base=2020-01-01,clock=vm");
+        add_option(arguments, "-seed", "%" PRIu64, machine->seed);
     }
 }
 
@@ -107,25 +104,23 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
     if (plugin < 0)
         return -1;
 
-    __attribute__((cleanup(arguments_clear))) struct arguments arguments = {0};
-    add(&arguments, qemu->path);
-    add(&arguments, "-nodefaults");
-    add(&arguments, "-no-user-config");
-    add(&arguments, "-no-reboot");
-    ADD_OPTION(&arguments, "-display", "none");
-    ADD_OPTION(&arguments, "-machine", "%s,memory-backend=ram", guest_arch.board);
-    ADD_OPTION(&arguments, "-object",
+    AUTO(arena) *arena = arena_new();
+    struct qemu_arguments arguments = {
+        arena, {qemu->path, "-nodefaults", "-no-user-config", "-no-reboot"}, 4};
+    add_option(&arguments, "-display", "none");
+    add_option(&arguments, "-machine", "%s,memory-backend=ram", guest_arch.board);
+    add_option(&arguments, "-object",
                "memory-backend-file,id=ram,share=on,mem-path=%s,size=%" PRIu64,
                descriptor_path(files->memory).text, machine->memory_bytes);
-    ADD_OPTION(&arguments, "-m", "%" PRIu64 "M", machine->memory_bytes >> 20);
+    add_option(&arguments, "-m", "%" PRIu64 "M", machine->memory_bytes >> 20);
     add_processor(&arguments, qemu, machine);
     if (machine->mode == QEMU_COUNTED)
-        ADD_OPTION(&arguments, "-plugin", "%s,counts=%d,marks=%d", descriptor_path(plugin).text,
+        add_option(&arguments, "-plugin", "%s,counts=%d,marks=%d", descriptor_path(plugin).text,
                    files->counts, files->marks);
-    ADD_OPTION(&arguments, "-serial", "file:%s", descriptor_path(files->console).text);
-    ADD_OPTION(&arguments, "-kernel", "%s", descriptor_path(files->image).text);
-    ADD_OPTION(&arguments, "-initrd", "%s", descriptor_path(files->initramfs).text);
-    ADD_OPTION(&arguments, "-append", "%s", line);
+    add_option(&arguments, "-serial", "file:%s", descriptor_path(files->console).text);
+    add_option(&arguments, "-kernel", "%s", descriptor_path(files->image).text);
+    add_option(&arguments, "-initrd", "%s", descriptor_path(files->initramfs).text);
+    add_option(&arguments, "-append", "%s", line);
 
     const int shared[] = {files->image, files->initramfs, files->memory, files->console,
                           plugin,       files->counts,    files->marks,  -1};

@@ -39,7 +39,8 @@ static void read_console(const uint8_t *data, size_t size)
 static void read_symbols(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = xasprintf("%.*s", (int)size, size ? (const char *)data : "");
-    AUTO(symbols) *symbols = symbols_parse(text);
+    AUTO(arena) *arena = arena_new();
+    const struct symbols *symbols = symbols_parse(arena, text);
     for (size_t i = 0; i < symbols->count; i++) {
         const struct symbol *found = symbols_find(symbols, symbols->items[i].address);
         REQUIRE(!found || found->address <= symbols->items[i].address);

@@ -69,8 +69,9 @@ static bool run(int argc, char **argv, int *wait_status, struct error *err)
     if (argc < 3)
         return fail(err, STATUS_USAGE, "a kernel and a command are needed");
     struct qemu qemu;
-    AUTO(kernel_snapshot) *snapshot =
-        kernel_snapshot_take(argv[argc - 2], &guest_arch.image, NULL, 0, err);
+    AUTO(arena) *arena = arena_new();
+    struct kernel_snapshot *snapshot =
+        kernel_snapshot_take(arena, argv[argc - 2], &guest_arch.image, NULL, 0, err);
     if (!snapshot)
         return false;
     AUTO(initramfs) *initramfs = initramfs_new(err);

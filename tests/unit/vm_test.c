@@ -102,7 +102,8 @@ static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
 
 START_TEST(symbols_name_an_address)
 {
-    AUTO(symbols) *symbols = symbols_parse(kallsyms);
+    AUTO(arena) *arena = arena_new();
+    const struct symbols *symbols = symbols_parse(arena, kallsyms);
     ck_assert_str_eq(symbols_find(symbols, 0xffffffff810000ff)->name, "startup_64");
     ck_assert_str_eq(symbols_find(symbols, 0xffffffff81000100)->name, "tcp_ack");
     ck_assert_str_eq(symbols_find(symbols, 0xffffffff81000210)->name, "memcpy");
@@ -111,7 +112,7 @@ START_TEST(symbols_name_an_address)
     ck_assert_str_eq(symbols_find(symbols, 0xffffffffc0008010)->module, "veth");
     ck_assert_ptr_null(symbols_find(symbols, 0xffffffffc0003000));
     ck_assert_ptr_null(symbols_find(symbols, 0xffffffff80000000));
-    AUTO(symbols) *none = symbols_parse("");
+    const struct symbols *none = symbols_parse(arena, "");
     ck_assert_ptr_null(symbols_find(none, 0xffffffff81000100));
 }
 END_TEST
@@ -124,8 +125,8 @@ START_TEST(profile_adds_up_blocks_by_function)
         {0xffffffffc0003000, 30, 1000},    {0xffffffff81000200, 3, 1},
         {0xffffffffc0008000, 9, 0},
     };
-    AUTO(symbols) *symbols = symbols_parse(kallsyms);
     AUTO(arena) *arena = arena_new();
+    const struct symbols *symbols = symbols_parse(arena, kallsyms);
     json_auto_t *profile = ENCODE(
         profile, profile_by_function(
                      arena, (&(struct block_profile){blocks, COUNT_OF(blocks), 500}), symbols));
