@@ -1,10 +1,9 @@
 #include "bench/agent.h"
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "bench/machine.h"
 #include "bench/protocol.h"
-#include "bench/trial.h"
+#include "bench/sampler.h"
 #include "topo/congestion.h"
 
 #include <fcntl.h>
@@ -13,6 +12,9 @@
 #include <sys/resource.h>
 
 #define PERTURBATION_STREAM (UINT64_C(1) << 41)
+#define UNSEEN_ON_REAL_HOSTS                                                                    \
+    "most of a real host's work for TCP is in softirq, mixed with that for its other traffic; " \
+    "measure CPU cost without --remote"
 
 /* What can be refused before the first job is, so that a long run does not fail near its end. */
 static bool check_cases(const struct request *request, struct error *err)
@@ -30,15 +32,21 @@ static bool check_cases(const struct request *request, struct error *err)
 static bool say_hello(const struct request *request, struct trial_plan *shared, struct error *err)
 {
     const struct case_spec *const *specs = (const struct case_spec *const *)request->specs;
-    if (!link_choose_engine(specs, request->case_count, &shared->links, err))
+    struct site *site = shared->site;
+    if (site)
+        shared->links.engine = ENGINE_NONE;
+    else if (!link_choose_engine(specs, request->case_count, &shared->links, err))
         return false;
-    shared->meter = cpu_meter_create(specs, request->case_count, &shared->links);
+    shared->meter = site ? cpu_meter_create_blind(UNSEEN_ON_REAL_HOSTS)
+                         : cpu_meter_create(specs, request->case_count, &shared->links);
 
-    json_auto_t *environment = json_object();
-    machine_describe(environment);
-    json_put_text(environment, "engine", link_engine_name(shared->links.engine));
-    cpu_meter_describe(shared->meter, environment);
-    return frame_send_json(shared->output, FRAME_HELLO, environment, err);
+    AUTO(arena) *arena = arena_new();
+    struct environment *environment = NEW(arena, environment);
+    environment->engine = shared->links.engine;
+    machine_describe(arena, environment);
+    cpu_meter_describe(shared->meter, arena, environment);
+    return (!site || !site->ops->describe || site->ops->describe(site, arena, environment, err)) &&
+           frame_encode(shared->output, FRAME_HELLO, &environment_codec, environment, err);
 }
 
 /*
@@ -50,13 +58,12 @@ static void perturb(struct case_spec *spec, struct trial_plan *plan)
 {
     struct random random = random_stream(plan->links.seed, PERTURBATION_STREAM);
     plan->start_delay_ns = (int64_t)(random_uniform(&random) * 10 * NS_PER_MS);
-    const double stretch = 1 + 2e-4 * random_uniform(&random);
-    for (size_t i = 0; i < spec->link_count; i++)
-        spec->links[i].delay_ns = (int64_t)((double)spec->links[i].delay_ns * stretch);
+    plan->delay_stretch = 1 + 2e-4 * random_uniform(&random);
+    case_spec_stretch_delays(spec, plan->delay_stretch);
 }
 
-static json_t *measure(const struct request *request, const struct request_job *job,
-                       struct trial_plan plan, struct error *err)
+static bool measure(const struct request *request, const struct request_job *job,
+                    struct trial_plan plan, struct blob *unsent, struct error *err)
 {
     struct case_spec spec = *request->specs[job->case_index];
     AUTO_FREE struct link_spec *links = xcalloc(spec.link_count, sizeof *links);
@@ -68,14 +75,9 @@ static json_t *measure(const struct request *request, const struct request_job *
     if (request->counted_clock)
         perturb(&spec, &plan);
     if (plan.hooks->prepare_job && !plan.hooks->prepare_job(plan.hooks->context, &spec, err))
-        return NULL;
-
+        return false;
     AUTO(trial) *trial = trial_create(&plan, err);
-    if (!trial || !trial_run(trial, err))
-        return NULL;
-    json_t *run = trial_result(trial);
-    json_object_set_new(run, "seed", json_integer((json_int_t)job->seed));
-    return run;
+    return trial && sampler_run(trial, unsent, err);
 }
 
 static bool serve(const struct request *request, struct trial_plan *shared, struct error *err)
@@ -84,9 +86,15 @@ static bool serve(const struct request *request, struct trial_plan *shared, stru
     if (!check_cases(request, err) || !say_hello(request, shared, err))
         return false;
     for (size_t i = 0; i < request->job_count; i++) {
-        json_auto_t *run = measure(request, &request->jobs[i], *shared, err);
-        setns(home, CLONE_NEWNET); /* or this thread would keep one of the job's alive */
-        if (!run || !frame_send_json(shared->output, FRAME_RESULT, run, err))
+        const struct request_job *job = &request->jobs[i];
+        struct site *site = shared->site;
+        AUTO_BLOB unsent = {0};
+        if (!measure(request, job, *shared, &unsent, err))
+            return false;
+        if (!site)
+            setns(home, CLONE_NEWNET); /* or this thread would keep one of the job's alive */
+        if (!(site ? site->ops->deliver(site, request->specs[job->case_index], &unsent, err)
+                   : frame_send(shared->output, FRAME_RESULT, unsent.data, unsent.length, err)))
             return false;
     }
     return frame_send(shared->output, FRAME_DONE, "", 0, err);
@@ -97,6 +105,7 @@ bool agent_serve(const struct request *request, int output, const struct agent_h
     static const struct agent_hooks no_hooks;
     struct trial_plan shared = {
         .links = {.engine = request->engine, .counted_clock = request->counted_clock},
+        .site = hooks ? hooks->site : NULL,
         .hooks = hooks ?: &no_hooks,
         .output = output,
     };

@@ -11,10 +11,11 @@ struct agent_hooks {
     /* Called exactly at the ends of each job's measured time, once each, from any thread. */
     void (*interval_begins)(void *context);
     void (*interval_ends)(void *context);
+    struct site *site; /* on a real path, in place of an emulated network; see trial.h */
 };
 
 /*
- * Writes frames to `output`, failures included. The caller has called sandbox_enter and is its
- * child. True when it ended with DONE.
+ * Writes frames to `output`, failures included. Unless there is a site, the caller has called
+ * sandbox_enter and is its child. True when it ended with DONE.
  */
 bool agent_serve(const struct request *request, int output, const struct agent_hooks *hooks);

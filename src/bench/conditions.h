@@ -15,10 +15,5 @@ void conditions_follow_worker(const struct trial *trial, uint32_t node);
 void conditions_mark(struct trial *trial, bool measuring);
 /* At each sample between them: whether workers run on the CPUs where their packets arrive. */
 void conditions_sample(struct trial *trial);
-
-/* What the timing cost a host's worker, and the relay. Neither is part of any figure. */
-int64_t conditions_worker_ns(const struct trial *trial, uint32_t node);
-int64_t conditions_relay_ns(const struct trial *trial);
-
-/* Sets the run's "conditions", where there are any. */
-void conditions_put(const struct trial *trial, json_t *run);
+/* Afterwards, puts the timings in the recording. */
+void conditions_record(const struct trial *trial);

@@ -1,17 +1,16 @@
 /* A flow while it runs: what the workers at its two ends share with the sampler. */
 #pragma once
 
-#include "analyze/diagnose/classify.h"
 #include "base/durations.h"
 #include "base/random.h"
 #include "bench/workload/datagram_log.h"
-#include "scenario/case.h"
+#include "model/sample.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-/* A TCP socket that the sampler may look at. Its worker owns it. */
+/* A TCP socket that the sampler may read. Its worker owns it. */
 struct flow_socket {
     int fd;
     uint16_t client_port; /* pairs it with its peer */

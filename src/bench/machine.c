@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/json.h"
 #include "base/memory.h"
 
 #include <elf.h>
@@ -44,16 +43,31 @@ static char *cpu_model(void)
     return value ? xasprintf("%.*s", (int)strcspn(value + 2, "\n"), value + 2) : NULL;
 }
 
-void machine_describe(json_t *environment)
+void machine_describe(struct arena *arena, struct environment *environment)
 {
     struct utsname system = {0};
     uname(&system);
-    AUTO_FREE char *id = build_id();
-    AUTO_FREE char *model = cpu_model();
-    json_put_text(environment, "kernel", system.release);
-    json_put_text(environment, "kernel_build_id", id);
-    json_put_text(environment, "cpu_model", model);
-    json_put_figure(environment, "cpus", get_nprocs());
+    environment->kernel = arena_strdup(arena, system.release);
+    environment->kernel_build_id = arena_adopt(arena, build_id());
+    environment->cpu_model = arena_adopt(arena, cpu_model());
+    environment->cpus = get_nprocs();
+}
+
+char *machine_read_counters(struct error *err)
+{
+    AUTO_FREE char *standard = file_read("/proc/thread-self/net/snmp", 1 << 20, NULL, err);
+    AUTO_FREE char *extended =
+        standard ? file_read("/proc/thread-self/net/netstat", 1 << 20, NULL, err) : NULL;
+    if (extended)
+        return xasprintf("%s%s", standard, extended);
+    err->status = STATUS_UNSUPPORTED;
+    return NULL;
+}
+
+bool machine_sends_dsack(void)
+{
+    AUTO_FREE char *value = file_read("/proc/sys/net/ipv4/tcp_dsack", 16, NULL, &(struct error){0});
+    return value && *value != '0';
 }
 
 int64_t machine_busy_ns(void)

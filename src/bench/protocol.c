@@ -1,7 +1,6 @@
 #include "bench/protocol.h"
 
 #include "base/file.h"
-#include "model/codec.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
@@ -9,6 +8,9 @@
 
 #define MAGIC UINT32_C(0x54435042) /* "TCPB" */
 #define MAX_BODY_BYTES (UINT32_C(512) << 20)
+/* Half of what the pipe from a guest's agent holds, so that sending does not wait for the reader.
+ */
+#define SAMPLES_BYTES (128 << 10)
 
 struct frame_header {
     uint32_t magic;
@@ -22,6 +24,7 @@ struct error_frame {
 };
 
 static CODEC(error_frame, FIELD(error_frame, status), FIELD(error_frame, text));
+CODEC(job_progress, FIELD(job_progress, elapsed_s), FIELD(job_progress, goodput_bps));
 
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err)
 {
@@ -34,30 +37,39 @@ bool frame_send(int fd, enum frame_type type, const void *body, size_t length, s
     return true;
 }
 
-bool frame_send_json(int fd, enum frame_type type, const json_t *body, struct error *err)
+bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const void *body,
+                  struct error *err)
 {
-    /* Requests must arrive exactly; nine digits of a measurement are plenty, and quicker. */
-    AUTO_FREE char *text =
-        json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(type == FRAME_REQUEST ? 17 : 9));
+    json_auto_t *json = codec_encode(codec, body);
+    AUTO_FREE char *text = json_dumps(json, JSON_COMPACT);
     if (!text)
         return fail(err, STATUS_INVALID, "cannot encode a message");
     return frame_send(fd, type, text, strlen(text), err);
 }
 
-void frame_send_error(int fd, const struct error *failure)
+bool frame_send_samples(int fd, struct blob *unsent, struct error *err)
 {
-    const struct error_frame sent = {failure->status, failure->text};
-    json_auto_t *body = ENCODE(error_frame, &sent);
-    struct error unheard;
-    frame_send_json(fd, FRAME_ERROR, body, &unheard);
+    const size_t length = unsent->length;
+    if (length < SAMPLES_BYTES)
+        return true;
+    unsent->length = 0;
+    return frame_send(fd, FRAME_SAMPLES, unsent->data, length, err);
 }
 
-void frame_take_error(const json_t *body, struct error *err)
+void frame_send_error(int fd, const struct error *failure)
+{
+    struct error unheard;
+    frame_encode(fd, FRAME_ERROR, &error_frame_codec,
+                 &(struct error_frame){failure->status, failure->text}, &unheard);
+}
+
+void frame_take_error(const struct frame *frame, struct error *err)
 {
     AUTO(arena) *arena = arena_new();
-    const struct error_frame *sent = DECODE(arena, error_frame, body, NULL);
-    error_set(err, sent->status == STATUS_OK ? STATUS_INVALID : MIN(sent->status, STATUS_INVALID),
-              "%s", sent->text);
+    const struct error_frame *sent = frame_decode(frame, arena, &error_frame_codec, err);
+    if (sent)
+        error_set(err, sent->status ? MIN(sent->status, STATUS_INVALID) : STATUS_INVALID, "%s",
+                  sent->text);
 }
 
 void frame_reader_feed(struct frame_reader *reader, const void *data, size_t length)
@@ -83,7 +95,7 @@ static bool check_header(const struct frame_header *header, struct error *err)
                     "the other side speaks protocol %u and this one %u; install the same release "
                     "of tcpbench on both",
                     ntohs(header->version), PROTOCOL_VERSION);
-    if (ntohs(header->type) < FRAME_REQUEST || ntohs(header->type) > FRAME_TAPE ||
+    if (ntohs(header->type) < FRAME_REQUEST || ntohs(header->type) >= FRAME_TYPE_END ||
         ntohl(header->length) > MAX_BODY_BYTES)
         return fail(err, STATUS_INVALID, "a damaged message arrived");
     return true;
@@ -114,11 +126,12 @@ void frame_reader_clear(struct frame_reader *reader)
     *reader = (struct frame_reader){0};
 }
 
-json_t *frame_json(const struct frame *frame, struct error *err)
+void *frame_decode(const struct frame *frame, struct arena *arena, const struct codec *codec,
+                   struct error *err)
 {
     json_auto_t *body = json_loadb(frame->body, frame->length, 0, NULL);
     if (json_is_object(body))
-        return TAKE(body);
+        return codec_decode(arena, codec, body, NULL);
     error_set(err, STATUS_INVALID, "a damaged message arrived");
     return NULL;
 }

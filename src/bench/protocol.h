@@ -2,33 +2,47 @@
  * What passes between the parent and an agent, over any byte stream. A frame is "TCPB", the
  * protocol version (16 bits), its type (16 bits), its length (32 bits, all big-endian) and a body.
  *
- * An agent has its request (request.h) from the start.
- * It sends HELLO with its part of the report's environment. For each job in turn it sends
- * any number of PROGRESS ({"elapsed_s", "goodput_bps"}; never on the counted clock) and CAPTURE
- * (the next bytes of a pcap file) frames, then one RESULT, which is a report's
- * run. It ends with DONE, or at any point with ERROR: {"status", "text"}.
+ * An agent has its request (request.h) from the start. It sends HELLO with its part of the report's
+ * environment. For each job in turn it sends any number of PROGRESS (never on the counted clock),
+ * CAPTURE (the next bytes of a pcap file) and SAMPLES (the next whole parts of the job's recording)
+ * frames, and then one RESULT, with the rest of that recording. It ends with DONE, or at any point
+ * with ERROR. HELLO, PROGRESS and ERROR are JSON.
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/blob.h"
+#include "model/codec.h"
 
-#include <jansson.h>
-#include <stdint.h>
-
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 enum frame_type {
     FRAME_REQUEST = 1,
     FRAME_HELLO,
     FRAME_PROGRESS,
     FRAME_CAPTURE,
+    FRAME_SAMPLES,
     FRAME_RESULT,
     FRAME_DONE,
     FRAME_ERROR,
     /* Only between the two agents of a remote run; see remote/channel.h. */
-    FRAME_STEP,
-    FRAME_TAPE,
+    FRAME_GREETING,
+    FRAME_ADDRESSES,
+    FRAME_COOKIE,
+    FRAME_PORTS,
+    FRAME_CLOCK,
+    FRAME_START,
+    FRAME_FINISHED,
+    FRAME_ENDED,
+    FRAME_ALIVE,
+    FRAME_TYPE_END,
 };
+
+struct job_progress {
+    double elapsed_s;   /* from the start of the flows */
+    double goodput_bps; /* since the frame before */
+};
+
+extern const struct codec job_progress_codec;
 
 struct frame {
     enum frame_type type;
@@ -49,16 +63,20 @@ enum frame_state {
 };
 
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err);
-bool frame_send_json(int fd, enum frame_type type, const json_t *body, struct error *err);
+bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const void *body,
+                  struct error *err);
+/* Sends and empties `unsent` once it is large. An ordinary run ends before then. */
+bool frame_send_samples(int fd, struct blob *unsent, struct error *err);
 /* Sends `failure` as an ERROR frame, if the stream still takes it. */
 void frame_send_error(int fd, const struct error *failure);
-/* The failure that such a frame's body tells of. */
-void frame_take_error(const json_t *body, struct error *err);
+/* The failure that such a frame tells of. */
+void frame_take_error(const struct frame *frame, struct error *err);
 
 void frame_reader_feed(struct frame_reader *reader, const void *data, size_t length);
 enum frame_state frame_reader_next(struct frame_reader *reader, struct frame *out,
                                    struct error *err);
 void frame_reader_clear(struct frame_reader *reader);
 
-/* The body as a JSON object: a new reference. */
-json_t *frame_json(const struct frame *frame, struct error *err);
+/* The body of one that frame_encode sent, in the arena. */
+void *frame_decode(const struct frame *frame, struct arena *arena, const struct codec *codec,
+                   struct error *err);

@@ -1,254 +1,404 @@
-/* The agent's first thread while flows run: it samples them, and marks the measured time. */
-#include "base/clock.h"
+#include "bench/sampler.h"
 
+#include "base/clock.h"
 #include "bench/conditions.h"
-#include "bench/counters.h"
-#include "bench/drops.h"
+#include "bench/datagram_loss.h"
+#include "bench/flow_sampler.h"
 #include "bench/machine.h"
-#include "bench/progress.h"
+#include "bench/protocol.h"
 #include "bench/tap.h"
-#include "bench/trial.h"
+#include "bench/workload/workload.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* A standstill that is worth waiting out, and the longest wait. */
-#define LEAST_STANDSTILL_NS (2 * NS_PER_MS)
+#define LOAD_PERIOD_NS (50 * NS_PER_MS)
+#define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
+/* A pause in our own scheduling that is worth waiting out, and the longest wait. */
+#define LEAST_PAUSE_NS (2 * NS_PER_MS)
 #define MOST_SETTLING_NS (30 * NS_PER_MS)
 
 struct sampler {
     struct trial *trial;
-    int64_t time_ns; /* of the latest sample, from the start of the flows */
-    struct progress_meter progress;
+    const struct case_spec *spec;
+    struct site *site;
+    struct recording *recording;
+    struct sample *sample; /* the recording's latest */
+    struct blob *unsent;
+    struct queue_age *queues; /* for each link */
+    struct cpu_reading load;  /* as of load_ns */
+    int64_t load_ns;
+    int64_t progress_ns; /* of the last PROGRESS frame */
+    uint64_t progress_bytes;
+    int64_t reset_late_ns; /* the relay's worst lateness in the measured time, before a reset */
 };
 
-static int64_t elapsed_ns(const struct trial *trial)
+static int64_t elapsed_ns(const struct sampler *sampler)
 {
-    return clock_now_ns() - trial->origin_ns;
+    return clock_now_ns() - sampler->trial->origin_ns;
 }
 
-static void follow_load(struct trial *trial, int64_t time_ns)
+static int64_t since_origin_ns(const struct flow *flow, int64_t instant_ns)
 {
-    const size_t node_count = trial->plan.spec->node_count;
-    const double span_ns = (double)(time_ns - trial->load_ns);
-    if (span_ns < LOAD_PERIOD_NS)
-        return;
-    struct cpu_reading now = {.hosts = xcalloc(node_count, sizeof *now.hosts)};
-    cpu_meter_read(trial->plan.meter, &now);
-    const bool all_busy =
-        (double)(now.busy_ns - trial->load.busy_ns) > 0.95 * span_ns * trial->cpu_count;
-    for (size_t node = 0; node < node_count; node++) {
-        const struct host_cpu *was = &trial->load.hosts[node];
-        const int64_t used_ns = MAX(now.hosts[node].thread_ns - was->thread_ns,
-                                    now.hosts[node].softirq_ns - was->softirq_ns);
-        struct host *host = &trial->hosts[node];
-        host->cpu_saturated = (host->worker && worker_was_never_idle(host->worker)) || all_busy ||
-                              (double)used_ns > SATURATED_SHARE * span_ns;
+    return instant_ns ? instant_ns - flow->origin_ns : NEVER;
+}
+
+static void adopt_programs(const struct sampler *sampler, const struct flow *flow)
+{
+    for (const struct flow_end *end = flow->ends; end < flow->ends + SIDE_COUNT; end++) {
+        const pid_t program = end->program;
+        clockid_t clock;
+        if (program && clock_getcpuclockid(program, &clock) == 0)
+            cpu_meter_adopt(sampler->trial->plan.meter, end->node, program, clock);
     }
-    free(trial->load.hosts);
-    trial->load = now;
-    trial->load_ns = time_ns;
 }
 
-static bool look_at_flows(struct trial *trial, struct error *err)
+static bool sample_flows(const struct sampler *sampler, struct error *err)
 {
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
-        if (!flow_watch_look(&trial->watches[i], err))
+    const struct site *site = sampler->site;
+    for (size_t i = 0; i < sampler->spec->flow_count; i++) {
+        struct flow *flow = &sampler->trial->flows[i];
+        struct flow_sample *out = &sampler->sample->flows[i];
+        struct connection_list *connections = &sampler->sample->connections[i];
+        const struct socket_totals before[] = {out->totals[0], out->totals[1]};
+        if (!workload_of(flow)->sample)
+            flow_sample_sockets(flow, site && flow->spec->to == site->node, out, connections);
+        else if (!workload_of(flow)->sample(flow, out, connections, err))
             return false;
-        for (enum side side = 0; side < SIDE_COUNT; side++) {
-            const struct flow_end *end = &trial->flows[i].ends[side];
-            const pid_t program = end->program;
-            clockid_t clock;
-            if (program && clock_getcpuclockid(program, &clock) == 0)
-                cpu_meter_adopt(trial->plan.meter, end->node, program, clock);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            socket_totals_unwrap(&out->totals[side], &before[side]);
+        out->started_ns = since_origin_ns(flow, flow->started_ns);
+        out->finished_ns = since_origin_ns(flow, flow->finished_ns);
+        out->stopped = flow->stopped;
+        if (!flow_check(flow, err)) {
+            if (site)
+                site->ops->explain(sampler->trial, flow, err);
+            return false;
         }
+        adopt_programs(sampler, flow);
     }
     return true;
 }
 
-static bool report_progress(struct sampler *sampler, struct error *err)
+/* Those that are read at every sample, or else the others. */
+static bool read_links(const struct sampler *sampler, bool sampled, struct link_stats *out,
+                       struct error *err)
+{
+    for (uint32_t link = 0; !sampler->site && link < sampler->spec->link_count; link++)
+        if (link_is_sampled(&sampler->spec->links[link]) == sampled &&
+            !network_link_stats(sampler->trial->network, link, &out[link], err))
+            return false;
+    return true;
+}
+
+static void sample_load(struct sampler *sampler)
 {
     const struct trial *trial = sampler->trial;
-    if (trial->plan.links.counted_clock)
+    const int64_t period_ns = sampler->sample->time_ns - sampler->load_ns;
+    if (period_ns < LOAD_PERIOD_NS)
+        return;
+    struct cpu_reading now = {.hosts = xcalloc(sampler->spec->node_count, sizeof *now.hosts)};
+    const struct cpu_reading *was = &sampler->load;
+    cpu_meter_read(trial->plan.meter, &now);
+    for (size_t node = 0; node < sampler->spec->node_count; node++) {
+        struct load_sample *load = &sampler->sample->hosts[node];
+        struct worker *worker = trial->hosts[node].worker;
+        load->period_ns = period_ns;
+        load->thread_ns = now.hosts[node].thread_ns - was->hosts[node].thread_ns;
+        load->softirq_ns = now.hosts[node].softirq_ns - was->hosts[node].softirq_ns;
+        load->busy_per_cpu_ns = (now.busy_ns - was->busy_ns) / sampler->recording->setup.cpu_count;
+        load->never_idle = worker && worker_was_never_idle(worker);
+    }
+    free(was->hosts);
+    sampler->load = now;
+    sampler->load_ns = sampler->sample->time_ns;
+}
+
+/* How late the relay has been when a lone CUBIC flow leaves slow start; see replay/hystart.h. */
+static bool note_slow_start_exit(struct sampler *sampler, struct error *err)
+{
+    const struct flow_spec *flow = sampler->spec->flows;
+    struct recording *recording = sampler->recording;
+    const uint64_t ssthresh_bytes = sampler->sample->flows->ends[SIDE_SENDER].ssthresh_bytes;
+    if (recording->setup.counted_clock || sampler->site || sampler->spec->flow_count != 1 ||
+        recording->agent.slow_start_exit_bytes || !ssthresh_bytes || !flow_traits(flow)->stream ||
+        strcmp(flow->cc, "cubic") != 0)
+        return true;
+    struct link_health health;
+    if (!network_health(sampler->trial->network, &health, err))
+        return false;
+    recording->agent.slow_start_exit_bytes = ssthresh_bytes;
+    recording->agent.slow_start_late_ns =
+        MAX(health.late_max_ns, recording->begin.health.late_max_ns);
+    sampler->reset_late_ns = sampler->sample->measuring ? health.late_max_ns : 0;
+    return true;
+}
+
+/* What the other machine has read is not known, but what it has acknowledged is. */
+static uint64_t delivered_bytes(const struct sampler *sampler, const struct flow_sample *flow)
+{
+    uint64_t bytes = flow_sample_delivered_bytes(flow);
+    for (enum side side = 0; sampler->site && side < SIDE_COUNT; side++) {
+        const uint64_t held = flow->ends[side].unsent_bytes + flow->ends[side].in_flight_bytes;
+        bytes += flow->written_bytes[side] - MIN(held, flow->written_bytes[side]);
+    }
+    return bytes;
+}
+
+static bool report_progress(struct sampler *sampler, struct error *err)
+{
+    const int64_t time_ns = sampler->sample->time_ns;
+    const int64_t period_ns = time_ns - sampler->progress_ns;
+    if (period_ns < PROGRESS_PERIOD_NS || sampler->recording->setup.counted_clock ||
+        (sampler->site && sampler->site->node == NODE_FAR))
         return true;
     uint64_t bytes = 0;
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++)
-        if (flow_is_tcp(trial->flows[i].spec))
-            bytes += flow_view_delivered_bytes(&trial->watches[i].view);
-    return progress_report(&sampler->progress, trial->plan.output, sampler->time_ns, bytes, err);
+    for (size_t i = 0; i < sampler->spec->flow_count; i++)
+        if (flow_is_tcp(&sampler->spec->flows[i]))
+            bytes += delivered_bytes(sampler, &sampler->sample->flows[i]);
+    const double bits = 8 * (double)(bytes - MIN(bytes, sampler->progress_bytes));
+    sampler->progress_ns = time_ns;
+    sampler->progress_bytes = bytes;
+    return frame_encode(sampler->trial->plan.output, FRAME_PROGRESS, &job_progress_codec,
+                        &(struct job_progress){seconds_of(time_ns), bits / seconds_of(period_ns)},
+                        err);
 }
 
-static bool take_sample(struct sampler *sampler, bool measuring, struct error *err)
+static bool take_sample(struct sampler *sampler, struct error *err)
 {
     struct trial *trial = sampler->trial;
-    const int64_t time_ns = sampler->time_ns = elapsed_ns(trial);
-    if (!look_at_flows(trial, err) ||
-        !link_watch_sample(trial->links, trial->network, time_ns, measuring, err))
+    struct sample *sample = sampler->sample;
+    sample->time_ns = elapsed_ns(sampler);
+    if (!sample_flows(sampler, err) || !read_links(sampler, true, sample->links, err))
         return false;
-    follow_load(trial, time_ns);
-    if (measuring)
+    for (size_t link = 0; link < sampler->spec->link_count; link++)
+        queue_age_update(&sampler->queues[link], &sample->links[link], sample->time_ns);
+    sample_load(sampler);
+    if (sample->measuring)
         conditions_sample(trial);
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
-        const struct flow_spec *flow = trial->flows[i].spec;
-        flow_watch_record(&trial->watches[i], time_ns, measuring, link_watch_path(trial->links, i),
-                          trial->hosts[flow->from].cpu_saturated ||
-                              trial->hosts[flow->to].cpu_saturated);
-    }
-    return hystart_follow(trial, time_ns, measuring, err) &&
-           (!trial->tap || tap_drain(trial->tap, err)) && report_progress(sampler, err);
+    recording_write(sampler->recording, RECORDING_SAMPLE, sampler->unsent);
+    return note_slow_start_exit(sampler, err) && (!trial->tap || tap_drain(trial->tap, err)) &&
+           (sampler->site || frame_send_samples(trial->plan.output, sampler->unsent, err)) &&
+           report_progress(sampler, err);
 }
 
-static bool sized_flows_are_done(const struct trial *trial)
+static bool sized_flows_are_done(const struct sampler *sampler)
 {
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
-        const struct flow *flow = &trial->flows[i];
+    if (sampler->site)
+        return sampler->site->finished;
+    for (size_t i = 0; i < sampler->spec->flow_count; i++) {
+        const struct flow *flow = &sampler->trial->flows[i];
         if (flow_is_sized(flow->spec) && !flow->finished_ns && !flow->stopped)
             return false;
     }
     return true;
 }
 
-int64_t trial_next_sample_ns(const struct trial *trial, int64_t end_ns)
+static bool sleep_until(const struct sampler *sampler, int64_t time_ns, struct error *err)
 {
-    const int64_t interval_ns = trial->plan.spec->sample_interval_ns;
-    const int64_t now_ns = MAX(elapsed_ns(trial), 0);
-    return MIN(now_ns - now_ns % interval_ns + interval_ns, end_ns);
+    const int64_t instant_ns = sampler->trial->origin_ns + time_ns;
+    if (sampler->site)
+        return sampler->site->ops->sleep_until(sampler->trial, instant_ns, err);
+    clock_sleep_until(instant_ns);
+    return true;
 }
 
 /*
- * Just after a standstill, what fell due in it has yet to be delivered, and would be counted on the
- * wrong side of an edge of the measured time. So the edge waits for as long again.
+ * Just after we were not scheduled, what fell due meanwhile has yet to be delivered, and would be
+ * counted on the wrong side of an edge of the measured time. So the edge waits for as long again.
  */
 static int64_t settled_ns(const struct sampler *sampler, int64_t due_ns)
 {
-    const struct trial_plan *plan = &sampler->trial->plan;
-    const int64_t late_ns = sampler->time_ns - due_ns;
-    const bool waits =
-        late_ns > LEAST_STANDSTILL_NS && !plan->links.counted_clock && !plan->spec->finite;
-    return waits ? sampler->time_ns + MIN(late_ns, MOST_SETTLING_NS) : 0;
+    const int64_t late_ns = sampler->sample->time_ns - due_ns;
+    const bool waits = late_ns > LEAST_PAUSE_NS && !sampler->recording->setup.counted_clock &&
+                       !sampler->spec->finite && !sampler->site;
+    return waits ? sampler->sample->time_ns + MIN(late_ns, MOST_SETTLING_NS) : 0;
 }
 
-/* A sample that is late stands for the whole gap; those that it missed are not made up. */
-static bool sample_until(struct sampler *sampler, int64_t end_ns, bool measuring, struct error *err)
+/*
+ * At multiples of the interval, so two machines sample together. A sample that is late stands for
+ * the whole gap; those that it missed are not made up.
+ */
+static bool sample_until(struct sampler *sampler, int64_t end_ns, struct error *err)
 {
-    struct trial *trial = sampler->trial;
-    const struct case_spec *spec = trial->plan.spec;
-    const int64_t interval_ns = spec->sample_interval_ns;
+    const int64_t interval_ns = sampler->spec->sample_interval_ns;
     const int64_t latest_ns = end_ns + 2 * MOST_SETTLING_NS;
-    while (sampler->time_ns < end_ns && !(spec->finite && sized_flows_are_done(trial))) {
-        const int64_t due_ns = trial_next_sample_ns(trial, end_ns);
-        const int64_t previous_ns = sampler->time_ns;
-        clock_sleep_until(trial->origin_ns + due_ns);
-        if (measuring)
-            trial->wakeups.counts[lateness_bucket(elapsed_ns(trial) - due_ns)]++;
-        if (!take_sample(sampler, measuring, err))
+    while (sampler->sample->time_ns < end_ns &&
+           !(sampler->spec->finite && sized_flows_are_done(sampler))) {
+        const int64_t now_ns = MAX(elapsed_ns(sampler), 0);
+        const int64_t due_ns = MIN(now_ns - now_ns % interval_ns + interval_ns, end_ns);
+        if (!sleep_until(sampler, due_ns, err))
+            return false;
+        if (sampler->sample->measuring)
+            sampler->recording->agent.wakeups
+                .counts[lateness_bucket(elapsed_ns(sampler) - due_ns)]++;
+        if (!take_sample(sampler, err))
             return false;
         end_ns = MAX(end_ns, MIN(settled_ns(sampler, due_ns), latest_ns));
-        /* In the warm-up too, where it would set off TCP's timers and shrink the window. */
-        trial->longest_delay_ns =
-            MAX(trial->longest_delay_ns, sampler->time_ns - previous_ns - interval_ns);
     }
     return true;
 }
 
 /* These take a while, so they are read just outside the measured time. */
-static bool read_slow_totals(struct trial *trial, struct snapshot *out, struct error *err)
+static bool read_slow_totals(const struct sampler *sampler, struct running_totals *out,
+                             struct error *err)
 {
-    const struct case_spec *spec = trial->plan.spec;
-    for (uint32_t node = 0; node < spec->node_count; node++) {
+    const struct trial *trial = sampler->trial;
+    for (uint32_t node = 0; node < sampler->spec->node_count; node++) {
         if (!trial->hosts[node].worker)
             continue;
-        if (!network_enter(trial->network, node, err) ||
-            !(out->counters[node] = counters_read(err)))
+        if ((trial->network && !network_enter(trial->network, node, err)) ||
+            !(out->counters[node] = machine_read_counters(err)))
             return false;
         if (trial->hosts[node].tid)
             out->starved_ns[node] = machine_thread_starved_ns(trial->hosts[node].tid);
     }
-    for (uint32_t link = 0; link < spec->link_count; link++)
-        if (!trial->links->links[link].shaped &&
-            !network_link_stats(trial->network, link, &out->links[link], err))
-            return false;
+    if (!read_links(sampler, false, out->links, err))
+        return false;
     out->machine_busy_ns = machine_busy_ns();
-    return network_health(trial->network, &out->health, err);
+    return !trial->network || network_health(trial->network, &out->health, err);
 }
 
 /* Bytes, ACKs and CPU time, as nearly at one instant as can be. */
-static bool read_quick_totals(struct trial *trial, struct snapshot *out, struct error *err)
+static bool read_quick_totals(const struct sampler *sampler, struct running_totals *out,
+                              struct error *err)
 {
-    const struct case_spec *spec = trial->plan.spec;
-    if (!look_at_flows(trial, err))
+    struct trial *trial = sampler->trial;
+    if (!sample_flows(sampler, err))
         return false;
-    /* Looking takes long where sockets are many or locked; the other counts are quick. */
-    out->time_ns = elapsed_ns(trial);
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        out->flows[i] = trial->watches[i].view;
-        if (!flow_traits(trial->flows[i].spec)->program)
+    /* That takes long where sockets are many or locked; the other counts are quick. */
+    out->time_ns = elapsed_ns(sampler);
+    for (size_t i = 0; i < sampler->spec->flow_count; i++) {
+        out->flows[i] = sampler->sample->flows[i];
+        if (!workload_of(&trial->flows[i])->sample)
             flow_count_bytes(&trial->flows[i], &out->flows[i]);
-        if (!flow_is_tcp(trial->flows[i].spec))
-            drops_count_datagrams(trial, i, out);
     }
+    datagram_loss_count(trial, sampler->queues, out);
     cpu_meter_read(trial->plan.meter, &out->cpu);
-    for (uint32_t link = 0; link < spec->link_count; link++)
-        if (trial->links->links[link].shaped &&
-            !network_link_stats(trial->network, link, &out->links[link], err))
-            return false;
-    return true;
+    return read_links(sampler, true, out->links, err);
 }
 
-static void mark(struct trial *trial, bool measuring)
+static void mark(const struct sampler *sampler, bool measuring)
 {
+    struct trial *trial = sampler->trial;
     const struct agent_hooks *hooks = trial->plan.hooks;
     void (*const hook)(void *) = measuring ? hooks->interval_begins : hooks->interval_ends;
     if (hook)
         hook(hooks->context);
     conditions_mark(trial, measuring);
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++)
+    for (size_t i = 0; i < sampler->spec->flow_count; i++)
         flow_set_measuring(&trial->flows[i], measuring);
+    sampler->sample->measuring = measuring;
 }
 
 /* Without a warm-up the totals are read before the flows can move, so that nothing is missed. */
 static bool begin(struct sampler *sampler, struct error *err)
 {
     struct trial *trial = sampler->trial;
+    struct running_totals *totals = &sampler->recording->begin;
     const int64_t warmup_ns = trial_unmeasured_ns(trial);
     if (!warmup_ns) {
-        if (!read_slow_totals(trial, &trial->begin, err) ||
-            !read_quick_totals(trial, &trial->begin, err) || !trial_start(trial, err))
+        if (!read_slow_totals(sampler, totals, err) || !read_quick_totals(sampler, totals, err) ||
+            !trial_start(trial, err) || !sleep_until(sampler, -200 * NS_PER_US, err))
             return false;
-        trial->begin.time_ns = 0;
-        clock_sleep_until(trial->origin_ns - 200 * NS_PER_US);
-        cpu_meter_read(trial->plan.meter, &trial->begin.cpu);
+        totals->time_ns = 0;
+        cpu_meter_read(trial->plan.meter, &totals->cpu);
     } else if (!trial_start(trial, err)) {
         return false;
     }
-    cpu_meter_read(trial->plan.meter, &trial->load);
-    if (warmup_ns && (!sample_until(sampler, warmup_ns, false, err) ||
-                      !read_slow_totals(trial, &trial->begin, err) ||
-                      !read_quick_totals(trial, &trial->begin, err)))
+    cpu_meter_read(trial->plan.meter, &sampler->load);
+    if (warmup_ns &&
+        (!sample_until(sampler, warmup_ns, err) || !read_slow_totals(sampler, totals, err) ||
+         !read_quick_totals(sampler, totals, err)))
         return false;
-    mark(trial, true);
+    mark(sampler, true);
     return true;
 }
 
-bool trial_run(struct trial *trial, struct error *err)
+static bool measure(struct sampler *sampler, struct error *err)
+{
+    struct trial *trial = sampler->trial;
+    struct recording *recording = sampler->recording;
+    const struct case_spec *spec = sampler->spec;
+    const int64_t length_ns = spec->finite ? MIN(spec->timeout_ns, NEVER / 2) : spec->duration_ns;
+    if (!begin(sampler, err) || !sample_until(sampler, recording->begin.time_ns + length_ns, err) ||
+        !read_quick_totals(sampler, &recording->end, err))
+        return false;
+    mark(sampler, false);
+    if (!read_slow_totals(sampler, &recording->end, err))
+        return false;
+    struct link_health *health = &recording->end.health;
+    health->late_max_ns = MAX(health->late_max_ns, sampler->reset_late_ns);
+    if (trial->tap) {
+        recording->agent.missed_captures = tap_missed(trial->tap);
+        return tap_drain(trial->tap, err);
+    }
+    return !sampler->site || sampler->site->ops->await_end(trial, err);
+}
+
+static char *engine_notes(const struct network *network)
+{
+    json_auto_t *notes = json_array();
+    network_add_notes(network, notes);
+    struct blob lines = {0};
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const json_t *note = json_array_get(notes, i);
+        blob_append(&lines, json_string_value(note), json_string_length(note));
+        blob_append(&lines, "\n", 1);
+    }
+    return lines.data;
+}
+
+/* Once the workers have stopped. */
+static void take_records(const struct sampler *sampler)
+{
+    const struct trial *trial = sampler->trial;
+    struct recording *recording = sampler->recording;
+    for (size_t i = 0; i < sampler->spec->flow_count; i++) {
+        const struct flow *flow = &trial->flows[i];
+        struct flow_record *record = &recording->flows[i];
+        record->counts = (struct flow_counts){
+            .started_ns = since_origin_ns(flow, flow->started_ns),
+            .finished_ns = since_origin_ns(flow, flow->finished_ns),
+            .timeouts = flow->timeouts,
+            .connected = flow->connected,
+            .zerocopy_was_copied = flow->zerocopy_was_copied,
+        };
+        if (sampler->site)
+            record->counts.sockets[sampler->site->node] = flow->connections;
+        durations_merge(&record->latency_s, &flow->latency_s);
+        histogram_merge(&record->connection_rtt_s, &flow->connection_rtt_s);
+    }
+    const char *cpu_absent = cpu_meter_absent(trial->plan.meter, sampler->spec);
+    recording->cpu_absent = cpu_absent ? xstrdup(cpu_absent) : NULL;
+    conditions_record(trial);
+    if (sampler->site)
+        recording->hosts[sampler->site->node].refused_connections = sampler->site->gate.refusals;
+    else
+        recording->engine_notes = engine_notes(trial->network);
+}
+
+bool sampler_run(struct trial *trial, struct blob *unsent, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
-    struct sampler sampler = {.trial = trial};
-    if (!begin(&sampler, err))
+    AUTO_FREE struct queue_age *queues = xcalloc(spec->link_count, sizeof *queues);
+    struct sampler sampler = {
+        .trial = trial,
+        .spec = spec,
+        .site = trial->plan.site,
+        .recording = trial->recording,
+        .sample = &trial->recording->sample,
+        .unsent = unsent,
+        .queues = queues,
+        .load.hosts = xcalloc(spec->node_count, sizeof(struct host_cpu)),
+    };
+    recording_write(trial->recording, RECORDING_SETUP, unsent);
+    const bool measured = measure(&sampler, err);
+    free(sampler.load.hosts);
+    if (!measured)
         return false;
-    const int64_t length_ns = spec->finite ? spec->timeout_ns : spec->duration_ns;
-    if (!sample_until(&sampler, trial->begin.time_ns + length_ns, true, err) ||
-        !read_quick_totals(trial, &trial->end, err))
-        return false;
-    mark(trial, false);
-    if (!read_slow_totals(trial, &trial->end, err))
-        return false;
-    struct link_health *health = &trial->end.health;
-    health->late_max_ns = MAX(health->late_max_ns, trial->hystart.measured_held_ns);
-    if (trial->tap) {
-        trial->missed_captures = tap_missed(trial->tap);
-        if (!tap_drain(trial->tap, err))
-            return false;
-    }
     trial_stop(trial);
+    take_records(&sampler);
+    recording_write(trial->recording, RECORDING_TOTALS, unsent);
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/conditions.h"
-#include "bench/counters.h"
+#include "bench/machine.h"
 #include "bench/tap.h"
 #include "bench/tcpinfo.h"
 #include "bench/workload/sockopt.h"
@@ -11,29 +11,10 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 /* Time for each worker's thread to start before its flows are due. */
 #define START_LEAD_NS (300 * NS_PER_US)
-
-static void snapshot_init(struct snapshot *snapshot, const struct case_spec *spec)
-{
-    snapshot->flows = xcalloc(spec->flow_count, sizeof *snapshot->flows);
-    snapshot->links = xcalloc(spec->link_count, sizeof *snapshot->links);
-    snapshot->cpu.hosts = xcalloc(spec->node_count, sizeof *snapshot->cpu.hosts);
-    snapshot->counters = xcalloc(spec->node_count, sizeof *snapshot->counters);
-    snapshot->starved_ns = xcalloc(spec->node_count, sizeof *snapshot->starved_ns);
-}
-
-static void snapshot_clear(struct snapshot *snapshot, const struct case_spec *spec)
-{
-    for (size_t node = 0; node < spec->node_count; node++)
-        free(snapshot->counters[node]);
-    free(snapshot->flows);
-    free(snapshot->links);
-    free(snapshot->cpu.hosts);
-    free(snapshot->counters);
-    free(snapshot->starved_ns);
-}
 
 static size_t buffer_bytes(const struct case_spec *spec, uint32_t node)
 {
@@ -81,7 +62,7 @@ static bool prepare(struct trial *trial, struct error *err)
         trial->hosts[node].worker = worker_create(trial->network, node, bytes, err);
         if (!trial->hosts[node].worker || !network_enter(trial->network, node, err))
             return false;
-        trial->hosts[node].sends_dsack = counters_have_dsack();
+        trial->recording->hosts[node].sends_dsack = machine_sends_dsack();
     }
     for (size_t i = 0; i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
@@ -103,9 +84,10 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
     struct site *site = trial->plan.site;
+    site->gate.refusals = 0;
     struct worker *worker = trial->hosts[site->node].worker =
         worker_create(NULL, site->node, buffer_bytes(spec, site->node), err);
-    trial->hosts[site->node].sends_dsack = counters_have_dsack();
+    trial->recording->hosts[site->node].sends_dsack = machine_sends_dsack();
     for (size_t i = 0; worker && i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
         flow->gate = &site->gate;
@@ -118,7 +100,7 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
                                            : sockopt_check_end(flow, SIDE_SENDER, err)))
             return fail_in(err, "flow %s", flow->spec->name);
     }
-    return worker != NULL;
+    return worker && cpu_meter_watch(trial->plan.meter, spec, NULL, err);
 }
 
 struct trial *trial_create(const struct trial_plan *plan, struct error *err)
@@ -130,19 +112,22 @@ struct trial *trial_create(const struct trial_plan *plan, struct error *err)
     trial->plan = *plan;
     trial->hosts = xcalloc(spec->node_count, sizeof *trial->hosts);
     trial->flows = aligned_alloc(_Alignof(struct flow), spec->flow_count * sizeof *trial->flows);
-    trial->watches = xcalloc(spec->flow_count, sizeof *trial->watches);
-    trial->routes = routes_create(spec);
-    trial->links = link_watch_create(spec);
-    trial->load.hosts = xcalloc(spec->node_count, sizeof *trial->load.hosts);
-    snapshot_init(&trial->begin, spec);
-    snapshot_init(&trial->end, spec);
-    for (size_t i = 0; i < spec->flow_count; i++) {
+    for (size_t i = 0; i < spec->flow_count; i++)
         flow_init(&trial->flows[i], spec, i, plan->links.seed);
-        flow_watch_init(&trial->watches[i], &trial->flows[i], spec->flow_count);
-    }
+    trial->routes = routes_create(spec);
     cpu_set_t cpus;
-    trial->cpu_count =
-        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+    trial->recording = recording_create(spec);
+    trial->recording->setup = (struct recording_setup){
+        .delay_stretch = plan->delay_stretch,
+        .engine = plan->links.engine,
+        .cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE,
+        .machine_cpu_count = get_nprocs(),
+        .counted_clock = plan->links.counted_clock,
+        .ipv6 = plan->site ? plan->site->peer.ss_family == AF_INET6 : spec->ipv6,
+        .plain = case_is_plain(spec),
+        .captured = plan->capture,
+        .real_path = plan->site != NULL,
+    };
     return (plan->site ? prepare_at_site : prepare)(trial, err) ? TAKE(trial) : NULL;
 }
 
@@ -156,21 +141,25 @@ int64_t trial_unmeasured_ns(const struct trial *trial)
     return spec->finite ? MAX(first_ns - 20 * NS_PER_MS, 0) : spec->warmup_ns;
 }
 
+static bool choose_origin(struct trial *trial, struct error *err)
+{
+    const struct trial_plan *plan = &trial->plan;
+    if (plan->site)
+        return plan->site->ops->agree_start(trial, &trial->origin_ns, err);
+    int64_t origin_ns = clock_now_ns() + (int64_t)(plan->spec->node_count + 8) * START_LEAD_NS;
+    /* The same phase against the kernel's tick, however long setting up took. */
+    if (plan->links.counted_clock)
+        origin_ns = roundup(origin_ns + 50 * NS_PER_MS, 100 * NS_PER_MS);
+    trial->origin_ns = origin_ns + plan->start_delay_ns;
+    return true;
+}
+
 bool trial_start(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
-    int64_t origin_ns = clock_now_ns() + (int64_t)(spec->node_count + 8) * START_LEAD_NS;
-    /* The same phase against the kernel's tick, however long setting up took. */
-    if (trial->plan.links.counted_clock)
-        origin_ns = roundup(origin_ns + 50 * NS_PER_MS, 100 * NS_PER_MS);
-    return trial_start_at(trial, origin_ns + trial->plan.start_delay_ns, err);
-}
-
-bool trial_start_at(struct trial *trial, int64_t origin_ns, struct error *err)
-{
-    const struct case_spec *spec = trial->plan.spec;
     const bool measuring = trial_unmeasured_ns(trial) == 0;
-    trial->origin_ns = origin_ns;
+    if (!choose_origin(trial, err))
+        return false;
     for (size_t i = 0; i < spec->flow_count; i++) {
         trial->flows[i].origin_ns = trial->origin_ns;
         trial->flows[i].measuring = measuring;
@@ -188,8 +177,9 @@ bool trial_start_at(struct trial *trial, int64_t origin_ns, struct error *err)
         conditions_follow_worker(trial, node);
         if (!worker_start(host->worker, &host->tid, &host->clock, err))
             return false;
-        if (trial->network)
-            cpu_meter_adopt(trial->plan.meter, node, host->tid, host->clock);
+        cpu_meter_adopt(trial->plan.meter, node, host->tid, host->clock);
+        if (trial->plan.site)
+            trial->recording->hosts[node].late_ns = MAX(clock_now_ns() - trial->origin_ns, 0);
     }
     return true;
 }
@@ -212,21 +202,15 @@ void trial_free(struct trial *trial)
 {
     const struct case_spec *spec = trial->plan.spec;
     trial_stop(trial);
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        flow_watch_clear(&trial->watches[i]);
+    for (size_t i = 0; i < spec->flow_count; i++)
         flow_clear(&trial->flows[i]);
-    }
     if (trial->tap)
         tap_free(trial->tap);
     if (trial->network)
         network_free(trial->network);
-    link_watch_free(trial->links);
     routes_free(trial->routes);
-    snapshot_clear(&trial->begin, spec);
-    snapshot_clear(&trial->end, spec);
+    recording_free(trial->recording);
     free(trial->references);
-    free(trial->load.hosts);
-    free(trial->watches);
     free(trial->flows);
     free(trial->hosts);
     free(trial);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bench/flow_view.h"
+#include "bench/flow.h"
 #include "topo/network.h"
 
 struct task;

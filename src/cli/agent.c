@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "remote/far.h"
+#include "run/instrument.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,7 +16,8 @@ static int run(const void *options, char *const *operands, struct error *err)
                   "agent is not for a terminal; `tcpbench run --remote` starts it through ssh");
         return err->status;
     }
-    far_serve(STDIN_FILENO, STDOUT_FILENO, getenv("SSH_CONNECTION"));
+    AUTO(arena) *arena = arena_new();
+    far_serve(STDIN_FILENO, STDOUT_FILENO, getenv("SSH_CONNECTION"), instrument_agent(arena));
     return STATUS_OK;
 }
 

@@ -306,6 +306,7 @@ static bool code_part(struct coder *coder, struct recording *recording, enum rec
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             coder->damaged |= code_number(coder, counts[i]) != counts[i];
         CODE(recording->setup);
+        coder->damaged |= recording->setup.real_path && spec->node_count != PATH_NODES;
     } else {
         return coder->damaged;
     }

@@ -7,6 +7,11 @@ bool link_is_sampled(const struct link_spec *link)
     return link->rate_bps || link->trace_count || link->queue_bytes;
 }
 
+uint64_t link_stats_drops(const struct link_stats *stats)
+{
+    return stats->queue_drops + stats->loss_drops + stats->policer_drops;
+}
+
 uint64_t flow_sample_delivered_bytes(const struct flow_sample *flow)
 {
     return flow->read_bytes[SIDE_SENDER] + flow->read_bytes[SIDE_RECEIVER];

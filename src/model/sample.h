@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "link/engine.h"
+#include "base/lateness.h"
+#include "model/enums.h"
 
 enum socket_phase {
     SOCKET_ABSENT,
@@ -63,7 +64,7 @@ struct flow_sample {
     uint64_t datagrams_due, datagrams_lost; /* those whose fate is known; in running_totals only */
     uint64_t open_connections;              /* the sender's */
     uint64_t other_in_flight_segments;      /* the writer's, on the connections not shown */
-    int64_t started_ns, finished_ns;        /* as in flow_record; NEVER until then */
+    int64_t started_ns, finished_ns;        /* as in flow_counts; NEVER until then */
     bool stopped;
     bool torn; /* two machines saw different connections, and the sample says nothing */
 };
@@ -83,6 +84,27 @@ struct connection_sample {
 struct connection_list {
     struct connection_sample *items; /* oldest first */
     size_t count, capacity;
+};
+
+/* One direction of a link since it was built. Packets and bytes are as on the wire. */
+struct link_stats {
+    uint64_t packets, bytes; /* whose turn at the bottleneck has come */
+    uint64_t queue_drops;    /* by a full queue or its discipline */
+    uint64_t loss_drops;     /* planned: random, burst and exact loss, outages */
+    uint64_t policer_drops;
+    uint64_t ecn_marks;
+    uint64_t backlog_bytes; /* waiting at the bottleneck now, not those in flight */
+    double capacity_bytes;  /* what it could have carried, by rate, schedule or trace; else 0 */
+};
+
+/* All links together since they were built. */
+struct link_health {
+    uint64_t unplanned_drops; /* by full rings, backlogs and interfaces: not the scenario's */
+    uint64_t deliveries;      /* packets whose lateness is known; netem knows none */
+    int64_t late_sum_ns;      /* how long after their time those were delivered */
+    int64_t late_max_ns;      /* the worst since the last call */
+    struct lateness lateness; /* of each of them */
+    int64_t busy_ns;          /* time that the engine's busiest thread was at work, not waiting */
 };
 
 /* A host's use of the CPU in the latest period of 50 ms or more; zeroed before the first. */
@@ -116,6 +138,7 @@ struct cpu_reading {
 
 /* Whether packets can queue there. The other links are read only at the ends of the run. */
 bool link_is_sampled(const struct link_spec *link);
+uint64_t link_stats_drops(const struct link_stats *stats);
 
 /* Payload that the programs have read, both ways. */
 uint64_t flow_sample_delivered_bytes(const struct flow_sample *flow);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "bench/workload/gate.h"
 
+#include <netdb.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,8 +14,8 @@ socklen_t address_length(const struct sockaddr_storage *address)
                                           : sizeof(struct sockaddr_in);
 }
 
-static int look_up(const char *name, int flags, const struct sockaddr_storage *preferred,
-                   struct sockaddr_storage *out)
+static int lookup(const char *name, int flags, const struct sockaddr_storage *preferred,
+                  struct sockaddr_storage *out)
 {
     struct addrinfo *list;
     *out = (struct sockaddr_storage){0};
@@ -35,14 +36,14 @@ static int look_up(const char *name, int flags, const struct sockaddr_storage *p
 struct sockaddr_storage address_parse(const char *text)
 {
     struct sockaddr_storage address;
-    look_up(text, AI_NUMERICHOST, &(struct sockaddr_storage){0}, &address);
+    lookup(text, AI_NUMERICHOST, &(struct sockaddr_storage){0}, &address);
     return address;
 }
 
 bool address_resolve(const char *name, const struct sockaddr_storage *preferred,
                      struct sockaddr_storage *out, struct error *err)
 {
-    const int code = look_up(name, 0, preferred, out);
+    const int code = lookup(name, 0, preferred, out);
     return !code || fail(err, STATUS_USAGE, "cannot look up \"%s\": %s", name, gai_strerror(code));
 }
 

@@ -3,11 +3,12 @@
 
 #include "base/error.h"
 
-#include <netdb.h>
+#include <net/if.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 struct address_text {
-    char text[NI_MAXHOST];
+    char text[INET6_ADDRSTRLEN + IF_NAMESIZE];
 };
 
 /* None unless the text is a numeric address. */

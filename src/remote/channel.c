@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/format.h"
-#include "base/json.h"
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@
 #define ALIVE_PERIOD_NS (2 * NS_PER_S)
 #define PATIENCE_NS (30 * NS_PER_S)
 /* With its header, less than the page that a writable pipe has free: sending it cannot block. */
-#define TAPE_FRAME_BYTES 4000
+#define PIECE_BYTES 4000
 
 static bool lost(const struct channel *channel, struct error *err)
 {
@@ -28,21 +28,12 @@ static bool silent(const struct channel *channel, struct error *err)
 
 static bool take_frame(struct channel *channel, const struct frame *frame, struct error *err)
 {
-    if (frame->type == FRAME_TAPE) {
-        tape_append(&channel->tape, frame->body, frame->length);
-        return true;
-    }
-    json_auto_t *body = frame_json(frame, err);
-    if (!body)
-        return false;
-    if (frame->type != FRAME_STEP) {
-        frame_take_error(body, err);
+    if (frame->type == FRAME_ERROR) {
+        frame_take_error(frame, err);
         return fail_in(err, "on %s", channel->peer);
     }
-    if (!channel->inbox)
-        channel->inbox = json_array();
-    if (strcmp(json_get_text(body, "step"), "alive") != 0)
-        json_array_append(channel->inbox, body);
+    blob_append(&channel->inbox[frame->type], frame->body, frame->length);
+    channel->understood = true;
     return true;
 }
 
@@ -60,7 +51,7 @@ static bool take_input(struct channel *channel, struct error *err)
     while ((state = frame_reader_next(&channel->reader, &frame, err)) == FRAME_READY)
         if (!take_frame(channel, &frame, err))
             return false;
-    if (state != FRAME_BROKEN || channel->inbox || err->status != STATUS_INVALID)
+    if (state != FRAME_BROKEN || channel->understood || err->status != STATUS_INVALID)
         return state != FRAME_BROKEN;
     AUTO_FREE char *start = xasprintf("%.*s", (int)channel->reader.end, channel->reader.data);
     return fail(err, STATUS_UNSUPPORTED,
@@ -69,42 +60,38 @@ static bool take_input(struct channel *channel, struct error *err)
                 channel->peer, (int)MIN(strcspn(start, "\n"), 60), start);
 }
 
-bool channel_say(struct channel *channel, const char *step, json_t *body, struct error *err)
+bool channel_send(struct channel *channel, enum frame_type type, const void *body, size_t length,
+                  struct error *err)
 {
-    json_auto_t *message = body ?: json_object();
-    json_put_text(message, "step", step);
     channel->spoke_ns = clock_now_ns();
-    if (frame_send_json(channel->output, FRAME_STEP, message, err))
+    if (frame_send(channel->output, type, body, length, err))
         return true;
     while (take_input(channel, err)) /* a peer that has gone may have left word of why */
         ;
     return false;
 }
 
-bool channel_send_tape(struct channel *channel, const struct tape *tape, struct error *err)
+bool channel_send_recording(struct channel *channel, const struct blob *recording,
+                            struct error *err)
 {
-    for (size_t at = 0; at < tape->length; at += TAPE_FRAME_BYTES) {
-        struct pollfd room = {channel->output, POLLOUT};
-        if (poll(&room, 1, PATIENCE_NS / NS_PER_MS) == 0)
+    for (size_t at = 0;; at += PIECE_BYTES) {
+        if (poll(&(struct pollfd){channel->output, POLLOUT}, 1, PATIENCE_NS / NS_PER_MS) == 0) {
+            fcntl(channel->output, F_SETFL, O_NONBLOCK); /* or telling it so would block */
             return silent(channel, err);
-        if (!frame_send(channel->output, FRAME_TAPE, tape->data + at,
-                        MIN(tape->length - at, TAPE_FRAME_BYTES), err))
+        }
+        if (at >= recording->length)
+            return channel_send(channel, FRAME_RESULT, "", 0, err);
+        if (!channel_send(channel, FRAME_SAMPLES, recording->data + at,
+                          MIN(recording->length - at, PIECE_BYTES), err))
             return false;
     }
-    return true;
-}
-
-void channel_send_error(const struct channel *channel, const struct error *failure)
-{
-    if (poll(&(struct pollfd){channel->output, POLLOUT}, 1, 0) > 0)
-        frame_send_error(channel->output, failure);
 }
 
 /* Returns at the instant, or sooner if there was something to do. */
 static bool attend(struct channel *channel, int64_t instant_ns, struct error *err)
 {
     if (channel->heard_ns && clock_now_ns() - channel->spoke_ns >= ALIVE_PERIOD_NS &&
-        !channel_say(channel, "alive", NULL, err))
+        !channel_send(channel, FRAME_ALIVE, "", 0, err))
         return false;
     const int64_t wait_ns = MIN(instant_ns - clock_now_ns(), ALIVE_PERIOD_NS);
     const struct timespec timeout = clock_timespec(MAX(wait_ns, 0));
@@ -115,20 +102,27 @@ static bool attend(struct channel *channel, int64_t instant_ns, struct error *er
            silent(channel, err);
 }
 
-json_t *channel_hear(struct channel *channel, const char *step, struct error *err)
+bool channel_await(struct channel *channel, enum frame_type type, struct error *err)
 {
-    for (;;) {
-        while (!json_array_size(channel->inbox))
-            if (!attend(channel, NEVER, err))
-                return NULL;
-        json_auto_t *message = json_incref(json_array_get(channel->inbox, 0));
-        json_array_remove(channel->inbox, 0);
-        if (strcmp(json_get_text(message, "step"), step) == 0)
-            return TAKE(message);
-    }
+    while (!channel->inbox[type].data)
+        if (!attend(channel, NEVER, err))
+            return false;
+    return true;
 }
 
-bool channel_wait_until(struct channel *channel, int64_t instant_ns, struct error *err)
+bool channel_receive(struct channel *channel, enum frame_type type, void *out, size_t length,
+                     struct error *err)
+{
+    if (!channel_await(channel, type, err))
+        return false;
+    const bool fits = channel->inbox[type].length == length;
+    if (fits && length)
+        memcpy(out, channel->inbox[type].data, length);
+    blob_clear(&channel->inbox[type]);
+    return fits || fail(err, STATUS_INVALID, "a damaged message came from %s", channel->peer);
+}
+
+bool channel_sleep_until(struct channel *channel, int64_t instant_ns, struct error *err)
 {
     do {
         if (!attend(channel, instant_ns, err))
@@ -137,17 +131,9 @@ bool channel_wait_until(struct channel *channel, int64_t instant_ns, struct erro
     return true;
 }
 
-bool channel_has(const struct channel *channel, const char *step)
-{
-    for (size_t i = 0; i < json_array_size(channel->inbox); i++)
-        if (strcmp(json_get_text(json_array_get(channel->inbox, i), "step"), step) == 0)
-            return true;
-    return false;
-}
-
 void channel_clear(struct channel *channel)
 {
     frame_reader_clear(&channel->reader);
-    tape_clear(&channel->tape);
-    json_decref(TAKE(channel->inbox));
+    for (size_t type = 0; type < COUNT_OF(channel->inbox); type++)
+        blob_clear(&channel->inbox[type]);
 }

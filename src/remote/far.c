@@ -1,110 +1,104 @@
 #include "remote/far.h"
 
-#include "base/json.h"
+#include "base/clock.h"
 #include "base/version.h"
-#include "bench/machine.h"
-#include "remote/address.h"
-#include "remote/clocks.h"
-#include "remote/fit.h"
-#include "remote/half.h"
+#include "remote/peer.h"
+#include "remote/validate.h"
 
+#include <stdio.h>
 #include <string.h>
 
-static bool greet(struct channel *channel, struct site *site, const char *connection,
-                  struct error *err)
+static bool greet(struct peer *far, const char *connection, const char *agent, struct error *err)
 {
     AUTO_FREE char *copy = xstrdup(connection ?: "");
     char *rest = copy;
-    const char *client = strsep(&rest, " ");
+    const struct sockaddr_storage client = address_parse(strsep(&rest, " "));
     strsep(&rest, " "); /* its port */
-    const char *server = strsep(&rest, " ");
-    site->gate.peers[0] = address_parse(client);
+    const struct sockaddr_storage server = address_parse(strsep(&rest, " ") ?: "");
+    far->site.gate.peers[0] = client;
 
+    struct greeting greeting = {TCPBENCH_VERSION, recording_layout(),
+                                .client = address_format(&client),
+                                .server = address_format(&server)};
     AUTO_FREE char *stack = address_stack_name();
-    json_t *environment = json_object();
-    machine_describe(environment);
-    return channel_say(channel, "hello",
-                       json_pack("{ss so sI so so so}", "tcpbench", TCPBENCH_VERSION, "stack",
-                                 json_text(stack), "layout", (json_int_t)tape_layout(),
-                                 "environment", environment, "client", json_text(client), "server",
-                                 json_text(server)),
-                       err);
+    snprintf(greeting.agent, sizeof greeting.agent, "%s", agent);
+    snprintf(greeting.stack, sizeof greeting.stack, "%s", stack);
+    return channel_send(&far->channel, FRAME_GREETING, &greeting, sizeof greeting, err);
 }
 
-static bool settle_addresses(struct channel *channel, struct site *site, struct error *err)
+static bool settle_addresses(struct peer *far, struct error *err)
 {
-    json_auto_t *theirs = channel_hear(channel, "site", err);
-    if (!theirs)
+    struct site *site = &far->site;
+    struct site_addresses theirs;
+    if (!channel_receive(&far->channel, FRAME_ADDRESSES, &theirs, sizeof theirs, err))
         return false;
-    const struct sockaddr_storage known = address_parse(json_get_text(theirs, "far"));
-    site->peer = site->gate.peers[1] = address_parse(json_get_text(theirs, "near"));
-    site->gate.peers[2] = address_parse(json_get_text(theirs, "source"));
+    const struct sockaddr_storage known = address_parse(TERMINATED(theirs.far.text));
+    site->peer = site->gate.peers[1] = address_parse(TERMINATED(theirs.near.text));
+    site->gate.peers[2] = address_parse(TERMINATED(theirs.source.text));
     site->own = address_behind(&known, &site->peer);
     site->address_length = address_length(&known);
-    site->first_port = (uint16_t)json_get_whole(theirs, "first_port");
+    site->first_port = theirs.first_port;
     if (!site->own.ss_family)
         return fail(err, STATUS_UNSUPPORTED, "%s is not its address, and it has no route to %s",
-                    json_get_text(theirs, "far"), json_get_text(theirs, "near"));
+                    theirs.far.text, theirs.near.text);
     const struct sockaddr_storage source = address_towards(&site->peer);
-    return channel_say(channel, "site", json_pack("{ss}", "source", address_format(&source).text),
-                       err);
+    const struct site_addresses ours = {.source = address_format(&source)};
+    return channel_send(&far->channel, FRAME_ADDRESSES, &ours, sizeof ours, err);
 }
 
-static struct case_spec *parse_case(const json_t *document, struct error *err)
+static bool take_request(struct peer *far, struct arena *arena, struct request *out,
+                         struct error *err)
 {
-    if (json_object_get(document, "path"))
-        return case_spec_parse(document, err);
-    error_set(err, STATUS_USAGE, "a case without a path arrived");
-    return NULL;
-}
-
-static bool check_cases(struct channel *channel, struct error *err)
-{
-    json_auto_t *message = channel_hear(channel, "cases", err);
-    const json_t *cases = json_object_get(message, "cases");
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        AUTO(case_spec) *spec = parse_case(json_array_get(cases, i), err);
-        if (!spec || !fit_machine(spec, NODE_FAR, err))
-            return false;
-    }
-    return message && channel_say(channel, "cases", NULL, err);
-}
-
-static bool run_half(struct channel *channel, struct trial *trial, struct error *err)
-{
-    __attribute__((cleanup(record_clear))) struct record record = {0};
-    json_auto_t *start = clocks_answer(channel, err) ? channel_hear(channel, "start", err) : NULL;
-    return start && half_run(trial, channel, json_get_whole(start, "origin_ns"), &record, err) &&
-           channel_send_tape(channel, &record.tape, err) &&
-           channel_say(channel, "totals", TAKE(record.totals), err) && clocks_answer(channel, err);
-}
-
-static bool do_job(struct channel *channel, struct site *site, struct error *err)
-{
-    json_auto_t *job = channel_hear(channel, "job", err);
-    AUTO(case_spec) *spec = job ? parse_case(json_object_get(job, "case"), err) : NULL;
-    if (!spec)
+    if (!channel_await(&far->channel, FRAME_REQUEST, err) ||
+        !request_decode(arena, far->channel.inbox[FRAME_REQUEST].data, out, err))
         return false;
-    site->gate.refusals = 0;
-    for (size_t i = 0; i < sizeof site->gate.secret; i++)
-        site->gate.secret[i] =
-            (uint8_t)json_integer_value(json_array_get(json_object_get(job, "secret"), i));
-    const struct trial_plan plan = {.spec = spec, .site = site, .output = -1};
-    AUTO(trial) *trial = half_create(&plan, channel, err);
-    return trial && run_half(channel, trial, err);
+    for (size_t i = 0; i < out->case_count; i++)
+        if (out->specs[i]->node_count != PATH_NODES)
+            return fail(err, STATUS_USAGE, "a case without a path arrived");
+    return validate_machine(out, NODE_FAR, err);
 }
 
-void far_serve(int input, int output, const char *connection)
+static bool answer_clock(struct channel *channel, struct error *err)
 {
-    struct channel channel = {input, output, "the machine that runs the scenario",
-                              .heard_ns = clock_now_ns()};
-    struct site site = {.node = NODE_FAR};
+    for (uint8_t last = 0; !last;)
+        if (!channel_receive(channel, FRAME_CLOCK, &last, sizeof last, err) ||
+            !channel_send(channel, FRAME_CLOCK, &(int64_t){clock_now_ns()}, sizeof(int64_t), err))
+            return false;
+    return true;
+}
+
+static bool follow_start(struct trial *trial, int64_t *origin_ns, struct error *err)
+{
+    struct peer *far = (struct peer *)trial->plan.site;
+    struct gate *gate = &far->site.gate;
+    return channel_receive(&far->channel, FRAME_COOKIE, gate->secret, sizeof gate->secret, err) &&
+           peer_exchange_ports(trial, err) && answer_clock(&far->channel, err) &&
+           channel_receive(&far->channel, FRAME_START, origin_ns, sizeof *origin_ns, err);
+}
+
+static bool deliver(struct site *site, const struct case_spec *spec, const struct blob *recording,
+                    struct error *err)
+{
+    (void)spec;
+    struct channel *channel = &((struct peer *)site)->channel;
+    return channel_send_recording(channel, recording, err) && answer_clock(channel, err);
+}
+
+void far_serve(int input, int output, const char *connection, const char *agent)
+{
+    static const struct site_ops ops = {NULL,         follow_start,   peer_sleep_until,
+                                        peer_explain, peer_await_end, deliver};
+    struct peer far = {
+        {&ops, NODE_FAR},
+        {input, output, "the machine that runs the scenario", .heard_ns = clock_now_ns()},
+    };
+    AUTO(arena) *arena = arena_new();
+    struct request request;
     struct error err;
-    half_prepare_process();
-    if (greet(&channel, &site, connection, &err) && settle_addresses(&channel, &site, &err) &&
-        check_cases(&channel, &err))
-        while (do_job(&channel, &site, &err))
-            ;
-    channel_send_error(&channel, &err);
-    channel_clear(&channel);
+    if (greet(&far, connection, agent, &err) && settle_addresses(&far, &err) &&
+        take_request(&far, arena, &request, &err))
+        peer_serve(&far, &request, output);
+    else
+        frame_send_error(output, &err);
+    channel_clear(&far.channel);
 }

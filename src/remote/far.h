@@ -3,6 +3,6 @@
 
 /*
  * Serves the near agent until that goes or falls silent, or until a failure, which it is told.
- * `connection` is sshd's SSH_CONNECTION, or NULL.
+ * `connection` is sshd's SSH_CONNECTION, or NULL. `agent` is the checksum of this build.
  */
-void far_serve(int input, int output, const char *connection);
+void far_serve(int input, int output, const char *connection, const char *agent);

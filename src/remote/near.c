@@ -1,47 +1,49 @@
 #include "remote/near.h"
 
+#include "analyze/replay/join.h"
 #include "base/clock.h"
-#include "base/json.h"
 #include "base/version.h"
-#include "bench/machine.h"
-#include "remote/address.h"
-#include "remote/join.h"
+#include "model/report.h"
+#include "remote/peer.h"
+#include "remote/validate.h"
 
 #include <string.h>
 #include <sys/random.h>
 
 /* Beyond two round trips, for the far agent to hear of the start and be ready. */
 #define START_LEAD_NS (100 * NS_PER_MS)
+/* Of the round trips that compare the clocks. */
+#define LEAST_TRIPS 3
+#define MOST_TRIPS 24
+#define TRIPS_BUDGET_NS (200 * NS_PER_MS)
 
 struct near {
-    const struct request *request;
+    struct peer peer;
     const struct remote_options *options;
-    struct channel channel;
-    struct site site;
+    const char *agent;
+    struct greeting greeting;
     bool reachable; /* the far machine can connect to this one */
-    struct cpu_meter *meter;
+    struct far_clock clock;
     int output;
 };
 
-static json_t *greet(struct near *near, struct error *err)
+static bool take_greeting(struct near *near, struct error *err)
 {
-    json_auto_t *hello = channel_hear(&near->channel, "hello", err);
-    if (!hello)
-        return NULL;
-    const char *version = json_get_text(hello, "tcpbench");
-    if (strcmp(version, TCPBENCH_VERSION) != 0)
-        error_set(err, STATUS_UNSUPPORTED,
-                  "%s has tcpbench %s and this machine " TCPBENCH_VERSION
-                  "; install the same release on both",
-                  near->channel.peer, version);
-    else if (json_get_whole(hello, "layout") != tape_layout())
-        error_set(err, STATUS_UNSUPPORTED,
-                  "tcpbench on %s lays out its samples differently; both must be built from the "
-                  "same source, for the same byte order and alignment",
-                  near->channel.peer);
-    else
-        return TAKE(hello);
-    return NULL;
+    struct channel *channel = &near->peer.channel;
+    const struct blob *body = &channel->inbox[FRAME_GREETING];
+    if (!channel_await(channel, FRAME_GREETING, err))
+        return false;
+    if (strcmp(body->data, TCPBENCH_VERSION) != 0)
+        return fail(err, STATUS_UNSUPPORTED,
+                    "%s has tcpbench %.32s and this machine " TCPBENCH_VERSION
+                    "; install the same release on both",
+                    channel->peer, body->data);
+    return (channel_receive(channel, FRAME_GREETING, &near->greeting, sizeof near->greeting, err) &&
+            near->greeting.layout == recording_layout()) ||
+           fail(err, STATUS_UNSUPPORTED,
+                "tcpbench on %s lays out its samples differently; both must be built from the "
+                "same source, for the same byte order and alignment",
+                channel->peer);
 }
 
 /*
@@ -49,35 +51,34 @@ static json_t *greet(struct near *near, struct error *err)
  * else's, or the loopback at the end of a tunnel, which would be ours. It is trusted when nothing
  * was translated, or when it is the address of the name given.
  */
-static bool find_far(struct near *near, const json_t *hello, const struct sockaddr_storage *client,
-                     struct error *err)
+static bool find_far(struct near *near, const struct sockaddr_storage *client, struct error *err)
 {
-    const struct sockaddr_storage server = address_parse(json_get_text(hello, "server"));
-    struct sockaddr_storage *far = &near->site.peer;
+    const struct sockaddr_storage server = address_parse(TERMINATED(near->greeting.server.text));
+    struct sockaddr_storage *far = &near->peer.site.peer;
     if (near->options->far_address)
         return address_resolve(near->options->far_address, &server, far, err) ||
                fail_in(err, "--remote-address");
     const struct sockaddr_storage own = address_towards(&server);
     AUTO_FREE char *stack = address_stack_name();
     const bool tunnelled =
-        address_is_ours(&server) && strcmp(stack, json_get_text(hello, "stack")) != 0;
+        address_is_ours(&server) && strcmp(stack, TERMINATED(near->greeting.stack)) != 0;
     *far = server;
-    if (!tunnelled &&
-        (gate_same_host(&own, client) ||
-         (address_resolve(near->channel.peer, &server, far, err) && gate_same_host(far, &server))))
+    if (!tunnelled && (gate_same_host(&own, client) ||
+                       (address_resolve(near->peer.channel.peer, &server, far, err) &&
+                        gate_same_host(far, &server))))
         return true;
     return fail(
         err, STATUS_UNSUPPORTED,
         "ssh reaches %s through a tunnel, a proxy or a translated address, so its address for the "
         "flows is not known; give that with --remote-address",
-        near->channel.peer);
+        near->peer.channel.peer);
 }
 
-static bool settle_addresses(struct near *near, const json_t *hello, struct error *err)
+static bool settle_addresses(struct near *near, struct error *err)
 {
-    struct site *site = &near->site;
-    const struct sockaddr_storage client = address_parse(json_get_text(hello, "client"));
-    if (!find_far(near, hello, &client, err))
+    struct site *site = &near->peer.site;
+    const struct sockaddr_storage client = address_parse(TERMINATED(near->greeting.client.text));
+    if (!find_far(near, &client, err))
         return false;
     const struct sockaddr_storage source = address_towards(&site->peer);
     if (!source.ss_family)
@@ -94,156 +95,142 @@ static bool settle_addresses(struct near *near, const json_t *hello, struct erro
     site->own = address_behind(&known, &site->peer);
     site->address_length = address_length(&source);
 
-    json_t *ours = json_pack("{ss ss ss si}", "far", address_format(&site->peer).text, "near",
-                             address_format(&known).text, "source", address_format(&source).text,
-                             "first_port", site->first_port);
-    if (!channel_say(&near->channel, "site", ours, err))
+    struct site_addresses addresses = {address_format(&site->peer), address_format(&known),
+                                       address_format(&source), site->first_port};
+    if (!channel_send(&near->peer.channel, FRAME_ADDRESSES, &addresses, sizeof addresses, err) ||
+        !channel_receive(&near->peer.channel, FRAME_ADDRESSES, &addresses, sizeof addresses, err))
         return false;
-    json_auto_t *theirs = channel_hear(&near->channel, "site", err);
     site->gate.peers[0] = site->peer;
-    site->gate.peers[1] = address_parse(json_get_text(theirs, "source"));
-    return theirs != NULL;
+    site->gate.peers[1] = address_parse(TERMINATED(addresses.source.text));
+    return true;
 }
 
-static bool check_case(const struct near *near, const json_t *document, struct error *err)
+static bool check_case(const struct near *near, const struct case_spec *spec, struct error *err)
 {
-    AUTO(case_spec) *spec = case_spec_parse(document, err);
-    if (!spec || !fit_machine(spec, NODE_NEAR, err))
-        return fail_in(err, "on this machine");
-    if (spec->ipv6 && near->site.peer.ss_family != AF_INET6)
+    if (spec->ipv6 && near->peer.site.peer.ss_family != AF_INET6)
         return fail(err, STATUS_UNSUPPORTED,
                     "the scenario asks for IPv6, but %s is reached at %s; give its IPv6 address "
                     "with --remote-address",
-                    near->channel.peer, address_format(&near->site.peer).text);
+                    near->peer.channel.peer, address_format(&near->peer.site.peer).text);
     for (size_t i = 0; i < spec->flow_count; i++)
         if (spec->flows[i].to == NODE_NEAR && !near->reachable)
             return fail(err, STATUS_UNSUPPORTED,
                         "flow %s: %s must connect to this machine, but ssh does not come from the "
                         "address that the flows would; give the one to use with --local-address",
-                        spec->flows[i].name, near->channel.peer);
+                        spec->flows[i].name, near->peer.channel.peer);
     return true;
 }
 
-/* What can be refused before the first job is, on both machines. */
-static bool check_cases(struct near *near, struct error *err)
+/* What can be refused before the first job is. */
+static bool pass_on_request(struct near *near, const struct request *request, struct error *err)
 {
-    const struct request *request = near->request;
-    json_auto_t *wanted = json_array();
+    if (!validate_machine(request, NODE_NEAR, err))
+        return fail_in(err, "on this machine");
     for (size_t i = 0; i < request->job_count; i++)
-        if (request->jobs[i].seed == request->jobs->seed)
-            json_array_append(wanted,
-                              json_array_get(request->documents, request->jobs[i].case_index));
-    for (size_t i = 0; i < json_array_size(wanted); i++)
-        if (!check_case(near, json_array_get(wanted, i), err))
+        if (!check_case(near, request->specs[request->jobs[i].case_index], err))
             return false;
-    if (!channel_say(&near->channel, "cases", json_pack("{sO}", "cases", wanted), err))
+    AUTO_FREE char *text = request_encode(request);
+    return channel_send(&near->peer.channel, FRAME_REQUEST, text, strlen(text), err);
+}
+
+static bool describe(struct site *site, struct arena *arena, struct environment *environment,
+                     struct error *err)
+{
+    struct near *near = (struct near *)site;
+    struct channel *channel = &near->peer.channel;
+    if (!channel_await(channel, FRAME_HELLO, err))
         return false;
-    json_auto_t *accepted = channel_hear(&near->channel, "cases", err);
-    return accepted != NULL;
+    const struct blob *body = &channel->inbox[FRAME_HELLO];
+    const struct environment *far = frame_decode(
+        &(struct frame){FRAME_HELLO, body->data, body->length}, arena, &environment_codec, err);
+    if (!far)
+        return false;
+    environment->remote_host = channel->peer;
+    environment->remote_kernel = far->kernel;
+    environment->remote_kernel_build_id = far->kernel_build_id;
+    environment->remote_cpu_model = far->cpu_model;
+    environment->remote_cpus = far->cpus;
+    if (strcmp(TERMINATED(near->greeting.agent), near->agent) != 0)
+        *LIST_ADD(arena, &environment->instrument) =
+            (struct named_text){"remote_agent", near->greeting.agent};
+    return true;
 }
 
-static bool say_hello(const struct near *near, const json_t *hello, struct error *err)
+/* By the quickest of some round trips on an idle path. */
+static bool compare_clocks(struct channel *channel, struct clock_fix *out, struct error *err)
 {
-    json_auto_t *environment =
-        json_pack("{ss so}", "engine", "none", "remote_host", json_text(near->channel.peer));
-    machine_describe(environment);
-    cpu_meter_describe(near->meter, environment);
-    const char *key;
-    json_t *value;
-    json_object_foreach (json_object_get(hello, "environment"), key, value) {
-        AUTO_FREE char *name = xasprintf("remote_%s", key);
-        json_object_set(environment, name, value);
+    const int64_t began_ns = clock_now_ns();
+    out->rtt_ns = NEVER;
+    uint8_t last = 0;
+    for (int trip = 1; !last; trip++) {
+        const int64_t asked_ns = clock_now_ns();
+        int64_t far_ns = 0;
+        last = trip == MOST_TRIPS || (trip >= LEAST_TRIPS && asked_ns - began_ns > TRIPS_BUDGET_NS);
+        if (!channel_send(channel, FRAME_CLOCK, &last, sizeof last, err) ||
+            !channel_receive(channel, FRAME_CLOCK, &far_ns, sizeof far_ns, err))
+            return false;
+        const int64_t rtt_ns = clock_now_ns() - asked_ns;
+        const int64_t middle_ns = asked_ns + rtt_ns / 2;
+        if (rtt_ns < out->rtt_ns)
+            *out = (struct clock_fix){middle_ns, far_ns - middle_ns, rtt_ns};
     }
-    return frame_send_json(near->output, FRAME_HELLO, environment, err);
+    return true;
 }
 
-static bool announce(struct near *near, json_t *document, struct error *err)
+static bool lead_start(struct trial *trial, int64_t *origin_ns, struct error *err)
 {
-    struct gate *gate = &near->site.gate;
-    gate->refusals = 0;
+    struct near *near = (struct near *)trial->plan.site;
+    struct channel *channel = &near->peer.channel;
+    struct gate *gate = &near->peer.site.gate;
+    const struct clock_fix *fix = &near->clock.before;
     if (getrandom(gate->secret, sizeof gate->secret, 0) != sizeof gate->secret)
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot draw a secret");
-    json_t *secret = json_array();
-    for (size_t i = 0; i < sizeof gate->secret; i++)
-        json_array_append_new(secret, json_integer(gate->secret[i]));
-    return channel_say(&near->channel, "job",
-                       json_pack("{sO so}", "case", document, "secret", secret), err);
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot draw a cookie");
+    if (!channel_send(channel, FRAME_COOKIE, gate->secret, sizeof gate->secret, err) ||
+        !peer_exchange_ports(trial, err) || !compare_clocks(channel, &near->clock.before, err))
+        return false;
+    *origin_ns = near->clock.origin_ns = clock_now_ns() + 2 * fix->rtt_ns + START_LEAD_NS;
+    const int64_t far_origin_ns = *origin_ns + fix->offset_ns;
+    return channel_send(channel, FRAME_START, &far_origin_ns, sizeof far_origin_ns, err);
 }
 
-static bool run_halves(struct near *near, struct trial *trial, struct halves *halves,
-                       struct error *err)
+/* The parent gets one recording, as from any agent. */
+static bool deliver(struct site *site, const struct case_spec *spec, const struct blob *recording,
+                    struct error *err)
 {
-    struct channel *channel = &near->channel;
-    if (!clocks_ask(channel, &halves->before, err))
+    struct near *near = (struct near *)site;
+    struct channel *channel = &near->peer.channel;
+    if (!channel_receive(channel, FRAME_RESULT, NULL, 0, err) ||
+        !compare_clocks(channel, &near->clock.after, err))
         return false;
-    const int64_t origin_ns = clock_now_ns() + 2 * halves->before.rtt_ns + START_LEAD_NS;
-    json_t *start =
-        json_pack("{sI}", "origin_ns", (json_int_t)origin_ns + halves->before.offset_ns);
-    if (!channel_say(channel, "start", start, err) ||
-        !half_run(trial, channel, origin_ns, &halves->records[NODE_NEAR], err))
-        return false;
-    struct record *far = &halves->records[NODE_FAR];
-    far->totals = channel_hear(channel, "totals", err);
-    far->tape = channel->tape;
-    channel->tape = (struct tape){0};
-    return far->totals && clocks_ask(channel, &halves->after, err);
-}
-
-static json_t *measure(struct near *near, const struct request_job *job, struct error *err)
-{
-    json_t *document = json_array_get(near->request->documents, job->case_index);
-    AUTO(case_spec) *spec = case_spec_parse(document, err);
-    if (!spec || !announce(near, document, err))
-        return NULL;
-    spec->ipv6 = near->site.peer.ss_family == AF_INET6;
-    const struct trial_plan plan = {
-        .spec = spec, .site = &near->site, .meter = near->meter, .output = near->output};
-    AUTO(trial) *trial = half_create(&plan, &near->channel, err);
-    struct halves halves = {0};
-    json_t *run = trial && run_halves(near, trial, &halves, err)
-                      ? join_halves(trial, spec, &halves, err)
-                      : NULL;
-    for (uint32_t node = 0; node < NODE_COUNT; node++)
-        record_clear(&halves.records[node]);
-    if (run)
-        json_object_set_new(run, "seed", json_integer((json_int_t)job->seed));
-    return run;
-}
-
-static bool serve(struct near *near, struct error *err)
-{
-    json_auto_t *hello = greet(near, err);
-    if (!hello || !settle_addresses(near, hello, err) || !check_cases(near, err) ||
-        !say_hello(near, hello, err))
-        return false;
-    for (size_t i = 0; i < near->request->job_count; i++) {
-        json_auto_t *run = measure(near, &near->request->jobs[i], err);
-        if (!run || !frame_send_json(near->output, FRAME_RESULT, run, err))
+    AUTO_BLOB far = channel->inbox[FRAME_SAMPLES];
+    channel->inbox[FRAME_SAMPLES] = (struct blob){0};
+    AUTO(join) *join = join_create(spec, recording, &far, &near->clock, err);
+    AUTO_BLOB unsent = {0};
+    while (join && join_next(join, &unsent))
+        if (!frame_send_samples(near->output, &unsent, err))
             return false;
-    }
-    return frame_send(near->output, FRAME_DONE, "", 0, err);
+    return join && frame_send(near->output, FRAME_RESULT, unsent.data, unsent.length, err);
 }
 
-bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
-                int output)
+bool near_serve(const struct request *request, const struct remote_options *options,
+                const char *agent, int ssh, int output)
 {
-    AUTO(cpu_meter) *meter = cpu_meter_create_blind(
-        "most of a real host's work for TCP is in softirq, mixed with that for its other traffic; "
-        "measure CPU cost without --remote");
+    static const struct site_ops ops = {describe,     lead_start,     peer_sleep_until,
+                                        peer_explain, peer_await_end, deliver};
     struct near near = {
-        .request = request,
+        .peer = {{&ops, NODE_NEAR, .first_port = options->first_port},
+                 {ssh, ssh, remote_host(options)}},
         .options = options,
-        .channel = {ssh, ssh, remote_host(options)},
-        .site = {.node = NODE_NEAR, .first_port = options->first_port},
-        .meter = meter,
+        .agent = agent,
         .output = output,
     };
-    half_prepare_process();
     struct error err;
-    const bool done = serve(&near, &err);
-    if (!done)
+    const bool ready = take_greeting(&near, &err) && settle_addresses(&near, &err) &&
+                       pass_on_request(&near, request, &err);
+    if (!ready)
         frame_send_error(output, &err);
-    channel_clear(&near.channel);
+    const bool done = ready && peer_serve(&near.peer, request, output);
+    channel_clear(&near.peer.channel);
     return done;
 }
 

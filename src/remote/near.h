@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bench/request.h"
-#include "remote/channel.h"
 
 struct remote_options {
     const char *destination; /* [user@]host, for ssh */
@@ -15,11 +14,11 @@ struct remote_options {
 };
 
 /*
- * As agent_serve, for a request that fit_scenario has passed. `ssh` is the far agent's standard
- * input and output.
+ * As agent_serve, for a request that validate_scenario has passed. `ssh` is the far agent's
+ * standard input and output. A far agent whose checksum is not `agent` joins the instrument.
  */
-bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
-                int output);
+bool near_serve(const struct request *request, const struct remote_options *options,
+                const char *agent, int ssh, int output);
 
 /* The destination without its user. */
 const char *remote_host(const struct remote_options *options);

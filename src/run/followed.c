@@ -1,10 +1,10 @@
 #include "run/followed.h"
 
+#include "analyze/replay/counters.h"
 #include "base/clock.h"
 #include "base/json.h"
-#include "bench/ceiling.h"
-#include "bench/counters.h"
 #include "bench/diag.h"
+#include "bench/machine.h"
 #include "bench/tcpinfo.h"
 #include "topo/network.h"
 
@@ -81,7 +81,7 @@ void followed_free(struct followed *followed)
 
 bool followed_open_node(struct followed *followed, int node, struct error *err)
 {
-    followed->sends_dsack[node] = counters_have_dsack();
+    followed->sends_dsack[node] = machine_sends_dsack();
     return tcpinfo_check(err) && (followed->diags[node] = diag_open(err));
 }
 
@@ -166,12 +166,12 @@ static uint32_t data_link(const struct followed *followed, const struct pair *pa
     return followed->spec->links[0].from != (pair->client_node ^ main_writer(pair));
 }
 
-bool followed_sample(struct followed *followed, const struct link_watch *links, bool *busy,
+bool followed_sample(struct followed *followed, const struct link_replay *links, bool *busy,
                      struct error *err)
 {
     struct path_state ways[2];
     for (uint32_t link = 0; link < 2; link++) {
-        ways[link] = link_watch_state(links, link);
+        ways[link] = link_replay_state(links, link);
         ways[link].flows = followed->streaming[link];
         followed->streaming[link] = 0;
     }

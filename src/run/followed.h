@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "bench/link_watch.h"
+#include "analyze/replay/link_replay.h"
 #include "capture/tcp/segment.h"
+#include "topo/network.h"
 
 struct followed *followed_create(const struct case_spec *spec);
 void followed_free(struct followed *followed);
@@ -17,7 +18,7 @@ bool followed_open_node(struct followed *followed, int node, struct error *err);
 bool followed_notice(struct followed *followed, const struct segment *segment);
 
 /* *busy says whether any data is on its way. */
-bool followed_sample(struct followed *followed, const struct link_watch *links, bool *busy,
+bool followed_sample(struct followed *followed, const struct link_replay *links, bool *busy,
                      struct error *err);
 
 /*

@@ -14,18 +14,28 @@
 EMBED_FILE(guest_init, BUILD_DIR "/guest-init");
 #define GUEST_INIT_BYTES ((size_t)(guest_init_end - guest_init))
 
+static const char *checksum_text(struct arena *arena, uint32_t checksum)
+{
+    return arena_printf(arena, "crc32:%08" PRIx32, checksum);
+}
+
 static void put_part(struct arena *arena, struct named_texts *instrument, const char *name,
                      uint32_t checksum)
 {
-    *LIST_ADD(arena, instrument) = (struct named_text){
-        arena_strdup(arena, name), arena_printf(arena, "crc32:%08" PRIx32, checksum)};
+    *LIST_ADD(arena, instrument) =
+        (struct named_text){arena_strdup(arena, name), checksum_text(arena, checksum)};
+}
+
+const char *instrument_agent(struct arena *arena)
+{
+    return checksum_text(arena, checksum_of(0, guest_init, GUEST_INIT_BYTES));
 }
 
 struct named_texts instrument_of_host(struct arena *arena, const struct scenario *scenario)
 {
     struct named_texts instrument = {0};
     const unsigned types = guest_needs_programs(scenario);
-    put_part(arena, &instrument, "agent", checksum_of(0, guest_init, GUEST_INIT_BYTES));
+    *LIST_ADD(arena, &instrument) = (struct named_text){"agent", instrument_agent(arena)};
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
         const char *name = workload_traits[type].program;
         AUTO_FREE char *path = types >> type & 1 ? process_find_program(name) : NULL;

@@ -8,6 +8,8 @@
 #include "model/codec.h"
 #include "scenario/scenario.h"
 
+/* The checksum of this build's agent. */
+const char *instrument_agent(struct arena *arena);
 /* For a run on this machine's kernel: the agent, and iperf3 if it is used. */
 struct named_texts instrument_of_host(struct arena *arena, const struct scenario *scenario);
 

@@ -2,7 +2,8 @@
 #include "base/blob.h"
 #include "base/clock.h"
 #include "base/process.h"
-#include "remote/fit.h"
+#include "remote/validate.h"
+#include "run/instrument.h"
 #include "run/transport.h"
 
 #include <errno.h>
@@ -96,10 +97,12 @@ static bool start_processes(const struct remote_transport *remote,
     if (connection->agent != 0)
         return connection->agent > 0;
     close(frames[0]);
-    _exit(near_serve(request, connection->options, ssh, theirs) ? EXIT_SUCCESS : EXIT_FAILURE);
+    const char *agent = instrument_agent(arena_new());
+    _exit(near_serve(request, connection->options, agent, ssh, theirs) ? EXIT_SUCCESS
+                                                                       : EXIT_FAILURE);
 }
 
-static bool blame_ssh(const struct remote_connection *connection, int status, struct error *err)
+static bool explain_ssh(const struct remote_connection *connection, int status, struct error *err)
 {
     char said[MAX_COMPLAINT_BYTES + 1] = "";
     const off_t size = lseek(connection->complaints, 0, SEEK_END);
@@ -133,10 +136,11 @@ static bool disconnect_remote(struct agent_connection *base, bool abandoned, str
     const int agent_status =
         connection->agent < 0 ? 0 : process_wait_for(connection->agent, patience_ns);
     const int ssh_status = connection->ssh < 0 ? 0 : process_wait_for(connection->ssh, patience_ns);
-    const bool well = WIFSIGNALED(agent_status)
-                          ? fail(err, STATUS_INVALID, "the agent was ended by a signal (%s)",
-                                 strsignal(WTERMSIG(agent_status)))
-                          : !agent_status || !ssh_status || blame_ssh(connection, ssh_status, err);
+    const bool well =
+        WIFSIGNALED(agent_status)
+            ? fail(err, STATUS_INVALID, "the agent was ended by a signal (%s)",
+                   strsignal(WTERMSIG(agent_status)))
+            : !agent_status || !ssh_status || explain_ssh(connection, ssh_status, err);
     close_at(&connection->complaints);
     return well;
 }
@@ -184,7 +188,7 @@ struct transport *transport_remote(const struct remote_options *options,
     if (!check_destination(options, err))
         return NULL;
     for (size_t i = 0; i < scenarios->count; i++)
-        if (!fit_scenario(scenarios->items[i], options->first_port, err))
+        if (!validate_scenario(scenarios->items[i], options->first_port, err))
             return NULL;
     char *ssh = process_find_program("ssh");
     if (!ssh) {

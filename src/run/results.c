@@ -35,6 +35,9 @@ struct environment *results_describe(struct results *results, const struct job *
     struct environment *known = &results_of(results, job->left_kernel, job->scenario)->environment;
     hello.tcpbench = known->tcpbench;
     hello.clock = known->clock;
+    LIST_EACH (part, &hello.instrument)
+        if (!named_texts_get(&known->instrument, part->name))
+            *LIST_ADD(results->arena, &known->instrument) = *part;
     hello.instrument = known->instrument;
     hello.stored = NULL;
     *known = hello;

@@ -1,8 +1,8 @@
 #include "run/runner.h"
 
+#include "analyze/replay/replay.h"
 #include "base/clock.h"
 #include "base/format.h"
-#include "base/json.h"
 #include "bench/protocol.h"
 
 #include <errno.h>
@@ -23,7 +23,8 @@ struct agent_slot {
     const struct job *jobs;
     size_t job_count, done;
     struct frame_reader reader;
-    bool ended; /* by DONE, ERROR or the end of the stream */
+    struct replay *replay; /* of the current job, once its recording has begun */
+    bool ended;            /* by DONE, ERROR or the end of the stream */
     int64_t silent_ns;
     double elapsed_s, goodput_bps;
 };
@@ -97,6 +98,8 @@ static bool start_agent(struct agent_slot *slot, struct error *err)
 static bool end_agent(struct agent_slot *slot, bool abandoned, struct error *err)
 {
     frame_reader_clear(&slot->reader);
+    if (slot->replay)
+        replay_free(TAKE(slot->replay));
     return slot->runner->transport->ops->disconnect(TAKE(slot->connection), abandoned, err);
 }
 
@@ -107,12 +110,24 @@ static bool take_capture(const struct agent_slot *slot, const void *data, size_t
            slot->runner->on_capture(slot->runner->context, current_job(slot), data, length, err);
 }
 
-static bool take_result(struct agent_slot *slot, struct run *run, struct error *err)
+/* The next parts of the current job's recording. */
+static bool take_samples(struct agent_slot *slot, const struct frame *frame, struct error *err)
 {
-    const struct transport_ops *ops = slot->runner->transport->ops;
-    struct measured_run measured = {run};
     if (slot->done == slot->job_count)
         return fail(err, STATUS_INVALID, "the agent sent a result that was not asked for");
+    if (!slot->replay)
+        slot->replay = replay_create(current_case(slot)->spec);
+    return replay_feed(slot->replay, frame->body, frame->length, err);
+}
+
+static bool take_result(struct agent_slot *slot, struct error *err)
+{
+    const struct transport_ops *ops = slot->runner->transport->ops;
+    AUTO(replay) *replay = TAKE(slot->replay);
+    struct measured_run measured = {replay_finish(replay, slot->runner->results.arena, err)};
+    if (!measured.run)
+        return false;
+    measured.run->seed = (int64_t)(scenario_of(slot)->seed + current_job(slot)->repeat);
     if (ops->amend_run &&
         !ops->amend_run(slot->connection, slot->runner->results.arena, &measured, err))
         return false;
@@ -125,42 +140,50 @@ static bool take_result(struct agent_slot *slot, struct run *run, struct error *
     return true;
 }
 
-static void take_hello(struct agent_slot *slot, const struct environment *hello)
+static bool take_hello(struct agent_slot *slot, const struct frame *frame, struct error *err)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
     struct results *results = &slot->runner->results;
+    const struct environment *hello = frame_decode(frame, results->arena, &environment_codec, err);
+    if (!hello)
+        return false;
     struct environment *environment = results_describe(results, slot->jobs, *hello);
     slot->connection->greeted = true;
     if (ops->amend_environment)
         ops->amend_environment(slot->connection, results->arena, environment);
+    return true;
+}
+
+static bool take_progress(struct agent_slot *slot, const struct frame *frame, struct error *err)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct job_progress *progress = frame_decode(frame, arena, &job_progress_codec, err);
+    if (progress) {
+        slot->elapsed_s = progress->elapsed_s;
+        slot->goodput_bps = progress->goodput_bps;
+    }
+    return progress != NULL;
 }
 
 static bool take_frame(struct agent_slot *slot, const struct frame *frame, struct error *err)
 {
-    struct arena *arena = slot->runner->results.arena;
-    if (frame->type == FRAME_DONE) {
-        slot->ended = true;
-        return true;
-    }
-    if (frame->type == FRAME_CAPTURE)
-        return !frame->length || take_capture(slot, frame->body, frame->length, err);
-
-    json_auto_t *body = frame_json(frame, err);
-    if (!body)
-        return false;
     switch (frame->type) {
     case FRAME_HELLO:
-        take_hello(slot, DECODE(arena, environment, body, NULL));
-        return true;
+        return take_hello(slot, frame, err);
     case FRAME_PROGRESS:
-        slot->elapsed_s = json_get_figure(body, "elapsed_s");
-        slot->goodput_bps = json_get_figure(body, "goodput_bps");
-        return true;
+        return take_progress(slot, frame, err);
+    case FRAME_CAPTURE:
+        return !frame->length || take_capture(slot, frame->body, frame->length, err);
+    case FRAME_SAMPLES:
+        return take_samples(slot, frame, err);
     case FRAME_RESULT:
-        return take_result(slot, DECODE(arena, run, body, NULL), err);
+        return take_samples(slot, frame, err) && take_result(slot, err);
+    case FRAME_DONE:
+        slot->ended = true;
+        return true;
     default:
         slot->ended = true;
-        frame_take_error(body, err);
+        frame_take_error(frame, err);
         if (slot->connection->greeted)
             error_prefix(err, "case \"%s\"", current_case(slot)->name);
         return false;

@@ -1,12 +1,12 @@
 #include "run/watch.h"
 
+#include "analyze/replay/counters.h"
+#include "analyze/replay/link_replay.h"
+#include "analyze/replay/selfcheck.h"
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/json.h"
-#include "bench/counters.h"
-#include "bench/drops.h"
-#include "bench/link_watch.h"
-#include "bench/selfcheck.h"
+#include "bench/machine.h"
 #include "bench/tap.h"
 #include "capture/tcp/tracker.h"
 #include "run/followed.h"
@@ -26,7 +26,7 @@ struct watch {
     struct analysis *analysis;
     struct tracker *tracker;
     struct followed *followed;
-    struct link_watch *links;
+    struct link_replay *links;
     struct link_health health;
     int64_t start_ns;
     uint32_t quiet_samples;
@@ -42,6 +42,17 @@ static bool open_nodes(struct watch *watch, struct error *err)
     return (watch->tap = tap_open(-1, err));
 }
 
+static bool sample_links(struct link_replay *links, struct network *network, int64_t time_ns,
+                         bool measuring, struct error *err)
+{
+    struct link_stats stats[2] = {0};
+    for (uint32_t i = 0; i < 2; i++)
+        if (links->links[i].sampled && !network_link_stats(network, i, &stats[i], err))
+            return false;
+    link_replay_add(links, stats, time_ns, measuring);
+    return true;
+}
+
 struct watch *watch_create(const struct exec_request *request, struct network *network,
                            struct error *err)
 {
@@ -55,12 +66,12 @@ struct watch *watch_create(const struct exec_request *request, struct network *n
                        &(struct tracker_options){.max_connections = request->max_connections,
                                                  .plots = request->plots});
     watch->followed = followed_create(request->spec);
-    watch->links = link_watch_create(request->spec);
+    watch->links = link_replay_create(request->spec);
     if (!open_nodes(watch, err) || !network_health(network, &watch->health, err))
         return NULL;
     watch->start_ns = clock_now_ns();
     network_start(network, watch->start_ns);
-    return link_watch_sample(watch->links, network, 0, false, err) ? TAKE(watch) : NULL;
+    return sample_links(watch->links, network, 0, false, err) ? TAKE(watch) : NULL;
 }
 
 void watch_free(struct watch *watch)
@@ -70,7 +81,7 @@ void watch_free(struct watch *watch)
     tracker_free(watch->tracker);
     arena_free(watch->arena);
     followed_free(watch->followed);
-    link_watch_free(watch->links);
+    link_replay_free(watch->links);
     free(watch);
 }
 
@@ -89,8 +100,7 @@ static void take_packet(void *context, const struct tap_packet *packet)
 bool watch_sample(struct watch *watch, struct error *err)
 {
     tap_visit(watch->tap, take_packet, watch);
-    if (!link_watch_sample(watch->links, watch->network, clock_now_ns() - watch->start_ns, true,
-                           err))
+    if (!sample_links(watch->links, watch->network, clock_now_ns() - watch->start_ns, true, err))
         return false;
     bool busy;
     if (!followed_sample(watch->followed, watch->links, &busy, err))
@@ -104,10 +114,11 @@ bool watch_is_quiet(const struct watch *watch)
     return watch->quiet_samples == QUIET_SAMPLES;
 }
 
-static bool count_pressures(struct watch *watch, struct vitals *vitals, struct error *err)
+static bool count_pressures(struct watch *watch, struct bench_health *vitals, struct error *err)
 {
     for (int node = 0; node < 2; node++) {
-        AUTO_FREE char *now = network_enter(watch->network, node, err) ? counters_read(err) : NULL;
+        AUTO_FREE char *now =
+            network_enter(watch->network, node, err) ? machine_read_counters(err) : NULL;
         if (!now)
             return false;
         vitals->memory_pressures += counters_memory_pressures("", now);
@@ -117,16 +128,16 @@ static bool count_pressures(struct watch *watch, struct vitals *vitals, struct e
 }
 
 /* A shell may idle for hours, so a link is judged by the time in which it had work. */
-static void take_link_vitals(struct watch *watch, struct vitals *vitals)
+static void take_link_vitals(struct watch *watch, struct bench_health *vitals)
 {
     for (size_t i = 0; i < watch->request->spec->link_count; i++) {
         const struct link_spec *link = &watch->request->spec->links[i];
-        const struct link_record *record = &watch->links->links[i];
+        const struct link_history *record = &watch->links->links[i];
         const double rate_bps = link_spec_mean_rate_bps(link);
-        const double grain = link_watch_grain_bytes(link, rate_bps);
+        const double grain = link_count_error_bytes(link, rate_bps);
         struct link_stats stats = {0};
         network_link_stats(watch->network, i, &stats, &(struct error){0});
-        watch->dropped |= drops_of_link(&stats) || drops_are_hidden(link);
+        watch->dropped |= link_stats_drops(&stats) || link_spec_hides_drops(link);
         const double carried_bps = 8 * (double)stats.bytes / vitals->measured_s;
         if (carried_bps > vitals->carried_bps) {
             vitals->carried_bps = carried_bps;
@@ -141,15 +152,19 @@ static void take_link_vitals(struct watch *watch, struct vitals *vitals)
 
 static bool check_bench(struct watch *watch, json_t *problems, struct error *err)
 {
-    struct vitals vitals = {.emulated = true,
-                            .cpu_count = sysconf(_SC_NPROCESSORS_ONLN),
-                            .measured_s = seconds_of(clock_now_ns() - watch->start_ns),
-                            .before = watch->health};
+    struct bench_health vitals = {.emulated = true,
+                                  .cpu_count = sysconf(_SC_NPROCESSORS_ONLN),
+                                  .measured_s = seconds_of(clock_now_ns() - watch->start_ns),
+                                  .before = watch->health};
     if (!network_health(watch->network, &vitals.after, err) ||
         !count_pressures(watch, &vitals, err))
         return false;
     take_link_vitals(watch, &vitals);
-    selfcheck(&vitals, problems, NULL);
+    AUTO(arena) *arena = arena_new();
+    struct run run = {0};
+    selfcheck(&vitals, arena, &run);
+    LIST_EACH (problem, &run.problems)
+        json_append_textf(problems, "%s", *problem);
     return true;
 }
 

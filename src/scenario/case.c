@@ -37,6 +37,25 @@ const char *case_spec_module_param(const struct case_spec *spec, const char *nam
     return NULL;
 }
 
+bool link_spec_loss_varies(const struct link_spec *link)
+{
+    for (size_t i = 0; i < link->step_count; i++)
+        if (link->steps[i].loss != link->loss)
+            return true;
+    return false;
+}
+
+bool link_spec_hides_drops(const struct link_spec *link)
+{
+    return link->corrupt > 0;
+}
+
+void case_spec_stretch_delays(struct case_spec *spec, double factor)
+{
+    for (size_t i = 0; i < spec->link_count; i++)
+        spec->links[i].delay_ns = (int64_t)((double)spec->links[i].delay_ns * factor);
+}
+
 int64_t case_spec_end_ns(const struct case_spec *spec)
 {
     return spec->finite ? spec->timeout_ns : spec->warmup_ns + spec->duration_ns;

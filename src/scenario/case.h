@@ -167,6 +167,7 @@ static inline bool flow_is_tcp(const struct flow_spec *flow)
 /* A stream with `bytes`, or a count of transactions. */
 bool flow_is_sized(const struct flow_spec *flow);
 const char *flow_cc(const struct flow_spec *flow, enum side side);
+uint32_t flow_node(const struct flow_spec *flow, enum side side);
 /* The end that sends most of the payload. */
 enum side flow_writer(const struct flow_spec *flow);
 /* The end whose RTT is the flow's: a server's only if it streams, for a client ACKs late. */
@@ -179,6 +180,12 @@ uint64_t write_list_bytes(const struct write_list *list);
 double link_spec_mean_rate_bps(const struct link_spec *link);
 /* By a schedule, an outage or a trace. */
 bool link_spec_rate_varies(const struct link_spec *link);
+/* By a schedule or an outage. */
+bool link_spec_loss_varies(const struct link_spec *link);
+/* Whether it loses packets that it does not count. */
+bool link_spec_hides_drops(const struct link_spec *link);
+/* Multiplies the delay that each link starts with. */
+void case_spec_stretch_delays(struct case_spec *spec, double factor);
 /* When it ends at the latest, from the start of the flows. */
 int64_t case_spec_end_ns(const struct case_spec *spec);
 /* The value that it gives a parameter, or NULL. */

@@ -91,6 +91,11 @@ uint64_t write_list_bytes(const struct write_list *list)
     return bytes;
 }
 
+uint32_t flow_node(const struct flow_spec *flow, enum side side)
+{
+    return side == SIDE_SENDER ? flow->from : flow->to;
+}
+
 enum side flow_writer(const struct flow_spec *flow)
 {
     return flow_traits(flow)->request_response &&

@@ -18,7 +18,7 @@ static void read_frames(const uint8_t *data, size_t size)
         struct frame frame;
         frame_reader_feed(&reader, data + at, MIN(PIECE_BYTES, size - at));
         while ((state = frame_reader_next(&reader, &frame, &err)) == FRAME_READY)
-            json_decref(frame_json(&frame, &err));
+            frame_take_error(&frame, &err);
     }
     frame_reader_clear(&reader);
 }

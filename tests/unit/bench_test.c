@@ -1,10 +1,10 @@
 #include "unit.h"
 
 #include "analyze/figure.h"
+#include "analyze/replay/counters.h"
+#include "analyze/replay/series.h"
 #include "base/json.h"
-#include "bench/counters.h"
 #include "bench/protocol.h"
-#include "bench/series.h"
 #include "bench/tcpinfo.h"
 #include "model/metric.h"
 
@@ -25,7 +25,7 @@ static size_t encode(enum frame_type type, const char *body, char *out, size_t r
 START_TEST(frames_survive_any_cutting)
 {
     char stream[128];
-    size_t length = encode(FRAME_HELLO, "{\"a\": 1}", stream, sizeof stream);
+    size_t length = encode(FRAME_PROGRESS, "{\"elapsed_s\": 1}", stream, sizeof stream);
     length += encode(FRAME_DONE, "", stream + length, sizeof stream - length);
 
     struct frame_reader reader = {0};
@@ -35,9 +35,11 @@ START_TEST(frames_survive_any_cutting)
     for (size_t at = 0; at < length; at += (size_t)_i) {
         frame_reader_feed(&reader, stream + at, MIN((size_t)_i, length - at));
         for (; frame_reader_next(&reader, &frame, &err) == FRAME_READY; seen++) {
-            json_auto_t *body = frame_json(&frame, &err);
-            ck_assert_int_eq(frame.type, seen ? FRAME_DONE : FRAME_HELLO);
-            ck_assert(seen ? !body : json_get_figure(body, "a") == 1);
+            AUTO(arena) *arena = arena_new();
+            const struct job_progress *body =
+                frame_decode(&frame, arena, &job_progress_codec, &err);
+            ck_assert_int_eq(frame.type, seen ? FRAME_DONE : FRAME_PROGRESS);
+            ck_assert(seen ? !body : body->elapsed_s == 1);
         }
     }
     ck_assert_int_eq(seen, 2);
@@ -64,20 +66,22 @@ START_TEST(a_foreign_stream_is_named)
 
 START_TEST(thinning_keeps_spikes_dips_and_order)
 {
-    static const char *const columns[] = {"time_s", "peak", "dip", "never"};
+    static const enum series_column columns[] = {SERIES_TIME_S, SERIES_RTT_S, SERIES_CWND_BYTES,
+                                                 SERIES_BUSY_S};
     static const struct series_layout layout = {columns, 4, 1, 2};
     struct series series = {.layout = &layout, .limit = 64};
     for (int i = 0; i < 100000; i++)
         series_add(&series, (double[]){i, i == 1234 ? 9 : 1, i == 77777 ? 0 : 5, NAN});
-    json_auto_t *json = series_json(&series);
-    const json_t *times = json_object_get(json, "time_s");
-    ck_assert(json_array_size(times) > 32 && json_array_size(times) <= 64);
-    ck_assert_ptr_null(json_object_get(json, "never"));
+    AUTO(arena) *arena = arena_new();
+    const struct time_series *thinned = series_columns(&series, arena);
+    const struct numbers *times = &thinned->columns[SERIES_TIME_S];
+    ck_assert(times->count > 32 && times->count <= 64);
+    ck_assert_ptr_null(thinned->columns[SERIES_BUSY_S].items);
     int kept = 0;
-    for (size_t i = 0; i < json_array_size(times); i++) {
-        const double time = json_as_figure(json_array_get(times, i));
+    for (size_t i = 0; i < times->count; i++) {
+        const double time = times->items[i];
         kept += time == 1234 || time == 77777;
-        ck_assert(i == 0 || time > json_as_figure(json_array_get(times, i - 1)));
+        ck_assert(i == 0 || time > times->items[i - 1]);
     }
     ck_assert_int_eq(kept, 2);
     series_clear(&series);
@@ -85,12 +89,16 @@ START_TEST(thinning_keeps_spikes_dips_and_order)
 
 START_TEST(only_counters_that_moved_are_kept)
 {
-    json_auto_t *moved = counters_between("Ip: InReceives\nIp: 1\nTcp: MaxConn CurrEstab "
-                                          "InSegs\nTcp: -1 0 5\nTcpExt: A B\nTcpExt: 0 7\n",
-                                          "Ip: InReceives\nIp: 9\nTcp: MaxConn CurrEstab "
-                                          "InSegs\nTcp: -1 1 8\nTcpExt: A B\nTcpExt: 2 7\n");
-    json_auto_t *wanted = json_pack("{si si}", "TcpInSegs", 3, "TcpExtA", 2);
-    ck_assert(json_equal(moved, wanted));
+    AUTO(arena) *arena = arena_new();
+    const struct named_numbers moved =
+        counters_between(arena,
+                         "Ip: InReceives\nIp: 1\nTcp: MaxConn CurrEstab "
+                         "InSegs\nTcp: -1 0 5\nTcpExt: A B\nTcpExt: 0 7\n",
+                         "Ip: InReceives\nIp: 9\nTcp: MaxConn CurrEstab "
+                         "InSegs\nTcp: -1 1 8\nTcpExt: A B\nTcpExt: 2 7\n");
+    ck_assert_uint_eq(moved.count, 2);
+    ck_assert_double_eq(named_numbers_get(&moved, "TcpInSegs"), 3);
+    ck_assert_double_eq(named_numbers_get(&moved, "TcpExtA"), 2);
 }
 
 START_TEST(every_known_figure_has_a_source_and_a_metric)

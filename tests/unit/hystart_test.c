@@ -1,8 +1,6 @@
 #include "unit.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
-#include "bench/hystart.h"
+#include "analyze/replay/hystart.h"
 
 /* A path of 100 ms, on which an undisturbed flow at 100 Mbit/s leaves slow start at 1,058. */
 static const struct {
@@ -24,16 +22,18 @@ static const struct {
 
 START_TEST(a_moved_exit_is_invalid_where_it_shows)
 {
-    const struct hystart_watch watch = {1448 * runs[_i].exit_segments,
-                                        (int64_t)(runs[_i].held_ms * NS_PER_MS)};
-    const struct hystart_outcome outcome = {runs[_i].rate_bps, 0.1, runs[_i].overflow,
-                                            runs[_i].opening_share};
-    json_auto_t *problems = json_array();
-    json_auto_t *evidence = json_object();
-    hystart_check(&watch, &outcome, problems, evidence);
-    ck_assert_uint_eq(json_array_size(problems), runs[_i].finding != NULL);
+    const struct slow_start_exit exit = {1448 * runs[_i].exit_segments,
+                                         runs[_i].held_ms / 1e3,
+                                         runs[_i].rate_bps,
+                                         0.1,
+                                         runs[_i].overflow,
+                                         runs[_i].opening_share};
+    AUTO(arena) *arena = arena_new();
+    struct run run = {0};
+    hystart_check(&exit, arena, &run);
+    ck_assert_uint_eq(run.problems.count, runs[_i].finding != NULL);
     if (runs[_i].finding)
-        assert_contains(json_string_value(json_array_get(problems, 0)), runs[_i].finding);
+        assert_contains(run.problems.items[0], runs[_i].finding);
 }
 
 UNIT_SUITE("hystart")

@@ -1,12 +1,12 @@
 #include "unit.h"
 
+#include "analyze/replay/selfcheck.h"
 #include "base/clock.h"
-#include "bench/selfcheck.h"
 
 /* Five seconds of a full 100 Mbit/s link on a quiet machine. */
-static struct vitals healthy(void)
+static struct bench_health healthy(void)
 {
-    return (struct vitals){
+    return (struct bench_health){
         .emulated = true,
         .cpu_count = 2,
         .measured_s = 5,
@@ -23,20 +23,21 @@ static struct vitals healthy(void)
     };
 }
 
-static void assert_finding(const struct vitals *vitals, const char *part)
+static void assert_finding(const struct bench_health *health, const char *part)
 {
-    json_auto_t *problems = json_array();
-    selfcheck(vitals, problems, NULL);
-    ck_assert_uint_eq(json_array_size(problems), part != NULL);
+    AUTO(arena) *arena = arena_new();
+    struct run run = {0};
+    selfcheck(health, arena, &run);
+    ck_assert_uint_eq(run.problems.count, part != NULL);
     if (part)
-        assert_contains(json_string_value(json_array_get(problems, 0)), part);
+        assert_contains(run.problems.items[0], part);
 }
 
-#define WITH(changes, part)          \
-    do {                             \
-        struct vitals v = healthy(); \
-        changes;                     \
-        assert_finding(&v, part);    \
+#define WITH(changes, part)                \
+    do {                                   \
+        struct bench_health v = healthy(); \
+        changes;                           \
+        assert_finding(&v, part);          \
     } while (0)
 
 START_TEST(each_distortion_is_named)
@@ -46,7 +47,7 @@ START_TEST(each_distortion_is_named)
     WITH(v.socket_overflows = 1, "did not ask for");
     WITH(v.after.late_sum_ns = 60000 * 3 * NS_PER_MS, "3 ms late on average");
     WITH(v.after.late_max_ns = NS_PER_S, "held up for 1 s");
-    WITH(v.sampler_delay_s = 1, "stood still for 1 s");
+    WITH(v.sampler_delay_s = 1, "not scheduled for 1 s");
     WITH(v.memory_pressures = 1, "tcp_mem");
     WITH(v.overshoot_share = 0.05, "5% more");
     WITH((v.withheld_share = 0.06, v.carried_bps = 94e6), "only about 94 Mbit/s");
@@ -67,32 +68,32 @@ START_TEST(starvation_needs_a_neighbour_and_a_loss)
 
 START_TEST(a_program_that_the_relay_keeps_waiting_is_not_late)
 {
-    struct vitals vitals = healthy();
-    vitals.carried_bps = 60e6;
-    vitals.stalled_share = 0.9;
-    vitals.link_cpu = 0.7;
-    assert_finding(&vitals, NULL);
-    vitals.starved_share = 0.4;
-    assert_finding(&vitals, "could carry only about 60 Mbit/s");
+    struct bench_health health = healthy();
+    health.carried_bps = 60e6;
+    health.stalled_share = 0.9;
+    health.link_cpu = 0.7;
+    assert_finding(&health, NULL);
+    health.starved_share = 0.4;
+    assert_finding(&health, "could carry only about 60 Mbit/s");
 }
 
 START_TEST(a_cpu_bound_endpoint_is_a_result_and_a_cpu_bound_link_is_not)
 {
-    struct vitals vitals = healthy();
-    vitals.counted_clock = true;
-    vitals.cpu_count = 1;
-    vitals.cpu_bound_share = 1;
-    vitals.carried_bps = 65e6;
-    assert_finding(&vitals, NULL);
+    struct bench_health health = healthy();
+    health.counted_clock = true;
+    health.cpu_count = 1;
+    health.cpu_bound_share = 1;
+    health.carried_bps = 65e6;
+    assert_finding(&health, NULL);
 
-    vitals.rate_bps = 1e9;
-    assert_finding(&vitals, "1 Gbit/s could carry only about 65 Mbit/s");
+    health.rate_bps = 1e9;
+    assert_finding(&health, "1 Gbit/s could carry only about 65 Mbit/s");
 
-    vitals.rate_bps = 100e6;
-    vitals.cpu_is_split = false;
-    assert_finding(&vitals, "could carry only");
-    vitals.emulated = false;
-    assert_finding(&vitals, NULL);
+    health.rate_bps = 100e6;
+    health.cpu_is_split = false;
+    assert_finding(&health, "could carry only");
+    health.emulated = false;
+    assert_finding(&health, NULL);
 }
 
 START_TEST(small_packets_are_the_senders_doing)
@@ -109,20 +110,20 @@ START_TEST(small_packets_are_the_senders_doing)
 
 START_TEST(rare_lateness_spoils_a_tail_and_no_median)
 {
-    struct vitals vitals = healthy();
-    vitals.after.lateness.counts[lateness_bucket(30 * NS_PER_US)] = 298;
-    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.010, true), 0);
-    vitals.after.lateness.counts[lateness_bucket(8 * NS_PER_MS)] = 2;
-    ck_assert_double_eq_tol(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0.008, 0.002);
-    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.5, 0.010, false), 0);
-    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.650, false), 0);
-    vitals.before = vitals.after; /* it was in the warm-up */
-    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0);
+    struct bench_health health = healthy();
+    health.after.lateness.counts[lateness_bucket(30 * NS_PER_US)] = 298;
+    ck_assert_double_eq(selfcheck_quantile(&health, 0.99, 0.010, true), 0);
+    health.after.lateness.counts[lateness_bucket(8 * NS_PER_MS)] = 2;
+    ck_assert_double_eq_tol(selfcheck_quantile(&health, 0.99, 0.018, false), 0.008, 0.002);
+    ck_assert_double_eq(selfcheck_quantile(&health, 0.5, 0.010, false), 0);
+    ck_assert_double_eq(selfcheck_quantile(&health, 0.99, 0.650, false), 0);
+    health.before = health.after; /* it was in the warm-up */
+    ck_assert_double_eq(selfcheck_quantile(&health, 0.99, 0.018, false), 0);
 
-    vitals.wakeups = vitals.after.lateness;
-    vitals.neighbours_cpu = 1;
-    ck_assert_double_eq(selfcheck_quantile(&vitals, 0.99, 0.018, false), 0);
-    ck_assert_double_gt(selfcheck_quantile(&vitals, 0.99, 0.018, true), 0);
+    health.wakeups = health.after.lateness;
+    health.neighbours_cpu = 1;
+    ck_assert_double_eq(selfcheck_quantile(&health, 0.99, 0.018, false), 0);
+    ck_assert_double_gt(selfcheck_quantile(&health, 0.99, 0.018, true), 0);
 }
 
 UNIT_SUITE("selfcheck")

@@ -1,7 +1,6 @@
 #include "bench/cpu/cpu.h"
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "bench/cpu/cpu_bpf.h"
 #include "link/ops.h"
 
@@ -89,22 +88,22 @@ void cpu_meter_free(struct cpu_meter *meter)
     free(meter);
 }
 
-void cpu_meter_describe(const struct cpu_meter *meter, json_t *environment)
+void cpu_meter_describe(const struct cpu_meter *meter, struct arena *arena,
+                        struct environment *environment)
 {
-    json_t *excludes = json_array();
-    const char *method = "none";
+    struct texts *excludes = &environment->cpu_excludes;
+    environment->cpu_method = "none";
     if (meter->bpf) {
-        method = "bpf-trace";
-        json_append_textf(excludes, "timer interrupts, and TCP timers that send nothing");
+        environment->cpu_method = "bpf-trace";
+        texts_addf(arena, excludes, "timer interrupts, and TCP timers that send nothing");
     } else if (meter->wanted && meter->on_relay) {
-        method = "relay-calls";
-        json_append_textf(excludes, "TCP's timers (pacing, as in BBR; delayed ACKs; timeouts) and "
-                                    "what they send");
+        environment->cpu_method = "relay-calls";
+        texts_addf(arena, excludes,
+                   "TCP's timers (pacing, as in BBR; delayed ACKs; timeouts) and "
+                   "what they send");
     }
-    if (meter->host_qdiscs && json_array_size(excludes))
-        json_append_textf(excludes, "packets that a host's own qdisc releases on its timer");
-    json_put_text(environment, "cpu_method", method);
-    json_object_set_new(environment, "cpu_excludes", excludes);
+    if (meter->host_qdiscs && excludes->count)
+        texts_addf(arena, excludes, "packets that a host's own qdisc releases on its timer");
 }
 
 bool case_is_plain(const struct case_spec *spec)
@@ -168,7 +167,7 @@ static void read_traced(const struct cpu_meter *meter, struct cpu_reading *out)
 static void read_clocks(const struct cpu_meter *meter, struct cpu_reading *out)
 {
     AUTO_FREE int64_t *delivering_ns = xcalloc(meter->spec->node_count, sizeof *delivering_ns);
-    out->link_ns = network_cpu_ns(meter->network, delivering_ns);
+    out->link_ns = meter->network ? network_cpu_ns(meter->network, delivering_ns) : 0;
     out->busy_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (uint32_t node = 0; node < meter->spec->node_count; node++) {
         out->hosts[node].calls_ns = out->hosts[node].thread_ns;

@@ -1,6 +1,7 @@
 /* What each host and the links cost, by the most complete method that this machine allows. */
 #pragma once
 
+#include "model/report.h"
 #include "model/sample.h"
 #include "topo/network.h"
 
@@ -11,19 +12,20 @@ struct cpu_meter;
 /* One serves all the cases of a request. It cannot fail: at worst its method is "none". */
 struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t count,
                                    const struct link_options *options);
-/* One that gives no figures, for that reason. It must not be read. */
+/* One that gives no figures, for that reason. It reads only the threads' clocks. */
 struct cpu_meter *cpu_meter_create_blind(const char *reason);
 void cpu_meter_free(struct cpu_meter *meter);
 DEFINE_AUTO(cpu_meter)
 
 /* Sets cpu_method and cpu_excludes. */
-void cpu_meter_describe(const struct cpu_meter *meter, json_t *environment);
+void cpu_meter_describe(const struct cpu_meter *meter, struct arena *arena,
+                        struct environment *environment);
 /* Whether the case needs link_options.time_deliveries. */
 bool cpu_meter_times_deliveries(const struct cpu_meter *meter, const struct case_spec *spec);
 /* Why the case's hosts get no figures, or NULL when they do. */
 const char *cpu_meter_absent(const struct cpu_meter *meter, const struct case_spec *spec);
 
-/* Turns to a new network, which it borrows until the next call. */
+/* Turns to a new network, which it borrows until the next call. A blind one takes NULL. */
 bool cpu_meter_watch(struct cpu_meter *meter, const struct case_spec *spec, struct network *network,
                      struct error *err);
 /* Counts a thread or a process as the node's. Adopting one again does nothing. */

@@ -121,8 +121,8 @@ static bool spawn(struct worker *worker, struct flow *flow, enum side side,
     return true;
 }
 
-static bool sample(const struct flow *flow, enum side side, struct socket_sample *out,
-                   bool *listening, struct error *err)
+static bool sample_socket(const struct flow *flow, enum side side, struct socket_sample *out,
+                          bool *listening, struct error *err)
 {
     const struct sockaddr_storage local = data_address(flow, side);
     const struct sockaddr_storage remote = data_address(flow, !side);
@@ -147,7 +147,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
                         "iperf3 --server was not seen to listen; check that it runs here, and that "
                         "the kernel has CONFIG_INET_DIAG");
         clock_sleep_until(clock_now_ns() + 2 * NS_PER_MS);
-        if (!sample(flow, SIDE_RECEIVER, &none, &listening, err))
+        if (!sample_socket(flow, SIDE_RECEIVER, &none, &listening, err))
             return false;
     }
     return true;
@@ -191,23 +191,25 @@ static enum toggle wants_to_write(struct flow *flow, uint64_t written_bytes)
                                                                                  : TOGGLE_UNSET;
 }
 
-static bool look(struct flow *flow, struct flow_view *view, struct error *err)
+static bool sample(struct flow *flow, struct flow_sample *out, struct connection_list *connections,
+                   struct error *err)
 {
+    (void)connections;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct socket_sample *socket = &view->ends[side];
+        struct socket_sample *socket = &out->ends[side];
         bool listening = false;
-        if (flow->ends[side].program && !sample(flow, side, socket, &listening, err))
+        if (flow->ends[side].program && !sample_socket(flow, side, socket, &listening, err))
             return false;
         if (socket->phase == SOCKET_ABSENT || flow->stopped)
             continue; /* the totals stay as they last were */
-        view->totals[side] = socket->totals;
-        view->read_bytes[side] = socket->received_bytes - socket->unread_bytes;
-        view->written_bytes[side] = socket->sent_bytes + socket->unsent_bytes;
+        out->totals[side] = socket->totals;
+        out->read_bytes[side] = socket->received_bytes - socket->unread_bytes;
+        out->written_bytes[side] = socket->sent_bytes + socket->unsent_bytes;
     }
-    view->wants_to_write[SIDE_SENDER] = wants_to_write(flow, view->written_bytes[SIDE_SENDER]);
-    view->connection = view->ends[SIDE_SENDER].phase != SOCKET_ABSENT;
-    if (view->ends[SIDE_SENDER].rtt_min_ns) {
-        view->rtt_min_ns = socket_least_rtt_ns(&view->ends[SIDE_SENDER]);
+    out->wants_to_write[SIDE_SENDER] = wants_to_write(flow, out->written_bytes[SIDE_SENDER]);
+    out->connection = out->ends[SIDE_SENDER].phase != SOCKET_ABSENT;
+    if (out->ends[SIDE_SENDER].rtt_min_ns) {
+        out->rtt_min_ns = socket_least_rtt_ns(&out->ends[SIDE_SENDER]);
         flow->connected = true;
     }
     return true;
@@ -225,4 +227,4 @@ static void stop(struct flow *flow)
 }
 
 const struct workload workload_iperf3 = {
-    .prepare = prepare, .start = start, .look = look, .stop = stop};
+    .prepare = prepare, .start = start, .sample = sample, .stop = stop};

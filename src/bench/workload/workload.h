@@ -8,8 +8,9 @@ struct workload {
     bool (*prepare)(struct worker *receiver, struct flow *flow, struct error *err);
     /* The sender's first step, at the flow's start time. */
     task_step *start;
-    /* Optional: replaces flow_look. `view` holds the previous one. */
-    bool (*look)(struct flow *flow, struct flow_view *view, struct error *err);
+    /* Optional: replaces flow_sample_sockets. `out` and `connections` hold the previous sample. */
+    bool (*sample)(struct flow *flow, struct flow_sample *out, struct connection_list *connections,
+                   struct error *err);
     /* Optional: ends what the flow has outside its workers. May be called twice. */
     void (*stop)(struct flow *flow);
 };

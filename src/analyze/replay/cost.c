@@ -1,0 +1,185 @@
+#include "analyze/replay/parts.h"
+
+#include <math.h>
+
+/* Of the reference workload, for their mean to be worth giving. */
+#define LEAST_TIMINGS 10
+
+/* What a host does in a case. */
+struct host_role {
+    bool sends, receives;
+    bool carries_udp;
+    bool only_timed_streams;
+    double written_bytes, delivered_bytes; /* of what it sends, in the measured time */
+};
+
+/* What timing the reference workload cost is part of no value. */
+static int64_t reference_ns(const struct replay *replay, uint32_t node, enum reference_timer timer)
+{
+    const struct recording *recording = replay->recording;
+    return recording->agent.reference_timer == timer ? recording->hosts[node].reference_ns : 0;
+}
+
+struct host_cpu cost_of_host(const struct replay *replay, uint32_t node)
+{
+    const struct host_cpu *old = &replay->recording->begin.cpu.hosts[node];
+    const struct host_cpu *new = &replay->recording->end.cpu.hosts[node];
+    return (struct host_cpu){new->calls_ns - old->calls_ns -
+                                 reference_ns(replay, node, REFERENCE_BY_WORKERS),
+                             new->softirq_ns - old->softirq_ns, new->thread_ns - old->thread_ns};
+}
+
+/* The sampler can preempt a worker as a write returns, paid for but known only to the socket. */
+static double written_bytes(const struct flow_sample *flow)
+{
+    const struct socket_sample *socket = &flow->ends[SIDE_SENDER];
+    return (double)MAX(flow->written_bytes[SIDE_SENDER], socket->sent_bytes + socket->unsent_bytes);
+}
+
+static struct host_role role_of(const struct replay *replay, uint32_t node)
+{
+    struct host_role role = {.only_timed_streams = true};
+    for (size_t i = 0; i < replay->spec.flow_count; i++) {
+        const struct flow_spec *flow = &replay->spec.flows[i];
+        const struct flow_sample *old = &replay->recording->begin.flows[i];
+        const struct flow_sample *new = &replay->recording->end.flows[i];
+        role.carries_udp |= !flow_is_tcp(flow) && !flow_traits(flow)->echo &&
+                            (flow->from == node || flow->to == node);
+        role.receives |= flow_is_tcp(flow) && flow->to == node;
+        if (!flow_is_tcp(flow) || flow->from != node)
+            continue;
+        role.sends = true;
+        role.only_timed_streams &= flow_traits(flow)->stream && !flow->bytes;
+        role.written_bytes += written_bytes(new) - written_bytes(old);
+        role.delivered_bytes +=
+            (double)(new->read_bytes[SIDE_RECEIVER] - old->read_bytes[SIDE_RECEIVER]);
+    }
+    return role;
+}
+
+/*
+ * A sender writes in bursts of a third of its buffer, so an interval holds more or fewer writes
+ * than deliveries. This is what the difference cost, at the rate of the writes that were seen.
+ */
+static double write_ahead_ns(const struct replay *replay, uint32_t node,
+                             const struct host_role *role)
+{
+    if (!role->only_timed_streams)
+        return 0;
+    const double calls_ns = (double)cost_of_host(replay, node).calls_ns;
+    return calls_ns * (1 - role->delivered_bytes / role->written_bytes);
+}
+
+void cost_put(const struct replay *replay, const struct flow_stats *all, struct arena *arena,
+              struct run *run)
+{
+    const struct recording *recording = replay->recording;
+    struct metrics *set = &run->metrics;
+    const struct case_spec *spec = &replay->spec;
+    const char *unseen = arena_strdup(arena, recording->cpu_absent);
+    const char *mixed = NULL;
+    double sender_ns = 0;
+    double receiver_ns = 0;
+    double ahead_ns = 0;
+    double link_ns =
+        unseen ? NAN : (double)(recording->end.cpu.link_ns - recording->begin.cpu.link_ns);
+    for (uint32_t node = 0; node < spec->node_count; node++) {
+        const struct host_role role = role_of(replay, node);
+        const struct host_cpu cpu = cost_of_host(replay, node);
+        link_ns -= (double)reference_ns(replay, node, REFERENCE_BY_RELAY);
+        if (role.sends && role.receives)
+            mixed = "a host both sends and receives, and its time cannot be split between the two";
+        else if (role.carries_udp && (role.sends || role.receives))
+            mixed = "UDP cross traffic shares a host, and its time cannot be told from TCP's";
+        if (role.sends) {
+            sender_ns += (double)(cpu.calls_ns + cpu.softirq_ns);
+            ahead_ns += write_ahead_ns(replay, node, &role);
+        } else if (role.receives) {
+            receiver_ns += (double)(cpu.calls_ns + cpu.softirq_ns);
+        }
+    }
+    run->link_cpu_ns = link_ns;
+    run->write_ahead_cpu_ns = unseen || mixed ? NAN : round(ahead_ns);
+    if (!all->tcp)
+        return;
+
+    const double kib = all->delivered_bytes / 1024;
+    const char *reason = unseen ? unseen : mixed;
+    if (reason)
+        sender_ns = receiver_ns = NAN;
+    else if (kib == 0)
+        reason = "nothing was delivered in the measured time";
+    else
+        reason = "the sender wrote nothing in the measured time; lengthen it, or shrink sndbuf";
+    sender_ns -= ahead_ns;
+    metrics_set(set, METRIC_SENDER_CPU_NS_PER_ACK, sender_ns / all->acks, reason);
+    metrics_set(set, METRIC_SENDER_CPU_NS_PER_KIB, sender_ns / kib, reason);
+    metrics_set(set, METRIC_RECEIVER_CPU_NS_PER_KIB, receiver_ns / kib, reason);
+    metrics_set(set, METRIC_LINK_CPU_NS_PER_KIB, link_ns / kib, reason);
+    metrics_set(set, METRIC_TOTAL_CPU_NS_PER_KIB, NAN,
+                recording->setup.counted_clock
+                    ? "nothing was delivered in the measured time"
+                    : "it is counted only on the counted clock; use --kernel");
+}
+
+static bool has_end(const struct case_spec *spec, uint32_t node, enum side side)
+{
+    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count; flow++)
+        if (flow_is_tcp(flow) && flow_node(flow, side) == node)
+            return true;
+    return false;
+}
+
+/* Of all the hosts that send, or that receive. */
+static struct host_conditions conditions_of_side(const struct recording *recording, enum side side)
+{
+    double total_ns = 0;
+    double timings = 0;
+    double wakeups = 0;
+    double remote_wakeups = 0;
+    double waiting_ns = 0;
+    double span_ns = 0;
+    for (uint32_t node = 0; node < recording->spec->node_count; node++) {
+        const struct host_record *host = &recording->hosts[node];
+        if (!has_end(recording->spec, node, side))
+            continue;
+        total_ns += (double)host->reference_ns;
+        timings += (double)host->reference_count;
+        wakeups += (double)host->wakeups;
+        waiting_ns += (double)(recording->end.starved_ns[node] - recording->begin.starved_ns[node]);
+        span_ns += (double)(recording->end.time_ns - recording->begin.time_ns);
+        remote_wakeups +=
+            (double)host->wakeups * host->remote_placements / MAX(host->placements, 1);
+    }
+    return (struct host_conditions){
+        .reference_s = timings < LEAST_TIMINGS ? NAN : total_ns / timings / 1e9,
+        .wakeups = wakeups,
+        .remote_wakeup_share = remote_wakeups / fmax(wakeups, 1),
+        .waiting_share = fmin(waiting_ns / fmax(span_ns, 1), 1),
+    };
+}
+
+/* The kernel counts the machine's time in ticks, so in a short run this is rough. */
+static double other_load(const struct recording *recording)
+{
+    const struct running_totals *begin = &recording->begin;
+    const struct running_totals *end = &recording->end;
+    const int64_t busy_ns = end->machine_busy_ns - begin->machine_busy_ns;
+    const int64_t own_ns = end->cpu.busy_ns - begin->cpu.busy_ns;
+    const int64_t room_ns =
+        (end->time_ns - begin->time_ns) * recording->setup.machine_cpu_count - own_ns;
+    return room_ns > 0 ? fmin(fmax((double)(busy_ns - own_ns) / (double)room_ns, 0), 1) : 0;
+}
+
+struct run_conditions *cost_conditions(const struct replay *replay, struct arena *arena)
+{
+    const struct recording *recording = replay->recording;
+    if (recording->agent.reference_timer == REFERENCE_UNTIMED)
+        return NULL;
+    struct run_conditions *conditions = NEW(arena, run_conditions);
+    conditions->reference = arena_strdup(arena, recording->reference_version);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        conditions->sides[side] = conditions_of_side(recording, side);
+    conditions->other_load = other_load(recording);
+    return conditions;
+}

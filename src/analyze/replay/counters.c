@@ -1,0 +1,87 @@
+#include "analyze/replay/counters.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_wanted(const char *name)
+{
+    if (strncmp(name, "Tcp", 3) == 0)
+        return strcmp(name, "TcpCurrEstab") != 0; /* a level, not a count */
+    return strcmp(name, "UdpRcvbufErrors") == 0;
+}
+
+/* The files are pairs of lines, "Tcp: Name Name ..." over "Tcp: 1 2 ...". Zeroes are left out. */
+static struct named_numbers parse(struct arena *arena, const char *text)
+{
+    struct named_numbers counters = {0};
+    char *rest = arena_adopt(arena, xstrdup(text));
+    for (char *names, *values; (names = strsep(&rest, "\n")) && (values = strsep(&rest, "\n"));) {
+        const char *group = strsep(&names, ":");
+        strsep(&values, ":");
+        for (char *name, *value; (name = strsep(&names, " ")) && (value = strsep(&values, " "));) {
+            const double count = strtod(value, NULL);
+            const char *full_name = count != 0 ? arena_printf(arena, "%s%s", group, name) : "";
+            if (is_wanted(full_name))
+                *LIST_ADD(arena, &counters) = (struct named_number){full_name, count};
+        }
+    }
+    return counters;
+}
+
+static double count_of(const struct named_numbers *counters, const char *name)
+{
+    const double count = named_numbers_get(counters, name);
+    return isnan(count) ? 0 : count;
+}
+
+struct named_numbers counters_between(struct arena *arena, const char *before, const char *after)
+{
+    AUTO(arena) *scratch = arena_new();
+    const struct named_numbers old = parse(scratch, before);
+    const struct named_numbers new = parse(scratch, after);
+    struct named_numbers moved = {0};
+    LIST_EACH (counter, &new) {
+        const double change = counter->value - count_of(&old, counter->name);
+        if (change != 0)
+            named_numbers_set(arena, &moved, counter->name, change);
+    }
+    return moved;
+}
+
+/* `names` ends with NULL. */
+static double total_between(const char *before, const char *after, const char *const *names)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct named_numbers moved = counters_between(arena, before, after);
+    double total = 0;
+    for (; *names; names++)
+        total += count_of(&moved, *names);
+    return total;
+}
+
+uint64_t counters_memory_pressures(const char *before, const char *after)
+{
+    static const char *const names[] = {"TcpExtTCPMemoryPressures",
+                                        "TcpExtTCPMemoryPressuresChrono", "TcpExtTCPAbortOnMemory",
+                                        NULL};
+    return (uint64_t)fmax(total_between(before, after, names), 0);
+}
+
+bool counters_show_drops(const char *now)
+{
+    static const char *const names[] = {
+        "TcpInErrs",
+        "TcpExtListenDrops",
+        "TcpExtTCPReqQFullDrop",
+        "TcpExtTCPBacklogDrop",
+        "TcpExtTCPRcvQDrop",
+        "TcpExtTCPOFODrop",
+        "TcpExtOfoPruned",
+        "TcpExtRcvPruned",
+        "TcpExtTCPZeroWindowDrop",
+        "TcpExtPFMemallocDrop",
+        NULL,
+    };
+    return total_between("", now, names) > 0;
+}

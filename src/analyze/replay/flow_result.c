@@ -1,0 +1,154 @@
+#include "analyze/replay/parts.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+static double cpu_share(const struct replay *replay, uint32_t node)
+{
+    const struct host_cpu cpu = cost_of_host(replay, node);
+    if (replay->recording->cpu_absent)
+        return NAN;
+    return (double)(cpu.calls_ns + cpu.softirq_ns) /
+           (double)(replay->recording->end.time_ns - replay->recording->begin.time_ns);
+}
+
+/* The least RTT since connect does not tell it under a schedule, jitter or reordering. */
+static double idle_rtt_s(const struct replay *replay, const struct flow_spec *flow,
+                         struct period period)
+{
+    const struct link_spec *links = replay->spec.links;
+    bool varies = false;
+    ROUTE_FOREACH (replay->routes, &replay->spec, flow->from, flow->to, i)
+        for (const struct link_spec *link = &links[i & ~1U]; link <= &links[i | 1]; link++)
+            varies |= link->step_count || link->jitter_ns || link->reorder > 0;
+    double sum = 0;
+    for (int64_t at_ns = period.from_ns; varies && at_ns < period.to_ns;) {
+        const struct route_state state = routes_state(replay->routes, flow->from, flow->to, at_ns);
+        sum += seconds_of(state.rtt_ns) * (double)(MIN(state.until_ns, period.to_ns) - at_ns);
+        at_ns = state.until_ns;
+    }
+    return sum > 0 ? sum / (double)(period.to_ns - period.from_ns) : NAN;
+}
+
+void evidence_put_outcome(struct evidence *evidence, const struct flow_stats *stats,
+                          double ceiling_bps)
+{
+    evidence->goodput_bps = stats_goodput_bps(stats);
+    evidence->ceiling_bps = ceiling_bps > 0 && isfinite(ceiling_bps) ? ceiling_bps : NAN;
+    evidence->retransmits = stats->retransmits - fmax(stats->spurious_retransmits, 0);
+    evidence->loss_rate = stats->segments_lost / stats->segments_sent;
+    const struct durations *transfers = &stats->latency_s[LATENCY_TRANSFER];
+    const struct durations *transactions = &stats->latency_s[LATENCY_TRANSACTION];
+    evidence->health_unproven =
+        (transfers->unfinished.count && isnan(stats_quantile_s(stats, LATENCY_TRANSFER, 0.5))) ||
+        (transactions->unfinished.count && !transactions->finished.count);
+    const bool overdue = durations_overdue(transfers) || durations_overdue(transactions);
+    evidence->unfinished =
+        overdue ? (double)(transfers->unfinished.count + transactions->unfinished.count) : NAN;
+    evidence->unfinished_longest_s = fmax(transfers->unfinished.max, transactions->unfinished.max);
+    evidence->did_not_run = isnan(evidence->goodput_bps);
+}
+
+static void gather_evidence(struct flow_result *result, struct replay *replay, size_t index,
+                            const struct drops *drops)
+{
+    struct flow_replay *flow = &replay->flows[index];
+    const struct flow_stats *stats = &result->stats;
+    const struct socket_sample *writer = &flow->last_open[flow_writer(flow->spec)];
+
+    struct evidence *evidence = &result->evidence;
+    flow_replay_finish(flow, evidence);
+    evidence_put_outcome(evidence, stats, ceiling_of_flow(replay, index, stats->period));
+    if (!drops->ever) {
+        classifier_rule_out_loss(&flow->classifier);
+        evidence->needless_retransmits = stats->retransmits;
+    }
+    if (flow_traits(flow->spec)->transfers && link_replay_is_alone(replay->links, index))
+        classifier_pool(&flow->classifier);
+    evidence->loss_is_bound = !drops->counted && isnan(stats->spurious_retransmits);
+    evidence->loss_was_earlier = !drops->measured;
+    evidence->part_time = seconds_of(stats->period.to_ns - stats->period.from_ns) <
+                          0.999 * period_length_s(replay_measured(replay));
+    evidence->rtt_min_s = stats->rtt_min_s > 0 ? stats->rtt_min_s : NAN;
+    const double idle_s = idle_rtt_s(replay, flow->spec, stats->period);
+    evidence->idle_rtt_s = idle_s > stats->rtt_min_s ? idle_s : NAN;
+    evidence->bdp_bytes = ceiling_bdp_bytes(replay, index, stats->period, stats->rtt_min_s);
+    evidence->rtt_median_s = histogram_quantile(&stats->rtt_s, 0.5);
+    evidence->sndbuf_bytes = (double)writer->sndbuf_bytes;
+    evidence->transaction_s = stats_quantile_s(stats, LATENCY_TRANSACTION, 0.5);
+    evidence->sender_cpu = cpu_share(replay, flow->spec->from);
+    evidence->receiver_cpu = cpu_share(replay, flow->spec->to);
+    evidence->shared_cpu =
+        !replay->recording->setup.real_path && replay->recording->setup.cpu_count == 1;
+}
+
+static struct run_socket *socket_of(const struct replay *replay, size_t index, enum side side,
+                                    struct arena *arena)
+{
+    const struct flow_replay *flow = &replay->flows[index];
+    const struct socket_sample *socket = &flow->last_open[side];
+    const struct socket_totals *old = &replay->recording->begin.flows[index].totals[side];
+    const struct socket_totals *new = &replay->recording->end.flows[index].totals[side];
+    const double seen = socket->phase == SOCKET_ABSENT ? NAN : 1;
+    struct run_socket *out = NEW(arena, run_socket);
+    out->sndbuf_bytes = seen * (double)socket->sndbuf_bytes;
+    out->rcvbuf_bytes = seen * (double)socket->rcvbuf_bytes;
+    out->mss_bytes = seen * socket->mss_bytes;
+    out->busy_s = (double)(new->busy_ns - old->busy_ns) / 1e9;
+    out->rwnd_limited_s = (double)(new->rwnd_limited_ns - old->rwnd_limited_ns) / 1e9;
+    out->sndbuf_limited_s = (double)(new->sndbuf_limited_ns - old->sndbuf_limited_ns) / 1e9;
+    out->sends_most = side == flow_writer(flow->spec);
+    if (out->sends_most)
+        out->window_bytes = round(flow->window_bytes.sum / flow->window_bytes.weight);
+    return out;
+}
+
+/* It ends at the last quantile that is known. */
+static struct latency *latency_of(const struct flow_stats *stats, enum latency_kind kind,
+                                  struct arena *arena)
+{
+    static const double tail[] = {0.96, 0.97, 0.98, 0.99, 0.995, 0.999, 1};
+    const struct histogram *finished = &stats->latency_s[kind].finished;
+    struct latency *latency = NEW(arena, latency);
+    for (size_t i = 0; i < 20 + COUNT_OF(tail); i++) {
+        const double quantile = i < 20 ? (double)i / 20 : tail[i - 20];
+        const double time_s = stats_quantile_s(stats, kind, quantile);
+        if (isnan(time_s))
+            break;
+        *LIST_ADD(arena, &latency->quantile) = quantile;
+        *LIST_ADD(arena, &latency->time_s) = i == 0         ? finished->min
+                                             : quantile < 1 ? time_s
+                                                            : finished->max;
+    }
+    return latency->quantile.count ? latency : NULL;
+}
+
+struct flow_result flow_result_create(struct replay *replay, size_t index,
+                                      const struct drops *drops, struct arena *arena,
+                                      struct run_flow *out)
+{
+    const struct flow_replay *flow = &replay->flows[index];
+    const struct flow_spec *spec = flow->spec;
+    struct flow_result result = {stats_of_flow(replay, index, drops), evidence_none()};
+    *out = (struct run_flow){
+        .name = arena_strdup(arena, spec->name),
+        .group = arena_strdup(arena, spec->group),
+        .type = spec->type,
+        .from = arena_strdup(arena, replay->spec.nodes[spec->from].name),
+        .to = arena_strdup(arena, replay->spec.nodes[spec->to].name),
+        .series = series_columns(&flow->series, arena),
+        .latency = latency_of(&result.stats, flow_traits(spec)->latency, arena),
+    };
+    stats_put_metrics(&result.stats, arena, &out->metrics, NULL);
+    if (!flow_is_tcp(spec))
+        return result;
+    gather_evidence(&result, replay, index, drops);
+    if (!flow_traits(spec)->request_response)
+        metrics_set(&out->metrics, METRIC_CEILING_BPS, result.evidence.ceiling_bps, NULL);
+    out->cc = arena_strdup(arena, flow_cc(spec, flow_writer(spec)));
+    out->diagnosis = diagnosis_create(arena, &flow->classifier.tally, &result.evidence);
+    out->sender = socket_of(replay, index, SIDE_SENDER, arena);
+    out->receiver = socket_of(replay, index, SIDE_RECEIVER, arena);
+    return result;
+}

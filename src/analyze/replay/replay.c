@@ -1,0 +1,124 @@
+#include "analyze/replay/replay.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A host is out of CPU when it uses this share of one, or its machine this share of all. */
+#define SATURATED_SHARE 0.85
+#define ALL_BUSY_SHARE 0.95
+
+struct replay *replay_create(const struct case_spec *spec)
+{
+    struct replay *replay = xcalloc(1, sizeof *replay);
+    replay->stated = spec;
+    replay->spec = *spec;
+    replay->spec.links = xcalloc(spec->link_count, sizeof *spec->links);
+    memcpy(replay->spec.links, spec->links, spec->link_count * sizeof *spec->links);
+    replay->recording = recording_create(spec);
+    return replay;
+}
+
+void replay_free(struct replay *replay)
+{
+    if (replay->flows) {
+        for (size_t i = 0; i < replay->spec.flow_count; i++)
+            flow_replay_clear(&replay->flows[i]);
+        free(replay->flows);
+        link_replay_free(replay->links);
+        routes_free(replay->routes);
+    }
+    recording_free(replay->recording);
+    free(replay->spec.links);
+    free(replay);
+}
+
+static void set_up(struct replay *replay)
+{
+    const struct recording_setup *setup = &replay->recording->setup;
+    struct case_spec *spec = &replay->spec;
+    spec->ipv6 = setup->ipv6;
+    if (setup->delay_stretch > 1)
+        case_spec_stretch_delays(spec, setup->delay_stretch);
+    for (uint32_t node = 0; setup->real_path && node < PATH_NODES; node++) {
+        if (setup->rate_exceeded[node])
+            spec->links[node].rate_bps = 0;
+        replay->ways[node].stated_rate_bps = (double)spec->links[node].rate_bps;
+    }
+    replay->routes = routes_create(spec);
+    replay->links = link_replay_create(spec);
+    replay->flows = xcalloc(spec->flow_count, sizeof *replay->flows);
+    for (size_t i = 0; i < spec->flow_count; i++)
+        flow_replay_init(&replay->flows[i], &spec->flows[i], spec->flow_count);
+}
+
+static bool is_saturated(const struct load_sample *load)
+{
+    const double period_ns = (double)load->period_ns;
+    return load->never_idle || (double)load->busy_per_cpu_ns > ALL_BUSY_SHARE * period_ns ||
+           (double)MAX(load->thread_ns, load->softirq_ns) > SATURATED_SHARE * period_ns;
+}
+
+static void infer_ways(struct replay *replay, const struct sample *sample,
+                       struct path_state ways[PATH_NODES])
+{
+    struct traffic traffic[PATH_NODES] = {0};
+    for (size_t i = 0; i < replay->spec.flow_count; i++) {
+        const struct flow_spec *flow = &replay->spec.flows[i];
+        const struct socket_sample *ends = sample->flows[i].ends;
+        struct socket_sample *reader_before = &replay->flows[i].reader_before;
+        const enum side side = flow_writer(flow);
+        traffic_add(&traffic[flow_node(flow, side)],
+                    &(struct traffic_source){&ends[side], &ends[!side], reader_before,
+                                             flow_traits(flow)->request_response,
+                                             replay->spec.ipv6});
+        *reader_before = ends[!side];
+    }
+    for (uint32_t node = 0; node < PATH_NODES; node++)
+        ways[node] = inference_observe(&replay->ways[node], sample->time_ns, &traffic[node]);
+}
+
+static void add_sample(struct replay *replay, const struct sample *sample)
+{
+    const bool real_path = replay->recording->setup.real_path;
+    /* In the warm-up too, where it would set off TCP's timers and shrink the window. */
+    replay->longest_delay_ns = MAX(replay->longest_delay_ns, sample->time_ns - replay->sampled_ns -
+                                                                 replay->spec.sample_interval_ns);
+    replay->sampled_ns = sample->time_ns;
+
+    struct path_state ways[PATH_NODES];
+    if (real_path)
+        infer_ways(replay, sample, ways);
+    else
+        link_replay_add(replay->links, sample->links, sample->time_ns, sample->measuring);
+    for (size_t i = 0; i < replay->spec.flow_count; i++) {
+        const struct flow_spec *flow = &replay->spec.flows[i];
+        if (sample->flows[i].torn)
+            continue;
+        flow_replay_add(&replay->flows[i], sample, i,
+                        real_path ? ways[flow_node(flow, flow_writer(flow))]
+                                  : link_replay_path(replay->links, i),
+                        is_saturated(&sample->hosts[flow->from]) ||
+                            is_saturated(&sample->hosts[flow->to]));
+    }
+}
+
+bool replay_next(struct replay *replay, struct recording_input *input, enum recording_part *part,
+                 struct error *err)
+{
+    if (!recording_read(replay->recording, input, part, err))
+        return false;
+    if (*part == RECORDING_SETUP)
+        set_up(replay);
+    else if (*part == RECORDING_SAMPLE)
+        add_sample(replay, &replay->recording->sample);
+    return true;
+}
+
+bool replay_feed(struct replay *replay, const void *data, size_t length, struct error *err)
+{
+    enum recording_part part;
+    for (struct recording_input input = {data, length}; input.length;)
+        if (!replay_next(replay, &input, &part, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,112 @@
+#include "analyze/replay/selfcheck.h"
+
+#include "analyze/replay/sentences.h"
+#include "base/clock.h"
+
+#include <math.h>
+
+#define LEAST_LATENESS_S 200e-6
+
+static bool link_was_full(const struct bench_health *h)
+{
+    return h->real_path_full || (h->rate_bps > 0 && h->carried_bps >= 0.97 * h->rate_bps);
+}
+
+/*
+ * When the CPU runs out, the figure is TCP's only if an endpoint is what used it up. It is the
+ * bench's if the relay's thread was the one saturated, or if emulating the rate asked for would
+ * take a whole CPU by itself.
+ */
+static bool emulator_was_the_limit(const struct bench_health *h)
+{
+    if (!h->emulated || link_was_full(h))
+        return false;
+    const double relay_busy = seconds_of(h->after.busy_ns - h->before.busy_ns) / h->measured_s;
+    /* A sender that uses a whole CPU to write small packets is not waiting for the relay. */
+    const bool tiny_writes = h->frame_fill > 0 && h->frame_fill < 0.25 && h->cpu_bound_share > 0.9;
+    if (h->cpu_count > 1 && relay_busy > 0.9 && !tiny_writes)
+        return !(h->cpu_is_split && h->busiest_softirq_cpu > 0.7);
+    /* The relay outranks the workers, and one that it keeps waiting looks like a late program. */
+    if (h->cpu_bound_share < 0.3)
+        return h->cpu_bound_share + h->stalled_share >= 0.3 && h->starved_share > 0.1 &&
+               h->link_cpu > 0.25;
+    if (!h->cpu_is_split)
+        return true; /* nothing shows that it was not */
+    /* Its cost is by the packet, and that they are small is the sender's doing. */
+    if (h->rate_bps > 0)
+        return h->link_cpu * h->rate_bps * (h->frame_fill ?: 1) >= h->carried_bps;
+    return h->link_cpu > h->busiest_host_cpu;
+}
+
+static void check_capacity(const struct bench_health *h, bool overloaded, struct arena *arena,
+                           struct run *run)
+{
+    if (overloaded || h->withheld_share > 0.02)
+        PROBLEM("the emulated link%s%s could carry only about %s here; lower the rate, "
+                "set path.offload, or use a faster CPU",
+                h->rate_bps > 0 ? " of " : "", h->rate_bps > 0 ? RATE("rate_bps", h->rate_bps) : "",
+                RATE("carried_bps", h->carried_bps));
+    if (h->overshoot_share > 0.01)
+        PROBLEM("a link carried %s more than its rate allows",
+                SHARE("overshoot_share", h->overshoot_share));
+    /* Those of the warm-up count too: they set the window that the flows start from. */
+    if (h->after.unplanned_drops + h->socket_overflows)
+        PROBLEM("the bench dropped %s packets that the scenario did not ask for, at %s",
+                COUNT("unplanned_drops", h->after.unplanned_drops + h->socket_overflows),
+                RATE("carried_bps", h->carried_bps));
+}
+
+static void check_timing(const struct bench_health *h, struct arena *arena, struct run *run)
+{
+    const double deliveries = (double)(h->after.deliveries - h->before.deliveries);
+    const double mean_late_s =
+        seconds_of(h->after.late_sum_ns - h->before.late_sum_ns) / deliveries;
+    const double pause_limit_s = fmax(0.025, 0.01 * h->measured_s);
+    if (mean_late_s > fmax(LEAST_LATENESS_S, 0.02 * h->rtt_s))
+        PROBLEM("the relay delivered packets %s late on average, carrying %s; the "
+                "machine is too busy or too slow for this path",
+                TIME("relay_late_mean_s", mean_late_s), RATE("carried_bps", h->carried_bps));
+    else if (seconds_of(h->after.late_max_ns) > pause_limit_s)
+        PROBLEM("the relay was held up for %s; run again on a quieter machine",
+                TIME("relay_late_max_s", seconds_of(h->after.late_max_ns)));
+}
+
+static void check_neighbours(const struct bench_health *h, struct arena *arena, struct run *run)
+{
+    if (h->sampler_delay_s > fmax(0.15, 0.02 * h->measured_s))
+        PROBLEM("tcpbench was not scheduled for %s; run again on a quieter machine",
+                TIME("sampler_delay_s", h->sampler_delay_s));
+    if (h->starved_share > 0.2 && !link_was_full(h) && h->neighbours_cpu > 0.25)
+        PROBLEM("other processes kept a worker from running for %s of the time; run "
+                "again on a quieter machine",
+                SHARE("starved_share", fmin(h->starved_share, 1)));
+}
+
+void selfcheck(const struct bench_health *health, struct arena *arena, struct run *run)
+{
+    const bool overloaded = emulator_was_the_limit(health);
+    check_capacity(health, overloaded, arena, run);
+    /* An endpoint that saturates the only CPU delays the relay too, and that is the finding. */
+    if (!overloaded && health->cpu_bound_share < 0.3)
+        check_timing(health, arena, run);
+    if (!health->counted_clock)
+        check_neighbours(health, arena, run);
+    if (health->memory_pressures)
+        PROBLEM("the whole machine ran short of memory for TCP (net.ipv4.tcp_mem), "
+                "which shrinks windows; use smaller buffers or fewer flows");
+}
+
+double selfcheck_quantile(const struct bench_health *health, double quantile, double time_s,
+                          bool by_workers)
+{
+    if (health->cpu_bound_share >= 0.3)
+        return 0;
+    /* A sample is exposed there and back, and chance may give it more than its share. */
+    const double share = (1 - quantile) / 3;
+    const struct lateness deliveries =
+        lateness_between(&health->before.lateness, &health->after.lateness);
+    int64_t late_ns = lateness_of_worst(&deliveries, share);
+    if (by_workers && !health->counted_clock && health->neighbours_cpu > 0.25)
+        late_ns = MAX(late_ns, lateness_of_worst(&health->wakeups, share));
+    return seconds_of(late_ns) > fmax(LEAST_LATENESS_S, 0.05 * time_s) ? seconds_of(late_ns) : 0;
+}

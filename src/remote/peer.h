@@ -1,0 +1,42 @@
+/* What the two agents of a remote run do alike. Each is the ordinary agent, with its own ends. */
+#pragma once
+
+#include "bench/trial.h"
+#include "remote/address.h"
+#include "remote/channel.h"
+
+/* The far agent's first word. It begins with what any release can read. */
+struct greeting {
+    char version[32];
+    uint32_t layout;                    /* recording_layout */
+    char agent[32];                     /* its checksum, as in environment.instrument */
+    char stack[64];                     /* address_stack_name */
+    struct address_text client, server; /* of the ssh connection, as sshd sees it */
+};
+
+/* The far agent's answer has only `source`. */
+struct site_addresses {
+    struct address_text far, near; /* as each is reached by the other */
+    struct address_text source;    /* of the sender's own packets */
+    uint16_t first_port;
+};
+
+/* A text of one of those, whatever arrived. */
+#define TERMINATED(text) ((text)[sizeof(text) - 1] = '\0', (text))
+
+struct peer {
+    struct site site; /* first, so that its ops can find the rest */
+    struct channel channel;
+    bool said_finished;
+};
+
+/* Tells the other machine where our flows listen, and learns where its do. */
+bool peer_exchange_ports(struct trial *trial, struct error *err);
+
+/* For site_ops. */
+bool peer_sleep_until(struct trial *trial, int64_t instant_ns, struct error *err);
+void peer_explain(struct trial *trial, const struct flow *flow, struct error *err);
+bool peer_await_end(struct trial *trial, struct error *err);
+
+/* agent_serve, at this site. */
+bool peer_serve(struct peer *peer, const struct request *request, int output);
