@@ -1,1 +1,1 @@
-$(BUILD)/obj/src/analyze/figure.o $(BUILD)/sanitized/src/analyze/figure.o: data/figures.json
+$(BUILD)/obj/src/analyze/published.o $(BUILD)/sanitized/src/analyze/published.o: data/figures.json

@@ -1,6 +1,7 @@
 /* Holds measured cases against a scenario's expectations. */
 #pragma once
 
+#include "model/report.h"
 #include "scenario/scenario.h"
 
 struct expect_outcome {
@@ -10,8 +11,8 @@ struct expect_outcome {
 };
 
 /*
- * Sets `checks` in each of `cases`, which has an entry for each of the scenario's, NULL where it
- * was not measured. `scaling` is the report's.
+ * Adds the checks to each of `cases`, which has the report's at their places in the scenario, and
+ * NULL where one was not measured. The report has its `scaling` already.
  */
-struct expect_outcome expect_check(const struct scenario *scenario, json_t *const *cases,
-                                   const json_t *scaling);
+struct expect_outcome expect_check(struct arena *arena, const struct scenario *scenario,
+                                   struct report_case *const *cases, const struct report *report);

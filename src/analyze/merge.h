@@ -1,17 +1,17 @@
 /* The reports of a scenario's shards, joined into the one that a single run would have given. */
 #pragma once
 
-#include "base/error.h"
-
-#include <jansson.h>
+#include "model/report.h"
+#include "scenario/scenario.h"
 
 struct shard_report {
     const char *label; /* for messages */
-    json_t *report;    /* as document_load_report gives it */
+    const struct report *report;
 };
 
 struct merged {
-    json_t *report; /* the caller's */
+    struct report *report; /* it points into the shards and into `scenario` */
+    struct scenario *scenario;
     enum status status;
     struct error unjudged; /* these two as from summarize_report */
 };
@@ -19,6 +19,7 @@ struct merged {
 /*
  * The shards may come in any order. It fails with STATUS_USAGE, naming the files, for a gap, an
  * overlap, a shard that was cut short, or another scenario, kernel or instrument. It reads no file.
+ * On success the caller frees out->scenario.
  */
-bool merge_shards(const struct shard_report *shards, size_t count, struct merged *out,
-                  struct error *err);
+bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t count,
+                  struct merged *out, struct error *err);

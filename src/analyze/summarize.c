@@ -1,188 +1,189 @@
 #include "analyze/summarize.h"
 
-#include "analyze/diagnose/diagnosis.h"
 #include "analyze/expect.h"
-#include "analyze/figure.h"
-#include "analyze/model.h"
+#include "analyze/goodput_model.h"
+#include "analyze/published.h"
 #include "analyze/scaling.h"
-#include "base/json.h"
+#include "base/map.h"
 #include "base/stats.h"
-#include "model/metric.h"
 
 #include <math.h>
-#include <string.h>
 #include <time.h>
 
 #define WHOLE_RUN SIZE_MAX
 
-static const json_t *part_of(const json_t *run, size_t flow)
+static const struct metrics *metrics_of(const struct run *run, size_t flow)
 {
-    return flow == WHOLE_RUN ? run : json_array_get(json_object_get(run, "flows"), flow);
-}
-
-static double metric_in(const json_t *run, size_t flow, const char *name)
-{
-    return json_get_figure(json_object_get(part_of(run, flow), "metrics"), name);
+    static const struct metrics none;
+    if (flow == WHOLE_RUN)
+        return &run->metrics;
+    return flow < run->flows.count ? &run->flows.items[flow].metrics : &none;
 }
 
 /* Null if any run lacks it: the median of the rest would flatter, as for unfinished transfers. */
-static double median_of(const json_t *runs, size_t flow, const char *name)
+static double median_of(const struct runs *runs, size_t flow, enum metric_id id)
 {
-    AUTO_FREE double *values = xcalloc(json_array_size(runs), sizeof *values);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        values[i] = metric_in(json_array_get(runs, i), flow, name);
+    AUTO_FREE double *values = xcalloc(runs->count, sizeof *values);
+    for (size_t i = 0; i < runs->count; i++) {
+        values[i] = metrics_get(metrics_of(&runs->items[i], flow), id);
         if (isnan(values[i]))
             return NAN;
     }
-    return stats_median(values, json_array_size(runs));
+    return stats_median(values, runs->count);
 }
 
-static json_t *medians(const json_t *runs, size_t flow, bool valid)
+static struct metrics medians(const struct runs *runs, size_t flow, bool valid)
 {
-    const json_t *first = json_object_get(part_of(json_array_get(runs, 0), flow), "metrics");
-    json_t *metrics = json_object();
-    for (size_t i = 0; i < metric_count(); i++) {
-        const char *name = metric_at(i)->name;
-        if (json_object_get(first, name))
-            json_put_figure(metrics, name, valid ? median_of(runs, flow, name) : NAN);
+    struct metrics metrics = {0};
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        if (!metrics_of(runs->items, flow)->has[id])
+            continue;
+        const char *reason = NULL;
+        LIST_EACH (run, runs)
+            reason = reason ?: metrics_of(run, flow)->absent.of[id];
+        if (valid)
+            metrics_set(&metrics, id, median_of(runs, flow, id), reason);
+        else
+            metrics_set(&metrics, id, NAN, reason ?: "the measurement is invalid");
     }
     return metrics;
 }
 
-static const json_t *typical_run(const json_t *runs)
+/* The one whose goodput is nearest to the median. */
+static const struct run *typical_run(const struct runs *runs)
 {
-    const double median = median_of(runs, WHOLE_RUN, "goodput_bps");
-    const json_t *best = json_array_get(runs, 0);
-    for (size_t i = 1; i < json_array_size(runs); i++)
-        if (fabs(metric_in(json_array_get(runs, i), WHOLE_RUN, "goodput_bps") - median) <
-            fabs(metric_in(best, WHOLE_RUN, "goodput_bps") - median))
-            best = json_array_get(runs, i);
+    const double median = median_of(runs, WHOLE_RUN, METRIC_GOODPUT_BPS);
+    const struct run *best = runs->items;
+    LIST_EACH (run, runs)
+        if (fabs(metrics_get(&run->metrics, METRIC_GOODPUT_BPS) - median) <
+            fabs(metrics_get(&best->metrics, METRIC_GOODPUT_BPS) - median))
+            best = run;
     return best;
 }
 
-static json_t *gathered(const json_t *runs, const char *key)
+static void add_unseen(struct arena *arena, struct texts *texts, struct map **seen,
+                       const struct texts *more)
 {
-    json_t *all = json_array();
-    json_auto_t *seen = json_object();
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *items = json_object_get(json_array_get(runs, i), key);
-        for (size_t k = 0; k < json_array_size(items); k++)
-            json_append_unseen(all, seen, json_array_get(items, k));
+    LIST_EACH (text, more)
+        if (map_add(seen, *text))
+            *LIST_ADD(arena, texts) = *text;
+}
+
+static void gather_texts(struct arena *arena, struct report_case *one, const json_t *scenario_notes)
+{
+    AUTO(map) *problems = NULL;
+    AUTO(map) *notes = NULL;
+    LIST_EACH (run, &one->runs) {
+        add_unseen(arena, &one->problems, &problems, &run->problems);
+        add_unseen(arena, &one->notes, &notes, &run->notes);
     }
-    return all;
+    for (size_t i = 0; i < json_array_size(scenario_notes); i++)
+        *LIST_ADD(arena, &one->notes) = json_string_value(json_array_get(scenario_notes, i));
 }
 
-static json_t *reasons(const json_t *runs, json_t *metrics, bool valid)
+/* What an invalid run seems to show may be the bench's doing, so it names no cause. */
+static struct diagnosis *trusted(struct arena *arena, struct diagnosis *diagnosis, bool valid)
 {
-    json_t *absent = json_object();
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_object_update_missing(absent, json_object_get(json_array_get(runs, i), "absent"));
-    const char *name;
-    const json_t *value;
-    json_object_foreach (metrics, name, value)
-        if (!valid && !json_object_get(absent, name))
-            json_put_text(absent, name, "the measurement is invalid");
-    return absent;
-}
-
-/* What an invalid run seems to show may be the bench's doing, so it blames nothing. */
-static json_t *diagnosis_of(const json_t *part, bool valid)
-{
-    json_t *diagnosis = json_object_get(part, "diagnosis");
-    if (valid || !json_is_object(diagnosis))
-        return diagnosis ? json_incref(diagnosis) : json_null();
-    const struct evidence none = evidence_none();
-    diagnosis = diagnosis_json(&(struct tally){0}, &none);
-    json_put_text(diagnosis, "explanation", "The measurement is invalid, so no cause is named.");
-    json_put_text(diagnosis, "advice", "Mend the problem that the report names, and run again.");
+    if (valid || !diagnosis)
+        return diagnosis;
+    diagnosis = NEW(arena, diagnosis);
+    diagnosis->explanation = "The measurement is invalid, so no cause is named.";
+    diagnosis->advice = "Fix the problem that the report names, and run again.";
     return diagnosis;
 }
 
-static json_t *flows_json(const json_t *runs, const json_t *typical, bool valid)
+static void summarize_runs(struct arena *arena, struct report_case *one,
+                           const struct case_spec *spec)
 {
-    static const char *const identity[] = {"name", "group", "type", "from", "to", "cc"};
-    json_t *flows = json_array();
-    for (size_t i = 0; i < json_array_size(json_object_get(typical, "flows")); i++) {
-        json_t *flow = json_object();
-        for (size_t k = 0; k < COUNT_OF(identity); k++)
-            json_object_set(flow, identity[k], json_object_get(part_of(typical, i), identity[k]));
-        json_object_set_new(flow, "metrics", medians(runs, i, valid));
-        json_object_set_new(flow, "diagnosis", diagnosis_of(part_of(typical, i), valid));
-        json_array_append_new(flows, flow);
+    const struct run *typical = typical_run(&one->runs);
+    one->valid = !one->problems.count;
+    one->metrics = medians(&one->runs, WHOLE_RUN, one->valid);
+    one->diagnosis = trusted(arena, typical->diagnosis, one->valid);
+    if (one->valid)
+        goodput_models_add(arena, spec, typical, one);
+    LIST_ALLOC(arena, &one->flows, typical->flows.count);
+    for (size_t i = 0; i < one->flows.count; i++) {
+        const struct run_flow *flow = &typical->flows.items[i];
+        one->flows.items[i] = (struct run_flow){
+            .name = flow->name,
+            .group = flow->group,
+            .type = flow->type,
+            .from = flow->from,
+            .to = flow->to,
+            .cc = flow->cc,
+            .metrics = medians(&one->runs, i, one->valid),
+            .diagnosis = trusted(arena, flow->diagnosis, one->valid),
+        };
     }
-    return flows;
 }
 
-/* A real path is only said to be what the scenario describes. */
-static json_t *figures_for(const struct scenario *scenario, size_t index, const json_t *metrics,
-                           const json_t *run)
+/* `by_index` gets each of the scenario's cases that was measured. */
+static void add_cases(struct arena *arena, const struct report_parts *parts, struct report *report,
+                      struct report_case **by_index)
 {
-    json_t *figures = figures_compare(scenario->figures, scenario->cases[index].spec, metrics);
-    for (size_t i = 0; json_object_get(run, "remote") && i < json_array_size(figures); i++)
-        json_object_set_new(json_array_get(figures, i), "same_conditions", json_false());
-    return figures;
+    const struct scenario *scenario = parts->scenario;
+    const struct publications publications = publications_load(arena);
+    LIST_ALLOC(arena, &report->cases, scenario->case_count);
+    report->cases.count = 0;
+    for (size_t i = 0; i < scenario->case_count; i++) {
+        const struct scenario_case *planned = &scenario->cases[i];
+        if (!parts->runs[i].count)
+            continue;
+        struct report_case *one = by_index[i] = LIST_ADD_NEW(arena, &report->cases, report_case);
+        one->name = planned->name;
+        one->variant = planned->variant;
+        one->settings = planned->settings;
+        one->runs = parts->runs[i];
+        gather_texts(arena, one, scenario->notes);
+        summarize_runs(arena, one, planned->spec);
+        publications_compare(arena, publications, scenario->figures, planned->spec, one);
+    }
 }
 
-static json_t *case_json(const struct scenario *scenario, size_t index, json_t *runs)
-{
-    const struct scenario_case *planned = &scenario->cases[index];
-    const json_t *typical = typical_run(runs);
-    json_t *problems = gathered(runs, "problems");
-    json_t *notes = gathered(runs, "notes");
-    json_array_extend(notes, scenario->notes);
-    const bool valid = !json_array_size(problems);
-    json_t *metrics = medians(runs, WHOLE_RUN, valid);
-    return json_pack("{so so sO sb so so so so so so so s[] so sO}", "name",
-                     json_text(planned->name), "variant", json_text(planned->variant), "settings",
-                     planned->settings, "valid", valid, "problems", problems, "notes", notes,
-                     "metrics", metrics, "absent", reasons(runs, metrics, valid), "diagnosis",
-                     diagnosis_of(typical, valid), "models",
-                     valid ? models_for(planned->spec, typical) : json_array(), "figures",
-                     figures_for(scenario, index, metrics, typical), "checks", "flows",
-                     flows_json(runs, typical, valid), "runs", runs);
-}
-
-static json_t *now_text(void)
+static const char *now_text(struct arena *arena)
 {
     const time_t now = time(NULL);
     struct tm parts;
     char text[32] = "";
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-    return json_string(text);
+    return arena_strdup(arena, text);
 }
 
-static const char *verdict_of(enum status status, const struct error *cut_short)
+static enum status status_of(const struct report *report, const struct expect_outcome *outcome)
+{
+    LIST_EACH (one, &report->cases)
+        if (!one->valid)
+            return STATUS_INVALID;
+    if (outcome->failed)
+        return STATUS_FAILED;
+    return outcome->unclear ? STATUS_INVALID : outcome->unjudged.status;
+}
+
+static enum report_verdict verdict_of(enum status status, const struct error *cut_short)
 {
     if (cut_short)
-        return cut_short->status == STATUS_FAILED ? "fail" : "invalid";
-    return status == STATUS_OK ? "pass" : status == STATUS_INVALID ? "invalid" : "fail";
+        return cut_short->status == STATUS_FAILED ? REPORT_FAIL : REPORT_INVALID;
+    return status == STATUS_OK        ? REPORT_PASS
+           : status == STATUS_INVALID ? REPORT_INVALID
+                                      : REPORT_FAIL;
 }
 
-json_t *summarize_report(const struct report_parts *parts, enum status *status, struct error *why)
+struct report *summarize_report(struct arena *arena, const struct report_parts *parts,
+                                enum status *status, struct error *why)
 {
-    const struct scenario *scenario = parts->scenario;
-    AUTO_FREE json_t **by_index = xcalloc(scenario->case_count, sizeof(json_t *));
-    json_t *cases = json_array();
-    bool valid = true;
-    for (size_t i = 0; i < scenario->case_count; i++) {
-        if (!json_array_size(parts->runs[i]))
-            continue;
-        by_index[i] = case_json(scenario, i, parts->runs[i]);
-        json_array_append_new(cases, by_index[i]);
-        valid &= json_get_flag(by_index[i], "valid");
-    }
-    const bool counted = strcmp(json_get_text(parts->environment, "clock"), "counted") == 0;
-    json_t *scaling = scaling_of_cases(cases, counted);
-    const struct expect_outcome outcome = expect_check(scenario, by_index, scaling);
+    struct report *report = NEW(arena, report);
+    report->complete = !parts->cut_short;
+    report->error = parts->cut_short ? arena_strdup(arena, parts->cut_short->text) : NULL;
+    report->created = now_text(arena);
+    report->environment = *parts->environment;
+    report->scenario = parts->scenario->effective;
 
+    AUTO_FREE struct report_case **by_index = xcalloc(parts->scenario->case_count, sizeof(void *));
+    add_cases(arena, parts, report, by_index);
+    scaling_add_fits(arena, report);
+    const struct expect_outcome outcome = expect_check(arena, parts->scenario, by_index, report);
     *why = outcome.unjudged;
-    if (valid && outcome.failed)
-        *status = STATUS_FAILED;
-    else
-        *status = !valid || outcome.unclear ? STATUS_INVALID : outcome.unjudged.status;
-    return json_pack("{ss ss sb so* so sO sO so so}", "format", "tcpbench-report/1", "verdict",
-                     verdict_of(*status, parts->cut_short), "complete", !parts->cut_short, "error",
-                     parts->cut_short ? json_text(parts->cut_short->text) : NULL, "created",
-                     now_text(), "environment", parts->environment, "scenario", scenario->effective,
-                     "cases", cases, "scaling", scaling);
+    *status = status_of(report, &outcome);
+    report->verdict = verdict_of(*status, parts->cut_short);
+    return report;
 }

@@ -88,8 +88,8 @@ static int run(const void *raw, char *const *operands, struct error *err)
         (rest && !external_sort_finish(rest, err)))
         return err->status;
     outputs_set_json_writer(outputs, write_with_rest, rest);
-    json_auto_t *json = ENCODE(analysis, analysis);
-    return outputs_write(outputs, json, err) ? STATUS_OK : err->status;
+    const struct document document = {DOCUMENT_ANALYSIS, .analysis = analysis};
+    return outputs_write(outputs, &document, err) ? STATUS_OK : err->status;
 }
 
 const struct command command_analyze = {

@@ -52,9 +52,9 @@ static int compare_stored(const struct compare_command_options *options,
                           const struct compare_options *criteria, char *const *paths,
                           struct error *err)
 {
-    json_auto_t *first = document_load_report(paths[0], err);
-    json_auto_t *second =
-        first && paths[1] ? document_load_report(paths[1], err) : json_incref(first);
+    AUTO(arena) *arena = arena_new();
+    const struct report *first = report_load(arena, paths[0], err);
+    const struct report *second = first && paths[1] ? report_load(arena, paths[1], err) : first;
     AUTO(outputs) *outputs =
         second ? outputs_open(&options->outputs, NULL, (const char *const *)paths, err) : NULL;
     if (!outputs)
@@ -62,8 +62,9 @@ static int compare_stored(const struct compare_command_options *options,
     const char *const *variants = options->variants.items;
     const struct compare_side before = {first, paths[1] ? paths[0] : variants[0], variants[0]};
     const struct compare_side after = {second, paths[1] ?: variants[1], variants[1]};
-    json_auto_t *comparison = compare_reports(&before, &after, criteria, err);
-    if (!comparison || !outputs_write(outputs, comparison, err))
+    struct comparison *comparison = compare_reports(arena, &before, &after, criteria, err);
+    const struct document document = {DOCUMENT_COMPARISON, .comparison = comparison};
+    if (!comparison || !outputs_write(outputs, &document, err))
         return err->status;
     return compare_status(comparison);
 }
@@ -80,7 +81,7 @@ static int measure(struct runner *runner, const char *const *kernels,
     if (comparison && !measuring_write(outputs, &document, &failure, err))
         return err->status;
     if (failure.status == STATUS_OK)
-        return compare_status(arena_adopt_json(runner->results.arena, document_encode(&document)));
+        return compare_status(comparison);
     if (signal_number)
         return 128 + signal_number;
     *err = failure;

@@ -98,7 +98,10 @@ static int run(const void *raw, char *const *operands, struct error *err)
     json_auto_t *analysis = exec_run(&request, &status, err);
     if (!analysis)
         return status;
-    return outputs_write(outputs, analysis, err) ? status : (int)err->status;
+    AUTO(arena) *arena = arena_new();
+    const struct document document = {DOCUMENT_ANALYSIS,
+                                      .analysis = DECODE(arena, analysis, analysis, NULL)};
+    return outputs_write(outputs, &document, err) ? status : (int)err->status;
 }
 
 const struct command command_exec = {

@@ -1,5 +1,5 @@
 #include "analyze/diagnose/vocabulary.h"
-#include "analyze/figure.h"
+#include "analyze/published.h"
 #include "base/json.h"
 #include "base/parse.h"
 #include "base/suggest.h"
@@ -48,7 +48,7 @@ static json_t *list_scenarios(void)
 static json_t *list_metrics(void)
 {
     json_t *rows = json_array();
-    for (size_t i = 0; i < metric_count(); i++)
+    for (size_t i = 0; i < METRIC_COUNT; i++)
         add_row(rows, metric_at(i)->name, metric_at(i)->meaning);
     return rows;
 }
@@ -64,14 +64,10 @@ static json_t *list_causes(void)
 static json_t *list_figures(void)
 {
     json_t *rows = json_array();
-    json_auto_t *catalogue = figures_load();
-    const char *id = NULL;
-    json_t *figure = NULL;
-    json_object_foreach (catalogue, id, figure) {
-        AUTO_FREE char *meaning = xasprintf("%s: %s", json_get_text(figure, "source"),
-                                            json_get_text(figure, "conditions"));
-        add_row(rows, id, meaning);
-    }
+    AUTO(arena) *arena = arena_new();
+    const struct publications publications = publications_load(arena);
+    LIST_EACH (one, &publications)
+        add_row(rows, one->id, arena_printf(arena, "%s: %s", one->source, one->conditions));
     return rows;
 }
 

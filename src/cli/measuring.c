@@ -250,6 +250,5 @@ bool measuring_write(struct outputs *outputs, const struct document *document,
         return true;
     if (!cases || (is_report && !has_measured(document->report)))
         outputs_spare_files(outputs);
-    json_auto_t *json = document_encode(document);
-    return outputs_write(outputs, json, err);
+    return outputs_write(outputs, document, err);
 }

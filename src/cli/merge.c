@@ -4,8 +4,6 @@
 #include "cli/outputs.h"
 #include "model/load.h"
 
-#include <stdlib.h>
-
 struct merge_options {
     struct output_options outputs;
     struct judge_options judge;
@@ -19,16 +17,16 @@ static const struct option_row own_rows[] = {
     {0},
 };
 
-static bool merge_files(char *const *paths, size_t count, struct merged *out, struct error *err)
+static bool merge_files(struct arena *arena, char *const *paths, size_t count, struct merged *out,
+                        struct error *err)
 {
-    AUTO_FREE struct shard_report *shards = xcalloc(count, sizeof *shards);
-    json_auto_t *reports = json_array();
+    struct shard_report *shards = arena_alloc(arena, count, sizeof *shards);
     for (size_t i = 0; i < count; i++) {
-        shards[i] = (struct shard_report){paths[i], document_load_report(paths[i], err)};
-        if (json_array_append_new(reports, shards[i].report) < 0)
+        shards[i] = (struct shard_report){paths[i], report_load(arena, paths[i], err)};
+        if (!shards[i].report)
             return false;
     }
-    return merge_shards(shards, count, out, err);
+    return merge_shards(arena, shards, count, out, err);
 }
 
 static int run(const void *given, char *const *operands, struct error *err)
@@ -41,16 +39,18 @@ static int run(const void *given, char *const *operands, struct error *err)
     for (size_t i = 0; i <= count; i++)
         inputs[i] = operands[i] ?: options->baseline;
 
-    __attribute__((cleanup(baseline_clear))) struct baseline baseline;
+    AUTO(arena) *arena = arena_new();
+    struct baseline baseline;
     struct merged merged;
-    if (!baseline_open(&baseline, options->baseline, &options->judge, err) ||
-        !merge_files(operands, count, &merged, err))
+    if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err) ||
+        !merge_files(arena, operands, count, &merged, err))
         return err->status;
-    json_auto_t *report = merged.report;
+    AUTO(scenario) *scenario = merged.scenario;
     struct error mismatch = {0};
-    baseline_judge(&baseline, report, &merged.status, &mismatch);
+    baseline_judge(arena, &baseline, merged.report, &merged.status, &mismatch);
     AUTO(outputs) *outputs = outputs_open(&options->outputs, NULL, inputs, err);
-    if (!outputs || !outputs_write(outputs, report, err))
+    if (!outputs ||
+        !outputs_write(outputs, &(struct document){DOCUMENT_REPORT, {merged.report}}, err))
         return err->status;
     if (mismatch.status != STATUS_OK)
         *err = mismatch;

@@ -173,12 +173,8 @@ static void write_all_outputs(struct outputs *outputs, const struct document *do
     clearerr(terminal);
 }
 
-bool outputs_write(struct outputs *outputs, const json_t *json, struct error *err)
+bool outputs_write(struct outputs *outputs, const struct document *document, struct error *err)
 {
-    AUTO(arena) *arena = arena_new();
-    struct document *document = &(struct document){0};
-    if (!document_decode(arena, json, document, err))
-        return false;
     /* Either signal would end us with the other outputs unwritten. */
     const sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN);
     const sighandler_t on_size = signal(SIGXFSZ, SIG_IGN);

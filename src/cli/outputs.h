@@ -44,7 +44,7 @@ void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void 
  * Writes each output, prints the terminal's rendering (on standard error when an output took
  * standard output) and says where the files went. One that fails does not stop the others.
  */
-bool outputs_write(struct outputs *outputs, const json_t *json, struct error *err);
+bool outputs_write(struct outputs *outputs, const struct document *document, struct error *err);
 
 /* Makes outputs_write pass over those that would replace a file, and say so. */
 void outputs_spare_files(struct outputs *outputs);

@@ -71,11 +71,8 @@ static int measure(struct runner *runner, const struct baseline *baseline, struc
 
     /* A baseline that does not fit is no reason to lose what was measured. */
     struct error mismatch = {0};
-    report->stored = NULL;
-    json_auto_t *json = ENCODE(report, report);
     if (complete)
-        baseline_judge(baseline, json, &status, &mismatch);
-    report = DECODE(arena, report, json, NULL);
+        baseline_judge(arena, baseline, report, &status, &mismatch);
     if (!measuring_write(outputs, &(struct document){DOCUMENT_REPORT, .report = report}, &failure,
                          err))
         return err->status;
@@ -105,8 +102,9 @@ static int run(const void *given, char *const *operands, struct error *err)
         error_set(err, STATUS_USAGE, "run takes one --kernel; `tcpbench compare` takes two");
         return err->status;
     }
-    __attribute__((cleanup(baseline_clear))) struct baseline baseline;
-    if (!baseline_open(&baseline, options->baseline, &options->judge, err))
+    AUTO(arena) *arena = arena_new();
+    struct baseline baseline;
+    if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err))
         return err->status;
     AUTO(scenario_list) *scenarios =
         measuring_load((const char *const *)operands, operand_count(operands), how, err);

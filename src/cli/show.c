@@ -5,11 +5,12 @@
 /* Showing succeeds whatever the verdict was: that belongs to the command that measured. */
 static int run(const void *options, char *const *operands, struct error *err)
 {
-    json_auto_t *document = document_load(operands[0], err);
-    if (!document)
+    AUTO(arena) *arena = arena_new();
+    struct document document;
+    if (!document_load(arena, operands[0], &document, err))
         return err->status;
     AUTO(outputs) *outputs = outputs_open(options, NULL, (const char *const *)operands, err);
-    if (!outputs || !outputs_write(outputs, document, err))
+    if (!outputs || !outputs_write(outputs, &document, err))
         return err->status;
     return STATUS_OK;
 }

@@ -18,6 +18,7 @@
 
 #include "base/arena.h"
 
+#include <math.h>
 #include <stdint.h>
 
 enum codec_kind {
@@ -205,6 +206,15 @@ void *codec_decode(struct arena *arena, const struct codec *codec, const json_t 
 /* An enum's value of that name, or its blank. */
 unsigned codec_enum_value(const struct codec *codec, const char *name);
 
+/* What JSON would make of a quotient that may be infinite. */
+static inline double finite_or_nan(double value)
+{
+    return isfinite(value) ? value : NAN;
+}
+
+/* Either may be NULL. */
+bool texts_equal(const char *one, const char *other);
+/* A note or a problem may quote a console, so it is cut at 2 KiB. */
 void texts_addf(struct arena *arena, struct texts *texts, const char *format, ...)
     PRINTF_LIKE(3, 4);
 /* Sets the number of that name, and returns it, for a sentence to quote. `numbers` may be NULL. */

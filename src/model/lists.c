@@ -2,15 +2,22 @@
 #include "model/codec.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+bool texts_equal(const char *one, const char *other)
+{
+    return one && other ? strcmp(one, other) == 0 : one == other;
+}
 
 void texts_addf(struct arena *arena, struct texts *texts, const char *format, ...)
 {
+    char text[2048];
     va_list args;
     va_start(args, format);
-    const char *text = arena_vprintf(arena, format, args);
+    vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    *LIST_ADD(arena, texts) = text;
+    *LIST_ADD(arena, texts) = arena_strdup(arena, text);
 }
 
 double named_numbers_set(struct arena *arena, struct named_numbers *numbers, const char *name,

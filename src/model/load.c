@@ -25,7 +25,8 @@ static const struct {
     [DOCUMENT_ANALYSIS] = {"tcpbench-analysis/", "an analysis", &analysis_codec},
 };
 
-enum document_kind document_kind(const json_t *document)
+/* By its "format". */
+static enum document_kind document_kind(const json_t *document)
 {
     const char *format = json_get_text(document, "format");
     enum document_kind kind = 0;
@@ -104,29 +105,26 @@ static json_t *parse_document(char *data, size_t length, struct error *err)
     return parse_strict(text, JSON_REJECT_DUPLICATES, max_bytes, err);
 }
 
-json_t *document_load(const char *path, struct error *err)
+bool document_load(struct arena *arena, const char *path, struct document *out, struct error *err)
 {
     /* Whatever tcpbench writes it has held in memory, so that alone bounds a file. */
     const struct file_bounds bounds = {memory_limit_bytes() / 2, MAX_STREAM_BYTES, admits_start};
     size_t length = 0;
     char *data = file_read_within(path, &bounds, &length, err);
     if (!data)
-        return NULL;
-    json_auto_t *document = parse_document(data, length, err);
-    AUTO(arena) *arena = arena_new();
-    struct document decoded;
-    if (document && document_decode(arena, document, &decoded, err))
-        return TAKE(document);
-    error_prefix(err, "%s", name_of(path));
-    return NULL;
+        return false;
+    json_auto_t *json = parse_document(data, length, err);
+    return (json && document_decode(arena, json, out, err)) || fail_in(err, "%s", name_of(path));
 }
 
-json_t *document_load_report(const char *path, struct error *err)
+struct report *report_load(struct arena *arena, const char *path, struct error *err)
 {
-    json_auto_t *document = document_load(path, err);
-    if (!document || document_kind(document) == DOCUMENT_REPORT)
-        return TAKE(document);
+    struct document document;
+    if (!document_load(arena, path, &document, err))
+        return NULL;
+    if (document.kind == DOCUMENT_REPORT)
+        return document.report;
     error_set(err, STATUS_USAGE, "%s: this is %s, not a report of `tcpbench run`", name_of(path),
-              kinds[document_kind(document)].noun);
+              kinds[document.kind].noun);
     return NULL;
 }

@@ -28,10 +28,7 @@ bool document_decode(struct arena *arena, const json_t *document, struct documen
 /* A new reference. */
 json_t *document_encode(const struct document *document);
 
-/* By its "format". */
-enum document_kind document_kind(const json_t *document);
-
-/* Reads and validates a document of any kind; "-" is standard input. The caller owns it. */
-json_t *document_load(const char *path, struct error *err);
+/* Reads a document of any kind; "-" is standard input. */
+bool document_load(struct arena *arena, const char *path, struct document *out, struct error *err);
 /* The same, and refuses anything but a report. */
-json_t *document_load_report(const char *path, struct error *err);
+struct report *report_load(struct arena *arena, const char *path, struct error *err);

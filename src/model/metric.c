@@ -10,6 +10,12 @@ static const struct metric metrics[] = {
 #undef METRIC
 };
 
+const char *const metric_names[METRIC_COUNT + 1] = {
+#define METRIC(id, name, ...) name,
+#include "model/metrics.def"
+#undef METRIC
+};
+
 KEYED_CODEC(metrics, METRIC_COUNT, metric_name,
             FIELD(metrics, values[0], ONLY_IF(metrics, has[0])));
 KEYED_CODEC(metric_reasons, METRIC_COUNT, metric_name, FIELD(metric_reasons, of[0], OPTIONAL));
@@ -22,7 +28,7 @@ double metrics_get(const struct metrics *set, enum metric_id id)
 void metrics_set(struct metrics *set, enum metric_id id, double value, const char *reason)
 {
     set->has[id] = true;
-    set->values[id] = isfinite(value) ? value : NAN;
+    set->values[id] = finite_or_nan(value);
     set->absent.of[id] = isfinite(value) ? NULL : reason;
 }
 
@@ -31,14 +37,9 @@ const char *metric_name(enum metric_id id)
     return metrics[id].name;
 }
 
-size_t metric_count(void)
+const struct metric *metric_at(enum metric_id id)
 {
-    return COUNT_OF(metrics);
-}
-
-const struct metric *metric_at(size_t index)
-{
-    return &metrics[index];
+    return &metrics[id];
 }
 
 const struct metric *metric_find(const char *name)

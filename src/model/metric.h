@@ -56,9 +56,10 @@ double metrics_get(const struct metrics *set, enum metric_id id);
 /* A value that is not finite is null, for `reason`, which is not copied. */
 void metrics_set(struct metrics *set, enum metric_id id, double value, const char *reason);
 
+/* Ends with NULL. */
+extern const char *const metric_names[METRIC_COUNT + 1];
 const char *metric_name(enum metric_id id);
-size_t metric_count(void);
-const struct metric *metric_at(size_t index);
+const struct metric *metric_at(enum metric_id id);
 /* NULL when there is none of that name. */
 const struct metric *metric_find(const char *name);
 /* `metric` may be NULL, for a plain number. */

@@ -76,15 +76,11 @@ struct report *results_report(struct arena *arena, struct results *results, size
                               const struct error *cut_short, enum status *status, struct error *why)
 {
     const struct scenario_results *one = results_of(results, kernel, 0);
-    json_t **runs = arena_alloc(arena, one->scenario->case_count, sizeof(json_t *));
-    for (size_t i = 0; i < one->scenario->case_count; i++) {
-        runs[i] = arena_adopt_json(arena, json_array());
+    struct runs *runs = arena_alloc(arena, one->scenario->case_count, sizeof *runs);
+    for (size_t i = 0; i < one->scenario->case_count; i++)
         LIST_EACH (measured, &one->cases[i])
             if (measured->run)
-                json_array_append_new(runs[i], ENCODE(run, named_run(results->arena, measured)));
-    }
-    json_auto_t *environment = ENCODE(environment, &one->environment);
-    const struct report_parts parts = {one->scenario, environment, runs, cut_short};
-    json_auto_t *report = summarize_report(&parts, status, why);
-    return DECODE(arena, report, report, NULL);
+                *LIST_ADD(arena, &runs[i]) = *named_run(results->arena, measured);
+    const struct report_parts parts = {one->scenario, &one->environment, runs, cut_short};
+    return summarize_report(arena, &parts, status, why);
 }

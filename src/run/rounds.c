@@ -13,11 +13,10 @@ static struct comparison *compare_kernels(struct arena *arena, struct results *r
         struct error unjudged;
         const struct report *report =
             results_report(arena, results, when, cut_short, &status, &unjudged);
-        sides[when] = (struct compare_side){arena_adopt_json(arena, ENCODE(report, report)),
-                                            labels[when], .took_turns = true};
+        sides[when] = (struct compare_side){report, labels[when], .took_turns = true};
     }
-    json_auto_t *json = compare_reports(&sides[BEFORE], &sides[AFTER], options, err);
-    struct comparison *comparison = json ? DECODE(arena, comparison, json, NULL) : NULL;
+    struct comparison *comparison =
+        compare_reports(arena, &sides[BEFORE], &sides[AFTER], options, err);
     if (comparison) {
         comparison->measured = true;
         comparison->complete = !cut_short;

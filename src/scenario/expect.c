@@ -211,8 +211,9 @@ bool expect_resolve(struct scenario *scenario, const struct scenario_vocabulary 
     for (size_t i = 0; i < json_array_size(list); i++) {
         const struct entry entry = {scenario, json_array_get(list, i), &scenario->expectations[i],
                                     selection, &checks};
-        *entry.out = (struct expectation){entry.object, .min = NAN, .max = NAN,
-                                          .optional = json_get_flag(entry.object, "optional")};
+        *entry.out = (struct expectation){
+            json_string_value(json_object_get(entry.object, "description")), .min = NAN, .max = NAN,
+            .optional = json_get_flag(entry.object, "optional")};
         if (!read_claim(&entry, vocabulary, err) || !match_cases(&entry, err) ||
             !match_flow(&entry, err)) {
             const struct error inner = *err;

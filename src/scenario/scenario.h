@@ -13,10 +13,10 @@ struct scenario_case {
 
 /* One entry of `expect`, with its selectors already matched against the cases. */
 struct expectation {
-    const json_t *source; /* as written */
-    bool *matches;        /* for each case */
-    const char *flow;     /* a flow's name or group; NULL for the whole case */
-    const char *metric;   /* exactly one of metric, cause and scaling is set */
+    const char *description; /* may be NULL */
+    bool *matches;           /* for each case */
+    const char *flow;        /* a flow's name or group; NULL for the whole case */
+    const char *metric;      /* exactly one of metric, cause and scaling is set */
     const char *cause;
     const char *scaling;
     double min, max;     /* in the metric's unit, or ratios with relative_to; NaN when not given */

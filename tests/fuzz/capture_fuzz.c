@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct analysis *analysis = capture_analyze(arena, file.path, &options, &err);
     close(file.fd);
     if (analysis)
-        fuzz_render(arena_adopt_json(arena, ENCODE(analysis, analysis)));
+        fuzz_render(&(struct document){DOCUMENT_ANALYSIS, .analysis = analysis});
     else
         fuzz_require_refusal(&err);
     return 0;

@@ -30,12 +30,13 @@ void fuzz_require_refusal(const struct error *err)
     REQUIRE(err->status == STATUS_USAGE && err->text[0]);
 }
 
-void fuzz_render(const json_t *json)
+void fuzz_render(const struct document *document)
 {
+    /* What is written can be read again. */
     AUTO(arena) *arena = arena_new();
-    struct document *document = &(struct document){0};
     struct error err;
-    REQUIRE(document_decode(arena, json, document, &err));
+    json_auto_t *json = document_encode(document);
+    REQUIRE(document_decode(arena, json, &(struct document){0}, &err));
     static renderer *const renderers[] = {render_json,  render_terminal, render_html,
                                           render_junit, render_markdown, render_csv,
                                           render_tested};

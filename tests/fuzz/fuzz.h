@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/load.h"
 
 #include <jansson.h>
 #include <stddef.h>
@@ -34,4 +35,4 @@ struct fuzz_file fuzz_file(const uint8_t *data, size_t size);
 /* Bad input is the user's to mend, and the error must say something. */
 void fuzz_require_refusal(const struct error *err);
 /* Runs every renderer, and requires that none lets the document steer a terminal. */
-void fuzz_render(const json_t *json);
+void fuzz_render(const struct document *document);

@@ -10,18 +10,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error err = {0};
     const struct fuzz_file file = fuzz_file(data, size);
-    json_auto_t *document = document_load(file.path, &err);
+    AUTO(arena) *arena = arena_new();
+    struct document document;
+    const bool loaded = document_load(arena, file.path, &document, &err);
     close(file.fd);
-    if (!document) {
+    if (!loaded) {
         fuzz_require_refusal(&err);
         return 0;
     }
-    fuzz_render(document);
-    if (document_kind(document) != DOCUMENT_REPORT)
+    fuzz_render(&document);
+    if (document.kind != DOCUMENT_REPORT)
         return 0;
-    const struct compare_side side = {document, "input"};
-    json_auto_t *comparison = compare_reports(&side, &side, &(struct compare_options){0}, &err);
-    if (comparison)
-        fuzz_render(comparison);
+    const struct compare_side side = {document.report, "input"};
+    document.kind = DOCUMENT_COMPARISON;
+    document.comparison = compare_reports(arena, &side, &side, &(struct compare_options){0}, &err);
+    if (document.comparison)
+        fuzz_render(&document);
     return 0;
 }

@@ -1,6 +1,5 @@
 #include "unit.h"
 
-#include "analyze/figure.h"
 #include "analyze/replay/counters.h"
 #include "analyze/replay/series.h"
 #include "base/json.h"
@@ -101,41 +100,6 @@ START_TEST(only_counters_that_moved_are_kept)
     ck_assert_double_eq(named_numbers_get(&moved, "TcpExtA"), 2);
 }
 
-START_TEST(every_known_figure_has_a_source_and_a_metric)
-{
-    json_auto_t *catalogue = figures_load();
-    ck_assert_uint_gt(json_object_size(catalogue), 0);
-    const char *id;
-    const json_t *entry;
-    json_object_foreach (catalogue, id, entry) {
-        const json_t *values = json_object_get(entry, "values");
-        ck_assert_msg(*json_get_text(entry, "source") && *json_get_text(entry, "conditions") &&
-                          json_array_size(values),
-                      "%s", id);
-        for (size_t i = 0; i < json_array_size(values); i++) {
-            const json_t *value = json_array_get(values, i);
-            ck_assert_msg(metric_find(json_get_text(value, "metric")) &&
-                              *json_get_text(value, "label") &&
-                              json_get_figure(value, "reported") > 0,
-                          "%s", id);
-        }
-    }
-}
-
-START_TEST(other_conditions_are_marked)
-{
-    struct error err;
-    json_auto_t *ids = json_pack("[s]", "freebsd-1999-sbappend");
-    json_auto_t *metrics = json_pack("{sf sf}", "goodput_bps", 9e7, "sender_cpu_ns_per_ack", 1e4);
-    json_auto_t *document =
-        json_pack("{s{ss ss}}", "path", "rate", "100Mbit", "rtt", _i ? "650ms" : "100ms");
-    AUTO(case_spec) *spec = case_spec_parse(document, &err);
-    json_auto_t *rows = figures_compare(ids, spec, metrics);
-    ck_assert_double_eq(json_get_figure(json_array_get(rows, 0), "measured"), 9e7);
-    ck_assert_int_eq(json_get_flag(json_array_get(rows, 0), "same_conditions"), !_i);
-    ck_assert(!json_get_flag(json_array_get(rows, 1), "same_conditions")); /* another CPU */
-}
-
 START_TEST(segment_counts_go_on_past_32_bits)
 {
     struct socket_totals before = {0};
@@ -163,6 +127,4 @@ UNIT_SUITE("bench")
     tcase_add_loop_test(tests, a_foreign_stream_is_named, 0, 4);
     tcase_add_test(tests, thinning_keeps_spikes_dips_and_order);
     tcase_add_test(tests, only_counters_that_moved_are_kept);
-    tcase_add_test(tests, every_known_figure_has_a_source_and_a_metric);
-    tcase_add_loop_test(tests, other_conditions_are_marked, 0, 2);
 }

@@ -1,77 +1,6 @@
+/* Intervals and verdicts. */
+#include "documents.h"
 #include "noise.h"
-#include "unit.h"
-
-#include "analyze/compare/compare.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "base/random.h"
-
-#include <math.h>
-
-#define GOODPUT "goodput_bps"
-#define CPU "sender_cpu_ns_per_kib"
-#define VALUES(...) (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__}))
-
-static json_t *new_report(const char *clock)
-{
-    return json_pack("{ss sb s{ss ss} s[{ss sn s{} s{} s[]}]}", "verdict", "pass", "complete", true,
-                     "environment", "clock", clock, "engine", "netem", "cases", "name", "only",
-                     "variant", "settings", "metrics", "runs");
-}
-
-static json_t *first_case(const json_t *document)
-{
-    return json_array_get(json_object_get(document, "cases"), 0);
-}
-
-static json_t *run_at(const json_t *report, size_t index)
-{
-    return json_array_get(json_object_get(first_case(report), "runs"), index);
-}
-
-/* Gives the runs these values, and makes any run that is missing. */
-static void set_metric(json_t *report, const char *metric, const double *values, size_t count)
-{
-    json_put_figure(json_object_get(first_case(report), "metrics"), metric, values[0]);
-    for (size_t i = 0; i < count; i++) {
-        if (!run_at(report, i))
-            json_array_append_new(json_object_get(first_case(report), "runs"),
-                                  json_pack("{si s{}}", "seed", (int)i + 1, "metrics"));
-        json_put_figure(json_object_get(run_at(report, i), "metrics"), metric, values[i]);
-    }
-}
-
-static json_t *report_of(const char *clock, const char *metric, const double *values, size_t count)
-{
-    json_t *report = new_report(clock);
-    set_metric(report, metric, values, count);
-    return report;
-}
-
-static json_t *try_compare(const json_t *before, const json_t *after,
-                           struct compare_options options, struct error *err)
-{
-    return compare_reports(&(struct compare_side){before, "a", .took_turns = true},
-                           &(struct compare_side){after, "b", .took_turns = true}, &options, err);
-}
-
-static json_t *compare(const json_t *before, const json_t *after, struct compare_options options)
-{
-    struct error err;
-    json_t *comparison = try_compare(before, after, options, &err);
-    if (!comparison)
-        ck_abort_msg("%s", err.text);
-    return comparison;
-}
-
-static const struct compare_options defaults;
-
-static json_t *metric_of(const json_t *comparison, const char *name)
-{
-    return json_object_get(json_object_get(first_case(comparison), "metrics"), name);
-}
-
-#define assert_verdict(object, wanted) ck_assert_str_eq(json_get_text(object, "verdict"), wanted)
 
 /* The logarithms are the sleep data of stats_test.c, whose paired interval R gives. */
 START_TEST(the_interval_is_a_t_interval_on_log_ratios)
@@ -83,179 +12,236 @@ START_TEST(the_interval_is_a_t_interval_on_log_ratios)
         second[i] = exp(second[i]);
     }
     const bool paired = _i;
-    json_auto_t *before = report_of(paired ? "counted" : "real", GOODPUT, first, 10);
-    json_auto_t *after = report_of(paired ? "counted" : "real", GOODPUT, second, 10);
-    json_auto_t *comparison = compare(before, after, defaults);
-    const json_t *goodput = metric_of(comparison, GOODPUT);
-    ck_assert_double_eq_tol(log1p(json_get_figure(goodput, "change")), 1.58, 1e-9);
-    ck_assert_double_eq_tol(log1p(json_get_figure(goodput, "low")), paired ? 0.7001 : -0.2055,
-                            1e-4);
-    ck_assert_double_eq_tol(log1p(json_get_figure(goodput, "high")), paired ? 2.4599 : 3.3655,
-                            1e-4);
-    assert_verdict(comparison, paired ? "improvement" : "inconclusive");
+    const enum clock_kind clock = paired ? COUNTED : REAL;
+    const struct comparison *comparison =
+        compare(report_of(clock, GOODPUT, first, 10), report_of(clock, GOODPUT, second, 10));
+    const struct metric_change *goodput = change_of(comparison, GOODPUT);
+    assert_near(log(goodput->before), 0.75);
+    assert_near(log(goodput->after), 2.33);
+    assert_near(log1p(goodput->change), 1.58);
+    ck_assert_double_eq_tol(log1p(goodput->low), paired ? 0.7001 : -0.2055, 1e-4);
+    ck_assert_double_eq_tol(log1p(goodput->high), paired ? 2.4599 : 3.3655, 1e-4);
+    /* The margin, and t(0.8) = 0.8834 standard errors of 0.38896. */
+    if (paired)
+        ck_assert_double_eq_tol(log1p(goodput->detectable), 0.8799 + 0.3436, 1e-3);
+    ck_assert(goodput->runs.before.items[9] == first[9] &&
+              goodput->runs.after.items[0] == second[0]);
+    ck_assert(isnan(goodput->machine_change) && isnan(goodput->drift));
+    assert_verdict(comparison, paired ? VERDICT_IMPROVEMENT : VERDICT_INCONCLUSIVE);
 }
 
+/* The differences are 3, 4 and 5, with a standard error of 0.57735; t(0.975, 2) is 4.30265. */
+START_TEST(with_a_zero_the_interval_is_on_differences)
+{
+    const struct report *few = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(0, 10, 20));
+    const struct report *more = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(3, 14, 25));
+    const struct metric_change *up = change_of(compare(few, more), METRIC_RETRANSMITS);
+    ck_assert(up->before == 10 && up->after == 14);
+    assert_near(up->change, 0.4);
+    assert_near(up->low, 0.4 - 0.248414);
+    assert_near(up->high, 0.4 + 0.248414);
+    assert_near(up->detectable, 0.248414 + 0.061237);
+
+    const struct report *none = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(0, 0, 0));
+    ck_assert_double_eq(change_of(compare(more, none), METRIC_RETRANSMITS)->low, -1);
+    assert_near(change_of(compare(few, few), METRIC_RETRANSMITS)->detectable, 0.005);
+}
+
+#define NOISE "too much noise for this many runs"
+
 static const struct {
-    const char *clock, *metric, *threshold;
+    enum clock_kind clock;
+    enum metric_id metric;
+    const char *threshold;
     double after[3]; /* against 100, 100 and 100 */
-    const char *verdict;
+    enum verdict verdict;
     enum status status;
+    const char *reason;
 } verdicts[] = {
-    {"counted", CPU, NULL, {101, 101.01, 100.99}, "regression", STATUS_FAILED},
-    {"counted", CPU, NULL, {99, 99.01, 98.99}, "improvement", STATUS_OK},
-    {"counted", GOODPUT, NULL, {99, 99.01, 98.99}, "regression", STATUS_FAILED},
-    {"counted", CPU, NULL, {100, 100, 100}, "unchanged", STATUS_OK},
-    {"counted", CPU, NULL, {100.3, 100.31, 100.29}, "unchanged", STATUS_OK},
-    {"counted", CPU, NULL, {100.4, 100.5, 100.45}, "inconclusive", STATUS_INVALID},
-    {"counted", CPU, NULL, {95, 105, 100}, "inconclusive", STATUS_INVALID},
-    {"counted", CPU, "2%", {101, 101.01, 100.99}, "unchanged", STATUS_OK},
-    {"real", CPU, NULL, {103, 103.1, 102.9}, "unchanged", STATUS_OK},
-    {"real", CPU, NULL, {106, 106.1, 105.9}, "regression", STATUS_FAILED},
-    {"real", GOODPUT, NULL, {0, 0, 0}, "regression", STATUS_FAILED},
-    {"real", GOODPUT, NULL, {NAN, NAN, NAN}, "inconclusive", STATUS_INVALID},
-    {"real", GOODPUT, NULL, {100, 100, NAN}, "inconclusive", STATUS_INVALID},
+    {COUNTED, CPU, NULL, {101, 101.01, 100.99}, VERDICT_REGRESSION, STATUS_FAILED},
+    {COUNTED, CPU, NULL, {99, 99.01, 98.99}, VERDICT_IMPROVEMENT, STATUS_OK},
+    {COUNTED, GOODPUT, NULL, {99, 99.01, 98.99}, VERDICT_REGRESSION, STATUS_FAILED},
+    {COUNTED, GOODPUT, NULL, {101, 101.01, 100.99}, VERDICT_IMPROVEMENT, STATUS_OK},
+    {COUNTED, CPU, NULL, {100, 100, 100}, VERDICT_UNCHANGED, STATUS_OK},
+    {COUNTED, CPU, NULL, {100.3, 100.31, 100.29}, VERDICT_UNCHANGED, STATUS_OK},
+    {COUNTED, CPU, "0%", {100, 100, 100}, VERDICT_UNCHANGED, STATUS_OK},
+    /* The interval may reach inside the threshold, as long as the estimate does not. */
+    {COUNTED, CPU, NULL, {100.5, 100.6, 100.7}, VERDICT_REGRESSION, STATUS_FAILED},
+    {COUNTED, CPU, NULL, {99.5, 99.4, 99.3}, VERDICT_IMPROVEMENT, STATUS_OK},
+    {COUNTED, CPU, NULL, {100.4, 100.5, 100.45}, VERDICT_INCONCLUSIVE, STATUS_INVALID, NOISE},
+    {COUNTED, CPU, NULL, {99.6, 99.5, 99.55}, VERDICT_INCONCLUSIVE, STATUS_INVALID, NOISE},
+    {COUNTED, CPU, NULL, {95, 105, 100}, VERDICT_INCONCLUSIVE, STATUS_INVALID, NOISE},
+    {COUNTED, CPU, NULL, {97, 107, 102}, VERDICT_INCONCLUSIVE, STATUS_INVALID, NOISE},
+    {COUNTED, CPU, NULL, {93, 103, 98}, VERDICT_INCONCLUSIVE, STATUS_INVALID, NOISE},
+    {COUNTED, CPU, "2%", {101, 101.01, 100.99}, VERDICT_UNCHANGED, STATUS_OK},
+    {COUNTED, METRIC_COMPLETION_MEDIAN_S, NULL, {300, 300, 300}, VERDICT_REGRESSION, STATUS_FAILED},
+    {REAL, CPU, NULL, {103, 103.1, 102.9}, VERDICT_UNCHANGED, STATUS_OK},
+    {REAL, CPU, NULL, {106, 106.1, 105.9}, VERDICT_REGRESSION, STATUS_FAILED},
+    {REAL, GOODPUT, NULL, {0, 0, 0}, VERDICT_REGRESSION, STATUS_FAILED},
+    {REAL,
+     GOODPUT,
+     NULL,
+     {NAN, NAN, NAN},
+     VERDICT_INCONCLUSIVE,
+     STATUS_INVALID,
+     "no value in 3 of 3 runs after"},
+    {REAL,
+     GOODPUT,
+     NULL,
+     {100, 100, NAN},
+     VERDICT_INCONCLUSIVE,
+     STATUS_INVALID,
+     "no value in 1 of 3 runs after"},
 };
 
 START_TEST(verdicts_follow_the_rules)
 {
-    json_auto_t *before = report_of(verdicts[_i].clock, verdicts[_i].metric, VALUES(100, 100, 100));
-    json_auto_t *after = report_of(verdicts[_i].clock, verdicts[_i].metric, verdicts[_i].after, 3);
-    json_auto_t *comparison =
-        compare(before, after, (struct compare_options){verdicts[_i].threshold});
-    assert_verdict(comparison, verdicts[_i].verdict);
-    ck_assert_int_eq(compare_status(comparison), verdicts[_i].status);
-    ck_assert_int_eq(compare_wants_more_runs(comparison),
-                     verdicts[_i].status == STATUS_INVALID && !isnan(verdicts[_i].after[2]));
+    const typeof(*verdicts) *row = &verdicts[_i];
+    const struct comparison *comparison =
+        compare_with(report_of(row->clock, row->metric, VALUES(100, 100, 100)),
+                     report_of(row->clock, row->metric, row->after, 3),
+                     (struct compare_options){row->threshold});
+    assert_verdict(change_of(comparison, row->metric), row->verdict);
+    assert_verdict(comparison->cases.items, row->verdict);
+    assert_verdict(comparison, row->verdict);
+    ck_assert_int_eq(compare_status(comparison), row->status);
+    ck_assert_pstr_eq(change_of(comparison, row->metric)->reason, row->reason);
+    ck_assert_int_eq(comparison->needs_runs, texts_equal(row->reason, NOISE));
 }
 
 START_TEST(one_run_or_one_seed_is_never_unchanged)
 {
-    json_auto_t *single = report_of("counted", GOODPUT, VALUES(100));
-    json_auto_t *repeated = report_of("counted", GOODPUT, VALUES(100, 100));
-    json_put_figure(run_at(repeated, 1), "seed", 1);
-    json_auto_t *comparison = compare(_i ? repeated : single, _i ? repeated : single, defaults);
-    assert_verdict(comparison, "inconclusive");
-    assert_contains(json_get_text(metric_of(comparison, GOODPUT), "reason"), "too few runs");
-    ck_assert_double_nan(json_get_figure(comparison, "detectable"));
-}
-
-START_TEST(runs_pair_by_seed_and_not_by_place)
-{
-    json_auto_t *before = report_of("counted", CPU, VALUES(100, 200, 300));
-    json_auto_t *after = report_of("counted", CPU, VALUES(306, 204, 102));
-    json_put_figure(run_at(after, 0), "seed", 3);
-    json_put_figure(run_at(after, 2), "seed", 1);
-    json_auto_t *paired = compare(before, after, defaults);
-    ck_assert_double_eq_tol(json_get_figure(metric_of(paired, CPU), "low"), 0.02, 1e-9);
-
-    json_put_figure(run_at(after, 0), "seed", 13);
-    json_put_figure(run_at(after, 2), "seed", 11);
-    json_auto_t *unpaired = compare(before, after, defaults);
-    ck_assert(!json_get_flag(first_case(unpaired), "paired"));
-    assert_verdict(unpaired, "inconclusive");
+    const struct report *single = report_of(COUNTED, GOODPUT, VALUES(100));
+    const struct report *repeated = report_of(COUNTED, GOODPUT, VALUES(100, 100));
+    run_at(repeated, 1)->seed = 1;
+    const struct report *sides[][2] = {
+        {single, single},
+        {repeated, repeated},
+        {report_of(REAL, GOODPUT, VALUES(100, 100)), report_of(REAL, GOODPUT, VALUES(100))},
+    };
+    const struct comparison *comparison = compare(sides[_i][BEFORE], sides[_i][AFTER]);
+    assert_verdict(comparison, VERDICT_INCONCLUSIVE);
+    assert_contains(change_of(comparison, GOODPUT)->reason, "too few runs");
+    ck_assert(comparison->needs_runs && isnan(comparison->detectable));
 }
 
 START_TEST(a_gain_does_not_hide_a_loss_unless_the_user_says_so)
 {
-    json_auto_t *before = report_of("counted", GOODPUT, VALUES(100, 100));
-    json_auto_t *after = report_of("counted", GOODPUT, VALUES(124, 124));
-    set_metric(before, "sender_cpu_ns_per_ack", VALUES(10, 10));
-    set_metric(after, "sender_cpu_ns_per_ack", VALUES(80, 80));
-    json_auto_t *thinned = compare(before, after, defaults);
-    assert_verdict(thinned, "improvement");
+    const struct report *before = report_of(COUNTED, GOODPUT, VALUES(100, 100));
+    const struct report *after = report_of(COUNTED, GOODPUT, VALUES(124, 124));
+    set_metric(before->cases.items, METRIC_SENDER_CPU_NS_PER_ACK, VALUES(10, 10));
+    set_metric(after->cases.items, METRIC_SENDER_CPU_NS_PER_ACK, VALUES(80, 80));
+    assert_verdict(compare(before, after), VERDICT_IMPROVEMENT);
 
-    set_metric(before, CPU, VALUES(100, 100));
-    set_metric(after, CPU, VALUES(102, 102));
-    json_auto_t *costlier = compare(before, after, defaults);
-    assert_verdict(costlier, "regression");
-    json_auto_t *chosen =
-        compare(before, after, (struct compare_options){NULL, (const char *[]){CPU ":3%"}, 1});
-    assert_verdict(chosen, "unchanged");
+    set_metric(before->cases.items, CPU, VALUES(100, 100));
+    set_metric(after->cases.items, CPU, VALUES(102, 102));
+    assert_verdict(compare(before, after), VERDICT_REGRESSION);
+    const struct comparison *chosen =
+        compare_with(before, after, NAMING("sender_cpu_ns_per_kib:3%"));
+    assert_verdict(chosen, VERDICT_UNCHANGED);
+    assert_near(change_of(chosen, CPU)->threshold, 0.03);
+    assert_near(change_of(chosen, GOODPUT)->threshold, 0.005);
+}
+
+/* From the mildest to the gravest, against 100 and 100. */
+static const double outcomes[][2] = {{100, 100}, {90, 90}, {90, 110}, {110, 110}};
+
+START_TEST(the_gravest_verdict_is_that_of_the_whole)
+{
+    const int one = _i / 4, other = _i % 4;
+    const enum verdict gravest =
+        (enum verdict[]){VERDICT_UNCHANGED, VERDICT_IMPROVEMENT, VERDICT_INCONCLUSIVE,
+                         VERDICT_REGRESSION}[MAX(one, other)];
+    struct report *before = report_of(COUNTED, CPU, VALUES(100, 100));
+    struct report *after = report_of(COUNTED, CPU, outcomes[one], 2);
+    set_metric(add_case(before, "second"), CPU, VALUES(100, 100));
+    set_metric(add_case(after, "second"), CPU, outcomes[other], 2);
+    const struct comparison *of_cases = compare(before, after);
+    assert_verdict(of_cases, gravest);
+    ck_assert_int_eq(of_cases->needs_runs, gravest == VERDICT_INCONCLUSIVE);
+    assert_near(of_cases->detectable, fmax(change_of(of_cases, CPU)->detectable,
+                                           of_cases->cases.items[1].metrics.of[CPU]->detectable));
+
+    set_metric(before->cases.items, METRIC_COMPLETION_S, VALUES(100, 100));
+    set_metric(after->cases.items, METRIC_COMPLETION_S, outcomes[other], 2);
+    assert_verdict(compare(before, after)->cases.items, gravest);
+}
+
+START_TEST(what_does_not_decide_has_no_say)
+{
+    const struct report *before = report_of(COUNTED, GOODPUT, VALUES(100, 100));
+    const struct report *after = report_of(COUNTED, GOODPUT, VALUES(100, 100));
+    set_metric(before->cases.items, METRIC_ACKS, VALUES(100, 100));
+    set_metric(after->cases.items, METRIC_ACKS, VALUES(50, 50));
+    set_metric(before->cases.items, METRIC_RTT_P99_S, VALUES(100, 100));
+    set_metric(after->cases.items, METRIC_RTT_P99_S, VALUES(50, 150));
+    const struct comparison *comparison = compare(before, after);
+    assert_verdict(comparison, VERDICT_UNCHANGED);
+    assert_verdict(change_of(comparison, METRIC_ACKS), VERDICT_CHANGED);
+    ck_assert_ptr_null(change_of(comparison, CPU));
+    assert_near(comparison->detectable, 0.005);
+    assert_verdict(compare_with(before, after, NAMING("acks")), VERDICT_REGRESSION);
+
+    set_metric(after->cases.items, GOODPUT, VALUES(100, NAN));
+    ck_assert(!compare(before, after)->needs_runs);
+}
+
+START_TEST(the_error_rate_is_split_among_tests_and_rounds)
+{
+    struct report *report = report_of(COUNTED, GOODPUT, VALUES(100, 100));
+    set_metric(report->cases.items, CPU, VALUES(1, 1));
+    set_metric(report->cases.items, METRIC_ACKS, VALUES(1, 1));
+    set_metric(add_case(report, "second"), GOODPUT, VALUES(1, 1));
+    const struct comparison_method method =
+        compare_with(report, report, (struct compare_options){"2%", .look = 2, .looks = 5})->method;
+    ck_assert(method.tests == 3 && method.look == 2 && method.looks == 5);
+    assert_near(method.confidence, 1 - 0.05 / 15);
+    assert_near(method.threshold, 0.02);
+    ck_assert_double_eq(compare(report, report)->method.look, 1);
 }
 
 START_TEST(a_change_from_zero_has_a_verdict_but_no_fraction)
 {
-    json_auto_t *before = report_of("counted", "retransmits", VALUES(0, 0, 0));
-    json_auto_t *after = report_of("counted", "retransmits", VALUES(50, 51, 52));
-    const struct compare_options options = {NULL, (const char *[]){"retransmits"}, 1};
-    json_auto_t *worse = compare(before, after, options);
-    json_auto_t *same = compare(before, before, options);
-    assert_verdict(worse, "regression");
-    ck_assert(json_is_null(json_object_get(metric_of(worse, "retransmits"), "change")));
-    assert_verdict(same, "unchanged");
+    const struct report *before = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(0, 0, 0));
+    const struct report *after = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(50, 51, 52));
+    const struct comparison *worse = compare_with(before, after, NAMING("retransmits"));
+    const struct comparison *same = compare_with(before, before, NAMING("retransmits"));
+    assert_verdict(worse, VERDICT_REGRESSION);
+    ck_assert_double_nan(change_of(worse, METRIC_RETRANSMITS)->change);
+    assert_verdict(same, VERDICT_UNCHANGED);
+    ck_assert_double_nan(change_of(same, METRIC_RETRANSMITS)->change);
 }
 
 START_TEST(what_was_never_measured_is_not_unchanged)
 {
-    json_auto_t *report = report_of("real", CPU, VALUES(NAN, NAN));
-    json_auto_t *nothing = compare(report, report, defaults);
-    assert_verdict(nothing, "inconclusive");
+    const struct report *report = report_of(REAL, CPU, VALUES(NAN, NAN));
+    report->cases.items->metrics.absent.of[CPU] = "no privilege";
+    const struct comparison *nothing = compare(report, report);
+    assert_verdict(nothing, VERDICT_INCONCLUSIVE);
+    assert_verdict(nothing->cases.items, VERDICT_NONE);
+    assert_contains(joined(&nothing->problems), "none of the deciding metrics was measured");
 
-    set_metric(report, GOODPUT, VALUES(100, 100));
-    json_auto_t *by_goodput = compare(report, report, defaults);
-    assert_verdict(by_goodput, "unchanged");
-    assert_verdict(metric_of(by_goodput, CPU), "inconclusive");
-    assert_contains(json_get_text(metric_of(by_goodput, CPU), "reason"), "neither side");
-    json_auto_t *named =
-        compare(report, report, (struct compare_options){NULL, (const char *[]){CPU, GOODPUT}, 2});
-    assert_verdict(named, "inconclusive");
+    set_metric(report->cases.items, GOODPUT, VALUES(100, 100));
+    const struct comparison *by_goodput = compare(report, report);
+    assert_verdict(by_goodput, VERDICT_UNCHANGED);
+    assert_verdict(change_of(by_goodput, CPU), VERDICT_INCONCLUSIVE);
+    ck_assert_str_eq(change_of(by_goodput, CPU)->reason, "measured on neither side: no privilege");
+    assert_verdict(compare_with(report, report, NAMING("sender_cpu_ns_per_kib", "goodput_bps")),
+                   VERDICT_INCONCLUSIVE);
 }
 
-START_TEST(an_unclear_fit_hides_no_regression)
+START_TEST(what_only_one_side_measured_is_not_unchanged)
 {
-    json_auto_t *before = report_of("counted", CPU, VALUES(100, 100));
-    json_auto_t *after = report_of("counted", CPU, VALUES(110, 110));
-    json_put_text(after, "verdict", "invalid");
-    json_object_set_new(after, "scaling", json_pack("[{ss}]", "growth", "unclear"));
-    json_auto_t *comparison = compare(before, after, defaults);
-    assert_verdict(comparison, "regression");
-}
-
-START_TEST(slower_short_flows_are_a_regression)
-{
-    json_auto_t *before = report_of("counted", "completion_median_s", VALUES(1, 1));
-    json_auto_t *after = report_of("counted", "completion_median_s", VALUES(3, 3));
-    json_auto_t *comparison = compare(before, after, defaults);
-    assert_verdict(comparison, "regression");
-}
-
-START_TEST(a_spoilt_report_is_inconclusive)
-{
-    json_auto_t *before = report_of("counted", CPU, VALUES(100, 100));
-    json_auto_t *after = json_deep_copy(before);
-    json_t *const spoilt[] = {first_case(after), run_at(after, 1), after, after};
-    if (_i == 3)
-        json_put_text(after, "verdict", "invalid");
-    else
-        json_object_set(spoilt[_i], _i == 2 ? "complete" : "valid", json_false());
-    if (_i == 2)
-        json_array_clear(json_object_get(after, "cases"));
-    json_auto_t *comparison = compare(before, after, defaults);
-    assert_verdict(comparison, "inconclusive");
-    ck_assert_uint_eq(json_array_size(json_object_get(comparison, "problems")), 1);
-    ck_assert(!compare_wants_more_runs(comparison));
-}
-
-START_TEST(mismatches_are_named_and_refused_unless_allowed)
-{
-    json_auto_t *before = report_of("counted", CPU, VALUES(100, 100));
-    json_auto_t *after = json_deep_copy(before);
-    json_put_text(json_object_get(after, "environment"), "engine", "relay");
-    json_array_append_new(json_object_get(after, "cases"),
-                          json_pack("{ss ss}", "name", "new", "variant", "new"));
-    struct error err;
-    ck_assert(!try_compare(before, after, defaults, &err));
-    ck_assert_int_eq(err.status, STATUS_USAGE);
-    assert_contains(
-        err.text,
-        "the engine is \"netem\" before and \"relay\" after; case \"new\" ran only after");
-    json_auto_t *allowed = compare(before, after, (struct compare_options){.allow_mismatch = true});
-    assert_verdict(allowed, "unchanged");
-    ck_assert_uint_eq(json_array_size(json_object_get(allowed, "mismatches")), 2);
-
-    json_array_remove(json_object_get(after, "cases"), 0);
-    ck_assert(!try_compare(before, after, (struct compare_options){.allow_mismatch = true}, &err));
-    assert_contains(err.text, "no case is on both sides");
+    const struct report *reports[2] = {report_of(REAL, GOODPUT, VALUES(100, 100)),
+                                       report_of(REAL, GOODPUT, VALUES(100, 100))};
+    const enum when lacking = _i;
+    set_metric(reports[!lacking]->cases.items, CPU, VALUES(5, 5));
+    reports[lacking]->cases.items->metrics.absent.of[CPU] = "why";
+    const struct comparison *comparison = compare(reports[BEFORE], reports[AFTER]);
+    assert_verdict(comparison, VERDICT_INCONCLUSIVE);
+    ck_assert_str_eq(change_of(comparison, CPU)->reason,
+                     lacking == BEFORE ? "no value in 2 of 2 runs before: why"
+                                       : "no value in 2 of 2 runs after: why");
 }
 
 START_TEST(bad_options_are_named)
@@ -263,160 +249,130 @@ START_TEST(bad_options_are_named)
     static const struct {
         const char *threshold, *metric, *says;
     } rows[] = {
-        {"1", GOODPUT, "--threshold"},
-        {NULL, "godput_bps", GOODPUT},
-        {NULL, GOODPUT ":", "--metric"},
-        {NULL, CPU, "named twice"},
+        {"1", "goodput_bps", "--threshold"},
+        {NULL, "godput_bps", "goodput_bps"},
+        {NULL, "goodput_bps:", "--metric"},
+        {NULL, "acks", "named twice"},
     };
+    struct error err;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct error err;
-        ck_assert(!compare_check_options(
-            &(struct compare_options){rows[i].threshold, (const char *[]){rows[i].metric, CPU}, 2},
-            &err));
+        struct compare_options options = NAMING(rows[i].metric, "acks");
+        options.threshold = rows[i].threshold;
+        ck_assert(!compare_check_options(&options, &err));
         assert_contains(err.text, rows[i].says);
     }
-}
-
-static void set_evidence(json_t *report, int extra, const char *counter)
-{
-    for (size_t i = 0; run_at(report, i); i++) {
-        json_object_set_new(run_at(report, i), "profile",
-                            json_pack("{s[{ss si si} {ss si si}]}", "functions", "name", "memcpy",
-                                      "instructions", 900000 - extra, "calls", 10, "name",
-                                      "tcp_ack", "instructions", 300 * (500 + extra), "calls",
-                                      300));
-        json_object_set_new(
-            run_at(report, i), "hosts",
-            json_pack("[{ss s{si si}}]", "name", "left", "counters", "TcpInSegs", 100, counter, 7));
-    }
-}
-
-START_TEST(functions_and_counters_explain_the_change)
-{
-    json_auto_t *before = report_of("counted", "acks", VALUES(100, 100));
-    json_auto_t *after = json_deep_copy(before);
-    set_evidence(before, 0, "TcpOutRsts");
-    set_evidence(after, 100, "TcpExtTCPLossProbes");
-    json_auto_t *comparison = compare(before, after, defaults);
-    const json_t *functions = json_object_get(first_case(comparison), "functions");
-    ck_assert_str_eq(json_get_text(json_array_get(functions, 0), "name"), "tcp_ack");
-    ck_assert_double_eq(json_get_figure(json_array_get(functions, 0), "change_per_call"), 100);
-    ck_assert_double_eq(json_get_figure(json_array_get(functions, 0), "change_per_ack"), 300);
-    ck_assert_double_eq(json_get_figure(json_array_get(functions, 1), "change_per_ack"), -1);
-    const json_t *counters = json_object_get(first_case(comparison), "counters");
-    ck_assert_uint_eq(json_array_size(counters), 2);
-    ck_assert_str_eq(json_get_text(json_array_get(counters, 0), "name"), "TcpExtTCPLossProbes");
-    ck_assert_double_eq(json_get_figure(json_array_get(counters, 0), "after"), 7);
+    const struct compare_side side = {report_of(REAL, GOODPUT, VALUES(1, 1))};
+    ck_assert(!compare_reports(arena, &side, &side, &NAMING("acks"), &err));
+    assert_contains(err.text, "no case has flows that give acks");
+    side.report->cases.items->valid = false;
+    assert_verdict(compare_sides(side, side, NAMING("acks")), VERDICT_INCONCLUSIVE);
 }
 
 struct world {
-    const char *clock, *threshold;
+    enum clock_kind clock;
+    const char *threshold;
     double noise;  /* of each run's logarithm; after the change, on the real clock, twice that */
     double change; /* in the sender's cost */
-    unsigned looks;
+    unsigned rounds;
     size_t first_runs;
 };
 
-struct tally {
-    double regression, improvement, unchanged; /* shares of the trials */
+struct verdict_shares {
+    double regression, improvement, unchanged; /* of the trials */
     double detectable;                         /* the mean */
 };
 
-/* Draws runs for three deciding metrics and looks at them, doubling the runs each time. */
-static json_t *trial(const struct world *world, struct random *random)
+/* Draws runs for three deciding metrics and compares them, doubling the runs in each round. */
+static const struct comparison *trial(const struct world *world, struct random *random)
 {
-    static const char *const metrics[] = {CPU, GOODPUT, "receiver_cpu_ns_per_kib"};
-    const bool counted = strcmp(world->clock, "counted") == 0;
+    static const enum metric_id metrics[] = {CPU, GOODPUT, METRIC_RECEIVER_CPU_NS_PER_KIB};
+    const bool counted = world->clock == COUNTED;
     double values[COUNT_OF(metrics)][2][16];
     for (size_t m = 0; m < COUNT_OF(metrics); m++) {
         for (size_t run = 0; run < 16; run++) {
             const double of_seed = counted ? 10 * world->noise * random_normal(random) : 0;
-            values[m][0][run] = exp(of_seed + world->noise * random_normal(random));
-            values[m][1][run] =
+            values[m][BEFORE][run] = exp(of_seed + world->noise * random_normal(random));
+            values[m][AFTER][run] =
                 exp(of_seed + (counted ? 1 : 2) * world->noise * random_normal(random)) *
                 (m == 0 ? 1 + world->change : 1);
         }
     }
-    json_auto_t *before = new_report(world->clock);
-    json_auto_t *after = new_report(world->clock);
-    for (unsigned look = 1;; look++) {
+    const struct report *before = new_report(world->clock);
+    const struct report *after = new_report(world->clock);
+    for (unsigned round = 1;; round++) {
+        const size_t runs = world->first_runs << (round - 1);
         for (size_t m = 0; m < COUNT_OF(metrics); m++) {
-            set_metric(before, metrics[m], values[m][0], world->first_runs << (look - 1));
-            set_metric(after, metrics[m], values[m][1], world->first_runs << (look - 1));
+            set_metric(before->cases.items, metrics[m], values[m][BEFORE], runs);
+            set_metric(after->cases.items, metrics[m], values[m][AFTER], runs);
         }
-        json_auto_t *comparison = compare(
+        const struct comparison *comparison = compare_with(
             before, after,
-            (struct compare_options){world->threshold, .look = look, .looks = world->looks});
-        if (look == world->looks || !compare_wants_more_runs(comparison))
-            return TAKE(comparison);
+            (struct compare_options){world->threshold, .look = round, .looks = world->rounds});
+        if (round == world->rounds || !comparison->needs_runs)
+            return comparison;
     }
 }
 
-static struct tally simulate(struct world world, int trials)
+static struct verdict_shares simulate(struct world world, int trials)
 {
     struct random random = random_stream(1, 0);
-    struct tally tally = {0};
+    struct verdict_shares shares = {0};
     for (int i = 0; i < trials; i++) {
-        json_auto_t *comparison = trial(&world, &random);
-        const char *verdict = json_get_text(comparison, "verdict");
-        bool improved = false;
-        const char *name;
-        const json_t *metric;
-        json_object_foreach (json_object_get(first_case(comparison), "metrics"), name, metric)
-            improved |= strcmp(json_get_text(metric, "verdict"), "improvement") == 0;
-        tally.regression += (strcmp(verdict, "regression") == 0) / (double)trials;
-        tally.unchanged += (strcmp(verdict, "unchanged") == 0) / (double)trials;
-        tally.improvement += improved / (double)trials;
-        tally.detectable += json_get_figure(metric_of(comparison, CPU), "detectable") / trials;
+        const struct comparison *comparison = trial(&world, &random);
+        shares.regression += (comparison->verdict == VERDICT_REGRESSION) / (double)trials;
+        shares.unchanged += (comparison->verdict == VERDICT_UNCHANGED) / (double)trials;
+        shares.improvement += any_metric_is(comparison, VERDICT_IMPROVEMENT) / (double)trials;
+        shares.detectable += change_of(comparison, CPU)->detectable / trials;
+        close_arena();
+        open_arena();
     }
-    return tally;
+    return shares;
 }
 
 /*
- * With no threshold to hide behind, only the interval guards against chance. One look should spend
+ * With no threshold to hide behind, only the interval guards against chance. One round should spend
  * the 5%, within sampling error (0.7% at 1,000 trials); several must not spend more.
  */
 START_TEST(false_alarms_stay_within_the_error_rate)
 {
-    const char *clock = _i ? "counted" : "real";
-    const struct tally once = simulate((struct world){clock, "0%", 0.04, 0, 1, 8}, 1000);
+    const enum clock_kind clock = _i ? COUNTED : REAL;
+    const struct verdict_shares once = simulate((struct world){clock, "0%", 0.04, 0, 1, 8}, 1000);
     ck_assert_double_eq_tol(once.regression + once.improvement, 0.05, 0.02);
-    const struct tally thrice = simulate((struct world){clock, "0%", 0.04, 0, 3, 4}, 400);
+    const struct verdict_shares thrice = simulate((struct world){clock, "0%", 0.04, 0, 3, 4}, 400);
     ck_assert_double_lt(thrice.regression + thrice.improvement, 0.065);
 }
 
 START_TEST(one_percent_is_found_on_the_counted_clock_and_not_denied_on_the_real_one)
 {
-    ck_assert_double_gt(
-        simulate((struct world){"counted", NULL, 0.001, 0.01, 3, 4}, 200).regression, 0.99);
-    ck_assert_double_gt(simulate((struct world){"counted", NULL, 0.001, 0, 3, 4}, 200).unchanged,
+    ck_assert_double_gt(simulate((struct world){COUNTED, NULL, 0.001, 0.01, 3, 4}, 200).regression,
                         0.99);
-    ck_assert_double_eq(simulate((struct world){"real", "0.5%", 0.04, 0.01, 3, 4}, 100).unchanged,
-                        0);
+    ck_assert_double_gt(simulate((struct world){COUNTED, NULL, 0.001, 0, 3, 4}, 200).unchanged,
+                        0.99);
+    ck_assert_double_eq(simulate((struct world){REAL, "0.5%", 0.04, 0.01, 3, 4}, 100).unchanged, 0);
 }
 
 START_TEST(the_smallest_detectable_change_is_found_four_times_in_five)
 {
-    struct world world = {_i ? "counted" : "real", "0.5%", 0.02, 0, 1, 8};
+    struct world world = {_i ? COUNTED : REAL, "0.5%", 0.02, 0, 1, 8};
     world.change = simulate(world, 200).detectable;
     ck_assert_double_eq_tol(simulate(world, 400).regression, 0.8, 0.07);
 }
 
 UNIT_SUITE("compare")
 {
+    add_arena_fixture(tests);
     tcase_add_loop_test(tests, the_interval_is_a_t_interval_on_log_ratios, 0, 2);
+    tcase_add_test(tests, with_a_zero_the_interval_is_on_differences);
     tcase_add_loop_test(tests, verdicts_follow_the_rules, 0, COUNT_OF(verdicts));
-    tcase_add_loop_test(tests, one_run_or_one_seed_is_never_unchanged, 0, 2);
-    tcase_add_test(tests, runs_pair_by_seed_and_not_by_place);
+    tcase_add_loop_test(tests, one_run_or_one_seed_is_never_unchanged, 0, 3);
     tcase_add_test(tests, a_gain_does_not_hide_a_loss_unless_the_user_says_so);
+    tcase_add_loop_test(tests, the_gravest_verdict_is_that_of_the_whole, 0, 16);
+    tcase_add_test(tests, what_does_not_decide_has_no_say);
+    tcase_add_test(tests, the_error_rate_is_split_among_tests_and_rounds);
     tcase_add_test(tests, a_change_from_zero_has_a_verdict_but_no_fraction);
     tcase_add_test(tests, what_was_never_measured_is_not_unchanged);
-    tcase_add_test(tests, an_unclear_fit_hides_no_regression);
-    tcase_add_test(tests, slower_short_flows_are_a_regression);
-    tcase_add_loop_test(tests, a_spoilt_report_is_inconclusive, 0, 4);
-    tcase_add_test(tests, mismatches_are_named_and_refused_unless_allowed);
+    tcase_add_loop_test(tests, what_only_one_side_measured_is_not_unchanged, 0, 2);
     tcase_add_test(tests, bad_options_are_named);
-    tcase_add_test(tests, functions_and_counters_explain_the_change);
     tcase_add_loop_test(tests, false_alarms_stay_within_the_error_rate, 0, 2);
     tcase_add_test(tests, one_percent_is_found_on_the_counted_clock_and_not_denied_on_the_real_one);
     tcase_add_loop_test(tests, the_smallest_detectable_change_is_found_four_times_in_five, 0, 2);

@@ -1,9 +1,8 @@
 #include "noise.h"
 #include "unit.h"
 
-#include "analyze/model.h"
+#include "analyze/goodput_model.h"
 #include "analyze/scaling.h"
-#include "base/json.h"
 #include "base/random.h"
 
 #include <math.h>
@@ -17,7 +16,7 @@ struct cost {
     double noise;
 };
 
-static json_t *fit(struct cost cost, struct random *random)
+static struct scaling *fit(struct arena *arena, struct cost cost, struct random *random)
 {
     struct scaling_point points[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
@@ -29,13 +28,14 @@ static json_t *fit(struct cost cost, struct random *random)
         points[i] = (struct scaling_point){
             x, ns * (random ? 1 + cost.noise * random_normal(random) : 1), 1448 * segments};
     }
-    return scaling_fit(points, POINTS, !random);
+    return scaling_fit(arena, points, POINTS, !random);
 }
 
 static void assert_growth(struct cost cost, const char *growth)
 {
-    json_auto_t *entry = fit(cost, NULL);
-    ck_assert_str_eq(json_get_text(entry, "growth"), growth);
+    AUTO(arena) *arena = arena_new();
+    const struct scaling *entry = fit(arena, cost, NULL);
+    ck_assert_str_eq(growth_name(entry->growth), growth);
 }
 
 START_TEST(shapes_are_told_apart)
@@ -45,9 +45,10 @@ START_TEST(shapes_are_told_apart)
     assert_growth((struct cost){.per_segment_in_flight = 3}, "linear");
     assert_growth((struct cost){.per_square = 0.05}, "superlinear");
 
-    json_auto_t *entry = fit((struct cost){.per_segment_in_flight = 50}, NULL);
-    ck_assert_double_eq_tol(json_get_figure(entry, "slope_ns_per_segment"), 50, 1e-6);
-    ck_assert_double_eq_tol(json_get_figure(entry, "intercept_ns"), 10000, 1e-3);
+    AUTO(arena) *arena = arena_new();
+    const struct scaling *entry = fit(arena, (struct cost){.per_segment_in_flight = 50}, NULL);
+    ck_assert_double_eq_tol(entry->slope_ns_per_segment, 50, 1e-6);
+    ck_assert_double_eq_tol(entry->intercept_ns, 10000, 1e-3);
 }
 
 START_TEST(thinned_acks_are_not_growth)
@@ -60,8 +61,9 @@ static int count_verdicts(struct cost cost, const char *growth)
     struct random random = random_stream(1, 0);
     int count = 0;
     for (int trial = 0; trial < 1000; trial++) {
-        json_auto_t *entry = fit(cost, &random);
-        count += strcmp(json_get_text(entry, "growth"), growth) == 0;
+        AUTO(arena) *arena = arena_new();
+        const struct scaling *entry = fit(arena, cost, &random);
+        count += strcmp(growth_name(entry->growth), growth) == 0;
     }
     return count;
 }
@@ -79,11 +81,12 @@ START_TEST(noise_passes_for_neither_answer)
 
 START_TEST(too_little_is_no_answer)
 {
+    AUTO(arena) *arena = arena_new();
     const struct scaling_point narrow[] = {{100, 1e4, 2896}, {120, 1e4, 2896}, {150, 1e4, 2896}};
-    ck_assert_ptr_null(scaling_fit(narrow, 3, true));
+    ck_assert_ptr_null(scaling_fit(arena, narrow, 3, true));
     const struct scaling_point two[] = {{100, 1e4, 2896}, {1000, 1e4, 2896}};
-    json_auto_t *entry = scaling_fit(two, 2, true);
-    ck_assert_str_eq(json_get_text(entry, "growth"), "unclear");
+    const struct scaling *entry = scaling_fit(arena, two, 2, true);
+    ck_assert_str_eq(growth_name(entry->growth), "unclear");
 }
 
 /* RFC 9438's table of mean windows at 100 ms. */

@@ -2,8 +2,8 @@
 #include "analyze/compare/parts.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+#include <uthash.h>
 
 /* Dozens of counters are tried, so each must pass a stricter test than a metric. */
 #define COUNTER_ERROR_RATE 0.01
@@ -11,92 +11,76 @@
 #define FUNCTION_ERROR_RATE 0.05
 
 /* What one counter or function came to in each run. A run that does not list it had none. */
-struct entry {
+struct run_counts {
     const char *host, *name;
-    struct sample *sample;
-    double instructions[SIDES], calls[SIDES]; /* a function's, over all runs */
-    double size;                              /* of the change, for sorting */
+    struct sample sample;
+    double instructions[2], calls[2]; /* a function's, over all runs */
+    double size;                      /* of the change, for sorting */
+    UT_hash_handle hh;                /* by host and name */
 };
 
-struct entries {
+struct counts_table {
+    struct arena *scratch;
     const struct case_pair *pair;
-    json_t *index; /* from host and name to the place in `items` */
-    struct entry *items;
-    size_t count, capacity;
+    struct run_counts *head;
 };
 
-static void entries_free(struct entries *entries)
-{
-    for (size_t i = 0; i < entries->count; i++)
-        sample_free(entries->items[i].sample);
-    json_decref(entries->index);
-    free(entries->items);
-    free(entries);
-}
-DEFINE_AUTO(entries)
-
-static struct entry *entry_for(struct entries *entries, const char *host, const char *name)
+static struct run_counts *counts_for(struct counts_table *table, const char *host, const char *name)
 {
     AUTO_FREE char *key = xasprintf("%s\n%s", host, name);
-    const json_t *place = json_object_get(entries->index, key);
-    if (place && entries->items)
-        return &entries->items[json_integer_value(place)];
-    json_object_set_new(entries->index, key, json_integer((json_int_t)entries->count));
-    entries->items =
-        grow_array(entries->items, entries->count, &entries->capacity, sizeof *entries->items);
-    entries->items[entries->count] = (struct entry){host, name, sample_new(entries->pair)};
-    return &entries->items[entries->count++];
+    struct run_counts *counts;
+    HASH_FIND_STR(table->head, key, counts);
+    if (counts)
+        return counts;
+    counts = arena_alloc(table->scratch, 1, sizeof *counts);
+    *counts = (struct run_counts){host, name, sample_new(table->scratch, table->pair)};
+    const char *kept = arena_strdup(table->scratch, key);
+    HASH_ADD_KEYPTR(hh, table->head, kept, strlen(kept), counts);
+    return counts;
 }
 
-static int largest_first(const void *left, const void *right)
+static int largest_first(const struct run_counts *a, const struct run_counts *b)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
     if (a->size != b->size)
         return a->size < b->size ? 1 : -1;
     return strcmp(a->name, b->name) ?: strcmp(a->host, b->host);
 }
 
-/* Adds one run's entries. False if the run lacks what it takes. */
-typedef bool run_reader(struct entries *entries, const json_t *run, enum side side, size_t index);
+/* Adds one run's counts. False if the run lacks what it takes. */
+typedef bool run_reader(struct counts_table *table, const struct run *run, enum when when,
+                        size_t index);
 
-/* Sorted by the size of the change. Empty unless every run can be read. */
-static struct entries *gather(const struct case_pair *pair, run_reader *read, bool relative)
+/* The first of a chain by hh.next, the largest change first. NULL unless every run can be read. */
+static const struct run_counts *gather(struct arena *scratch, const struct case_pair *pair,
+                                       run_reader *read, bool relative)
 {
-    struct entries *entries = xcalloc(1, sizeof *entries);
-    *entries = (struct entries){.pair = pair, .index = json_object()};
+    struct counts_table table = {scratch, pair};
     bool whole = pair->valid;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        whole &= json_array_size(pair->runs[side]) > 0;
-        for (size_t i = 0; whole && i < json_array_size(pair->runs[side]); i++)
-            whole = read(entries, json_array_get(pair->runs[side], i), side, i);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        whole &= pair->used[when].count > 0;
+        for (size_t i = 0; whole && i < pair->used[when].count; i++)
+            whole = read(&table, &pair->used[when].items[i], when, i);
     }
-    while (!whole && entries->count)
-        sample_free(entries->items[--entries->count].sample);
-    for (size_t i = 0; i < entries->count; i++) {
-        const double before = sample_mean(entries->items[i].sample, BEFORE);
-        const double after = sample_mean(entries->items[i].sample, AFTER);
+    for (struct run_counts *counts = table.head; counts; counts = counts->hh.next) {
+        const double before = sample_mean(&counts->sample, BEFORE);
+        const double after = sample_mean(&counts->sample, AFTER);
         /* The 10 keeps a counter that went from 0 to 1 behind one that went from 500 to 900. */
-        entries->items[i].size =
-            fmax(0, fabs(after - before) / (relative ? before + after + 10 : 1));
+        counts->size = fmax(0, fabs(after - before) / (relative ? before + after + 10 : 1));
     }
-    if (entries->count)
-        qsort(entries->items, entries->count, sizeof *entries->items, largest_first);
-    return entries;
+    HASH_SORT(table.head, largest_first);
+    const struct run_counts *first = whole ? table.head : NULL;
+    HASH_CLEAR(hh, table.head);
+    return first;
 }
 
-static bool read_counters(struct entries *entries, const json_t *run, enum side side, size_t index)
+static bool read_counters(struct counts_table *table, const struct run *run, enum when when,
+                          size_t index)
 {
-    size_t i;
-    const json_t *host;
-    json_array_foreach (json_object_get(run, "hosts"), i, host) {
-        const char *name;
-        const json_t *value;
-        json_object_foreach (json_object_get(host, "counters"), name, value)
-            entry_for(entries, json_get_text(host, "name"), name)->sample->values[side][index] =
-                json_as_figure(value);
-    }
-    return json_is_array(json_object_get(run, "hosts"));
+    LIST_EACH (host, &run->hosts)
+        LIST_EACH (counter, &host->counters)
+            counts_for(table, host->name, counter->name)->sample.values[when][index] =
+                counter->value;
+    return run->hosts.count > 0;
 }
 
 static bool counter_changed(const struct sample *sample)
@@ -109,66 +93,58 @@ static bool counter_changed(const struct sample *sample)
     if (fabs(after - before) > margin)
         return true;
     /* One that moved in every run of one side and none of the other is news, however uneven. */
-    const enum side side = before == 0 ? AFTER : BEFORE;
+    const enum when when = before == 0 ? AFTER : BEFORE;
     bool always = before == 0 || after == 0;
-    for (size_t i = 0; i < sample->counts[side]; i++)
-        always &= sample->values[side][i] != 0;
+    for (size_t i = 0; i < sample->counts[when]; i++)
+        always &= sample->values[when][i] != 0;
     return always;
 }
 
-json_t *compare_counters(const struct case_pair *pair)
+static bool read_profile(struct counts_table *table, const struct run *run, enum when when,
+                         size_t index)
 {
-    AUTO(entries) *entries = gather(pair, read_counters, true);
-    json_t *counters = json_array();
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *entry = &entries->items[i];
-        if (!counter_changed(entry->sample))
-            continue;
-        json_t *counter = json_pack("{ssss}", "host", entry->host, "name", entry->name);
-        for (enum side side = BEFORE; side < SIDES; side++)
-            json_put_figure(counter, side_name(side), sample_mean(entry->sample, side));
-        json_array_append_new(counters, counter);
+    const double acks = metrics_get(&run->metrics, METRIC_ACKS);
+    if (!run->profile || !run->profile->functions.count || !(acks > 0))
+        return false;
+    LIST_EACH (function, &run->profile->functions) {
+        /* Static functions may share a name, and then share their counts. */
+        struct run_counts *counts = counts_for(table, "", function->name);
+        counts->sample.values[when][index] += function->instructions / acks;
+        counts->instructions[when] += function->instructions;
+        counts->calls[when] += function->calls;
     }
-    return counters;
+    return true;
 }
 
-static bool read_profile(struct entries *entries, const json_t *run, enum side side, size_t index)
+static struct function_change change_of_function(const struct run_counts *counts)
 {
-    const json_t *functions = json_object_get(json_object_get(run, "profile"), "functions");
-    const double acks = json_get_figure(json_object_get(run, "metrics"), "acks");
-    size_t i;
-    const json_t *function;
-    json_array_foreach (functions, i, function) {
-        /* Static functions may share a name, and then share an entry. */
-        struct entry *entry = entry_for(entries, "", json_get_text(function, "name"));
-        const double instructions = json_get_figure(function, "instructions");
-        entry->sample->values[side][index] += instructions / acks;
-        entry->instructions[side] += instructions;
-        entry->calls[side] += json_get_figure(function, "calls");
-    }
-    return json_array_size(functions) > 0 && acks > 0;
+    const double before = finite_or_nan(counts->instructions[BEFORE] / counts->calls[BEFORE]);
+    const double after = finite_or_nan(counts->instructions[AFTER] / counts->calls[AFTER]);
+    const struct stats_difference change = sample_difference(&counts->sample);
+    const double margin = margin_of(change, FUNCTION_ERROR_RATE);
+    return (struct function_change){
+        .name = counts->name,
+        .change_per_call = after - before,
+        .change_per_ack = change.mean,
+        .low_per_ack = change.mean - margin,
+        .high_per_ack = change.mean + margin,
+        .before_per_ack = sample_mean(&counts->sample, BEFORE),
+        .after_per_ack = sample_mean(&counts->sample, AFTER),
+        .before_per_call = before,
+        .after_per_call = after,
+    };
 }
 
-json_t *compare_functions(const struct case_pair *pair)
+void compare_evidence(struct arena *arena, const struct case_pair *pair,
+                      struct compared_case *compared)
 {
-    AUTO(entries) *entries = gather(pair, read_profile, false);
-    json_t *functions = json_array();
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *entry = &entries->items[i];
-        const double before = entry->instructions[BEFORE] / entry->calls[BEFORE];
-        const double after = entry->instructions[AFTER] / entry->calls[AFTER];
-        const struct stats_difference change = sample_difference(entry->sample);
-        const double margin = margin_of(change, FUNCTION_ERROR_RATE);
-        json_t *function = json_pack("{ss}", "name", entry->name);
-        json_put_figure(function, "change_per_call", after - before);
-        json_put_figure(function, "change_per_ack", change.mean);
-        json_put_figure(function, "low_per_ack", change.mean - margin);
-        json_put_figure(function, "high_per_ack", change.mean + margin);
-        json_put_figure(function, "before_per_ack", sample_mean(entry->sample, BEFORE));
-        json_put_figure(function, "after_per_ack", sample_mean(entry->sample, AFTER));
-        json_put_figure(function, "before_per_call", before);
-        json_put_figure(function, "after_per_call", after);
-        json_array_append_new(functions, function);
-    }
-    return functions;
+    AUTO(arena) *scratch = arena_new();
+    const struct run_counts *counts;
+    for (counts = gather(scratch, pair, read_counters, true); counts; counts = counts->hh.next)
+        if (counter_changed(&counts->sample))
+            *LIST_ADD(arena, &compared->counters) = (struct counter_change){
+                counts->host, counts->name, sample_mean(&counts->sample, BEFORE),
+                sample_mean(&counts->sample, AFTER)};
+    for (counts = gather(scratch, pair, read_profile, false); counts; counts = counts->hh.next)
+        *LIST_ADD(arena, &compared->functions) = change_of_function(counts);
 }

@@ -2,42 +2,34 @@
 #include "analyze/compare/parts.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define POWER 0.8
 
-struct sample *sample_new(const struct case_pair *pair)
+struct sample sample_new(struct arena *arena, const struct case_pair *pair)
 {
-    struct sample *sample = xcalloc(1, sizeof *sample);
-    sample->paired = pair->paired;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        sample->counts[side] = json_array_size(pair->runs[side]);
-        sample->values[side] = xcalloc(sample->counts[side], sizeof(double));
+    struct sample sample = {.paired = pair->paired};
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        sample.counts[when] = pair->used[when].count;
+        sample.values[when] = arena_alloc(arena, sample.counts[when], sizeof(double));
     }
     return sample;
 }
 
-void sample_free(struct sample *sample)
+double sample_mean(const struct sample *sample, enum when when)
 {
-    free(sample->values[BEFORE]);
-    free(sample->values[AFTER]);
-    free(sample);
+    return stats_mean(sample->values[when], sample->counts[when]);
 }
 
-double sample_mean(const struct sample *sample, enum side side)
-{
-    return stats_mean(sample->values[side], sample->counts[side]);
-}
-
-bool sample_take_logarithms(struct sample *sample)
+/* Does so, in place, only if no value is 0 or less. */
+static bool take_logarithms(struct sample *sample)
 {
     bool positive = true;
-    for (enum side side = BEFORE; side < SIDES; side++)
-        for (size_t i = 0; i < sample->counts[side]; i++)
-            positive &= !(sample->values[side][i] <= 0);
-    for (enum side side = BEFORE; positive && side < SIDES; side++)
-        for (size_t i = 0; i < sample->counts[side]; i++)
-            sample->values[side][i] = log(sample->values[side][i]);
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        for (size_t i = 0; i < sample->counts[when]; i++)
+            positive &= !(sample->values[when][i] <= 0);
+    for (enum when when = BEFORE; positive && when <= AFTER; when++)
+        for (size_t i = 0; i < sample->counts[when]; i++)
+            sample->values[when][i] = log(sample->values[when][i]);
     return positive;
 }
 
@@ -54,35 +46,25 @@ double margin_of(struct stats_difference difference, double error_rate)
     return difference.error * stats_t_quantile(1 - error_rate / 2, difference.degrees);
 }
 
-static double figure_of(const struct case_pair *pair, enum side side, size_t run,
-                        const struct metric *metric)
-{
-    return json_get_figure(json_object_get(json_array_get(pair->runs[side], run), "metrics"),
-                           metric->name);
-}
-
-static size_t count_figures(const struct case_pair *pair, enum side side,
-                            const struct metric *metric)
+static size_t count_values(const struct case_pair *pair, enum when when, enum metric_id id)
 {
     size_t count = 0;
-    for (size_t run = 0; run < json_array_size(pair->runs[side]); run++)
-        count += isfinite(figure_of(pair, side, run, metric)) != 0;
+    LIST_EACH (run, &pair->used[when])
+        count += !isnan(metrics_get(&run->metrics, id));
     return count;
 }
 
-bool pair_has_metric(const struct case_pair *pair, const struct metric *metric)
+bool pair_has_metric(const struct case_pair *pair, enum metric_id id)
 {
-    return json_object_get(json_object_get(pair->cases[BEFORE], "metrics"), metric->name) ||
-           json_object_get(json_object_get(pair->cases[AFTER], "metrics"), metric->name);
+    return pair->cases[BEFORE]->metrics.has[id] || pair->cases[AFTER]->metrics.has[id];
 }
 
-bool pair_is_decided_by(const struct case_pair *pair, const struct metric *metric,
+bool pair_is_decided_by(const struct case_pair *pair, enum metric_id id,
                         const struct criterion *criterion)
 {
     /* What this instrument cannot measure at all must not make every verdict inconclusive. */
-    return criterion->decides && pair_has_metric(pair, metric) &&
-           (criterion->named || count_figures(pair, BEFORE, metric) ||
-            count_figures(pair, AFTER, metric));
+    return criterion->decides && pair_has_metric(pair, id) &&
+           (criterion->named || count_values(pair, BEFORE, id) || count_values(pair, AFTER, id));
 }
 
 /* Fractions of `before`; from zero they are infinite, with the sign of the difference. */
@@ -105,7 +87,7 @@ static struct estimate estimate_change(struct sample *sample, const struct case_
                                        const struct metric *metric, double threshold,
                                        double error_rate)
 {
-    const bool positive = sample_take_logarithms(sample);
+    const bool positive = take_logarithms(sample);
     const double before = sample_mean(sample, BEFORE);
     const double after = sample_mean(sample, AFTER);
     const struct drift drift = positive ? drift_take_out(sample, pair, metric) : (struct drift){0};
@@ -129,54 +111,58 @@ static struct estimate estimate_change(struct sample *sample, const struct case_
                              fraction_of(fmax(margin, threshold * before) + headroom, before)};
 }
 
-static const char *judge(const struct estimate *estimate, const struct metric *metric,
-                         const struct criterion *criterion)
+static enum verdict judge(const struct estimate *estimate, const struct metric *metric,
+                          const struct criterion *criterion)
 {
     const double threshold = criterion->threshold;
     if ((estimate->low > 0 || estimate->high < 0) && fabs(estimate->change) > threshold) {
         /* Whoever names a metric that is neither good nor bad wants it to stay as it is. */
         if (metric->better == BETTER_NEITHER)
-            return criterion->named ? "regression" : "changed";
-        return (estimate->change > 0) == (metric->better == BETTER_HIGHER) ? "improvement"
-                                                                           : "regression";
+            return criterion->named ? VERDICT_REGRESSION : VERDICT_CHANGED;
+        return (estimate->change > 0) == (metric->better == BETTER_HIGHER) ? VERDICT_IMPROVEMENT
+                                                                           : VERDICT_REGRESSION;
     }
-    return estimate->low >= -threshold && estimate->high <= threshold ? "unchanged" : NULL;
+    return estimate->low >= -threshold && estimate->high <= threshold ? VERDICT_UNCHANGED
+                                                                      : VERDICT_INCONCLUSIVE;
 }
 
-/* Leaving out the runs that have no figure would bias the rest: they may be the slowest. */
-static char *explain_gap(const struct case_pair *pair, const struct metric *metric)
+static const char *with_reason(struct arena *arena, const char *text, const char *reason)
+{
+    return reason ? arena_printf(arena, "%s: %s", text, reason) : text;
+}
+
+/* Leaving out the runs that have no value would bias the rest: they may be the slowest. */
+static const char *explain_gap(struct arena *arena, const struct case_pair *pair, enum metric_id id)
 {
     if (!pair->valid)
-        return xstrdup("the bench disturbed a run");
-    if (!count_figures(pair, BEFORE, metric) && !count_figures(pair, AFTER, metric)) {
-        const char *why =
-            json_get_text(json_object_get(pair->cases[AFTER], "absent"), metric->name);
-        return xasprintf("measured on neither side%s%s", *why ? ": " : "", why);
-    }
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const size_t runs = json_array_size(pair->runs[side]);
-        const size_t missing = runs - count_figures(pair, side, metric);
-        const char *why = json_get_text(json_object_get(pair->cases[side], "absent"), metric->name);
+        return "the bench disturbed a run";
+    if (!count_values(pair, BEFORE, id) && !count_values(pair, AFTER, id))
+        return with_reason(arena, "measured on neither side",
+                           pair->cases[AFTER]->metrics.absent.of[id]);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        const size_t runs = pair->used[when].count;
+        const size_t missing = runs - count_values(pair, when, id);
         if (missing)
-            return xasprintf("no figure in %zu of %zu runs %s%s%s", missing, runs, side_name(side),
-                             *why ? ": " : "", why);
+            return with_reason(arena,
+                               arena_printf(arena, "no value in %zu of %zu runs %s", missing, runs,
+                                            when_name(when)),
+                               pair->cases[when]->metrics.absent.of[id]);
     }
     return NULL;
 }
 
-static json_t *take_sample(struct sample *sample, const struct case_pair *pair,
-                           const struct metric *metric)
+/* Also gives `runs` the values, which the sample will lose to their logarithms. */
+static struct sample take_sample(struct arena *arena, const struct case_pair *pair,
+                                 enum metric_id id, struct run_values *runs)
 {
-    json_t *runs = json_object();
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        json_t *values = json_array();
-        for (size_t run = 0; run < sample->counts[side]; run++) {
-            sample->values[side][run] = pair->valid ? figure_of(pair, side, run, metric) : NAN;
-            json_array_append_new(values, json_figure(sample->values[side][run]));
-        }
-        json_object_set_new(runs, side_name(side), values);
+    const struct sample sample = sample_new(arena, pair);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        LIST_ALLOC(arena, &runs->of[when], sample.counts[when]);
+        for (size_t i = 0; i < sample.counts[when]; i++)
+            runs->of[when].items[i] = sample.values[when][i] =
+                pair->valid ? metrics_get(&pair->used[when].items[i].metrics, id) : NAN;
     }
-    return runs;
+    return sample;
 }
 
 /* The part of the interval, to either side, that no number of runs would take away. */
@@ -185,55 +171,54 @@ static double drift_margin(const struct drift *drift, double error_rate)
     return expm1(margin_of((struct stats_difference){0, drift->deviation, INFINITY}, error_rate));
 }
 
-/* Why there is no verdict although every run has a figure. */
-static void explain_doubt(json_t *result, const struct sample *sample,
-                          const struct estimate *estimate, double threshold, double error_rate)
+/* Why there is no verdict although every run has a value. */
+static void explain_doubt(struct arena *arena, struct metric_change *result,
+                          const struct estimate *estimate, double error_rate)
 {
-    const bool too_few = MIN(sample->counts[BEFORE], sample->counts[AFTER]) < 2;
     const double margin = drift_margin(&estimate->drift, error_rate);
-    const bool drowned = !too_few && margin > fmax(threshold, fabs(estimate->change));
-    AUTO_FREE char *drifts = xasprintf(
-        "the machine's drift between two reports could hide %s; raise --threshold, or use --kernel",
-        format_percent(margin).text);
-    json_put_text(result, "reason",
-                  too_few   ? "too few runs: an interval takes two on each side"
-                  : drowned ? drifts
-                            : "too much noise for this many runs");
-    json_object_set_new(result, "needs_runs", json_boolean(!drowned));
+    result->needs_runs = true;
+    if (MIN(result->runs.before.count, result->runs.after.count) < 2) {
+        result->reason = "too few runs: an interval takes two on each side";
+    } else if (margin > fmax(result->threshold, fabs(estimate->change))) {
+        result->reason = arena_printf(arena,
+                                      "the machine's drift between two reports could hide %s; "
+                                      "raise --threshold, or use --kernel",
+                                      format_percent(margin).text);
+        result->needs_runs = false;
+    } else {
+        result->reason = "too much noise for this many runs";
+    }
 }
 
-json_t *compare_metric(const struct case_pair *pair, const struct metric *metric,
-                       const struct criterion *criterion, double error_rate)
+struct metric_change *compare_metric(struct arena *arena, const struct case_pair *pair,
+                                     enum metric_id id, const struct criterion *criterion,
+                                     double error_rate)
 {
-    AUTO(sample) *sample = sample_new(pair);
-    json_t *runs = take_sample(sample, pair, metric);
+    struct metric_change *result = NEW(arena, metric_change);
+    struct sample sample = take_sample(arena, pair, id, &result->runs);
     const struct estimate estimate =
-        estimate_change(sample, pair, metric, criterion->threshold, error_rate);
-    AUTO_FREE char *gap = explain_gap(pair, metric);
-    const char *verdict = gap ? NULL : judge(&estimate, metric, criterion);
-    const bool from_zero = estimate.before == 0;
-
-    json_t *result = json_object();
-    json_put_figure(result, "before", estimate.before);
-    json_put_figure(result, "after", estimate.after);
-    json_put_figure(result, "change", from_zero ? NAN : estimate.change);
-    json_put_figure(result, "low", from_zero ? NAN : estimate.low);
-    json_put_figure(result, "high", from_zero ? NAN : estimate.high);
-    json_put_text(result, "verdict", verdict ?: "inconclusive");
-    json_object_set_new(result, "decides",
-                        json_boolean(pair_is_decided_by(pair, metric, criterion)));
-    json_put_figure(result, "threshold", criterion->threshold);
-    json_put_figure(result, "detectable", from_zero ? NAN : estimate.detectable);
-    if (estimate.drift.corrected && !gap)
-        json_put_figure(result, "machine_change", expm1(estimate.drift.correction));
-    if (estimate.drift.deviation > 0 && !gap)
-        json_put_figure(result, "drift", drift_margin(&estimate.drift, error_rate));
-    if (gap) {
-        json_put_text(result, "reason", gap);
-        json_object_set_new(result, "needs_runs", json_false());
-    } else if (!verdict) {
-        explain_doubt(result, sample, &estimate, criterion->threshold, error_rate);
+        estimate_change(&sample, pair, metric_at(id), criterion->threshold, error_rate);
+    result->before = estimate.before;
+    result->after = estimate.after;
+    if (estimate.before != 0) {
+        result->change = finite_or_nan(estimate.change);
+        result->low = finite_or_nan(estimate.low);
+        result->high = finite_or_nan(estimate.high);
+        result->detectable = finite_or_nan(estimate.detectable);
     }
-    json_object_set_new(result, "runs", runs);
+    result->decides = pair_is_decided_by(pair, id, criterion);
+    result->threshold = criterion->threshold;
+    result->reason = explain_gap(arena, pair, id);
+    result->verdict = VERDICT_INCONCLUSIVE;
+    if (result->reason)
+        return result;
+
+    if (estimate.drift.corrected)
+        result->machine_change = expm1(estimate.drift.correction);
+    if (estimate.drift.deviation > 0)
+        result->drift = drift_margin(&estimate.drift, error_rate);
+    result->verdict = judge(&estimate, metric_at(id), criterion);
+    if (result->verdict == VERDICT_INCONCLUSIVE)
+        explain_doubt(arena, result, &estimate, error_rate);
     return result;
 }

@@ -1,60 +1,53 @@
-/* The steps of a comparison, shared by the compare_*.c files only. */
+/* The steps of a comparison, shared within this folder only. */
 #pragma once
 
 #include "analyze/compare/compare.h"
-#include "base/json.h"
-#include "base/memory.h"
 #include "base/stats.h"
-#include "model/metric.h"
 
-enum side {
-    BEFORE,
-    AFTER,
-    SIDES,
-};
-
-/* "before" or "after". */
-const char *side_name(enum side side);
+/* SHIM */
+#include "base/json.h"
+#pragma GCC diagnostic ignored "-Wenum-conversion"
+#pragma GCC diagnostic ignored "-Wenum-compare"
+#define SIDES 2
+/* SHIM */
 
 /* A case on both sides. */
 struct case_pair {
-    const json_t *cases[SIDES];
-    json_t *runs[SIDES]; /* those that count; when paired, in the same order of seeds */
+    const struct report_case *cases[2];
+    json_t *runs[2];     /* SHIM */
+    struct runs used[2]; /* those that count; when paired, in the same order of seeds */
     bool paired;
     bool valid;
     bool apart; /* measured at different times on the real clock, so the machine may have drifted */
     bool same_cpu; /* model */
 };
 
-struct pairing {
-    struct case_pair *pairs;
-    size_t count;
+struct case_pairs {
+    struct case_pair *items;
+    size_t count, capacity;
 };
 
-void pairing_free(struct pairing *pairing);
-DEFINE_AUTO(pairing)
+/* Whether the case and each of its runs are. */
+bool case_is_valid(const struct report_case *one);
 
-/*
- * Pairs the cases, and adds to the comparison's "mismatches", "problems" and "notes" whatever
- * sets the two sides apart. Fails only for an unknown variant.
- */
-struct pairing *pairing_new(const struct compare_side sides[SIDES], json_t *comparison,
-                            struct error *err);
+/* Adds to the comparison's mismatches, problems and notes whatever sets the two reports apart. */
+void vet_reports(struct arena *arena, const struct compare_side sides[2],
+                 struct comparison *comparison);
 
-/* One figure from each run of a pair, on each side. */
+/* Likewise for the cases, which it pairs. Fails only for an unknown variant. */
+bool pair_cases(struct arena *arena, const struct compare_side sides[2], struct case_pairs *pairs,
+                struct comparison *comparison, struct error *err);
+
+/* One value from each run of a pair, on each side. */
 struct sample {
-    double *values[SIDES];
-    size_t counts[SIDES];
+    double *values[2];
+    size_t counts[2];
     bool paired;
 };
 
 /* Filled with zeros. */
-struct sample *sample_new(const struct case_pair *pair);
-void sample_free(struct sample *sample);
-DEFINE_AUTO(sample)
-double sample_mean(const struct sample *sample, enum side side);
-/* Does so, in place, only if no value is 0 or less. */
-bool sample_take_logarithms(struct sample *sample);
+struct sample sample_new(struct arena *arena, const struct case_pair *pair);
+double sample_mean(const struct sample *sample, enum when when);
 struct stats_difference sample_difference(const struct sample *sample);
 /* Half the width of the interval that misses the truth at `error_rate`; NaN without an error. */
 double margin_of(struct stats_difference difference, double error_rate);
@@ -81,14 +74,14 @@ struct criterion {
 };
 
 /* Whether the case has the metric on either side, even as null. */
-bool pair_has_metric(const struct case_pair *pair, const struct metric *metric);
+bool pair_has_metric(const struct case_pair *pair, enum metric_id id);
 /* Whether the metric has a say in this case's verdict. */
-bool pair_is_decided_by(const struct case_pair *pair, const struct metric *metric,
+bool pair_is_decided_by(const struct case_pair *pair, enum metric_id id,
                         const struct criterion *criterion);
-/* One member of a case's "metrics". */
-json_t *compare_metric(const struct case_pair *pair, const struct metric *metric,
-                       const struct criterion *criterion, double error_rate);
+struct metric_change *compare_metric(struct arena *arena, const struct case_pair *pair,
+                                     enum metric_id id, const struct criterion *criterion,
+                                     double error_rate);
 
-/* A case's "counters" and "functions". */
-json_t *compare_counters(const struct case_pair *pair);
-json_t *compare_functions(const struct case_pair *pair);
+/* Adds the case's counters and functions. */
+void compare_evidence(struct arena *arena, const struct case_pair *pair,
+                      struct compared_case *compared);
