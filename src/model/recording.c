@@ -94,7 +94,7 @@ uint32_t recording_layout(void)
         sizeof(struct host_cpu),        sizeof(struct flow_counts),
         sizeof(struct host_record),     sizeof(struct agent_record),
     };
-    uint32_t layout = __BYTE_ORDER__;
+    uint32_t layout = __BYTE_ORDER__ + RECORDING_FORMAT;
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         layout = 31 * layout + (uint32_t)sizes[i];
     return layout;
@@ -189,17 +189,35 @@ static void code_words(struct coder *coder, void *value, void *written, size_t s
         else
             read_group(coder, (char *)value + at, words);
     }
-    if (coder->out && written && size)
+    if (coder->out && written)
         memcpy(written, value, size);
+}
+
+/* Each has its own masks, so that a struct can grow. */
+static void code_each(struct coder *coder, void *values, void *written, size_t count, size_t size)
+{
+    for (size_t at = 0; at < count * size; at += size)
+        code_words(coder, (char *)values + at, written ? (char *)written + at : NULL, size);
 }
 
 #define CODE_CHANGES(values, written, count)                               \
     do {                                                                   \
         _Static_assert(sizeof *(values) % WORD_BYTES == 0, "whole words"); \
-        code_words(coder, values, written, (count) * sizeof *(values));    \
+        code_each(coder, values, written, count, sizeof *(values));        \
     } while (0)
 #define CODE_ARRAY(values, count) CODE_CHANGES(values, NULL, count)
 #define CODE(value) CODE_CHANGES(&(value), NULL, 1)
+
+_Static_assert(!offsetof(struct flow_sample, ends) && !offsetof(struct connection_sample, ends),
+               "the sockets come first");
+
+/* A flow_sample or a connection_sample. */
+static void code_with_sockets(struct coder *coder, void *value, void *written, size_t size)
+{
+    const size_t rest = SIDE_COUNT * sizeof(struct socket_sample);
+    code_each(coder, value, written, SIDE_COUNT, sizeof(struct socket_sample));
+    code_words(coder, (char *)value + rest, written ? (char *)written + rest : NULL, size - rest);
+}
 
 static void code_text(struct coder *coder, char **text)
 {
@@ -250,10 +268,12 @@ static void code_sample(struct coder *coder, struct recording *recording)
     CODE_CHANGES(sample->links, written->links, spec->link_count);
     for (size_t i = 0; i < spec->flow_count; i++) {
         struct connection_list *list = &sample->connections[i];
-        CODE_CHANGES(&sample->flows[i], &written->flows[i], 1);
+        code_with_sockets(coder, &sample->flows[i], &written->flows[i], sizeof *sample->flows);
         resize(coder->out ? &written->connections[i] : list, code_count(coder, list->count));
         for (size_t k = 0; k < list->count; k++)
-            CODE_CHANGES(&list->items[k], coder->out ? &written->connections[i].items[k] : NULL, 1);
+            code_with_sockets(coder, &list->items[k],
+                              coder->out ? &written->connections[i].items[k] : NULL,
+                              sizeof *list->items);
     }
 }
 
@@ -261,7 +281,8 @@ static void code_running_totals(struct coder *coder, const struct case_spec *spe
                                 struct running_totals *totals)
 {
     CODE(totals->time_ns);
-    CODE_ARRAY(totals->flows, spec->flow_count);
+    for (size_t i = 0; i < spec->flow_count; i++)
+        code_with_sockets(coder, &totals->flows[i], NULL, sizeof *totals->flows);
     CODE_ARRAY(totals->links, spec->link_count);
     CODE(totals->health);
     CODE_ARRAY(totals->cpu.hosts, spec->node_count);
@@ -293,7 +314,7 @@ static void code_totals(struct coder *coder, struct recording *recording)
     code_text(coder, &recording->engine_notes);
 }
 
-/* False for a setup of another layout. */
+/* False for a setup of another format. */
 static bool code_part(struct coder *coder, struct recording *recording, enum recording_part part)
 {
     const struct case_spec *spec = recording->spec;
@@ -301,7 +322,7 @@ static bool code_part(struct coder *coder, struct recording *recording, enum rec
         code_sample(coder, recording);
     } else if (part == RECORDING_TOTALS) {
         code_totals(coder, recording);
-    } else if (code_number(coder, recording_layout()) == recording_layout()) {
+    } else if (code_number(coder, RECORDING_FORMAT) == RECORDING_FORMAT) {
         const size_t counts[] = {spec->node_count, spec->link_count, spec->flow_count};
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             coder->damaged |= code_number(coder, counts[i]) != counts[i];
@@ -330,8 +351,7 @@ bool recording_read(struct recording *recording, struct recording_input *input,
                          : tag == RECORDING_SETUP;
     *part = in_order ? (enum recording_part)tag : RECORDING_SETUP;
     if (in_order && !code_part(&coder, recording, *part))
-        return fail(err, STATUS_UNSUPPORTED,
-                    "the recording was made by a tcpbench that lays out its samples differently");
+        return fail(err, STATUS_UNSUPPORTED, "the recording is in another format");
     if (!in_order || coder.damaged)
         return fail(err, STATUS_INVALID, "the recording is damaged or cut short");
     recording->begun = true;

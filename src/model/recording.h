@@ -4,14 +4,17 @@
  * only the latest sample, so both the agent and its reader work in memory that does not grow with
  * time.
  *
- * Each struct is coded as the 64-bit words that changed since the previous sample, in varints. So
- * writer and reader must lay the structs out alike; a recording begins with a sign of that layout.
+ * Each struct is coded as a mask of the 64-bit words that changed since the previous sample, and
+ * their changes as varints. A member that is added at the end of a struct reads as 0 from an older
+ * recording. Any other change of layout, socket_totals's included, must raise RECORDING_FORMAT.
  */
 #pragma once
 
 #include "base/blob.h"
 #include "base/durations.h"
 #include "model/sample.h"
+
+#define RECORDING_FORMAT 1
 
 /* The nodes of a real path. */
 enum {
@@ -131,5 +134,5 @@ struct recording_input {
 bool recording_read(struct recording *recording, struct recording_input *input,
                     enum recording_part *part, struct error *err);
 
-/* Programs that give the same number can read each other's recordings. */
+/* Programs that give the same number record the same members, laid out alike. */
 uint32_t recording_layout(void);

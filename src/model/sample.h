@@ -1,6 +1,6 @@
 /*
  * What an agent reads at one instant, in bytes and nanoseconds. Times count from the start of the
- * flows. These structs are recorded word by word, so they hold no pointers unless they say so.
+ * flows. These structs are recorded word by word: see recording.h before changing one.
  */
 #pragma once
 
@@ -55,8 +55,8 @@ struct socket_sample {
 
 /* `ends` are the two sockets of the flow's oldest connection. */
 struct flow_sample {
-    uint64_t connection; /* its serial number; 0 for none */
     struct socket_sample ends[SIDE_COUNT];
+    uint64_t connection; /* its serial number; 0 for none */
     enum toggle wants_to_write[SIDE_COUNT];
     struct socket_totals totals[SIDE_COUNT]; /* over all its connections */
     int64_t rtt_min_ns;                      /* likewise, the sender's; 0 until measured */
@@ -71,8 +71,8 @@ struct flow_sample {
 
 /* One connection of a flow that has many at once. */
 struct connection_sample {
-    uint64_t connection; /* unique in the flow, and not 0 */
     struct socket_sample ends[SIDE_COUNT];
+    uint64_t connection; /* unique in the flow, and not 0 */
     enum toggle wants_to_write[SIDE_COUNT];
     uint16_t client_port;
     /* Only of another program's connections: */

@@ -115,6 +115,9 @@ static bool take_samples(struct agent_slot *slot, const struct frame *frame, str
 {
     if (slot->done == slot->job_count)
         return fail(err, STATUS_INVALID, "the agent sent a result that was not asked for");
+    if (slot->runner->on_recording)
+        slot->runner->on_recording(slot->runner->context, current_job(slot), frame->body,
+                                   frame->length);
     if (!slot->replay)
         slot->replay = replay_create(current_case(slot)->spec);
     return replay_feed(slot->replay, frame->body, frame->length, err);

@@ -25,6 +25,8 @@ struct runner {
     /* If set, each case's first run is captured. A `length` of 0 ends the job's file. */
     bool (*on_capture)(void *context, const struct job *job, const void *data, size_t length,
                        struct error *err);
+    /* Optional. Sees each job's recording, piece by piece. */
+    void (*on_recording)(void *context, const struct job *job, const void *data, size_t length);
     void *context;
 };
 
