@@ -7,15 +7,13 @@
 #include <string.h>
 
 /* The element of `list` that `places` has for `key`. A new key adds a zeroed one. */
-#define ELEMENT_FOR(arena, list, places, key)                          \
-    ({                                                                 \
-        bool fresh_;                                                   \
-        size_t *place_ = map_at(places, key, sizeof *place_, &fresh_); \
-        if (fresh_) {                                                  \
-            *place_ = (list)->count;                                   \
-            (void)LIST_ADD(arena, list);                               \
-        }                                                              \
-        &(list)->items[*place_];                                       \
+#define ELEMENT_FOR(arena, list, places, key)                                      \
+    ({                                                                             \
+        bool fresh_;                                                               \
+        size_t *place_ = map_at(places, key, sizeof *place_, &fresh_);             \
+        if (fresh_)                                                                \
+            *place_ = (list)->count;                                               \
+        *place_ < (list)->count ? &(list)->items[*place_] : LIST_ADD(arena, list); \
     })
 
 bool report_defers_to_comparison(const struct report *report)
