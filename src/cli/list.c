@@ -4,8 +4,6 @@
 #include "base/parse.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
-#include "model/cause.h"
-#include "model/metric.h"
 #include "render/render.h"
 #include "scenario/describe.h"
 #include "scenario/shipped.h"
@@ -27,87 +25,73 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static void add_row(json_t *rows, const char *name, const char *meaning)
+static void add(struct glossary *glossary, const char *name, const char *meaning)
 {
-    json_array_append_new(rows, json_pack("[ss]", name, meaning));
+    struct arena *arena = glossary->arena;
+    *LIST_ADD(arena, &glossary->entries) =
+        (struct glossary_entry){arena_strdup(arena, name), arena_strdup(arena, meaning)};
 }
 
-static json_t *list_scenarios(void)
+static void list_scenarios(struct glossary *glossary)
 {
-    json_t *rows = json_array();
     AUTO_FREE const char **names = shipped_scenario_names();
     for (size_t i = 0; names[i]; i++) {
         struct error unused;
         AUTO_FREE char *file = xasprintf("%s.json", names[i]);
         json_auto_t *scenario = parse_lenient(shipped_find(file)->text, 0, &unused);
-        add_row(rows, names[i], json_get_text(scenario, "description"));
+        add(glossary, names[i], json_get_text(scenario, "description"));
     }
-    return rows;
 }
 
-static json_t *list_metrics(void)
+static void list_metrics(struct glossary *glossary)
 {
-    json_t *rows = json_array();
-    for (size_t i = 0; i < METRIC_COUNT; i++)
-        add_row(rows, metric_at(i)->name, metric_at(i)->meaning);
-    return rows;
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+        add(glossary, metric_name(id), metric_at(id)->meaning);
 }
 
-static json_t *list_causes(void)
+static void list_causes(struct glossary *glossary)
 {
-    json_t *rows = json_array();
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        add_row(rows, cause_name(cause), cause_info(cause)->meaning);
-    return rows;
+        add(glossary, cause_name(cause), cause_info(cause)->meaning);
 }
 
-static json_t *list_figures(void)
+static void list_publications(struct glossary *glossary)
 {
-    json_t *rows = json_array();
-    AUTO(arena) *arena = arena_new();
-    const struct publications publications = publications_load(arena);
+    const struct publications publications = publications_load(glossary->arena);
     LIST_EACH (one, &publications)
-        add_row(rows, one->id, arena_printf(arena, "%s: %s", one->source, one->conditions));
-    return rows;
+        add(glossary, one->id,
+            arena_printf(glossary->arena, "%s: %s", one->source, one->conditions));
 }
 
-static json_t *list_sysctls(void)
+static void list_sysctls(struct glossary *glossary)
 {
-    json_t *rows = json_array();
     for (const char *const *name = sysctl_names(); *name; name++)
-        add_row(rows, *name, "");
-    return rows;
+        add(glossary, *name, "");
 }
 
-/* Each row is an array of texts: the name first, and its meaning last. */
 static const struct topic {
     const char *name, *headings;
-    json_t *(*rows)(void);
+    void (*list)(struct glossary *glossary);
 } topics[] = {
     {"scenarios", "Scenario | What it shows", list_scenarios},
     {"keys", "Key | Takes | Default | Meaning", describe_keys},
     {"metrics", "Metric | Meaning", list_metrics},
     {"causes", "Cause | Meaning", list_causes},
-    {"figures", "Figure | Source and conditions", list_figures},
+    {"figures", "Published reference | Source and conditions", list_publications},
     {"sysctls", "Sysctl | ", list_sysctls},
     {"schema"},
 };
 
-static const char *cell(const json_t *row, size_t index)
+static void print_markdown(const struct topic *topic, const struct glossary *glossary)
 {
-    return json_string_value(json_array_get(row, index));
-}
-
-static void print_markdown(const struct topic *topic, const json_t *rows)
-{
-    const size_t columns = json_array_size(json_array_get(rows, 0));
-    printf("| %s |\n|", topic->headings);
-    for (size_t n = 0; n < columns; n++)
-        fputs("---|", stdout);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        for (size_t n = 0; n < columns; n++)
-            printf(n ? " %s |" : "\n| `%s` |", cell(json_array_get(rows, i), n));
-    putchar('\n');
+    printf("| %s |\n|---|---|%s\n", topic->headings,
+           topic->list == describe_keys ? "---|---|" : "");
+    LIST_EACH (entry, &glossary->entries) {
+        printf("| `%s` | ", entry->name);
+        if (entry->takes)
+            printf("%s | %s | ", entry->takes, entry->fallback);
+        printf("%s |\n", entry->meaning);
+    }
 }
 
 /* Goes on from the cursor, which stands at `margin`. */
@@ -123,19 +107,18 @@ static void print_wrapped(const char *text, int margin)
     putchar('\n');
 }
 
-static void print_plain(const json_t *rows, bool names_only)
+static void print_plain(const struct glossary *glossary, bool names_only)
 {
     int margin = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        margin = MAX(margin, (int)strlen(cell(json_array_get(rows, i), 0)) + 2);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        AUTO_FREE char *text = json_array_size(row) == 2
-                                   ? xstrdup(cell(row, 1))
-                                   : xasprintf("%s [%s%s%s]", cell(row, 3), cell(row, 1),
-                                               *cell(row, 2) ? "; default: " : "", cell(row, 2));
+    LIST_EACH (entry, &glossary->entries)
+        margin = MAX(margin, (int)strlen(entry->name) + 2);
+    LIST_EACH (entry, &glossary->entries) {
+        const char *text = entry->meaning;
+        if (entry->takes)
+            text = arena_printf(glossary->arena, "%s [%s%s%s]", text, entry->takes,
+                                *entry->fallback ? "; default: " : "", entry->fallback);
         const bool alone = names_only || !*text;
-        printf("%-*s", alone ? 0 : margin, cell(row, 0));
+        printf("%-*s", alone ? 0 : margin, entry->name);
         print_wrapped(alone ? "" : text, margin);
     }
 }
@@ -158,17 +141,21 @@ static int run(const void *untyped, char *const *operands, struct error *err)
     if (index < 0)
         return err->status;
     const struct topic *topic = &topics[index];
-    if (options->names + options->markdown + !topic->rows > 1) {
+    if (options->names + options->markdown + !topic->list > 1) {
         error_set(err, STATUS_USAGE, "give only one of --names, --table and \"schema\"");
         return err->status;
     }
-    json_auto_t *rows = topic->rows ? topic->rows() : NULL;
-    if (!rows)
+    if (!topic->list) {
         print_schema();
-    else if (options->markdown)
-        print_markdown(topic, rows);
+        return STATUS_OK;
+    }
+    AUTO(arena) *arena = arena_new();
+    struct glossary glossary = {arena};
+    topic->list(&glossary);
+    if (options->markdown)
+        print_markdown(topic, &glossary);
     else
-        print_plain(rows, options->names);
+        print_plain(&glossary, options->names);
     return STATUS_OK;
 }
 

@@ -18,7 +18,7 @@ const struct option_row output_option_rows[] = {
     {"html", 0, OPTION_TEXT, AT(html), "FILE", "write a self-contained page with charts"},
     {"junit", 0, OPTION_TEXT, AT(junit), "FILE", "write JUnit XML"},
     {"markdown", 0, OPTION_TEXT, AT(markdown), "FILE", "write Markdown, for a pull request"},
-    {"csv", 0, OPTION_TEXT, AT(csv), "FILE", "write the figures as CSV"},
+    {"csv", 0, OPTION_TEXT, AT(csv), "FILE", "write the metrics as CSV"},
     {"tested", 0, OPTION_TEXT, AT(tested), "FILE", "write a Tested: block for a commit message"},
     {"all", 0, OPTION_FLAG, AT(all), NULL, "do not cut long lists"},
     {0},

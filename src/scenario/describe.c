@@ -68,7 +68,8 @@ static void write_meaning(FILE *out, const struct key *key)
     fputs(key->users ? ")" : "", out);
 }
 
-static json_t *text_of(void (*write)(FILE *, const struct key *), const struct key *key)
+static const char *text_of(struct arena *arena, void (*write)(FILE *, const struct key *),
+                           const struct key *key)
 {
     char text[512] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
@@ -76,11 +77,11 @@ static json_t *text_of(void (*write)(FILE *, const struct key *), const struct k
         abort();
     write(out, key);
     fclose(out);
-    return json_string(text);
+    return arena_strdup(arena, text);
 }
 
 struct listing {
-    json_t *rows;
+    struct glossary *glossary;
     const struct key *listed[200];
     size_t count;
 };
@@ -93,16 +94,14 @@ static bool add_row(const char *dotted, const struct key *key, void *context)
             return false;
     listing->listed[listing->count++] = key;
     const char *fallback = key->fallback && !key->section ? key->fallback : "";
-    json_array_append_new(listing->rows,
-                          json_pack("[soso]", dotted, text_of(write_kind, key),
-                                    key->traits & KEY_REQUIRED ? "required" : fallback,
-                                    text_of(write_meaning, key)));
+    struct arena *arena = listing->glossary->arena;
+    *LIST_ADD(arena, &listing->glossary->entries) = (struct glossary_entry){
+        arena_strdup(arena, dotted), text_of(arena, write_meaning, key),
+        text_of(arena, write_kind, key), key->traits & KEY_REQUIRED ? "required" : fallback};
     return !(key->traits & KEY_INHERITS);
 }
 
-json_t *describe_keys(void)
+void describe_keys(struct glossary *glossary)
 {
-    struct listing listing = {json_array()};
-    key_walk(add_row, &listing);
-    return listing.rows;
+    key_walk(add_row, &(struct listing){glossary});
 }

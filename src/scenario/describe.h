@@ -1,13 +1,22 @@
 /* The key table, told to people and to other programs. */
 #pragma once
 
+#include "base/arena.h"
 #include "scenario/scenario.h"
 
-/*
- * An array with a row for each key, of four texts: the dotted key, what it takes, its default and
- * its meaning. Keys that two places share are listed at the first.
- */
-json_t *describe_keys(void);
+struct glossary_entry {
+    const char *name, *meaning;
+    const char *takes, *fallback; /* of a key; else NULL */
+};
+
+/* Names that a scenario can use, and what they mean. */
+struct glossary {
+    struct arena *arena;
+    LIST_OF(struct glossary_entry) entries;
+};
+
+/* Adds each dotted key. One that two places share is listed at the first. */
+void describe_keys(struct glossary *glossary);
 
 /* The JSON Schema of a scenario in the table's own spelling, as `tcpbench check` prints one. */
 json_t *describe_schema(const struct scenario_vocabulary *vocabulary);
