@@ -62,10 +62,8 @@ char *file_read_within(const char *path, const struct file_bounds *bounds, size_
         piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     AUTO_FREE char *data = NULL;
     size_t used = 0;
-    if (fd < 0) {
-        error_set_errno(err, STATUS_USAGE, "%s: cannot read", path);
-        return NULL;
-    }
+    if (fd < 0)
+        return fail_null_errno(err, STATUS_USAGE, "%s: cannot read", path);
     if (!read_all(fd, bounds, &data, &used, err)) {
         error_prefix(err, "%s", piped ? "standard input" : path);
         return NULL;

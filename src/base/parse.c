@@ -95,14 +95,11 @@ static const char *likely_cause(const json_error_t *error)
 json_t *parse_strict(const char *text, size_t flags, size_t max_bytes, struct error *err)
 {
     const struct extent extent = measure(text, max_bytes);
-    if (extent.nesting > PARSE_MAX_NESTING) {
-        error_set(err, STATUS_USAGE, "nested deeper than the limit of %d", PARSE_MAX_NESTING);
-        return NULL;
-    }
-    if (!text[strspn(text, TEXT_BLANKS)]) {
-        error_set(err, STATUS_USAGE, "it is empty, where JSON was expected");
-        return NULL;
-    }
+    if (extent.nesting > PARSE_MAX_NESTING)
+        return fail_null(err, STATUS_USAGE, "nested deeper than the limit of %d",
+                         PARSE_MAX_NESTING);
+    if (!text[strspn(text, TEXT_BLANKS)])
+        return fail_null(err, STATUS_USAGE, "it is empty, where JSON was expected");
     if (!check_size(extent, max_bytes, err))
         return NULL;
     json_error_t error;

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "render/render.h"
 #include "scenario/describe.h"
+#include "scenario/key.h"
 #include "scenario/shipped.h"
 #include "scenario/sysctl.h"
 
@@ -34,12 +35,12 @@ static void add(struct glossary *glossary, const char *name, const char *meaning
 
 static void list_scenarios(struct glossary *glossary)
 {
-    AUTO_FREE const char **names = shipped_scenario_names();
+    const char *const *names = shipped_scenario_names;
     for (size_t i = 0; names[i]; i++) {
         struct error unused;
         AUTO_FREE char *file = xasprintf("%s.json", names[i]);
-        json_auto_t *scenario = parse_lenient(shipped_find(file)->text, 0, &unused);
-        add(glossary, names[i], json_get_text(scenario, "description"));
+        json_auto_t *scenario = parse_lenient(shipped_text(file), 0, &unused);
+        add(glossary, names[i], key_store_scenario(scenario).description ?: "");
     }
 }
 

@@ -13,7 +13,7 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 
 bool link_is_plain(const struct link_spec *link)
 {
-    return !schedule_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
+    return !link_spec_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
            !link->slot_ns && !link->step_count && !link->drop_count && !link->policer_rate_bps &&
            link->loss == 0;
 }
@@ -33,7 +33,7 @@ uint32_t link_offload_segments(const struct case_spec *spec)
     for (const struct link_spec *link = spec->links; link < spec->links + spec->link_count;
          link++) {
         const uint64_t pair_bytes = 2 * (link->mtu + ETHERNET_HEADER_BYTES);
-        if (link->offload && schedule_is_shaped(link))
+        if (link->offload && link_spec_is_shaped(link))
             segments = MIN(segments, link->queue_bytes / pair_bytes);
         if (link->offload && link->policer_rate_bps)
             segments = MIN(segments, link->policer_burst_bytes / pair_bytes);

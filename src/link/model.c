@@ -42,7 +42,7 @@ struct link_model *link_model_create(const struct link_spec *link, uint64_t seed
     model->entry_state.until_ns = NEVER;
     model->exit_state = model->entry_state;
     model->impairment = impairment_create(link, seed, &model->stats);
-    if (schedule_is_shaped(link))
+    if (link_spec_is_shaped(link))
         model->queue = queue_create(link, seed, pool, &model->stats);
     return model;
 }

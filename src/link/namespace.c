@@ -24,11 +24,10 @@ struct namespace *namespace_create(struct error *err)
     AUTO_CLOSE int home = open_current(err);
     if (home < 0)
         return NULL;
-    if (unshare(CLONE_NEWNET) != 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot make a network namespace%s",
-                        errno == ENOSPC ? " (raise the sysctl user.max_net_namespaces)" : "");
-        return NULL;
-    }
+    if (unshare(CLONE_NEWNET) != 0)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot make a network namespace%s",
+                               errno == ENOSPC ? " (raise the sysctl user.max_net_namespaces)"
+                                               : "");
     AUTO(namespace) *space = xcalloc(1, sizeof *space);
     space->fd = open_current(err);
     if (space->fd >= 0)

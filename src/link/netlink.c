@@ -18,10 +18,8 @@ struct netlink {
 struct netlink *netlink_open(struct error *err)
 {
     struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
-    if (!socket) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot open a netlink socket");
-        return NULL;
-    }
+    if (!socket)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot open a netlink socket");
     int on = 1;
     mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof on);
     mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof on);

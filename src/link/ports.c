@@ -96,9 +96,8 @@ struct ports *ports_open(const struct ports_options *options, struct packet_pool
     ports->interrupt_fd = options->interrupt_fd;
     if (add_socket(ports) && bind_to_all_devices(ports, options))
         return TAKE(ports);
-    error_set_errno(err, STATUS_UNSUPPORTED,
-                    "cannot open the relay's packet socket (it needs CONFIG_PACKET)");
-    return NULL;
+    return fail_null_errno(err, STATUS_UNSUPPORTED,
+                           "cannot open the relay's packet socket (it needs CONFIG_PACKET)");
 }
 
 void ports_free(struct ports *ports)

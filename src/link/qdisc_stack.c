@@ -38,7 +38,7 @@ static bool loses_separately(const struct link_spec *link)
  */
 static bool shapes_separately(const struct link_spec *link)
 {
-    return (link->reorder > 0 || strcmp(link->qdisc, "fifo") != 0) && schedule_is_shaped(link);
+    return (link->reorder > 0 || strcmp(link->qdisc, "fifo") != 0) && link_spec_is_shaped(link);
 }
 
 static bool needs_serializer(const struct link_spec *link)
@@ -104,7 +104,7 @@ bool qdisc_stack_build(struct qdisc_stack *stack, const struct link_site *site,
     stack->loses = ever_loses(link);
     if (!site->exit.index)
         return true;
-    const bool shaped = schedule_is_shaped(link);
+    const bool shaped = link_spec_is_shaped(link);
     const bool separate = shapes_separately(link);
     const struct device *hop = &site->hops[loses_separately(link)];
     /* A plain direction of a link gets an idle netem, which counts its packets as on the wire. */

@@ -274,10 +274,8 @@ struct relay_thread *relay_thread_create(const struct case_spec *spec,
     thread->delivery_cpu_ns = xcalloc(spec->node_count, sizeof *thread->delivery_cpu_ns);
     thread->pool = packet_pool_create((size_t)sysconf(_SC_PHYS_PAGES) / 2 * getpagesize());
     thread->interrupt_fd = eventfd(0, EFD_CLOEXEC);
-    if (thread->interrupt_fd < 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot make an eventfd");
-        return NULL;
-    }
+    if (thread->interrupt_fd < 0)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot make an eventfd");
     struct ports_options ports = {
         .share = share, .rings = options->rings, .interrupt_fd = thread->interrupt_fd};
     add_links(thread, spec, sites, &ports);

@@ -48,7 +48,7 @@ double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, in
 {
     double bytes = 0;
     bool outage = false;
-    for (int64_t at_ns = from_ns; at_ns < to_ns && schedule_is_shaped(link);) {
+    for (int64_t at_ns = from_ns; at_ns < to_ns && link_spec_is_shaped(link);) {
         const struct link_state state = schedule_state(link, at_ns);
         const int64_t end_ns = MIN(state.until_ns, to_ns);
         if (state.loss < 1)
@@ -58,11 +58,6 @@ double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, in
         at_ns = end_ns;
     }
     return outage ? MAX(bytes, carried_bytes) : bytes;
-}
-
-bool schedule_is_shaped(const struct link_spec *link)
-{
-    return link->rate_bps || link->trace_count;
 }
 
 static int64_t max_jitter_ns(const struct link_spec *link)

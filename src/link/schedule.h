@@ -1,9 +1,8 @@
 /* What a link's schedule or trace lets it carry. Times here count from the start of the flows. */
 #pragma once
 
-#include "scenario/link_state.h"
+#include "scenario/case.h"
 
-#define ETHERNET_HEADER_BYTES 14
 #define OFFLOAD_BYTES 65536
 #define TRACE_OPPORTUNITY_BYTES 1500 /* of IP packets */
 
@@ -22,8 +21,6 @@ double schedule_capacity_bytes(const struct link_spec *link, int64_t from_ns, in
 double schedule_rate_bps(const struct link_spec *link, const struct link_state *state,
                          int64_t from_ns, int64_t to_ns);
 
-/* Whether packets ever wait at a bottleneck. */
-bool schedule_is_shaped(const struct link_spec *link);
 /* Of the rates that it ever has; 0 for none. */
 uint64_t schedule_min_rate_bps(const struct link_spec *link);
 /* The least time that a packet can take to cross. */

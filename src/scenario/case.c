@@ -1,10 +1,8 @@
 #include "scenario/case.h"
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "scenario/clean.h"
 #include "scenario/resolve.h"
-#include "scenario/value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +11,38 @@
 #define IPV6_LEAST_MTU 1280
 /* Slow start doubles the window each round trip, or each second one where ACKs are delayed. */
 #define WARMUP_ROUND_TRIPS 30
+
+static size_t steps_begun(const struct link_spec *link, int64_t time_ns)
+{
+    size_t low = 0;
+    for (size_t high = link->step_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (link->steps[middle].at_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct link_state schedule_state(const struct link_spec *link, int64_t time_ns)
+{
+    const int64_t period_ns = link->step_count ? link->step_period_ns : 0;
+    const int64_t base_ns = period_ns && time_ns > 0 ? time_ns - time_ns % period_ns : 0;
+    const size_t begun = steps_begun(link, time_ns - base_ns);
+    int64_t until_ns = period_ns ? base_ns + period_ns : NEVER;
+    if (begun < link->step_count)
+        until_ns = MIN(until_ns, base_ns + link->steps[begun].at_ns);
+    if (begun == 0)
+        return (struct link_state){link->rate_bps, link->delay_ns, link->loss, until_ns};
+    const struct link_step *step = &link->steps[begun - 1];
+    return (struct link_state){step->rate_bps, step->delay_ns, step->loss, until_ns};
+}
+
+bool link_spec_is_shaped(const struct link_spec *link)
+{
+    return link->rate_bps || link->trace_count;
+}
 
 double link_spec_mean_rate_bps(const struct link_spec *link)
 {
@@ -138,10 +168,18 @@ static bool check_whole(const struct resolver *resolver, struct error *err)
     return true;
 }
 
+static bool check_required(const struct key *key, json_t *object, const char *where, void *unused,
+                           struct error *err)
+{
+    (void)unused;
+    return !(key->traits & KEY_REQUIRED) || json_object_get(object, key->name) ||
+           fail(err, STATUS_USAGE, "%s: needs \"%s\" (%s)", where, key->name, key->help);
+}
+
 static bool resolve(struct resolver *resolver, struct error *err)
 {
-    key_store(&section_scenario, resolver->document, resolver->spec);
-    if (!key_check_required(&section_scenario, resolver->document, "", err) ||
+    *resolver->spec = resolver->keys.spec;
+    if (!key_visit(&section_scenario, resolver->document, "", check_required, NULL, err) ||
         !resolve_topology(resolver, err) || !resolve_settings(resolver, err))
         return false;
     AUTO(routes) *routes = routes_create(resolver->spec);
@@ -156,7 +194,7 @@ struct case_spec *case_spec_parse(const json_t *document, struct error *err)
     if (!clean)
         return NULL;
     AUTO(case_spec) *spec = xcalloc(1, sizeof *spec);
-    struct resolver resolver = {clean, spec};
+    struct resolver resolver = {clean, key_store_scenario(clean), spec};
     const bool resolved = resolve(&resolver, err);
     free(resolver.groups);
     free(resolver.origins);

@@ -14,6 +14,7 @@
 #define NAME_SIZE 64
 #define CC_NAME_SIZE 16
 #define MAX_WRITES 64
+#define ETHERNET_HEADER_BYTES 14
 
 struct setting {
     char *name, *value;
@@ -176,8 +177,19 @@ enum side flow_rtt_side(const struct flow_spec *flow);
 double flow_datagram_gap_ns(const struct flow_spec *flow);
 uint64_t write_list_bytes(const struct write_list *list);
 
+struct link_state {
+    uint64_t rate_bps; /* 0 while unshaped, and under a trace */
+    int64_t delay_ns;
+    double loss;
+    int64_t until_ns; /* the next change, or NEVER */
+};
+
+/* What the schedule comes to at a time from the start of the flows; before 0, the first state. */
+struct link_state schedule_state(const struct link_spec *link, int64_t time_ns);
 /* Its rate at the start, or its trace's mean; 0 when unshaped. */
 double link_spec_mean_rate_bps(const struct link_spec *link);
+/* Whether packets ever wait at a bottleneck. */
+bool link_spec_is_shaped(const struct link_spec *link);
 /* By a schedule, an outage or a trace. */
 bool link_spec_rate_varies(const struct link_spec *link);
 /* By a schedule or an outage. */

@@ -17,7 +17,6 @@ static void write_kind(FILE *out, const struct key *key)
 {
     static const char *const nouns[] = {
         [KEY_FLAG] = "true or false",
-        [KEY_TOGGLE] = "true or false",
         [KEY_COUNT] = "number",
         [KEY_RATE] = "rate",
         [KEY_TIME] = "time",
@@ -80,7 +79,7 @@ static const char *text_of(struct arena *arena, void (*write)(FILE *, const stru
     return arena_strdup(arena, text);
 }
 
-struct listing {
+struct key_listing {
     struct glossary *glossary;
     const struct key *listed[200];
     size_t count;
@@ -88,7 +87,7 @@ struct listing {
 
 static bool add_row(const char *dotted, const struct key *key, void *context)
 {
-    struct listing *listing = context;
+    struct key_listing *listing = context;
     for (size_t i = 0; i < listing->count; i++)
         if (listing->listed[i] == key)
             return false;
@@ -103,5 +102,5 @@ static bool add_row(const char *dotted, const struct key *key, void *context)
 
 void describe_keys(struct glossary *glossary)
 {
-    key_walk(add_row, &(struct listing){glossary});
+    key_walk(add_row, &(struct key_listing){glossary});
 }

@@ -1,8 +1,7 @@
 #include "base/clock.h"
-#include "base/json.h"
+#include "base/map.h"
 #include "scenario/resolve.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,12 +12,12 @@
 #define OFFLOADED_WRITE_BYTES (512 << 10)
 #define UDP_HEADER_BYTES 8
 #define TCP_HEADER_BYTES 20
+#define UNSET (-1)
 
 /* One entry of `flows`, on its way to becoming one flow or many. */
-struct entry {
-    const json_t *object;
+struct flow_entry {
     const char *where;
-    struct flow_spec flow;
+    struct flow_keys keys;
     struct host_group from, to;
 };
 
@@ -44,9 +43,7 @@ static bool refuse_unused(const struct key *key, enum flow_type type, const char
 static bool check_all_used(const struct section *section, const json_t *object, enum flow_type type,
                            unsigned user, const char *where, struct error *err)
 {
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach ((json_t *)object, name, value) {
+    JSON_EACH (name, value, object) {
         const struct key *key = key_find(section, name);
         if (key->users && !(key->users & user) && key_is_changed(section, object, name))
             return refuse_unused(key, type, where, err);
@@ -59,34 +56,25 @@ static bool check_all_used(const struct section *section, const json_t *object, 
     return true;
 }
 
-static bool check_type(struct entry *entry, struct error *err)
+static bool check_type(struct flow_entry *entry, struct error *err)
 {
-    struct flow_spec *flow = &entry->flow;
+    struct flow_spec *flow = &entry->keys.spec;
     const char *fault = flow_traits(flow)->resolve ? flow_traits(flow)->resolve(flow) : NULL;
     if (fault)
         return fail(err, STATUS_USAGE, "%s.%s", entry->where, fault);
-    const json_t *object = entry->object;
-    const bool several = json_object_get(object, "count") || entry->from.name || entry->to.name;
-    const struct {
-        bool found;
-        const char *text;
-    } faults[] = {
-        {json_object_get(object, "think") &&
-             json_object_get(json_object_get(object, "sender"), "think"),
-         "think: is short for sender.think, so give only one of the two"},
-        {flow_is_sized(flow) && flow->stop_ns != NEVER,
-         "stop: a sized flow ends when it is done; to bound its time, use \"timeout\""},
-        {!several && value_get_whole(&section_flow, object, "stagger"),
-         "stagger: does nothing for one flow; give a \"count\", or use \"start\""},
-    };
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (faults[i].found)
-            return fail(err, STATUS_USAGE, "%s.%s", entry->where, faults[i].text);
-    return true;
+    const struct flow_keys *keys = &entry->keys;
+    if (keys->think_ns != UNSET && flow->sender.think_ns != UNSET)
+        fault = "think: is short for sender.think, so give only one of the two";
+    else if (flow_is_sized(flow) && flow->stop_ns != NEVER)
+        fault = "stop: a sized flow ends when it is done; to bound its time, use \"timeout\"";
+    else if (keys->stagger_ns && !keys->count && !entry->from.name && !entry->to.name)
+        fault = "stagger: does nothing for one flow; give a \"count\", or use \"start\"";
+    flow->sender.think_ns = MAX(MAX(flow->sender.think_ns, keys->think_ns), 0);
+    return !fault || fail(err, STATUS_USAGE, "%s.%s", entry->where, fault);
 }
 
 /* Where there are just two hosts, an end that is left out is the other one. */
-static bool find_ends(const struct resolver *resolver, struct entry *entry, struct error *err)
+static bool find_ends(const struct resolver *resolver, struct flow_entry *entry, struct error *err)
 {
     static const char *const keys[] = {"from", "to"};
     struct host_group *const ends[] = {&entry->from, &entry->to};
@@ -95,10 +83,10 @@ static bool find_ends(const struct resolver *resolver, struct entry *entry, stru
     while (first_host < spec->node_count && spec->nodes[first_host].router)
         first_host++;
     for (int i = 0; i < 2; i++) {
-        const char *name = json_get_text(entry->object, keys[i]);
-        if (*name && !resolve_hosts_named(resolver, name, ends[i], err))
+        const char *name = i ? entry->keys.to : entry->keys.from;
+        if (name && !resolve_hosts_named(resolver, name, ends[i], err))
             return fail_in(err, "%s.%s", entry->where, keys[i]);
-        if (!*name && spec->node_count - first_host != 2)
+        if (!name && spec->node_count - first_host != 2)
             return fail(err, STATUS_USAGE, "%s: needs \"%s\", since the topology has %zu hosts",
                         entry->where, keys[i], spec->node_count - first_host);
     }
@@ -158,26 +146,26 @@ static void follow_host_cc(char cc[static CC_NAME_SIZE], const struct node_spec 
 }
 
 /* Adds a flow for each member of the entry's group, `count` times over. */
-static bool add_flows(const struct resolver *resolver, const struct entry *entry, struct error *err)
+static bool add_flows(const struct resolver *resolver, const struct flow_entry *entry,
+                      struct error *err)
 {
     struct case_spec *spec = resolver->spec;
-    const size_t copies = value_get_whole(&section_flow, entry->object, "count") ?: 1;
+    const size_t copies = entry->keys.count ?: 1;
     const size_t total = copies * MAX(entry->from.count, entry->to.count);
-    const int64_t stagger_ns = value_get_whole(&section_flow, entry->object, "stagger");
     if (spec->flow_count + total > MAX_FLOWS)
         return fail(err, STATUS_USAGE, "%s: more flows than the limit of %d", entry->where,
                     MAX_FLOWS);
     spec->flows = xreallocarray(spec->flows, spec->flow_count + total, sizeof *spec->flows);
     for (size_t i = 0; i < total; i++) {
         struct flow_spec *flow = &spec->flows[spec->flow_count++];
-        *flow = entry->flow;
+        *flow = entry->keys.spec;
         flow->from = entry->from.first + (entry->from.name ? i / copies : 0);
         flow->to = entry->to.first + (entry->to.name ? i / copies : 0);
-        flow->start_ns += (int64_t)i * stagger_ns;
-        snprintf(flow->name, sizeof flow->name, total > 1 ? "%s.%zu" : "%s", entry->flow.group,
+        flow->start_ns += (int64_t)i * entry->keys.stagger_ns;
+        snprintf(flow->name, sizeof flow->name, total > 1 ? "%s.%zu" : "%s", entry->keys.spec.group,
                  i + 1);
         memcpy(flow->receiver_cc, flow->cc, sizeof flow->cc);
-        if (!json_object_get(entry->object, "cc")) {
+        if (!entry->keys.cc) {
             follow_host_cc(flow->cc, &spec->nodes[flow->from]);
             follow_host_cc(
                 flow->receiver_cc,
@@ -193,37 +181,37 @@ static bool add_flows(const struct resolver *resolver, const struct entry *entry
 }
 
 /* `taken` holds the names so far, of flows and of their groups. */
-static bool claim_names(const struct case_spec *spec, size_t first, json_t *taken,
+static bool claim_names(const struct case_spec *spec, size_t first, struct map **taken,
                         const char *where, struct error *err)
 {
     const bool group = spec->flow_count - first > 1;
     for (size_t i = first; i < spec->flow_count + group; i++) {
         const char *name = i < spec->flow_count ? spec->flows[i].name : spec->flows[first].group;
-        if (json_object_get(taken, name))
+        if (!map_add(taken, name))
             return fail(err, STATUS_USAGE, "%s.name: another flow is called \"%s\"", where, name);
-        json_object_set_new(taken, name, json_true());
     }
     return true;
 }
 
 bool resolve_flows(const struct resolver *resolver, struct error *err)
 {
-    json_auto_t *flows = value_or_default(key_find(&section_scenario, "flows"), resolver->document);
-    json_auto_t *taken = json_object();
-    if (json_array_size(flows) == 0)
+    const json_t *flows = resolver->keys.flows;
+    AUTO(map) *taken = NULL;
+    if (flows && json_array_size(flows) == 0)
         return fail(err, STATUS_USAGE, "flows: is empty; leave it out for one bulk flow");
-    for (size_t i = 0; i < json_array_size(flows); i++) {
+    for (size_t i = 0; i < MAX(json_array_size(flows), 1); i++) {
         AUTO_FREE char *where = xasprintf("flows.%zu", i);
-        struct entry entry = {json_array_get(flows, i), where, {.stop_ns = NEVER}};
-        struct flow_spec *flow = &entry.flow;
+        const json_t *object = json_array_get(flows, i);
+        struct flow_entry entry = {
+            where, {{.stop_ns = NEVER, .sender.think_ns = UNSET}, .think_ns = UNSET}};
+        struct flow_spec *flow = &entry.keys.spec;
         snprintf(flow->group, sizeof flow->group, "flow%zu", i);
-        key_store(&section_flow, entry.object, flow);
+        key_store(&section_flow, object, &entry.keys);
         const size_t first = resolver->spec->flow_count;
-        if (!check_all_used(&section_flow, entry.object, flow->type, USED_BY(flow->type), where,
-                            err) ||
+        if (!check_all_used(&section_flow, object, flow->type, USED_BY(flow->type), where, err) ||
             !find_ends(resolver, &entry, err) || !check_type(&entry, err) ||
             !add_flows(resolver, &entry, err) ||
-            !claim_names(resolver->spec, first, taken, where, err))
+            !claim_names(resolver->spec, first, &taken, where, err))
             return false;
     }
     return true;

@@ -1,6 +1,5 @@
 #include "scenario/resolve.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +17,10 @@ static void put_setting(struct setting **settings, size_t *count, const char *na
     (*settings)[(*count)++] = (struct setting){xstrdup(name), value};
 }
 
-static void put_sysctls(struct node_spec *node, const json_t *holder)
+static void put_sysctls(struct node_spec *node, const json_t *sysctls)
 {
     struct error unused;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (json_object_get(holder, "sysctl"), name, value)
+    JSON_EACH (name, value, sysctls)
         put_setting(&node->sysctls, &node->sysctl_count, name, sysctl_text(name, value, &unused));
 }
 
@@ -43,23 +40,23 @@ static void set_common(const struct resolver *resolver)
         /* By default Linux accepts ECN but does not ask for it, and no packet could be marked. */
         if (ecn)
             put_setting(&node->sysctls, &node->sysctl_count, SYSCTL_ECN, xstrdup("1"));
-        put_sysctls(node, resolver->document);
+        put_sysctls(node, resolver->keys.sysctl);
     }
 }
 
 /* Applies the entries of `hosts` that name groups, or else those that name single hosts. */
 static bool set_own(const struct resolver *resolver, bool groups, struct error *err)
 {
-    const char *name = NULL;
-    json_t *settings = NULL;
-    json_object_foreach (json_object_get(resolver->document, "hosts"), name, settings) {
+    JSON_EACH (name, settings, resolver->keys.hosts) {
         struct host_group hosts;
         if (!resolve_hosts_named(resolver, name, &hosts, err))
             return fail_in(err, "hosts.%s", name);
         for (uint32_t i = 0; i < hosts.count && groups == (hosts.name != NULL); i++) {
             struct node_spec *node = &resolver->spec->nodes[hosts.first + i];
-            key_store(&section_host, settings, node);
-            put_sysctls(node, settings);
+            struct host_keys keys = {*node};
+            key_store(&section_host, settings, &keys);
+            *node = keys.spec;
+            put_sysctls(node, keys.sysctl);
             if (node->tso && !node->gso)
                 return fail(err, STATUS_USAGE,
                             "hosts.%s.offloads.tso: needs \"offload\": true on the host's link, "
@@ -73,9 +70,7 @@ static bool set_own(const struct resolver *resolver, bool groups, struct error *
 bool resolve_settings(const struct resolver *resolver, struct error *err)
 {
     struct case_spec *spec = resolver->spec;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (json_object_get(resolver->document, "module_params"), name, value)
+    JSON_EACH (name, value, resolver->keys.module_params)
         put_setting(&spec->module_params, &spec->module_param_count, name,
                     parameter_text(value, err));
     set_common(resolver);

@@ -1,42 +1,40 @@
 #include "scenario/key.h"
 
-#include "base/json.h"
 #include "base/suggest.h"
-#include "scenario/case.h"
 #include "scenario/sysctl.h"
 #include "scenario/value.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MOST_KEYS 40
 
-/* Takes the rows that it passes off *index. */
-static const struct key *count_to(const struct section *section, size_t *index)
+static bool holds(const struct key *table, const struct key *key)
 {
-    const struct key *inherited = section->base ? count_to(section->base, index) : NULL;
-    for (const struct key *key = section->keys; !inherited && key->name; key++)
-        if ((*index)-- == 0)
-            return key;
-    return inherited;
+    while (table->name && table != key)
+        table++;
+    return table == key;
 }
 
-const struct key *key_at(const struct section *section, size_t index)
+const struct key *key_after(const struct section *section, const struct key *key)
 {
-    return count_to(section, &index);
+    if (key && key[1].name)
+        return key + 1;
+    const struct key *next = NULL;
+    for (; section && !holds(section->keys, key); section = section->base)
+        next = section->keys;
+    return next;
 }
 
 const struct key *key_find(const struct section *section, const char *name)
 {
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++)
+    KEY_EACH (key, section)
         if (strcmp(key->name, name) == 0)
             return key;
-    for (size_t i = 0; (key = key_at(section, i)); i++)
+    KEY_EACH (key, section)
         if (suggest_alike(key->name, name))
-            break;
-    return key;
+            return key;
+    return NULL;
 }
 
 char *key_join(const char *where, const char *name)
@@ -47,8 +45,7 @@ char *key_join(const char *where, const char *name)
 static void walk(const struct section *section, const char *where, key_visitor *visit,
                  void *context)
 {
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++) {
+    KEY_EACH (key, section) {
         AUTO_FREE char *dotted = key_join(where, key->name);
         if (!visit(dotted, key, context) || !key->section)
             continue;
@@ -74,7 +71,7 @@ static bool is_mistaken_for(const struct key *key, const char *name)
     return false;
 }
 
-struct search {
+struct key_search {
     const char *name;
     char places[256];
     size_t count;
@@ -82,7 +79,7 @@ struct search {
 
 static bool note_place(const char *dotted, const struct key *key, void *context)
 {
-    struct search *search = context;
+    struct key_search *search = context;
     const size_t used = strlen(search->places);
     if (suggest_alike(key->name, search->name) && search->count++ < 3)
         snprintf(search->places + used, sizeof search->places - used, "%s%s", used ? " or " : "",
@@ -91,30 +88,28 @@ static bool note_place(const char *dotted, const struct key *key, void *context)
     return !(key->traits & KEY_INHERITS) && !(key->section && key->section->base == &section_link);
 }
 
-static void explain_unknown(const struct section *section, const char *name, struct error *err)
+static bool explain_unknown(const struct section *section, const char *name, struct error *err)
 {
     const char *names[MOST_KEYS + 1] = {0};
-    const struct key *key = NULL;
-    for (size_t i = 0; i < MOST_KEYS && (key = key_at(section, i)); i++) {
-        names[i] = key->name;
-        if (is_mistaken_for(key, name)) {
-            error_set(err, STATUS_USAGE, "unknown key; did you mean \"%s\" (%s)?", key->name,
-                      key->help);
-            return;
-        }
+    size_t count = 0;
+    KEY_EACH (key, section) {
+        if (count < MOST_KEYS)
+            names[count++] = key->name;
+        if (is_mistaken_for(key, name))
+            return fail(err, STATUS_USAGE, "unknown key; did you mean \"%s\" (%s)?", key->name,
+                        key->help);
     }
-    struct search search = {name};
+    struct key_search search = {name};
     key_walk(note_place, &search);
     if (search.count)
-        error_set(err, STATUS_USAGE, "this key does not belong here; its place is %s",
-                  search.places);
-    else if (strncmp(name, "net.", 4) == 0)
-        error_set(err, STATUS_USAGE, "unknown key; a sysctl goes inside \"sysctl\"");
-    else if (strchr(name, '.'))
-        error_set(err, STATUS_USAGE,
-                  "dotted keys are for variants, sweep, where and --set; here, nest the objects");
-    else
-        suggest_unknown(err, "key", name, names);
+        return fail(err, STATUS_USAGE, "this key does not belong here; its place is %s",
+                    search.places);
+    if (strncmp(name, "net.", 4) == 0)
+        return fail(err, STATUS_USAGE, "unknown key; a sysctl goes inside \"sysctl\"");
+    if (strchr(name, '.'))
+        return fail(err, STATUS_USAGE,
+                    "dotted keys are for variants, sweep, where and --set; here, nest the objects");
+    return suggest_choose("key", name, names, err) >= 0;
 }
 
 const struct key *key_choose(const struct section *section, const char *where, const char *name,
@@ -129,49 +124,53 @@ const struct key *key_choose(const struct section *section, const char *where, c
     return key;
 }
 
-static void store_integer(void *field, size_t size, uint64_t value)
-{
-    if (size == sizeof(bool))
-        *(bool *)field = value;
-    else if (size == sizeof(uint32_t))
-        *(uint32_t *)field = (uint32_t)value;
-    else
-        *(uint64_t *)field = value;
-}
-
 static void store_value(const struct key *key, const json_t *value, void *field)
 {
+    const bool text = key->kind >= KEY_TEXT && key->kind <= KEY_MODULE;
     if (key->many) {
         struct write_list *list = field;
         list->count = value_count(value);
         for (size_t i = 0; i < list->count; i++)
             list->bytes[i] = value_whole(key, value_at(value, i));
+    } else if (text && key->size == sizeof(char *)) {
+        *(const char **)field = json_string_value(value);
+    } else if (text && key->kind != KEY_CHOICE) {
+        snprintf(field, key->size, "%s", json_string_value(value));
     } else if (key->kind == KEY_PROBABILITY) {
         *(double *)field = value_number(key, value);
-    } else if (key->kind == KEY_LABEL || key->kind == KEY_MODULE) {
-        snprintf(field, key->size, "%s", json_string_value(value));
-    } else if (key->kind == KEY_TOGGLE) {
+    } else if (key->kind == KEY_QUEUE) {
+        *(struct queue_size *)field = value_queue(value);
+    } else if (key->size == sizeof(bool)) {
+        *(bool *)field = value_whole(key, value);
+    } else if (key->kind == KEY_FLAG) {
         *(enum toggle *)field = json_is_true(value) ? TOGGLE_ON : TOGGLE_OFF;
+    } else if (key->size == sizeof(uint32_t)) {
+        *(uint32_t *)field = value_whole(key, value);
     } else {
-        store_integer(field, key->size, value_whole(key, value));
+        *(uint64_t *)field = value_whole(key, value);
     }
 }
 
 void key_store(const struct section *section, const json_t *object, void *target)
 {
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++) {
+    KEY_EACH (key, section) {
         json_auto_t *value = value_or_default(key, object);
         void *field = (char *)target + key->offset;
-        if (!value)
-            continue;
+        if (key->written)
+            *(json_t **)((char *)target + key->written) = json_object_get(object, key->name);
         /* An object without a field of its own keeps its keys in its parent's struct. */
-        if (key->kind == KEY_OBJECT && !key->many && section != &section_scenario &&
-            !(key->traits & KEY_INHERITS))
+        if (value && key->section && !key->written)
             key_store(key->section, value, field);
-        else if (key->size)
+        else if (value && key->size)
             store_value(key, value, field);
     }
+}
+
+struct scenario_keys key_store_scenario(const json_t *scenario)
+{
+    struct scenario_keys keys = {0};
+    key_store(&section_scenario, scenario, &keys);
+    return keys;
 }
 
 bool key_is_changed(const struct section *section, const json_t *object, const char *name)
@@ -184,20 +183,18 @@ bool key_is_changed(const struct section *section, const json_t *object, const c
     return !fallback || !value_same(key, value, fallback);
 }
 
-bool key_check_required(const struct section *section, const json_t *object, const char *where,
-                        struct error *err)
+bool key_visit(const struct section *section, json_t *object, const char *where,
+               key_object_visitor *visit, void *context, struct error *err)
 {
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++) {
+    KEY_EACH (key, section) {
+        if (!visit(key, object, where, context, err))
+            return false;
         const json_t *value = json_object_get(object, key->name);
-        if (!value && key->traits & KEY_REQUIRED)
-            return fail(err, STATUS_USAGE, "%s: needs \"%s\" (%s)", where, key->name, key->help);
-        if (!value || !key->section || key->traits & KEY_NAMED)
-            continue;
-        AUTO_FREE char *dotted = key_join(where, key->name);
-        for (size_t n = 0; n < value_count(value); n++) {
-            AUTO_FREE char *inside = key->many ? xasprintf("%s.%zu", dotted, n) : xstrdup(dotted);
-            if (!key_check_required(key->section, value_at(value, n), inside, err))
+        for (size_t n = 0; key->section && !(key->traits & KEY_NAMED) && n < value_count(value);
+             n++) {
+            AUTO_FREE char *dotted = key_join(where, key->name);
+            AUTO_FREE char *inside = key->many ? xasprintf("%s.%zu", dotted, n) : TAKE(dotted);
+            if (!key_visit(key->section, value_at(value, n), inside, visit, context, err))
                 return false;
         }
     }
@@ -208,10 +205,12 @@ bool key_check_required(const struct section *section, const json_t *object, con
 static void fill(const struct section *section, json_t *object, unsigned user,
                  const struct key *skip)
 {
-    if (section == &section_flow)
-        user = USED_BY(value_get_whole(section, object, "type"));
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++) {
+    if (section == &section_flow) {
+        struct flow_keys flow;
+        key_store(section, object, &flow);
+        user = USED_BY(flow.spec.type);
+    }
+    KEY_EACH (key, section) {
         json_auto_t *value = value_or_default(key, object);
         const bool given = json_object_get(object, key->name);
         if (!value || (!given && (key == skip || (key->users && !(key->users & user)))))

@@ -1,14 +1,11 @@
 /*
- * The table of a scenario's keys (keys.c). Checking, defaults, dotted keys, the structs of case.h,
- * the help, the JSON Schema and the manual's table all follow from its rows.
+ * The table of a scenario's keys (keys.c). Checking, defaults, dotted keys, the structs of
+ * written.h, the help, the JSON Schema and the manual's table all follow from its rows.
  */
 #pragma once
 
-#include "base/error.h"
-
-#include <jansson.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/json.h"
+#include "scenario/written.h"
 
 #define MAX_SCENARIO_BYTES (16 << 20)
 #define MAX_CASES 1000
@@ -25,8 +22,7 @@
 #define MAX_RESOLVED_BYTES (512 << 20)     /* the memory that all cases together may take */
 
 enum key_kind {
-    KEY_FLAG,
-    KEY_TOGGLE, /* a flag that is stored as an enum toggle */
+    KEY_FLAG, /* stored as a bool or an enum toggle */
     KEY_COUNT,
     KEY_RATE,
     KEY_TIME,
@@ -75,6 +71,7 @@ struct key {
     unsigned traits;
     unsigned users;      /* 0 for all */
     size_t offset, size; /* of its field in the section's struct; size 0 where it has none */
+    size_t written;      /* the offset of a json_t * in that struct, for the value itself; or 0 */
 };
 
 struct section {
@@ -82,11 +79,15 @@ struct section {
     const struct section *base; /* more keys, or NULL */
 };
 
-extern const struct section section_scenario, section_direction, section_link, section_host,
-    section_flow;
+extern const struct section section_scenario, section_direction, section_link, section_reverse,
+    section_topology_link, section_link_step, section_host, section_flow, section_expectation;
 
-/* The rows in order, those of the base first; NULL after them. */
-const struct key *key_at(const struct section *section, size_t index);
+/* The rows in order, those of the base first. NULL comes before and after them. */
+const struct key *key_after(const struct section *section, const struct key *key);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KEY_EACH(row, section) for (const struct key *row = NULL; (row = key_after(section, row));)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Forgives letter case, spaces and hyphens. NULL when there is none. */
 const struct key *key_find(const struct section *section, const char *name);
 /* Likewise, but explains a failure: `where` is the dotted key of the object, or "". */
@@ -103,11 +104,15 @@ void key_walk(key_visitor *visit, void *context);
 
 /* Sets the fields of `target` that have a row and either a value or a default. */
 void key_store(const struct section *section, const json_t *object, void *target);
+struct scenario_keys key_store_scenario(const json_t *scenario);
 /* Whether `object` gives the key anything but its default. */
 bool key_is_changed(const struct section *section, const json_t *object, const char *name);
-/* Fails if a required key is missing at any depth. */
-bool key_check_required(const struct section *section, const json_t *object, const char *where,
-                        struct error *err);
-/* Writes in the defaults and puts the keys in the table's order, leaving every case as it would
- * have been. */
+
+/* Sees a row, given or not, with the object that it is in and that object's dotted key. */
+typedef bool key_object_visitor(const struct key *key, json_t *object, const char *where,
+                                void *context, struct error *err);
+/* Calls `visit` at any depth of the objects that are there, but for KEY_NAMED ones. */
+bool key_visit(const struct section *section, json_t *object, const char *where,
+               key_object_visitor *visit, void *context, struct error *err);
+/* Writes in the defaults and puts the keys in the table's order. No case changes by that. */
 void key_fill_defaults(json_t *scenario);

@@ -1,9 +1,9 @@
 /* The key table. A new key is a row here, and the code that uses its field. */
-#include "scenario/case.h"
 #include "scenario/key.h"
 
 #define FIELD(type, field) \
     .offset = offsetof(struct type, field), .size = sizeof(((struct type *)0)->field)
+#define WRITTEN(type, field) .written = offsetof(struct type, field)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define SECTION(...) .section = (&(const struct section){__VA_ARGS__})
 
@@ -45,24 +45,28 @@ static const struct key policer_keys[] = {
 
 static const struct section section_step = {(const struct key[]){
     {"at", KEY_TIME, "when, from the start of the flows, warm-up included", .max = DAY,
-     .traits = KEY_REQUIRED, .mistaken_for = " time start "},
-    {"rate", KEY_RATE, "the new rate; both ways, unless reverse has a rate or trace", ANY_RATE},
-    {"loss", KEY_PROBABILITY, "the new loss, in this direction only"},
-    {"outage", KEY_FLAG, "true loses every packet, both ways, until a step says false"},
+     .traits = KEY_REQUIRED, .mistaken_for = " time start ", FIELD(link_step, at_ns)},
+    {"rate", KEY_RATE, "the new rate; both ways, unless reverse has a rate or trace", ANY_RATE,
+     FIELD(link_step, rate_bps), WRITTEN(step_keys, rate)},
+    {"loss", KEY_PROBABILITY, "the new loss, in this direction only",
+     FIELD(link_step, loss), WRITTEN(step_keys, loss)},
+    {"outage", KEY_FLAG, "true loses every packet, both ways, until a step says false",
+     WRITTEN(step_keys, outage)},
     {0},
 }};
 
-static const struct key link_step_keys[] = {
-    {"rtt", KEY_TIME, "the new round trip", .max = 60},
+const struct section section_link_step = {(const struct key[]){
+    {"rtt", KEY_TIME, "the new round trip", .max = 60,
+     FIELD(step_keys, rtt_ns), WRITTEN(step_keys, rtt)},
     {0},
-};
+}, &section_step};
 
 const struct section section_direction = {(const struct key[]){
     {"rate", KEY_RATE, "of Ethernet frames, both ways; 0 or left out is unshaped", .word = "0",
      ANY_RATE, .traits = KEY_BOTH_WAYS, .mistaken_for = " bandwidth bw speed capacity ",
-     FIELD(link_spec, rate_bps)},
+     FIELD(link_spec, rate_bps), WRITTEN(link_keys, rate)},
     {"queue", KEY_QUEUE, "what may wait at the bottleneck, not counting what is in flight", "1bdp",
-     .traits = KEY_BOTH_WAYS, .mistaken_for = " buffer limit "},
+     .traits = KEY_BOTH_WAYS, .mistaken_for = " buffer limit ", FIELD(link_keys, queue)},
     {"qdisc", KEY_MODULE, "the queue's discipline; netem takes any that the kernel has", "fifo",
      .max = 15, CHOICES("fifo", "codel", "fq_codel"), .traits = KEY_BOTH_WAYS,
      .mistaken_for = " aqm ", FIELD(link_spec, qdisc)},
@@ -75,9 +79,9 @@ const struct section section_direction = {(const struct key[]){
     {"burst_loss", KEY_OBJECT, "Gilbert-Elliott loss, forward only", SECTION(burst_loss_keys),
      FIELD(link_spec, burst_loss)},
     {"drop", KEY_COUNT, "the numbers, from 1, of packets to drop, forward only", .min = 1,
-     .max = 1e15, .many = 100000},
+     .max = 1e15, .many = 100000, WRITTEN(link_keys, drop)},
     {"jitter", KEY_TIME, "variation of the delay, forward only; it keeps packets in order",
-     .max = 30, FIELD(link_spec, jitter_ns)},
+     .max = 30, FIELD(link_spec, jitter_ns), WRITTEN(link_keys, jitter)},
     {"jitter_distribution", KEY_CHOICE, "jitter is half the range of uniform, or else the deviation",
      "uniform", CHOICES("uniform", "normal", "pareto"), FIELD(link_spec, jitter_distribution)},
     {"reorder", KEY_PROBABILITY, "packets that skip the delay, forward only", FIELD(link_spec, reorder)},
@@ -85,45 +89,51 @@ const struct section section_direction = {(const struct key[]){
     {"corrupt", KEY_PROBABILITY, "packets with a bit flipped, forward only", FIELD(link_spec, corrupt)},
     {"policer", KEY_OBJECT, "a token bucket that drops the excess, forward only",
      SECTION(policer_keys)},
-    {"trace", KEY_TRACE, "a mahimahi trace in place of a rate, forward only"},
+    {"trace", KEY_TRACE, "a mahimahi trace in place of a rate, forward only",
+     WRITTEN(link_keys, trace)},
     {"schedule_period", KEY_TIME, "return to the first state and repeat the schedule this often",
      .word = "0", .min = 1e-3, .max = DAY, .traits = KEY_BOTH_WAYS,
-     FIELD(link_spec, step_period_ns)},
+     FIELD(link_spec, step_period_ns), WRITTEN(link_keys, schedule_period)},
     {0},
 }};
 
-static const struct key reverse_keys[] = {
+const struct section section_reverse = {(const struct key[]){
     {"schedule", KEY_OBJECT, "changes to the way back alone", .many = 10000,
-     .section = &section_step},
+     .section = &section_step, WRITTEN(link_keys, schedule)},
     {0},
-};
+}, &section_direction};
 
 const struct section section_link = {(const struct key[]){
-    {"rtt", KEY_TIME, "the idle round trip", "0ms", .max = 60, .mistaken_for = " delay latency "},
+    {"rtt", KEY_TIME, "the idle round trip", "0ms", .max = 60, .mistaken_for = " delay latency ",
+     FIELD(link_keys, rtt_ns)},
     {"mtu", KEY_SIZE, "the largest IP packet", "1500", .min = 576, .max = 9216,
      FIELD(link_spec, mtu)},
     {"offload", KEY_FLAG, "let offloaded (GSO) packets through, for multi-gigabit rates",
      FIELD(link_spec, offload)},
     {"schedule", KEY_OBJECT, "changes in mid-run, in order of time", .many = 10000,
-     SECTION(link_step_keys, &section_step)},
+     .section = &section_link_step, WRITTEN(link_keys, schedule)},
     {"reverse", KEY_OBJECT, "the way back: any key of a link but rtt, mtu and offload",
-     SECTION(reverse_keys, &section_direction), .traits = KEY_INHERITS},
+     .section = &section_reverse, .traits = KEY_INHERITS,
+     WRITTEN(link_keys, reverse)},
     {0},
 }, &section_direction};
 
-static const struct key topology_link_keys[] = {
-    {"from", KEY_NODE, "one end; forward is from here", NAME_LENGTH, .traits = KEY_REQUIRED},
-    {"to", KEY_NODE, "the other end", NAME_LENGTH, .traits = KEY_REQUIRED},
+const struct section section_topology_link = {(const struct key[]){
+    {"from", KEY_NODE, "one end; forward is from here", NAME_LENGTH, .traits = KEY_REQUIRED,
+     FIELD(link_keys, from)},
+    {"to", KEY_NODE, "the other end", NAME_LENGTH, .traits = KEY_REQUIRED, FIELD(link_keys, to)},
     {"count", KEY_COUNT, "make hosts NAME1 to NAMEn of `from`, each with such a link", .min = 1,
-     .max = MAX_HOSTS},
+     .max = MAX_HOSTS, FIELD(link_keys, count)},
     {0},
-};
+}, &section_link};
 
 static const struct key topology_keys[] = {
     {"routers", KEY_NODE, "the nodes that forward; every other end of a link is a host",
-     NAME_LENGTH, .many = MAX_ROUTERS, .mistaken_for = " switches nodes "},
+     NAME_LENGTH, .many = MAX_ROUTERS, .mistaken_for = " switches nodes ",
+     WRITTEN(scenario_keys, routers)},
     {"links", KEY_OBJECT, "each takes the keys of path too", .many = MAX_LINKS,
-     SECTION(topology_link_keys, &section_link), .traits = KEY_REQUIRED},
+     .section = &section_topology_link, .traits = KEY_REQUIRED,
+     WRITTEN(scenario_keys, links)},
     {0},
 };
 
@@ -143,7 +153,8 @@ static const struct key offload_keys[] = {
 };
 
 const struct section section_host = {(const struct key[]){
-    {"sysctl", KEY_SYSCTLS, "sysctls for this host, over those for all"},
+    {"sysctl", KEY_SYSCTLS, "sysctls for this host, over those for all",
+     WRITTEN(host_keys, sysctl)},
     {"route", KEY_OBJECT, "options of its routes", SECTION(route_keys)},
     {"qdisc", KEY_MODULE, "on its own interfaces, such as fq", .max = 15,
      CHOICES("fq", "fq_codel", "pfifo_fast"), FIELD(node_spec, qdisc)},
@@ -168,7 +179,7 @@ static const struct section section_end = {(const struct key[]){
      .max = 3600, .users = BOTH_ENDS(RR), FIELD(end_spec, think_ns)},
     {"nodelay", KEY_FLAG, "TCP_NODELAY", .users = BOTH_ENDS(OWN_TCP) | IPERF3,
      .mistaken_for = " nagle ", FIELD(end_spec, nodelay)},
-    {"quickack", KEY_TOGGLE, "TCP_QUICKACK, on or off, set again after each read",
+    {"quickack", KEY_FLAG, "TCP_QUICKACK, on or off, set again after each read",
      .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, quickack)},
     {"cork", KEY_FLAG, "TCP_CORK", .users = WRITERS, FIELD(end_spec, cork)},
     {"zerocopy", KEY_FLAG, "write with MSG_ZEROCOPY", .users = WRITERS, FIELD(end_spec, zerocopy)},
@@ -187,18 +198,22 @@ const struct section section_flow = {(const struct key[]){
     {"name", KEY_LABEL, "by default flow0, flow1 and so on", NAME_LENGTH, FIELD(flow_spec, group)},
     {"type", KEY_CHOICE, "the workload", "bulk",
      .choices = workload_names, FIELD(flow_spec, type)},
-    {"from", KEY_NODE, "the sender or client: a host or a group; on a path, left", .max = 63},
-    {"to", KEY_NODE, "the receiver or server; of two hosts, by default the other", .max = 63},
+    {"from", KEY_NODE, "the sender or client: a host or a group; on a path, left", .max = 63,
+     FIELD(flow_keys, from)},
+    {"to", KEY_NODE, "the receiver or server; of two hosts, by default the other", .max = 63,
+     FIELD(flow_keys, to)},
     {"cc", KEY_MODULE, "congestion control; the default follows tcp_congestion_control in sysctl",
      "cubic", .max = CC_NAME_SIZE - 1, CHOICES("cubic", "reno", "bbr"), .users = OWN_TCP | IPERF3,
-     .mistaken_for = " congestion congestioncontrol cca algorithm ", FIELD(flow_spec, cc)},
+     .mistaken_for = " congestion congestioncontrol cca algorithm ", FIELD(flow_spec, cc),
+     WRITTEN(flow_keys, cc)},
     {"count", KEY_COUNT, "run this many such flows", .min = 1, .max = MAX_FLOWS,
-     .mistaken_for = " parallel streams "},
+     .mistaken_for = " parallel streams ", FIELD(flow_keys, count)},
     {"start", KEY_TIME, "from the start of the case, warm-up included", .max = DAY,
      FIELD(flow_spec, start_ns)},
     {"stop", KEY_TIME, "likewise; by default it runs to the end", .min = 1e-6, .max = DAY,
      .mistaken_for = " end ", FIELD(flow_spec, stop_ns)},
-    {"stagger", KEY_TIME, "between the starts of a count or a group", .max = DAY},
+    {"stagger", KEY_TIME, "between the starts of a count or a group", .max = DAY,
+     FIELD(flow_keys, stagger_ns)},
     {"bytes", KEY_SIZE, "the size of a transfer or a datagram; by default udp fills the MTU and a probe is 64",
      .min = 1, .max = 1024 * 1024 * GIB, .users = BULK | SHORT | UDP | PROBE,
      .mistaken_for = " size length ", FIELD(flow_spec, bytes)},
@@ -215,7 +230,7 @@ const struct section section_flow = {(const struct key[]){
     {"reconnect", KEY_FLAG, "open a connection for each transaction", .users = RR,
      FIELD(flow_spec, reconnect)},
     {"think", KEY_TIME, "short for sender.think", .max = 3600, .users = RR,
-     FIELD(flow_spec, sender.think_ns)},
+     FIELD(flow_keys, think_ns)},
     {"sender", KEY_OBJECT, "the `from` end", "{}", .section = &section_end,
      .mistaken_for = " client ", FIELD(flow_spec, sender)},
     {"receiver", KEY_OBJECT, "the `to` end, with the same keys", "{}", .section = &section_end,
@@ -224,36 +239,44 @@ const struct section section_flow = {(const struct key[]){
 }};
 
 static const struct section section_selector = {(const struct key[]){
-    {"variant", KEY_LABEL, "only the cases of this variant", .max = 200},
-    {"where", KEY_ASSIGNMENTS, "only the cases in which these keys have these values"},
+    {"variant", KEY_LABEL, "only the cases of this variant", .max = 200,
+     WRITTEN(expectation_keys, variant)},
+    {"where", KEY_ASSIGNMENTS, "only the cases in which these keys have these values",
+     WRITTEN(expectation_keys, where)},
     {0},
 }};
 
-static const struct key expect_keys[] = {
-    {"description", KEY_TEXT, "what it guards", .max = 1000},
-    {"flow", KEY_SCALAR, "a flow's name, or its index in flows; by default the whole case"},
-    {"metric", KEY_LABEL, "one that `tcpbench list metrics` names", .max = 200},
-    {"min", KEY_SCALAR, "the least that passes: with a unit, or a number in the metric's own"},
-    {"max", KEY_SCALAR, "the most that passes"},
+const struct section section_expectation = {(const struct key[]){
+    {"description", KEY_TEXT, "what it guards", .max = 1000, FIELD(expectation_keys, description)},
+    {"flow", KEY_SCALAR, "a flow's name, or its index in flows; by default the whole case",
+     WRITTEN(expectation_keys, flow)},
+    {"metric", KEY_LABEL, "one that `tcpbench list metrics` names", .max = 200,
+     WRITTEN(expectation_keys, metric)},
+    {"min", KEY_SCALAR, "the least that passes: with a unit, or a number in the metric's own",
+     WRITTEN(expectation_keys, min)},
+    {"max", KEY_SCALAR, "the most that passes", WRITTEN(expectation_keys, max)},
     {"relative_to", KEY_OBJECT, "min and max are ratios to the like case that this selects",
-     .section = &section_selector},
-    {"cause", KEY_LABEL, "the diagnosis: one that `tcpbench list causes` names", .max = 200},
+     .section = &section_selector, WRITTEN(expectation_keys, relative_to)},
+    {"cause", KEY_LABEL, "the diagnosis: one that `tcpbench list causes` names", .max = 200,
+     WRITTEN(expectation_keys, cause)},
     {"scaling", KEY_CHOICE, "how the cost per ACK grows over a variant's windows",
-     CHOICES("flat", "linear", "superlinear")},
-    {"optional", KEY_FLAG, "skip it where the machine cannot give the metric"},
+     CHOICES("flat", "linear", "superlinear"), FIELD(expectation_keys, scaling)},
+    {"optional", KEY_FLAG, "skip it where the machine cannot give the metric",
+     FIELD(expectation_keys, optional)},
     {0},
-};
+}, &section_selector};
 
 const struct section section_scenario = {(const struct key[]){
     {"$schema", KEY_LABEL, "for editors: where the JSON Schema is", .max = 4000,
      .traits = KEY_WHOLE},
-    {"name", KEY_LABEL, "by default the file's", .max = 200, .traits = KEY_WHOLE},
+    {"name", KEY_LABEL, "by default the file's", .max = 200, .traits = KEY_WHOLE,
+     FIELD(scenario_keys, name)},
     {"description", KEY_TEXT, "what it shows", .max = 10000, .traits = KEY_WHOLE,
-     .mistaken_for = " comment title "},
+     .mistaken_for = " comment title ", FIELD(scenario_keys, description)},
     {"seed", KEY_COUNT, "of everything random", "1", .max = 9007199254740991.0,
-     .traits = KEY_WHOLE},
+     .traits = KEY_WHOLE, FIELD(scenario_keys, seed)},
     {"repeat", KEY_COUNT, "runs of each case", "1", .min = 1, .max = 1000, .traits = KEY_WHOLE,
-     .mistaken_for = " runs iterations "},
+     .mistaken_for = " runs iterations ", FIELD(scenario_keys, repeat)},
     {"warmup", KEY_TIME, "before measuring; auto is 30 round trips and 1s at least, or 0 with a sized flow",
      "auto", .word = "auto", .max = DAY, .mistaken_for = " omit ", FIELD(case_spec, warmup_ns)},
     {"duration", KEY_TIME, "the measured time, unless sized flows end the case", "5s", .min = 1e-3,
@@ -266,24 +289,27 @@ const struct section section_scenario = {(const struct key[]){
      "auto", CHOICES("off", "auto"), FIELD(case_spec, cpu_accounting)},
     {"ipv6", KEY_FLAG, "the flows use IPv6", FIELD(case_spec, ipv6)},
     {"path", KEY_OBJECT, "one link, from the host left to the host right",
-     .section = &section_link, .mistaken_for = " link network "},
+     .section = &section_link, .mistaken_for = " link network ", WRITTEN(scenario_keys, path)},
     {"topology", KEY_OBJECT, "hosts, routers and links, in place of path", SECTION(topology_keys)},
-    {"sysctl", KEY_SYSCTLS, "for every host: those that `tcpbench list sysctls` names"},
+    {"sysctl", KEY_SYSCTLS, "for every host: those that `tcpbench list sysctls` names",
+     WRITTEN(scenario_keys, sysctl)},
     {"hosts", KEY_OBJECT, "settings of one host, or of a group", .section = &section_host,
-     .traits = KEY_NAMED},
-    {"module_params", KEY_PARAMETERS, "\"module.parameter\" and its value; under --kernel only"},
+     .traits = KEY_NAMED, WRITTEN(scenario_keys, hosts)},
+    {"module_params", KEY_PARAMETERS, "\"module.parameter\" and its value; under --kernel only",
+     WRITTEN(scenario_keys, module_params)},
     {"flows", KEY_OBJECT, "the traffic; by default one bulk flow", "[{}]", .many = MAX_FLOWS,
-     .section = &section_flow},
+     .section = &section_flow, WRITTEN(scenario_keys, flows)},
     {"variants", KEY_ASSIGNMENTS, "named sets of dotted keys and values; each makes cases",
-     .traits = KEY_NAMED | KEY_WHOLE},
+     .traits = KEY_NAMED | KEY_WHOLE, WRITTEN(scenario_keys, variants)},
     {"sweep", KEY_SWEEP, "dotted keys with lists of values, which multiply; or a list of steps",
-     .traits = KEY_WHOLE},
+     .traits = KEY_WHOLE, WRITTEN(scenario_keys, sweep)},
     {"trace_folder", KEY_LABEL, "where trace files are; by default the scenario's folder",
-     .max = 4000, .traits = KEY_WHOLE},
+     .max = 4000, .traits = KEY_WHOLE, FIELD(scenario_keys, trace_folder)},
     {"figures", KEY_LABEL, "known figures to show beside the measured ones", .max = 200,
-     .many = 100, .traits = KEY_WHOLE},
+     .many = 100, .traits = KEY_WHOLE, WRITTEN(scenario_keys, figures)},
     {"expect", KEY_OBJECT, "what must hold in every case that it selects", .many = 1000,
-     SECTION(expect_keys, &section_selector), .traits = KEY_WHOLE, .mistaken_for = " checks assert "},
+     .section = &section_expectation, .traits = KEY_WHOLE, .mistaken_for = " checks assert ",
+     WRITTEN(scenario_keys, expect)},
     {0},
 }};
 /* clang-format on */

@@ -1,13 +1,11 @@
 #include "base/clock.h"
 #include "scenario/resolve.h"
-#include "scenario/value.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ETHERNET_HEADER_BYTES 14
 #define LEAST_BDP_PACKETS 100
 
 static uint64_t frame_bytes(const struct link_spec *link)
@@ -15,27 +13,18 @@ static uint64_t frame_bytes(const struct link_spec *link)
     return link->mtu + ETHERNET_HEADER_BYTES;
 }
 
-static bool is_shaped(const struct link_spec *link)
+/* The keys that hold for the way back: those of `reverse`, over those that it inherits. */
+static void store_way_back(struct link_keys *back, const json_t *object,
+                           const struct link_keys *link, bool own_trace)
 {
-    return link->rate_bps || link->trace_count;
-}
-
-/* The keys that hold for one direction: a new reference. */
-static json_t *direction_keys(const json_t *link, bool back)
-{
-    if (!back)
-        return json_incref((json_t *)link);
-    json_t *keys = json_object();
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(&section_direction, i)); i++)
-        if (key->traits & KEY_BOTH_WAYS && json_object_get(link, key->name))
-            json_object_set(keys, key->name, json_object_get(link, key->name));
-    json_t *reverse = json_object_get(link, "reverse");
-    if (json_object_get(reverse, "trace"))
-        json_object_del(keys, "rate");
-    if (reverse)
-        json_object_update(keys, reverse);
-    return keys;
+    json_auto_t *keys = json_object();
+    KEY_EACH (key, &section_direction) {
+        json_t *value = json_object_get(object, key->name);
+        if (value && key->traits & KEY_BOTH_WAYS && !(own_trace && value == link->rate))
+            json_object_set(keys, key->name, value);
+    }
+    json_object_update(keys, link->reverse);
+    key_store(&section_direction, keys, back);
 }
 
 /* The dotted key of a direction's value, at the place where the user wrote it. */
@@ -45,7 +34,7 @@ struct key_text {
 
 static struct key_text written_at(const struct link_origin *origin, bool back, const char *name)
 {
-    const bool own = json_object_get(json_object_get(origin->object, "reverse"), name);
+    const bool own = json_object_get(origin->reverse, name);
     struct key_text out;
     snprintf(out.text, sizeof out.text, "%s%s.%s", origin->where, back && own ? ".reverse" : "",
              name);
@@ -72,23 +61,21 @@ static void read_drops(struct link_spec *link, const json_t *drops)
             link->drops[link->drop_count++] = link->drops[i];
 }
 
-static void read_direction(struct link_spec *link, const json_t *keys)
+static void read_direction(struct link_spec *link, const struct link_keys *keys)
 {
-    key_store(&section_direction, keys, link);
-    read_drops(link, json_object_get(keys, "drop"));
-    const json_t *trace = json_object_get(keys, "trace");
-    link->trace_count = json_array_size(trace);
+    *link = keys->spec;
+    read_drops(link, keys->drop);
+    link->trace_count = json_array_size(keys->trace);
     if (link->trace_count)
         link->trace_ms = xcalloc(link->trace_count, sizeof *link->trace_ms);
     for (size_t i = 0; i < link->trace_count; i++)
-        link->trace_ms[i] = (uint32_t)json_integer_value(json_array_get(trace, i));
+        link->trace_ms[i] = (uint32_t)json_integer_value(json_array_get(keys->trace, i));
     if (link->policer_rate_bps && !link->policer_burst_bytes)
         link->policer_burst_bytes = MAX(link->policer_rate_bps / 8 / 100, 10 * frame_bytes(link));
 }
 
-/* The key that the rest of a direction contradicts, and why; NULL when all is well. */
-static const char *find_conflict(const struct link_spec *link, const json_t *keys,
-                                 const char **reason)
+static bool check_conflicts(const struct link_spec *link, const struct link_keys *keys,
+                            const struct link_origin *origin, bool back, struct error *err)
 {
     int64_t least_delay_ns = link->delay_ns;
     for (size_t i = 0; i < link->step_count; i++)
@@ -97,14 +84,13 @@ static const char *find_conflict(const struct link_spec *link, const json_t *key
         bool found;
         const char *key, *reason;
     } conflicts[] = {
-        {json_is_string(json_object_get(keys, "trace")), "trace", "the file has not been read in"},
+        {json_is_string(keys->trace), "trace", "the file has not been read in"},
         {link->rate_bps && link->trace_count, "rate",
          "a trace sets this direction's rate; remove one, or move the rate to \"reverse\""},
         {link->jitter_ns > least_delay_ns, "jitter",
          "is more than the one-way delay, half the rtt, and a packet cannot arrive before it is "
          "sent; lower it or raise the rtt"},
-        {!link->jitter_ns && link->jitter_distribution != JITTER_UNIFORM &&
-             !json_object_get(keys, "jitter"),
+        {!link->jitter_ns && link->jitter_distribution != JITTER_UNIFORM && !keys->jitter,
          "jitter_distribution", "does nothing without \"jitter\" beside it"},
         {link->reorder > 0 && least_delay_ns == 0, "reorder",
          "needs an rtt: a reordered packet is one that skips the delay"},
@@ -116,11 +102,10 @@ static const char *find_conflict(const struct link_spec *link, const json_t *key
          "a fifo cannot mark packets; set \"qdisc\" to codel or fq_codel"},
     };
     for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].found) {
-            *reason = conflicts[i].reason;
-            return conflicts[i].key;
-        }
-    return NULL;
+        if (conflicts[i].found)
+            return fail(err, STATUS_USAGE, "%s: %s",
+                        written_at(origin, back, conflicts[i].key).text, conflicts[i].reason);
+    return true;
 }
 
 /* A queue forms only at a rate, so each of its keys must reach a direction that has one. */
@@ -128,12 +113,12 @@ static bool check_queue_keys(const struct link_spec pair[2], const struct link_o
                              struct error *err)
 {
     static const char *const names[] = {"queue", "qdisc", "ecn"};
-    const json_t *reverse = json_object_get(origin->object, "reverse");
+    const json_t *reverse = origin->reverse;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         for (int back = 0; back < 2; back++) {
             const bool inherited = !back && !json_object_get(reverse, names[i]);
             if (key_is_changed(&section_direction, back ? reverse : origin->object, names[i]) &&
-                !is_shaped(&pair[back]) && !(inherited && is_shaped(&pair[1])))
+                !link_spec_is_shaped(&pair[back]) && !(inherited && link_spec_is_shaped(&pair[1])))
                 return fail(err, STATUS_USAGE,
                             "%s: does nothing on an unshaped link, where no queue forms; give the "
                             "link a rate",
@@ -142,28 +127,30 @@ static bool check_queue_keys(const struct link_spec pair[2], const struct link_o
     return true;
 }
 
-bool resolve_link(struct link_spec pair[2], const struct link_origin *origin, struct error *err)
+bool resolve_link(struct link_spec pair[2], struct link_origin *origin, struct error *err)
 {
-    const int64_t rtt_ns = value_get_whole(&section_link, origin->object, "rtt");
-    const struct section shared = {section_link.keys};
+    struct link_keys keys[2] = {{pair[0]}, {pair[1]}}, reverse = {0};
+    key_store(&section_link, origin->object, &keys[0]);
+    origin->reverse = keys[0].reverse;
+    key_store(&section_reverse, origin->reverse, &reverse);
+    keys[1].spec.mtu = keys[0].spec.mtu;
+    keys[1].spec.offload = keys[0].spec.offload;
+    store_way_back(&keys[1], origin->object, &keys[0], reverse.trace);
     for (int back = 0; back < 2; back++) {
-        json_auto_t *keys = direction_keys(origin->object, back);
-        key_store(&shared, origin->object, &pair[back]);
-        pair[back].delay_ns = (rtt_ns + back) / 2;
-        read_direction(&pair[back], keys);
+        read_direction(&pair[back], &keys[back]);
+        pair[back].delay_ns = (keys[0].rtt_ns + back) / 2;
+        origin->queues[back] = keys[back].queue;
     }
-    if (!check_queue_keys(pair, origin, err) || !resolve_schedule(pair, origin, err))
+    if (!check_queue_keys(pair, origin, err) ||
+        !resolve_schedule(pair, &keys[0], &reverse, origin->where, err))
         return false;
     for (int back = 0; back < 2; back++) {
-        if (!is_shaped(&pair[back])) {
+        if (!link_spec_is_shaped(&pair[back])) {
             strcpy(pair[back].qdisc, "fifo");
             pair[back].ecn = false;
         }
-        json_auto_t *keys = direction_keys(origin->object, back);
-        const char *reason = NULL;
-        const char *name = find_conflict(&pair[back], keys, &reason);
-        if (name)
-            return fail(err, STATUS_USAGE, "%s: %s", written_at(origin, back, name).text, reason);
+        if (!check_conflicts(&pair[back], &keys[back], origin, back, err))
+            return false;
     }
     return true;
 }
@@ -188,9 +175,7 @@ static double most_in_flight_bytes(const struct link_spec *link)
 static bool resolve_queue(struct link_spec *link, const struct link_origin *origin, bool back,
                           int64_t rtt_ns, struct error *err)
 {
-    json_auto_t *keys = direction_keys(origin->object, back);
-    json_auto_t *queue = value_or_default(key_find(&section_direction, "queue"), keys);
-    const double bytes = queue_bytes(link, value_queue(queue), rtt_ns);
+    const double bytes = queue_bytes(link, origin->queues[back], rtt_ns);
     if (!(bytes >= frame_bytes(link)))
         return fail(err, STATUS_USAGE,
                     "%s: comes to %.0f bytes, less than one full-sized packet; a plain number is "
@@ -213,14 +198,14 @@ bool resolve_queues(const struct resolver *resolver, struct error *err)
     for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count;
          flow++) {
         const int64_t rtt_ns = routes_summarize(resolver->routes, flow->from, flow->to).rtt_ns;
-        for (uint32_t i = routes_next_link(resolver->routes, flow->from, flow->to); i != NO_LINK;
-             i = routes_next_link(resolver->routes, spec->links[i].to, flow->to))
+        ROUTE_FOREACH (resolver->routes, spec, flow->from, flow->to, i)
             longest_ns[i / 2] = MAX(longest_ns[i / 2], rtt_ns);
     }
     for (size_t i = 0; i < spec->link_count; i++) {
         struct link_spec *link = &spec->links[i];
         const int64_t rtt_ns = MAX(longest_ns[i / 2], link->delay_ns + spec->links[i ^ 1].delay_ns);
-        if (is_shaped(link) && !resolve_queue(link, &resolver->origins[i / 2], i % 2, rtt_ns, err))
+        if (link_spec_is_shaped(link) &&
+            !resolve_queue(link, &resolver->origins[i / 2], i % 2, rtt_ns, err))
             return false;
     }
     return true;

@@ -1,5 +1,4 @@
 /* --set. Variants and sweeps apply after it, so it pins what is swept and refuses the rest. */
-#include "base/json.h"
 #include "base/text.h"
 #include "scenario/clean.h"
 #include "scenario/load.h"
@@ -18,9 +17,7 @@ static void add_leaves(json_t *leaves, const char *name, json_t *value)
         json_object_set(leaves, name, value);
         return;
     }
-    const char *member = NULL;
-    json_t *inner = NULL;
-    json_object_foreach (value, member, inner) {
+    JSON_EACH (member, inner, value) {
         AUTO_FREE char *inside = key_join(name, member);
         add_leaves(leaves, inside, inner);
     }
@@ -37,8 +34,7 @@ static bool overrides(const json_t *scenario, const char *name, json_t *value, c
 {
     json_auto_t *leaves = json_object();
     add_leaves(leaves, name, value);
-    const char *leaf = NULL;
-    json_object_foreach (leaves, leaf, value) {
+    JSON_EACH (leaf, assigned, leaves) {
         struct error unused;
         struct dotted dotted;
         if (is_within(set, leaf) || (is_within(leaf, set) && dotted_parse(leaf, &dotted, &unused) &&
@@ -48,14 +44,11 @@ static bool overrides(const json_t *scenario, const char *name, json_t *value, c
     return false;
 }
 
-static bool check_variants(const json_t *scenario, const char *set, struct error *err)
+static bool check_variants(const json_t *scenario, const json_t *variants, const char *set,
+                           struct error *err)
 {
-    const char *variant = NULL;
-    json_t *assignments = NULL;
-    json_object_foreach (json_object_get(scenario, "variants"), variant, assignments) {
-        const char *name = NULL;
-        json_t *value = NULL;
-        json_object_foreach (assignments, name, value)
+    JSON_EACH (variant, assignments, variants) {
+        JSON_EACH (name, value, assignments)
             if (overrides(scenario, name, value, set))
                 return fail(err, STATUS_USAGE,
                             "--set %s: the variant \"%s\" would override it; change the variant "
@@ -69,9 +62,7 @@ static bool check_variants(const json_t *scenario, const char *set, struct error
 static bool pin_in(const json_t *scenario, json_t *step, bool lists, const char *set,
                    json_t *pinned, struct error *err)
 {
-    const char *name = NULL;
-    json_t *values = NULL;
-    json_object_foreach (step, name, values) {
+    JSON_EACH (name, values, step) {
         if (strcmp(name, set) == 0) {
             json_t *copy = json_deep_copy(pinned);
             json_object_set_new(step, set, lists ? json_pack("[o]", copy) : copy);
@@ -86,9 +77,9 @@ static bool pin_in(const json_t *scenario, json_t *step, bool lists, const char 
     return true;
 }
 
-static bool pin(json_t *scenario, const char *set, json_t *value, struct error *err)
+static bool pin(const json_t *scenario, json_t *sweep, const char *set, json_t *value,
+                struct error *err)
 {
-    json_t *sweep = json_object_get(scenario, "sweep");
     if (!json_is_array(sweep))
         return pin_in(scenario, sweep, true, set, value, err);
     /* Steps that differed only in this key are now one. */
@@ -98,8 +89,8 @@ static bool pin(json_t *scenario, const char *set, json_t *value, struct error *
             return false;
         json_append_once(distinct, json_array_get(sweep, i));
     }
-    json_object_set(scenario, "sweep", distinct);
-    return true;
+    json_array_clear(sweep);
+    return json_array_extend(sweep, distinct) == 0;
 }
 
 /* A file named on the command line is looked for from the working directory first. */
@@ -111,12 +102,6 @@ static json_t *parse_value(const struct dotted *dotted, const char *text, struct
     if (!written)
         error_prefix(err, "%s", dotted->text);
     return written ? clean_at(dotted, written, err) : NULL;
-}
-
-static bool is_swept(const json_t *scenario, const char *name)
-{
-    const json_t *sweep = json_object_get(scenario, "sweep");
-    return json_object_get(value_at(sweep, 0), name);
 }
 
 static bool apply_one(json_t *scenario, const char *set, json_t *leaves, struct error *err)
@@ -135,7 +120,7 @@ static bool apply_one(json_t *scenario, const char *set, json_t *leaves, struct 
     if (!value)
         return false;
     json_auto_t *copy = json_deep_copy(value);
-    if (is_swept(scenario, dotted.text))
+    if (json_object_get(value_at(key_store_scenario(scenario).sweep, 0), dotted.text))
         json_object_set(leaves, dotted.text, copy);
     else if (!(dotted.parts[0].key->traits & KEY_WHOLE))
         add_leaves(leaves, dotted.text, copy);
@@ -151,10 +136,10 @@ bool override_apply(json_t *scenario, const char *const *sets, size_t count, str
             return fail(err, STATUS_USAGE, "--set %s", inner.text);
         }
     /* Only now, since any --set may have changed the variants or the sweep themselves. */
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (leaves, name, value)
-        if (!check_variants(scenario, name, err) || !pin(scenario, name, value, err))
+    const struct scenario_keys keys = key_store_scenario(scenario);
+    JSON_EACH (name, value, leaves)
+        if (!check_variants(scenario, keys.variants, name, err) ||
+            !pin(scenario, keys.sweep, name, value, err))
             return false;
     return true;
 }

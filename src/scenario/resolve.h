@@ -1,8 +1,8 @@
 /* The steps of case_spec_parse. Each reads a clean document and adds to the spec. */
 #pragma once
 
-#include "scenario/case.h"
 #include "scenario/route.h"
+#include "scenario/value.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -14,12 +14,14 @@ struct host_group {
 
 /* Where a pair of links came from. */
 struct link_origin {
-    const json_t *object;
+    const json_t *object, *reverse;
     char where[40];
+    struct queue_size queues[2];
 };
 
 struct resolver {
-    const json_t *document;
+    json_t *document;
+    struct scenario_keys keys;
     struct case_spec *spec;
     struct host_group *groups;
     size_t group_count;
@@ -37,13 +39,13 @@ bool resolve_hosts_named(const struct resolver *resolver, const char *name,
 bool resolve_settings(const struct resolver *resolver, struct error *err);
 
 /* links.c: both directions of a link, but for their ends and queues. */
-bool resolve_link(struct link_spec pair[2], const struct link_origin *origin, struct error *err);
+bool resolve_link(struct link_spec pair[2], struct link_origin *origin, struct error *err);
 /* The queues come last, because a BDP depends on the round trips of the flows. */
 bool resolve_queues(const struct resolver *resolver, struct error *err);
 
 /* schedule.c: the steps of both directions, whose first states are set. */
-bool resolve_schedule(struct link_spec pair[2], const struct link_origin *origin,
-                      struct error *err);
+bool resolve_schedule(struct link_spec pair[2], const struct link_keys *link,
+                      const struct link_keys *reverse, const char *where, struct error *err);
 
 /* flows.c */
 bool resolve_flows(const struct resolver *resolver, struct error *err);

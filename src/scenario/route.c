@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "scenario/link_state.h"
 
 #include <stdlib.h>
 

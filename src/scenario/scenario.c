@@ -1,15 +1,12 @@
 #include "scenario/scenario.h"
 
 #include "base/clock.h"
-#include "base/format.h"
-#include "base/json.h"
 #include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "scenario/clean.h"
 #include "scenario/load.h"
 #include "scenario/shipped.h"
-#include "scenario/trace.h"
 #include "scenario/value.h"
 
 #include <errno.h>
@@ -36,14 +33,13 @@ static json_t *read_effective(const char *text, const struct scenario_source *so
     json_auto_t *written = parse_lenient(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, err);
     if (!written)
         return NULL;
-    if (strncmp(json_get_text(written, "format"), "tcpbench-", 9) == 0) {
-        error_set(err, STATUS_USAGE, "this is a result, not a scenario; `tcpbench show` opens it");
-        return NULL;
-    }
+    if (strncmp(json_get_text(written, "format"), "tcpbench-", 9) == 0)
+        return fail_null(err, STATUS_USAGE,
+                         "this is a result, not a scenario; `tcpbench show` opens it");
     json_auto_t *draft = clean_scenario(written, err);
     if (!draft || !override_apply(draft, source->sets, source->set_count, err))
         return NULL;
-    if (!json_is_string(json_object_get(draft, "name")))
+    if (!key_store_scenario(draft).name)
         json_object_set_new(draft, "name", default_name(origin));
     return clean_scenario(draft, err);
 }
@@ -83,20 +79,37 @@ static void note_unreached_steps(const struct scenario *scenario)
 /* Records where the traces were found, so that the effective scenario loads from anywhere. */
 static bool expand_with_traces(struct scenario *scenario, const char *folder, struct error *err)
 {
-    const char *given = json_get_text(scenario->effective, "trace_folder");
+    const char *given = key_store_scenario(scenario->effective).trace_folder ?: "";
     const bool whole = given[0] == '/' || strcmp(given, TRACE_FOLDER_SHIPPED) == 0;
     const bool shipped = strcmp(folder, TRACE_FOLDER_SHIPPED) == 0;
     AUTO_FREE char *joined = whole || (shipped && *given)
                                  ? xstrdup(given)
                                  : xasprintf("%s%s%s", folder, *given ? "/" : "", given);
     json_auto_t *traces = json_object();
-    if (!expand_cases(scenario, joined, traces, err))
+    if (!expand_cases(scenario, &(struct trace_files){joined, traces}, err))
         return false;
     AUTO_FREE char *absolute = realpath(joined, NULL);
     if (json_object_size(traces)) {
         json_put_text(scenario->effective, "trace_folder", absolute ?: joined);
         key_fill_defaults(scenario->effective); /* for its place in the order */
     }
+    return true;
+}
+
+static bool resolve_figures(struct scenario *scenario, const json_t *written,
+                            const char *const *ids, struct error *err)
+{
+    json_auto_t *figures = json_array();
+    for (size_t i = 0; i < value_count(written); i++) {
+        const ptrdiff_t index =
+            suggest_choose("figure", json_string_value(value_at(written, i)), ids, err);
+        if (index < 0)
+            return fail_in(err, "figures.%zu", i);
+        json_auto_t *id = json_string(ids[index]);
+        json_append_once(figures, id);
+    }
+    json_object_set(scenario->effective, "figures", figures);
+    scenario->figures = figures;
     return true;
 }
 
@@ -107,15 +120,18 @@ static bool build(struct scenario *scenario, const char *text, const char *folde
     if (!scenario->effective)
         return false;
     key_fill_defaults(scenario->effective);
-    scenario->name = json_get_text(scenario->effective, "name");
-    scenario->description = json_get_text(scenario->effective, "description");
-    scenario->seed = value_get_whole(&section_scenario, scenario->effective, "seed");
-    scenario->repeat = value_get_whole(&section_scenario, scenario->effective, "repeat");
+    const struct scenario_keys keys = key_store_scenario(scenario->effective);
+    scenario->name = keys.name;
+    scenario->description = keys.description ?: "";
+    scenario->seed = keys.seed;
+    scenario->repeat = keys.repeat;
     if (!expand_with_traces(scenario, folder, err))
         return false;
     note_unused_times(scenario);
     note_unreached_steps(scenario);
-    return expect_resolve(scenario, &source->vocabulary, err);
+    return expect_resolve(scenario, &source->vocabulary, err) &&
+           (!keys.figures ||
+            resolve_figures(scenario, keys.figures, source->vocabulary.figures, err));
 }
 
 struct scenario *scenario_parse(const char *text, const char *folder,
@@ -134,23 +150,22 @@ struct scenario *scenario_parse(const char *text, const char *folder,
 /* For a name that is no file: "satellite", or "satellite.json". */
 static struct scenario *load_shipped(const struct scenario_source *source, struct error *err)
 {
-    AUTO_FREE const char **names = shipped_scenario_names();
+    const char *const *names = shipped_scenario_names;
     json_auto_t *stem = default_name(source->name);
     const bool bare = !strchr(source->name, '/');
     const ptrdiff_t index = suggest_find(json_string_value(stem), names);
     if (bare && index >= 0) {
         AUTO_FREE char *file = xasprintf("%s.json", names[index]);
-        return scenario_parse(shipped_find(file)->text, TRACE_FOLDER_SHIPPED, source, err);
+        return scenario_parse(shipped_text(file), TRACE_FOLDER_SHIPPED, source, err);
     }
     const char *nearest = suggest_nearest(json_string_value(stem), names);
     if (nearest)
-        error_set(err, STATUS_USAGE, "%s: no such file; did you mean the shipped scenario \"%s\"?",
-                  source->name, nearest);
-    else
-        error_set(err, STATUS_USAGE,
-                  "%s: no such file or shipped scenario; `tcpbench list` describes those",
-                  source->name);
-    return NULL;
+        return fail_null(err, STATUS_USAGE,
+                         "%s: no such file; did you mean the shipped scenario \"%s\"?",
+                         source->name, nearest);
+    return fail_null(err, STATUS_USAGE,
+                     "%s: no such file or shipped scenario; `tcpbench list` describes those",
+                     source->name);
 }
 
 struct scenario *scenario_load(const struct scenario_source *source, struct error *err)

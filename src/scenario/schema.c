@@ -1,7 +1,6 @@
 /* The JSON Schema of scenarios. It knows the keys and their kinds; `tcpbench check` knows more. */
 #include "scenario/describe.h"
 
-#include "base/json.h"
 #include "scenario/sysctl.h"
 #include "scenario/value.h"
 
@@ -50,7 +49,6 @@ static json_t *one_value_schema(const struct schema *schema, const struct key *k
 {
     switch (key->kind) {
     case KEY_FLAG:
-    case KEY_TOGGLE:
         return json_pack("{ss}", "type", "boolean");
     case KEY_COUNT:
         return json_pack("{sssoso}", "type", "integer", "minimum",
@@ -113,8 +111,7 @@ static json_t *property_schema(const struct schema *schema, const struct key *ke
 static json_t *section_schema(const struct schema *schema, const struct section *section)
 {
     json_t *properties = json_object();
-    const struct key *key = NULL;
-    for (size_t i = 0; (key = key_at(section, i)); i++)
+    KEY_EACH (key, section)
         json_object_set_new(properties, key->name, property_schema(schema, key));
     return json_pack("{sssbso}", "type", "object", "additionalProperties", false, "properties",
                      properties);

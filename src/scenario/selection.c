@@ -1,25 +1,18 @@
 #include "scenario/selection.h"
 
+#include "base/map.h"
 #include "base/suggest.h"
 #include "scenario/dotted.h"
 #include "scenario/value.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
-
-/* Something for each case, kept under the question that it answers. */
-struct column {
-    UT_hash_handle hh;
-    char *question;
-    void *cells;
-};
 
 struct selection {
     const struct scenario_case *cases;
     size_t count;
-    json_t *numbers; /* of canonical values, by their text */
-    struct column *values, *nearest, *flows;
+    struct map *numbers;                  /* of canonical values, by their text */
+    struct map *values, *nearest, *flows; /* an answer for each case, under its question */
     uint16_t *likeness; /* the settings that each pair of cases shares; NULL until needed */
     /* The latest question about flows, which is asked of case after case. */
     const json_t *wanted_flow;
@@ -29,55 +22,29 @@ struct selection {
 struct selection *selection_create(const struct scenario *scenario)
 {
     struct selection *selection = xcalloc(1, sizeof *selection);
-    *selection = (struct selection){scenario->cases, scenario->case_count, json_object()};
+    *selection = (struct selection){scenario->cases, scenario->case_count};
     return selection;
-}
-
-static void free_columns(struct column *table)
-{
-    struct column *column = table;
-    HASH_CLEAR(hh, table);
-    while (column) {
-        AUTO_FREE struct column *done = column;
-        column = done->hh.next;
-        free(done->question);
-        free(done->cells);
-    }
 }
 
 void selection_free(struct selection *selection)
 {
-    json_decref(selection->numbers);
-    free_columns(selection->values);
-    free_columns(selection->nearest);
-    free_columns(selection->flows);
+    map_free(selection->numbers);
+    map_free(selection->values);
+    map_free(selection->nearest);
+    map_free(selection->flows);
     free(selection->likeness);
     free(selection);
-}
-
-/* The cells for `question`, of `bytes` in all. They are zeroed where *fresh is set. */
-static void *cells_for(struct column **table, const char *question, size_t bytes, bool *fresh)
-{
-    struct column *column = NULL;
-    HASH_FIND_STR(*table, question, column);
-    *fresh = !column;
-    if (!column) {
-        column = xcalloc(1, sizeof *column);
-        column->question = xstrdup(question);
-        column->cells = xcalloc(bytes, 1);
-        HASH_ADD_KEYPTR(hh, *table, column->question, strlen(question), column);
-    }
-    return column->cells;
 }
 
 /* The same number for the same text, which it frees. */
 static uint32_t number_of(struct selection *selection, char *text)
 {
     AUTO_FREE char *owned = text;
-    if (!json_object_get(selection->numbers, owned))
-        json_object_set_new_nocheck(selection->numbers, owned,
-                                    json_integer((json_int_t)json_object_size(selection->numbers)));
-    return (uint32_t)json_integer_value(json_object_get(selection->numbers, owned));
+    bool fresh;
+    uint32_t *number = map_at(&selection->numbers, owned, sizeof *number, &fresh);
+    if (fresh)
+        *number = map_count(selection->numbers) - 1;
+    return *number;
 }
 
 /* A key that is left out has its default, unless its flow or link is missing or it inherits. */
@@ -99,7 +66,7 @@ static const uint32_t *values_of(struct selection *selection, const struct dotte
 {
     bool fresh;
     uint32_t *values =
-        cells_for(&selection->values, dotted->text, selection->count * sizeof *values, &fresh);
+        map_at(&selection->values, dotted->text, selection->count * sizeof *values, &fresh);
     json_auto_t *previous = NULL;
     for (size_t i = 0; fresh && i < selection->count; i++) {
         json_auto_t *before = previous;
@@ -116,14 +83,12 @@ bool selection_mark(struct selection *selection, const char *variant, json_t *wh
 {
     for (size_t i = 0; i < selection->count; i++)
         marks[i] = !variant || strcmp(variant, selection->cases[i].variant) == 0;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (where, name, value) {
+    JSON_EACH (name, value, where) {
         struct dotted dotted;
         if (!dotted_parse(name, &dotted, err))
             return fail_in(err, "where");
         const uint32_t *values = values_of(selection, &dotted);
-        if (HASH_COUNT(selection->values) > SELECTION_MAX_KEYS)
+        if (map_count(selection->values) > SELECTION_MAX_KEYS)
             return fail(err, STATUS_USAGE,
                         "where: the expectations select by more keys than the limit of %d",
                         SELECTION_MAX_KEYS);
@@ -134,27 +99,28 @@ bool selection_mark(struct selection *selection, const char *variant, json_t *wh
     return true;
 }
 
+/* Cases that share a setting are chained, each to the latest before it. */
 static uint16_t *measure_likeness(const struct selection *selection)
 {
     const size_t count = selection->count;
     uint16_t *likeness = xcalloc(count * count, sizeof *likeness);
-    json_auto_t *holders = json_object();
-    for (size_t i = 0; i < count; i++) {
-        const char *name = NULL;
-        json_t *value = NULL;
-        json_object_foreach (selection->cases[i].settings, name, value) {
+    AUTO_FREE struct holder {
+        size_t index;
+        const struct holder *earlier;
+    } *holders = xcalloc(count * MAX_SWEPT_KEYS, sizeof *holders);
+    struct holder *next = holders;
+    AUTO(map) *latest_holders = NULL;
+    for (size_t i = 0; i < count; i++)
+        JSON_EACH (name, value, selection->cases[i].settings) {
             AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
             AUTO_FREE char *setting = xasprintf("%s=%s", name, text);
-            if (!json_object_get(holders, setting))
-                json_object_set_new(holders, setting, json_array());
-            json_t *others = json_object_get(holders, setting);
-            json_array_append_new(others, json_integer((json_int_t)i));
-            for (size_t k = 0, end = json_array_size(others); k < end; k++) {
-                const size_t other = (size_t)json_integer_value(json_array_get(others, k));
-                likeness[other * count + i] = ++likeness[i * count + other];
-            }
+            bool fresh;
+            const struct holder **latest = map_at(&latest_holders, setting, sizeof(void *), &fresh);
+            *next = (struct holder){i, *latest};
+            *latest = next++;
+            for (const struct holder *other = *latest; other; other = other->earlier)
+                likeness[other->index * count + i] = ++likeness[i * count + other->index];
         }
-    }
     return likeness;
 }
 
@@ -190,7 +156,7 @@ const struct nearest *selection_nearest(struct selection *selection, const bool 
         selection->likeness = measure_likeness(selection);
     bool fresh;
     struct nearest *nearest =
-        cells_for(&selection->nearest, question, selection->count * sizeof *nearest, &fresh);
+        map_at(&selection->nearest, question, selection->count * sizeof *nearest, &fresh);
     for (size_t i = 0; fresh && i < selection->count; i++)
         nearest[i] = find_nearest(selection, marked, marked_count, own_variant, i);
     return nearest;
@@ -218,9 +184,8 @@ static const char *find_flow(const struct case_spec *spec, const json_t *wanted,
     }
     if (strtoul(text, NULL, 10) < groups)
         return names[strtoul(text, NULL, 10)];
-    error_set(err, STATUS_USAGE, "there is no entry %s; flows has %zu, counted from 0", text,
-              groups);
-    return NULL;
+    return fail_null(err, STATUS_USAGE, "there is no entry %s; flows has %zu, counted from 0", text,
+                     groups);
 }
 
 const struct flow_match *selection_flow(struct selection *selection, const json_t *wanted,
@@ -229,8 +194,8 @@ const struct flow_match *selection_flow(struct selection *selection, const json_
     if (wanted != selection->wanted_flow) {
         AUTO_FREE char *question = json_dumps(wanted, JSON_ENCODE_ANY);
         bool fresh;
-        selection->flow_matches = cells_for(&selection->flows, question,
-                                            selection->count * sizeof(struct flow_match), &fresh);
+        selection->flow_matches = map_at(&selection->flows, question,
+                                         selection->count * sizeof(struct flow_match), &fresh);
         selection->wanted_flow = wanted;
     }
     struct flow_match *match = &selection->flow_matches[case_index];

@@ -135,11 +135,10 @@ static char *join_values(const json_t *value, const char *separator, struct erro
     AUTO_FREE char *text = xstrdup("");
     for (size_t i = 0; i < value_count(value) && strlen(text) <= 200; i++) {
         const json_t *item = value_at(value, i);
-        if (json_is_object(item) || json_is_array(item) || json_is_null(item)) {
-            error_set(err, STATUS_USAGE, "cannot be %s; give a number, text or a list of numbers",
-                      value_type_name(item));
-            return NULL;
-        }
+        if (json_is_object(item) || json_is_array(item) || json_is_null(item))
+            return fail_null(err, STATUS_USAGE,
+                             "cannot be %s; give a number, text or a list of numbers",
+                             value_type_name(item));
         AUTO_FREE char *word = value_to_text(item);
         text_make_plain(word);
         append(&text, separator, json_is_boolean(item) ? json_is_true(item) ? "1" : "0" : word);
@@ -149,8 +148,7 @@ static char *join_values(const json_t *value, const char *separator, struct erro
         good++;
     if (good > 0 && good <= 200 && !text[good])
         return TAKE(text);
-    error_set(err, STATUS_USAGE, "must be one line of 1 to 200 plain characters");
-    return NULL;
+    return fail_null(err, STATUS_USAGE, "must be one line of 1 to 200 plain characters");
 }
 
 /* In decimal, because the kernel would read 010 as eight and stop at the M of 16M. */
@@ -184,11 +182,9 @@ char *sysctl_text(const char *name, const json_t *value, struct error *err)
     AUTO_FREE char *words = join_values(value, " ", err);
     if (!words)
         return NULL;
-    if (strchr(words, ',')) {
-        error_set(err, STATUS_USAGE,
-                  "a comma is ambiguous; put spaces between numbers, or list them");
-        return NULL;
-    }
+    if (strchr(words, ','))
+        return fail_null(err, STATUS_USAGE,
+                         "a comma is ambiguous; put spaces between numbers, or list them");
     AUTO_FREE char *text = xstrdup("");
     size_t count = 0;
     char *rest = NULL;
@@ -199,9 +195,8 @@ char *sysctl_text(const char *name, const json_t *value, struct error *err)
     }
     if (count == numbers_taken(name))
         return TAKE(text);
-    error_set(err, STATUS_USAGE, "takes %zu number%s, not %zu", numbers_taken(name),
-              numbers_taken(name) == 1 ? "" : "s", count);
-    return NULL;
+    return fail_null(err, STATUS_USAGE, "takes %zu number%s, not %zu", numbers_taken(name),
+                     numbers_taken(name) == 1 ? "" : "s", count);
 }
 
 bool parameter_check_name(const char *name, struct error *err)

@@ -1,7 +1,5 @@
-#include "base/json.h"
 #include "base/suggest.h"
 #include "scenario/resolve.h"
-#include "scenario/value.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -125,26 +123,32 @@ static bool add_link(const struct resolver *resolver, uint32_t from, uint32_t to
         pair[back] = (struct link_spec){.from = back ? to : from, .to = back ? from : to};
         snprintf(pair[back].name, sizeof pair[back].name, "%s>%s", names[back], names[!back]);
     }
-    if (!resolve_link(pair, origin, err))
+    if (!resolve_link(pair, &resolver->origins[spec->link_count / 2 - 1], err))
         return false;
     return case_spec_bytes(spec) <= MAX_RESOLVED_BYTES ||
            fail(err, STATUS_USAGE, "%s: the links' traces and schedules pass the limit of %s",
                 origin->where, format_bytes(MAX_RESOLVED_BYTES).text);
 }
 
-static bool add_links(const struct resolver *resolver, const json_t *link, size_t index,
-                      struct error *err)
+static struct link_keys link_at(const struct resolver *resolver, size_t index)
 {
-    struct link_origin origin = {link};
+    struct link_keys link = {0};
+    key_store(&section_topology_link, json_array_get(resolver->keys.links, index), &link);
+    return link;
+}
+
+static bool add_links(const struct resolver *resolver, size_t index, struct error *err)
+{
+    const struct link_keys link = link_at(resolver, index);
+    struct link_origin origin = {json_array_get(resolver->keys.links, index)};
     snprintf(origin.where, sizeof origin.where, "topology.links.%zu", index);
-    const char *name = json_get_text(link, "from");
     struct host_group from = {.count = 1};
     uint32_t to = NO_NODE;
-    if (json_object_get(link, "count"))
-        from = *find_group(resolver, name);
-    else if (!link_end(resolver, name, &from.first, err))
+    if (link.count)
+        from = *find_group(resolver, link.from);
+    else if (!link_end(resolver, link.from, &from.first, err))
         return fail_in(err, "%s.from", origin.where);
-    if (!link_end(resolver, json_get_text(link, "to"), &to, err))
+    if (!link_end(resolver, link.to, &to, err))
         return fail_in(err, "%s.to", origin.where);
     for (uint32_t i = 0; i < from.count; i++)
         if (!add_link(resolver, from.first + i, to, &origin, err))
@@ -160,10 +164,9 @@ static bool is_linked(const struct case_spec *spec, uint32_t node)
     return false;
 }
 
-static bool add_topology(struct resolver *resolver, const json_t *topology, struct error *err)
+static bool add_topology(struct resolver *resolver, struct error *err)
 {
-    const json_t *routers = json_object_get(topology, "routers");
-    const json_t *links = json_object_get(topology, "links");
+    const json_t *routers = resolver->keys.routers, *links = resolver->keys.links;
     if (json_array_size(links) == 0)
         return fail(err, STATUS_USAGE, "topology.links: is empty");
     for (size_t i = 0; i < value_count(routers); i++)
@@ -171,13 +174,12 @@ static bool add_topology(struct resolver *resolver, const json_t *topology, stru
             return fail_in(err, "topology.routers.%zu", i);
     /* Groups first, so that any link can name one of their members. */
     for (size_t i = 0; i < json_array_size(links); i++) {
-        const json_t *link = json_array_get(links, i);
-        const uint32_t count = json_integer_value(json_object_get(link, "count"));
-        if (count && !add_group(resolver, json_get_text(link, "from"), count, err))
+        const struct link_keys link = link_at(resolver, i);
+        if (link.count && !add_group(resolver, link.from, link.count, err))
             return fail_in(err, "topology.links.%zu.count", i);
     }
     for (size_t i = 0; i < json_array_size(links); i++)
-        if (!add_links(resolver, json_array_get(links, i), i, err))
+        if (!add_links(resolver, i, err))
             return false;
     for (uint32_t i = 0; i < value_count(routers); i++)
         if (!is_linked(resolver->spec, i))
@@ -188,15 +190,15 @@ static bool add_topology(struct resolver *resolver, const json_t *topology, stru
 
 bool resolve_topology(struct resolver *resolver, struct error *err)
 {
-    const struct link_origin path = {json_object_get(resolver->document, "path"), "path"};
-    const json_t *topology = json_object_get(resolver->document, "topology");
+    const struct link_origin path = {resolver->keys.path, .where = "path"};
+    const bool topology = resolver->keys.links;
     resolver->groups = xcalloc(MAX_HOSTS, sizeof *resolver->groups);
     resolver->origins = xcalloc(topology ? MAX_LINKS : 1, sizeof *resolver->origins);
     if (path.object && topology)
         return fail(err, STATUS_USAGE,
                     "path: is short for a topology, so give only one of the two");
     if (topology)
-        return add_topology(resolver, topology, err);
+        return add_topology(resolver, err);
     if (!path.object)
         return fail(err, STATUS_USAGE,
                     "path: is missing; a scenario needs a topology, or a path such as "

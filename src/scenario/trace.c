@@ -1,6 +1,5 @@
 #include "scenario/trace.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "scenario/shipped.h"
 #include "scenario/value.h"
@@ -64,10 +63,8 @@ json_t *trace_parse(const char *text, struct error *err)
             continue;
         const json_int_t time_ms = read_time(line);
         const char *fault = time_fault(time_ms, last_ms, json_array_size(times));
-        if (fault) {
-            error_set(err, STATUS_USAGE, "line %zu %s", number, fault);
-            return NULL;
-        }
+        if (fault)
+            return fail_null(err, STATUS_USAGE, "line %zu %s", number, fault);
         json_array_append_new(times, json_integer(time_ms));
         last_ms = time_ms;
     }
@@ -79,17 +76,14 @@ static json_t *read_trace(const char *folder, const char *name, struct error *er
     if (strcmp(folder, TRACE_FOLDER_NONE) == 0)
         return json_pack("[i]", 1);
     const bool shipped = name[0] != '/' && strcmp(folder, TRACE_FOLDER_SHIPPED) == 0;
-    const struct shipped_file *built_in = shipped ? shipped_find(name) : NULL;
+    const char *built_in = shipped ? shipped_text(name) : NULL;
     AUTO_FREE char *path =
         name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", shipped ? "." : folder, name);
     struct stat status;
     /* Reading a pipe, a device or a file of /proc (whose size is 0) can wait for ever, or act. */
-    if (!built_in && stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || !status.st_size)) {
-        error_set(err, STATUS_USAGE, "%s: empty, or not a plain file", path);
-        return NULL;
-    }
-    AUTO_FREE char *text =
-        built_in ? xstrdup(built_in->text) : text_read(path, MAX_TRACE_BYTES, err);
+    if (!built_in && stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || !status.st_size))
+        return fail_null(err, STATUS_USAGE, "%s: empty, or not a plain file", path);
+    AUTO_FREE char *text = built_in ? xstrdup(built_in) : text_read(path, MAX_TRACE_BYTES, err);
     if (!text)
         return NULL;
     text_make_plain(text);
@@ -99,30 +93,20 @@ static json_t *read_trace(const char *folder, const char *name, struct error *er
     return times;
 }
 
-static bool read_link(json_t *link, const char *where, const char *folder, json_t *cache,
-                      struct error *err)
+static bool read_in(const struct key *key, json_t *link, const char *where, void *context,
+                    struct error *err)
 {
-    const char *name = json_string_value(json_object_get(link, "trace"));
-    if (name && !json_object_get(cache, name)) {
-        json_t *times = read_trace(folder, name, err);
-        if (!times)
-            return fail_in(err, "%s.trace", where);
-        json_object_set_new(cache, name, times);
-    }
-    if (name)
-        json_object_set(link, "trace", json_object_get(cache, name));
-    json_t *reverse = json_object_get(link, "reverse");
-    AUTO_FREE char *inside = key_join(where, "reverse");
-    return !reverse || read_link(reverse, inside, folder, cache, err);
+    const struct trace_files *files = context;
+    const char *name = json_string_value(json_object_get(link, key->name));
+    if (key->kind != KEY_TRACE || !name)
+        return true;
+    if (!json_object_get(files->times, name) &&
+        json_object_set_new(files->times, name, read_trace(files->folder, name, err)) != 0)
+        return fail_in(err, "%s.%s", where, key->name);
+    return json_object_set(link, key->name, json_object_get(files->times, name)) == 0;
 }
 
-bool trace_read_all(json_t *document, const char *folder, json_t *cache, struct error *err)
+bool trace_read_all(json_t *document, struct trace_files *files, struct error *err)
 {
-    const json_t *links = json_object_get(json_object_get(document, "topology"), "links");
-    for (size_t i = 0; i < json_array_size(links); i++) {
-        AUTO_FREE char *where = xasprintf("topology.links.%zu", i);
-        if (!read_link(json_array_get(links, i), where, folder, cache, err))
-            return false;
-    }
-    return read_link(json_object_get(document, "path"), "path", folder, cache, err);
+    return key_visit(&section_scenario, document, "", read_in, files, err);
 }

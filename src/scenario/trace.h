@@ -16,8 +16,10 @@ bool trace_check(const json_t *times, struct error *err);
 /* The times in decoded text. No error quotes the text: a scenario can name any file as a trace. */
 json_t *trace_parse(const char *text, struct error *err);
 
-/*
- * Replaces the name of each trace file in a case's document with its times. `cache` is an object
- * that keeps each file's times under its name.
- */
-bool trace_read_all(json_t *document, const char *folder, json_t *cache, struct error *err);
+struct trace_files {
+    const char *folder;
+    json_t *times; /* of each file that was read, under its name */
+};
+
+/* Replaces the name of each trace file in a case's document with its times. */
+bool trace_read_all(json_t *document, struct trace_files *files, struct error *err);

@@ -1,7 +1,5 @@
 #include "scenario/value.h"
 
-#include "base/json.h"
-#include "base/memory.h"
 #include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -122,8 +120,7 @@ static json_t *clean_flag(const char *text, struct error *err)
     for (size_t i = 0; words[i]; i++)
         if (strcasecmp(text, words[i]) == 0)
             return json_boolean(i % 2);
-    error_set(err, STATUS_USAGE, "\"%.60s\" is neither true nor false", text);
-    return NULL;
+    return fail_null(err, STATUS_USAGE, "\"%.60s\" is neither true nor false", text);
 }
 
 static bool is_allowed_in(enum key_kind kind, unsigned char byte)
@@ -145,16 +142,15 @@ static json_t *clean_name(const struct key *key, char *text, struct error *err)
             text[good] += 'a' - 'A';
 
     if (text[good] && (key->kind == KEY_TEXT || key->kind == KEY_LABEL))
-        error_set(err, STATUS_USAGE, "holds a line break or another control character");
-    else if (text[good])
-        error_set(err, STATUS_USAGE, "\"%.60s\" may hold only letters, digits, - and _", text);
-    else if (good == 0 && key->kind != KEY_TEXT)
-        error_set(err, STATUS_USAGE, "is empty");
-    else if (good > (size_t)key->max)
-        error_set(err, STATUS_USAGE, "is longer than the limit of %.0f bytes", key->max);
-    else
-        return json_string(text);
-    return NULL;
+        return fail_null(err, STATUS_USAGE, "holds a line break or another control character");
+    if (text[good])
+        return fail_null(err, STATUS_USAGE, "\"%.60s\" may hold only letters, digits, - and _",
+                         text);
+    if (good == 0 && key->kind != KEY_TEXT)
+        return fail_null(err, STATUS_USAGE, "is empty");
+    if (good > (size_t)key->max)
+        return fail_null(err, STATUS_USAGE, "is longer than the limit of %.0f bytes", key->max);
+    return json_string(text);
 }
 
 static json_t *clean_scalar(const struct key *key, const json_t *value, char *text,
@@ -164,7 +160,6 @@ static json_t *clean_scalar(const struct key *key, const json_t *value, char *te
     struct queue_size queue;
     switch (key->kind) {
     case KEY_FLAG:
-    case KEY_TOGGLE:
         return clean_flag(text, err);
     case KEY_CHOICE: {
         const ptrdiff_t index = suggest_choose(key->name, text, key->choices, err);
@@ -194,13 +189,11 @@ json_t *value_clean(const struct key *key, const json_t *value, struct error *er
 {
     if (key->kind == KEY_TRACE && !json_is_string(value))
         return trace_check(value, err) ? json_incref((json_t *)value) : NULL;
-    const bool flag = key->kind == KEY_FLAG || key->kind == KEY_TOGGLE;
     if (json_is_object(value) || json_is_array(value) || json_is_null(value) ||
-        (json_is_boolean(value) && !flag && key->kind != KEY_CHOICE)) {
-        error_set(err, STATUS_USAGE, "cannot be %s; it is one value (%s)%s", value_type_name(value),
-                  key->help, json_is_array(value) ? "; to try several, use sweep" : "");
-        return NULL;
-    }
+        (json_is_boolean(value) && key->kind != KEY_FLAG && key->kind != KEY_CHOICE))
+        return fail_null(err, STATUS_USAGE, "cannot be %s; it is one value (%s)%s",
+                         value_type_name(value), key->help,
+                         json_is_array(value) ? "; to try several, use sweep" : "");
     AUTO_FREE char *written = value_to_text(value);
     AUTO_FREE char *text = text_word(written);
     if (key->kind == KEY_TEXT || key->kind == KEY_LABEL || key->kind == KEY_TRACE ||
@@ -245,13 +238,6 @@ double value_number(const struct key *key, const json_t *value)
 uint64_t value_whole(const struct key *key, const json_t *value)
 {
     return (uint64_t)llrint(value_number(key, value) * (key->kind == KEY_TIME ? 1e9 : 1));
-}
-
-uint64_t value_get_whole(const struct section *section, const json_t *object, const char *name)
-{
-    const struct key *key = key_find(section, name);
-    json_auto_t *value = value_or_default(key, object);
-    return value_whole(key, value);
 }
 
 struct queue_size value_queue(const json_t *value)

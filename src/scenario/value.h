@@ -27,25 +27,12 @@ json_t *value_or_default(const struct key *key, const json_t *object);
 size_t value_count(const json_t *value);
 json_t *value_at(const json_t *value, size_t index);
 
-/* In bit/s, seconds, bytes or as a fraction; a choice's index; 0 for NULL and for the key's word.
- */
+/* In bit/s, seconds, bytes or as a fraction; a choice's index; 0 for NULL and the key's word. */
 double value_number(const struct key *key, const json_t *value);
 /* The same, rounded, and with times in nanoseconds. */
 uint64_t value_whole(const struct key *key, const json_t *value);
-/* value_whole of the named key, or of its default. */
-uint64_t value_get_whole(const struct section *section, const json_t *object, const char *name);
 /* One text for all values of one meaning, such as 1Gbit and 1000Mbit, or NULL. The caller frees. */
 char *value_canonical(const struct key *key, const json_t *value);
 /* By meaning. Either may be NULL. */
 bool value_same(const struct key *key, const json_t *one, const json_t *other);
-
-struct queue_size {
-    enum {
-        QUEUE_BYTES,
-        QUEUE_PACKETS,
-        QUEUE_BDPS
-    } unit;
-    double number;
-};
-
 struct queue_size value_queue(const json_t *value);
