@@ -1,6 +1,7 @@
 /*
  * The engine in user space. The receiving node's stack runs in the thread that delivers to it, so
- * with a second CPU each direction has a thread of its own.
+ * with a second CPU each direction has a thread of its own. A light case has one all the same: what
+ * two threads cost depends on whether the scheduler puts them on one CPU, which nothing corrects.
  */
 #include "link/queue.h"
 #include "link/relay_thread.h"
@@ -28,7 +29,7 @@ static void *relay_create(const struct case_spec *spec, const struct link_option
                           const struct link_site *sites, struct error *err)
 {
     struct relay *relay = xcalloc(1, sizeof *relay);
-    const int count = thread_has_one_cpu() ? 1 : 2;
+    const int count = thread_has_one_cpu() || case_spec_is_light(spec) ? 1 : 2;
     for (; relay->thread_count < count; relay->thread_count++) {
         const struct port_share share = {relay->thread_count, count};
         relay->threads[share.index] = relay_thread_create(spec, options, sites, share, err);

@@ -59,6 +59,7 @@ STORED_CODEC(host_conditions, FIELD(host_conditions, reference_s), FIELD(host_co
              FIELD(host_conditions, remote_wakeup_share), FIELD(host_conditions, waiting_share));
 
 STORED_CODEC(run_conditions, FIELD(run_conditions, reference),
+             FIELD(run_conditions, one_thread, OPTIONAL),
              NESTED_AS("sender", run_conditions, sides[SIDE_SENDER], host_conditions),
              NESTED_AS("receiver", run_conditions, sides[SIDE_RECEIVER], host_conditions),
              FIELD(run_conditions, other_load));

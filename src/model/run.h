@@ -88,6 +88,7 @@ struct host_conditions {
 
 struct run_conditions {
     const char *reference;
+    bool one_thread; /* of the relay ran both hosts' stacks */
     struct host_conditions sides[SIDE_COUNT];
     double other_load;
     const json_t *stored;

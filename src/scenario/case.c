@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LIGHT_RATE_BPS 100000000
+/* One way. With a longer one, a kernel whose cost grows with the window could run out of CPU. */
+#define LIGHT_DELAY_NS 10000000
+
 #define TRACE_PACKET_BITS (1500 * 8)
 #define IPV6_LEAST_MTU 1280
 /* Slow start doubles the window each round trip, or each second one where ACKs are delayed. */
@@ -57,6 +61,18 @@ bool link_spec_rate_varies(const struct link_spec *link)
         if (link->steps[i].rate_bps != link->rate_bps || link->steps[i].loss == 1)
             return true;
     return link->trace_count > 0;
+}
+
+bool case_spec_is_light(const struct case_spec *spec)
+{
+    bool light = spec->link_count == 2;
+    for (const struct link_spec *link = spec->links; link < spec->links + spec->link_count; link++)
+        light &= link->rate_bps && link->rate_bps <= LIGHT_RATE_BPS && !link->step_count &&
+                 !link->trace_count && link->delay_ns <= LIGHT_DELAY_NS && link->mtu >= 1280;
+    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count; flow++)
+        light &= flow_traits(flow)->stream && flow->sender.write_bytes >= spec->links->mtu &&
+                 !flow->sender.mss_bytes && !flow->receiver.mss_bytes;
+    return light;
 }
 
 const char *case_spec_module_param(const struct case_spec *spec, const char *name)

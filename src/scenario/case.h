@@ -198,6 +198,9 @@ bool link_spec_loss_varies(const struct link_spec *link);
 bool link_spec_hides_drops(const struct link_spec *link);
 /* Multiplies the delay that each link starts with. */
 void case_spec_stretch_delays(struct case_spec *spec, double factor);
+/* Streams of full segments on one link, so slow and short that their work is a fraction of a CPU.
+ */
+bool case_spec_is_light(const struct case_spec *spec);
 /* When it ends at the latest, from the start of the flows. */
 int64_t case_spec_end_ns(const struct case_spec *spec);
 /* The value that it gives a parameter, or NULL. */

@@ -18,6 +18,7 @@ struct machine {
     bool idle;        /* with no other load, and so 35% dearer */
     enum cause cause; /* goodput follows the speed if it is CAUSE_CPU */
     bool no_conditions;
+    bool one_thread;
 };
 
 static const struct machine busy = {.drift = 0.10, .noise = 0.07};
@@ -31,6 +32,7 @@ static void fill_run(struct run *run, const struct machine *machine, double spee
     metrics_set(&run->metrics, METRIC_DELIVERED_BYTES, 1400 << 10, NULL);
     struct run_conditions *conditions = NEW(arena, run_conditions);
     conditions->reference = "1";
+    conditions->one_thread = machine->one_thread;
     conditions->other_load = !machine->idle;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const double own = speed + machine->drift / 2 * random_normal(random);
@@ -40,7 +42,7 @@ static void fill_run(struct run *run, const struct machine *machine, double spee
                         (1 + 0.4 * machine->placement) * (machine->idle ? 1.35 : 1),
                     NULL);
         metrics_set(&run->metrics, GOODPUT, machine->cause == CAUSE_CPU ? 30e6 / cost : 30e6, NULL);
-        conditions->sides[side].reference_s = 5e-6 * exp(own / 0.7);
+        conditions->sides[side].reference_s = 5e-6 * exp(own / (machine->one_thread ? 1.15 : 0.7));
         conditions->sides[side].wakeups = wakeups;
         conditions->sides[side].waiting_share = machine->waiting;
         conditions->sides[side].remote_wakeup_share = machine->placement;
@@ -121,6 +123,26 @@ START_TEST(added_work_is_found_even_when_a_faster_machine_hides_it)
     ck_assert_double_eq(hidden.unchanged, 0);
 }
 
+START_TEST(in_a_light_case_30_percent_are_found_while_the_speed_swings)
+{
+    const struct machine before = {.drift = 0.25, .noise = 0.05, .one_thread = true};
+    struct machine after = before;
+    ck_assert_double_le(simulate(before, after, false).moved, 0.05);
+    after.work = 0.3;
+    const struct outcome outcome = simulate(before, after, false);
+    ck_assert_double_gt(outcome.regression, 0.8);
+    ck_assert_double_eq(outcome.unchanged, 0);
+}
+
+START_TEST(one_thread_against_two_corrects_nothing)
+{
+    struct random random = random_stream(1, 0);
+    const struct report *two = make_report(busy, &random);
+    const struct report *one = make_report((struct machine){.one_thread = true}, &random);
+    ck_assert(isnan(change_of(compare_apart(two, one), SENDER)->machine_change));
+    ck_assert(!isnan(change_of(compare_apart(one, one), SENDER)->machine_change));
+}
+
 START_TEST(waking_on_another_cpu_is_not_a_regression)
 {
     struct machine after = quiet;
@@ -193,6 +215,8 @@ UNIT_SUITE("drift")
     add_arena_fixture(tests);
     tcase_add_loop_test(tests, drift_is_not_a_verdict, 0, 4);
     tcase_add_test(tests, added_work_is_found_even_when_a_faster_machine_hides_it);
+    tcase_add_test(tests, in_a_light_case_30_percent_are_found_while_the_speed_swings);
+    tcase_add_test(tests, one_thread_against_two_corrects_nothing);
     tcase_add_test(tests, waking_on_another_cpu_is_not_a_regression);
     tcase_add_test(tests, a_machine_that_has_gone_idle_is_not_a_regression);
     tcase_add_test(tests, fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited);

@@ -7,73 +7,70 @@
 #include <math.h>
 #include <string.h>
 
-/* Cost goes as this power of the reference's time. */
-#define POWER_OF_REFERENCE 0.7
 /* What a wake-up costs, with its read and its share of an ACK, in times of the reference. */
 #define WAKEUP_REFERENCES 1.6
-/* The deviation of each correction, as a share of it. */
-#define DOUBT_OF_CORRECTION 0.25
-/*
- * A CPU that goes idle between packets wakes slowly and cold, which TCP feels and the reference
- * does not. That ends as others' load reaches the last CPU, and depends much on the machine.
- */
-#define SAVED_BY_FULL_LOAD 0.3
-#define DOUBT_OF_LOAD 0.4
-/* What waking a worker on another CPU adds, in times of the reference; and all such at most. */
-#define REMOTE_WAKEUP_REFERENCES 0.8
-#define MOST_OF_PLACEMENT 0.5
-#define DOUBT_OF_PLACEMENT 0.3
+/* The deviations of these two corrections, as shares of them. */
+#define WAITING_ERROR 0.25
+#define LOAD_ERROR 0.4
 
-static const json_t *part_of_run(const struct case_pair *pair, enum side side, size_t run,
-                                 const char *key)
+/* How cost follows the conditions. An error is a deviation, as a share of its correction. */
+struct calibration {
+    double power, power_error; /* cost goes as this power of the reference's time */
+    /* A CPU that goes idle between packets wakes slowly and cold. That ends as others' load reaches
+     * the last CPU. This is the part of the saving that the reference does not show. */
+    double saved_by_full_load;
+    /* What waking a worker on another CPU adds, in times of the reference; and all such at most. */
+    double remote_wakeup, most_of_placement, placement_error;
+    /* The deviation of one report that remains: on an idle machine, and more on a full one. */
+    double residual[SIDE_COUNT], residual_per_load;
+};
+
+static const struct calibration one_thread = {1.15, 0.07, 0, 1.3, 1, 0.2, {0.045, 0.07}, 0};
+static const struct calibration any_threads = {0.7, 0.25,           0.3,  0.8, 0.5,
+                                               0.3, {0.055, 0.055}, 0.015};
+
+/* Whose CPU time the metric is, or SIDE_COUNT. */
+static enum side side_of(const struct metric *metric)
 {
-    return json_object_get(json_array_get(pair->runs[side], run), key);
+    for (enum side side = 0; metric->unit == UNIT_NS && side < SIDE_COUNT; side++)
+        if (strncmp(metric->name, side_codec.name(side), strlen(side_codec.name(side))) == 0)
+            return side;
+    return SIDE_COUNT;
 }
 
-/* Whose CPU time the metric is: "sender", "receiver" or NULL. */
-static const char *role_of(const struct metric *metric)
-{
-    static const char *const roles[] = {"sender", "receiver"};
-    for (size_t i = 0; metric->unit == UNIT_NS && i < COUNT_OF(roles); i++)
-        if (strncmp(metric->name, roles[i], strlen(roles[i])) == 0)
-            return roles[i];
-    return NULL;
-}
-
-/* One role in one run. */
+/* The senders or the receivers in one run. */
 struct host_state {
     double reference_ns, waiting_share, remote_share;
     double cost_ns, wakeups; /* for each KiB */
 };
 
-static struct host_state state_of(const struct case_pair *pair, enum side side, size_t run,
-                                  const char *role)
+static struct host_state state_of(const struct run *run, enum side side)
 {
-    const json_t *own = json_object_get(part_of_run(pair, side, run, "conditions"), role);
-    const json_t *metrics = part_of_run(pair, side, run, "metrics");
-    AUTO_FREE char *cost = xasprintf("%s_cpu_ns_per_kib", role);
+    const struct host_conditions *own = &run->conditions->sides[side];
     return (struct host_state){
-        .reference_ns = 1e9 * json_get_figure(own, "reference_s"),
-        .waiting_share = json_get_figure(own, "waiting_share"),
-        .remote_share = json_get_figure(own, "remote_wakeup_share"),
-        .cost_ns = json_get_figure(metrics, cost),
-        .wakeups =
-            json_get_figure(own, "wakeups") * 1024 / json_get_figure(metrics, "delivered_bytes"),
+        .reference_ns = 1e9 * own->reference_s,
+        .waiting_share = own->waiting_share,
+        .remote_share = own->remote_wakeup_share,
+        .cost_ns = metrics_get(&run->metrics, side == SIDE_SENDER ? METRIC_SENDER_CPU_NS_PER_KIB
+                                                                  : METRIC_RECEIVER_CPU_NS_PER_KIB),
+        .wakeups = own->wakeups * 1024 / metrics_get(&run->metrics, METRIC_DELIVERED_BYTES),
     };
 }
 
 /* The most wake-ups for each KiB of any run, or NaN unless all can be set against one another. */
-static double most_wakeups(const struct case_pair *pair, const char *role)
+static double most_wakeups(const struct case_pair *pair, enum side side)
 {
-    const char *version = json_get_text(part_of_run(pair, BEFORE, 0, "conditions"), "reference");
+    const struct run_conditions *first = NULL;
     double most = NAN;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        for (size_t run = 0; run < json_array_size(pair->runs[side]); run++) {
-            const struct host_state host = state_of(pair, side, run, role);
-            const json_t *conditions = part_of_run(pair, side, run, "conditions");
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        LIST_EACH (run, &pair->used[when]) {
+            first = first ?: run->conditions;
+            if (!run->conditions || strcmp(run->conditions->reference, first->reference) != 0 ||
+                run->conditions->one_thread != first->one_thread)
+                return NAN;
+            const struct host_state host = state_of(run, side);
             if (!(host.reference_ns > 0 && host.cost_ns > 0) ||
-                !isfinite(host.wakeups + host.waiting_share + host.remote_share) ||
-                strcmp(json_get_text(conditions, "reference"), version) != 0)
+                !isfinite(host.wakeups + host.waiting_share + host.remote_share))
                 return NAN;
             most = fmax(most, host.wakeups);
         }
@@ -93,58 +90,54 @@ static double saved_by_waiting(const struct host_state *host, double most)
                  host->cost_ns);
 }
 
-/* Likewise a logarithm. A host that is out of CPU never idles anyway. */
-static double saved_by_load(const struct case_pair *pair, enum side side, size_t run)
-{
-    const double load =
-        fmax(json_get_figure(part_of_run(pair, side, run, "conditions"), "other_load"), 0);
-    const double busy =
-        fmax(json_get_figure(json_object_get(part_of_run(pair, side, run, "diagnosis"), "shares"),
-                             "cpu"),
-             0);
-    return SAVED_BY_FULL_LOAD * load * load * (1 - busy);
-}
-
 /* Likewise. The scheduler wakes a worker on another CPU only while one is idle. */
-static double saved_by_placement(const struct host_state *host)
+static double saved_by_placement(const struct host_state *host, const struct calibration *fit)
 {
     const double all_remote =
-        REMOTE_WAKEUP_REFERENCES * host->reference_ns * host->wakeups / host->cost_ns;
-    return log1p((1 - host->remote_share) * fmin(all_remote, MOST_OF_PLACEMENT));
+        fit->remote_wakeup * host->reference_ns * host->wakeups / host->cost_ns;
+    return log1p((1 - host->remote_share) * fmin(all_remote, fit->most_of_placement));
 }
 
 struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
                            const struct metric *metric)
 {
-    const char *role = role_of(metric);
-    const double most = role && pair->same_cpu ? most_wakeups(pair, role) : NAN;
+    const enum side side = side_of(metric);
+    const bool comparable = side < SIDE_COUNT && pair->same_cpu && pair->used[BEFORE].count;
+    const double most = comparable ? most_wakeups(pair, side) : NAN;
     if (isnan(most))
         return (struct drift){0};
+    const struct calibration *fit =
+        pair->used[BEFORE].items->conditions->one_thread ? &one_thread : &any_threads;
 
     /* Changes of the means, from before to after. */
     double slowed = 0;
     double eased = 0;
     double warmed = 0;
     double placed = 0;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const double weight = (side == AFTER ? 1 : -1) / (double)logarithms->counts[side];
-        for (size_t run = 0; run < logarithms->counts[side]; run++) {
-            const struct host_state host = state_of(pair, side, run, role);
-            const double slowness = POWER_OF_REFERENCE * log(host.reference_ns);
+    struct drift drift = {.corrected = true};
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        const double count = (double)pair->used[when].count;
+        const double weight = (when == AFTER ? 1 : -1) / count;
+        double *value = logarithms->values[when];
+        LIST_EACH (run, &pair->used[when]) {
+            const struct host_state host = state_of(run, side);
+            const double load = fmax(run->conditions->other_load, 0);
+            const double slowness = fit->power * log(host.reference_ns);
             const double waiting = saved_by_waiting(&host, most);
-            const double warmth = saved_by_load(pair, side, run);
-            const double placement = saved_by_placement(&host);
-            logarithms->values[side][run] += waiting + warmth + placement - slowness;
+            /* A host that is out of CPU never idles anyway. */
+            const double warmth =
+                fit->saved_by_full_load * load * load * (1 - run_share(run, CAUSE_CPU));
+            const double placement = saved_by_placement(&host, fit);
+            *value++ += waiting + warmth + placement - slowness;
             slowed += weight * slowness;
             eased += weight * waiting;
             warmed += weight * warmth;
             placed += weight * placement;
+            drift.residual[when] += (fit->residual[side] + fit->residual_per_load * load) / count;
         }
     }
-    return (struct drift){
-        .corrected = true,
-        .correction = slowed - eased - warmed - placed,
-        .deviation = hypot(DOUBT_OF_CORRECTION * hypot(slowed, eased),
-                           hypot(DOUBT_OF_LOAD * warmed, DOUBT_OF_PLACEMENT * placed)),
-    };
+    drift.correction = slowed - eased - warmed - placed;
+    drift.deviation = hypot(hypot(fit->power_error * slowed, WAITING_ERROR * eased),
+                            hypot(LOAD_ERROR * warmed, fit->placement_error * placed));
+    return drift;
 }

@@ -8,32 +8,21 @@
 
 #include <math.h>
 
-/* Of one report. A machine whose runs agree closely gets less: so many times their deviation. */
-static const struct allowance {
-    double idle, per_load, per_scatter;
-} corrected = {0.055, 0.015, 4}, uncorrected = {0.25, 0, 3};
+/* Of one report, where nothing could be taken out. */
+#define UNCORRECTED_DEVIATION 0.25
+/* A machine whose runs agree closely gets less: at most so many times their deviation. */
+#define SCATTERS_CORRECTED 4
+#define SCATTERS_UNCORRECTED 3
 /* About what the two hosts' own work adds to a round trip. */
 #define HOSTS_RTT_S 100e-6
 
-/* Of other processes; 0 unless every run has it. */
-static double load_of(const struct case_pair *pair, enum side side)
+double run_share(const struct run *run, enum cause cause)
 {
-    double sum = 0;
-    size_t i;
-    const json_t *run;
-    json_array_foreach (pair->runs[side], i, run)
-        sum += json_get_figure(json_object_get(run, "conditions"), "other_load");
-    return fmax(sum / (double)json_array_size(pair->runs[side]), 0);
-}
-
-static double share_of(const json_t *run, const char *cause)
-{
-    const json_t *shares = json_object_get(json_object_get(run, "diagnosis"), "shares");
-    return json_number_value(json_object_get(shares, cause));
+    return run->diagnosis ? fmax(run->diagnosis->shares.of[cause], 0) : 0;
 }
 
 /*
- * How much of a metric is the machine's speed, from 0 to 1. Beside the CPU figures, that is the
+ * How much of a metric is the machine's speed, from 0 to 1. Beside the CPU metrics, that is the
  * time that a host was out of CPU, and the hosts' part of the round trip unless the link was full.
  */
 static double exposure_of(const struct case_pair *pair, const struct metric *metric)
@@ -41,16 +30,15 @@ static double exposure_of(const struct case_pair *pair, const struct metric *met
     if (metric->unit == UNIT_NS)
         return 1;
     double most = 0;
-    for (enum side side = BEFORE; side < SIDES; side++) {
+    for (enum when when = BEFORE; when <= AFTER; when++) {
         double sum = 0;
-        size_t i;
-        const json_t *run;
-        json_array_foreach (pair->runs[side], i, run) {
-            const double rtt_s = json_get_figure(json_object_get(run, "metrics"), "rtt_min_s");
-            const double waiting = fmax(1 - share_of(run, "cpu") - share_of(run, "link"), 0);
-            sum += share_of(run, "cpu") + (rtt_s > 0 ? waiting * fmin(HOSTS_RTT_S / rtt_s, 1) : 0);
+        LIST_EACH (run, &pair->used[when]) {
+            const double rtt_s = metrics_get(&run->metrics, METRIC_RTT_MIN_S);
+            const double cpu = run_share(run, CAUSE_CPU);
+            const double waiting = fmax(1 - cpu - run_share(run, CAUSE_LINK), 0);
+            sum += cpu + (rtt_s > 0 ? waiting * fmin(HOSTS_RTT_S / rtt_s, 1) : 0);
         }
-        most = fmax(most, sum / (double)MAX(json_array_size(pair->runs[side]), 1));
+        most = fmax(most, sum / (double)MAX(pair->used[when].count, 1));
     }
     return most;
 }
@@ -70,11 +58,10 @@ struct drift drift_take_out(struct sample *logarithms, const struct case_pair *p
     const double exposure = exposure_of(pair, metric);
     const double scatter = scatter_of(logarithms);
     struct drift drift = drift_of_host(logarithms, pair, metric);
-    const struct allowance *allowance = drift.corrected ? &corrected : &uncorrected;
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const double most = allowance->idle + allowance->per_load * load_of(pair, side);
-        drift.deviation =
-            hypot(drift.deviation, fmin(exposure * most, allowance->per_scatter * scatter));
+    const double most = scatter * (drift.corrected ? SCATTERS_CORRECTED : SCATTERS_UNCORRECTED);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        const double own = drift.corrected ? drift.residual[when] : UNCORRECTED_DEVIATION;
+        drift.deviation = hypot(drift.deviation, fmin(exposure * own, most));
     }
     return drift;
 }

@@ -93,11 +93,6 @@ static struct case_pair make_pair(struct arena *arena, const struct compare_side
         pair.apart = !sides[BEFORE].took_turns && sides[BEFORE].report != sides[AFTER].report;
     pair.same_cpu = texts_equal(sides[BEFORE].report->environment.cpu_model,
                                 sides[AFTER].report->environment.cpu_model);
-    for (int w = 0; pair.apart && w < 2; w++) { /* SHIM */
-        pair.runs[w] = arena_adopt_json(arena, json_array());
-        LIST_EACH (run, &pair.used[w])
-            json_array_append_new(pair.runs[w], ENCODE(run, run));
-    } /* SHIM */
     return pair;
 }
 

@@ -4,17 +4,9 @@
 #include "analyze/compare/compare.h"
 #include "base/stats.h"
 
-/* SHIM */
-#include "base/json.h"
-#pragma GCC diagnostic ignored "-Wenum-conversion"
-#pragma GCC diagnostic ignored "-Wenum-compare"
-#define SIDES 2
-/* SHIM */
-
 /* A case on both sides. */
 struct case_pair {
     const struct report_case *cases[2];
-    json_t *runs[2];     /* SHIM */
     struct runs used[2]; /* those that count; when paired, in the same order of seeds */
     bool paired;
     bool valid;
@@ -55,9 +47,13 @@ double margin_of(struct stats_difference difference, double error_rate);
 /* What the machine did to a metric between the two sides, in logarithms. */
 struct drift {
     bool corrected;
-    double correction; /* what is put down to the machine */
-    double deviation;  /* of what is not known */
+    double correction;  /* what is put down to the machine */
+    double deviation;   /* of what is not known */
+    double residual[2]; /* once corrected, the deviation that each report keeps of its own */
 };
+
+/* Of its time; 0 where it has no diagnosis. */
+double run_share(const struct run *run, enum cause cause);
 
 /* Brings each run's value to the same conditions, where they are known. */
 struct drift drift_take_out(struct sample *logarithms, const struct case_pair *pair,

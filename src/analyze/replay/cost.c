@@ -178,6 +178,8 @@ struct run_conditions *cost_conditions(const struct replay *replay, struct arena
         return NULL;
     struct run_conditions *conditions = NEW(arena, run_conditions);
     conditions->reference = arena_strdup(arena, recording->reference_version);
+    conditions->one_thread =
+        recording->agent.reference_timer == REFERENCE_BY_RELAY && case_spec_is_light(&replay->spec);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         conditions->sides[side] = conditions_of_side(recording, side);
     conditions->other_load = other_load(recording);
