@@ -1,7 +1,7 @@
 # The two programs that build/tcpbench carries inside it: a guest's init, and QEMU's plugin.
 
 # From an archive the linker takes only what the agent uses, and every byte is unpacked at boot.
-AGENT_LAYERS := base scenario link topo bench model
+AGENT_LAYERS := base scenario link topo bench model capture
 AGENT_OBJECTS := $(foreach layer,$(AGENT_LAYERS),$(filter $(BUILD)/obj/src/$(layer)/%,$(OBJECTS)))
 GUEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard src/guest/*.c))
 

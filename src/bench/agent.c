@@ -22,7 +22,8 @@ static bool check_cases(const struct request *request, struct error *err)
     for (size_t i = 0; i < request->case_count; i++) {
         const struct case_spec *spec = request->specs[i];
         for (size_t f = 0; f < spec->flow_count; f++)
-            if (flow_is_tcp(&spec->flows[f]) && !congestion_check(spec->flows[f].cc, err))
+            if (flow_is_tcp(&spec->flows[f]) && !spec->flows[f].command &&
+                !congestion_check(spec->flows[f].cc, err))
                 return false;
     }
     return true;
@@ -31,6 +32,8 @@ static bool check_cases(const struct request *request, struct error *err)
 /* Settles what all the jobs share. */
 static bool say_hello(const struct request *request, struct trial_plan *shared, struct error *err)
 {
+    /* Only a case with one flow can have a command. */
+    shared->links.other_programs = request->specs[0]->flows->command != NULL;
     const struct case_spec *const *specs = (const struct case_spec *const *)request->specs;
     struct site *site = shared->site;
     if (site)

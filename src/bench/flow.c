@@ -5,6 +5,7 @@
 #include "bench/tcpinfo.h"
 #include "topo/network.h"
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <utlist.h>
 
@@ -27,6 +28,7 @@ void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, ui
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct flow_end *end = &flow->ends[side];
         const uint16_t port = side == SIDE_RECEIVER ? (uint16_t)(FIRST_PORT + index) : 0;
+        end->host_name = spec->nodes[end->node].name;
         end->address_length =
             network_address(end->node, spec->ipv6 ? AF_INET6 : AF_INET, port, &end->address);
     }
@@ -54,6 +56,14 @@ uint16_t flow_port(const struct flow *flow)
 void flow_set_port(struct flow *flow, uint16_t port)
 {
     ((struct sockaddr_in *)&flow->ends[SIDE_RECEIVER].address)->sin_port = htons(port);
+}
+
+char *flow_address_text(const struct flow_end *end)
+{
+    char host[INET6_ADDRSTRLEN] = "";
+    getnameinfo((const struct sockaddr *)&end->address, end->address_length, host, sizeof host,
+                NULL, 0, NI_NUMERICHOST);
+    return xstrdup(host);
 }
 
 /* Under the lock. */
@@ -169,6 +179,11 @@ void flow_fail(struct flow *flow, const struct error *failure)
     pthread_mutex_unlock(&flow->lock);
 }
 
+bool flow_fail_in(const struct flow *flow, struct error *err)
+{
+    return !flow->spec->command && fail_in(err, "flow %s", flow->spec->name);
+}
+
 bool flow_check(struct flow *flow, struct error *err)
 {
     pthread_mutex_lock(&flow->lock);
@@ -176,5 +191,5 @@ bool flow_check(struct flow *flow, struct error *err)
     if (failed)
         *err = flow->failure;
     pthread_mutex_unlock(&flow->lock);
-    return !failed || fail_in(err, "flow %s", flow->spec->name);
+    return !failed || flow_fail_in(flow, err);
 }

@@ -4,7 +4,7 @@
 #include "base/durations.h"
 #include "base/random.h"
 #include "bench/workload/datagram_log.h"
-#include "model/sample.h"
+#include "model/recording.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -26,6 +26,7 @@ struct flow_socket {
 struct flow_end {
     _Alignas(64) const struct end_spec *spec;
     uint32_t node;
+    const char *host_name;
     struct sockaddr_storage address; /* only the receiver's has a port */
     socklen_t address_length;
     _Atomic uint64_t read_bytes, written_bytes;
@@ -44,6 +45,8 @@ struct flow {
     struct flow_end ends[SIDE_COUNT];
     const struct flow_spec *spec;
     struct gate *gate; /* NULL on an emulated network, where there are no strangers */
+    void *state;       /* the workload's own */
+    struct command_record command;
     struct random random;
     int64_t origin_ns; /* when the flows start */
     atomic_bool measuring, connected, stopped, stop_expected, zerocopy_was_copied;
@@ -69,6 +72,8 @@ void flow_clear(struct flow *flow);
 /* The port that its receiver listens on. */
 uint16_t flow_port(const struct flow *flow);
 void flow_set_port(struct flow *flow, uint16_t port);
+/* Numeric, and without the port. The caller frees. */
+char *flow_address_text(const struct flow_end *end);
 
 void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket);
 /* Keeps its totals. Call it before closing the socket. */
@@ -82,5 +87,7 @@ bool flow_add_datagram(struct flow *flow, uint64_t number);
 void flow_set_measuring(struct flow *flow, bool measuring);
 
 void flow_fail(struct flow *flow, const struct error *failure);
+/* As fail_in, with the flow's name, which a command does not have. */
+bool flow_fail_in(const struct flow *flow, struct error *err);
 /* False, with the failure, once a worker has had one. */
 bool flow_check(struct flow *flow, struct error *err);

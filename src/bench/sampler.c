@@ -168,6 +168,8 @@ static bool take_sample(struct sampler *sampler, struct error *err)
 {
     struct trial *trial = sampler->trial;
     struct sample *sample = sampler->sample;
+    if (trial->tap && !tap_drain(trial->tap, err))
+        return false;
     sample->time_ns = elapsed_ns(sampler);
     if (!sample_flows(sampler, err) || !read_links(sampler, true, sample->links, err))
         return false;
@@ -177,7 +179,7 @@ static bool take_sample(struct sampler *sampler, struct error *err)
     if (sample->measuring)
         conditions_sample(trial);
     recording_write(sampler->recording, RECORDING_SAMPLE, sampler->unsent);
-    return note_slow_start_exit(sampler, err) && (!trial->tap || tap_drain(trial->tap, err)) &&
+    return note_slow_start_exit(sampler, err) &&
            (sampler->site || frame_send_samples(trial->plan.output, sampler->unsent, err)) &&
            report_progress(sampler, err);
 }
@@ -360,6 +362,7 @@ static void take_records(const struct sampler *sampler)
         record->counts = (struct flow_counts){
             .started_ns = since_origin_ns(flow, flow->started_ns),
             .finished_ns = since_origin_ns(flow, flow->finished_ns),
+            .command = flow->command,
             .timeouts = flow->timeouts,
             .connected = flow->connected,
             .zerocopy_was_copied = flow->zerocopy_was_copied,

@@ -29,6 +29,8 @@ struct pcap_record {
 
 struct tap {
     int socket, output;
+    tap_visitor *visit;
+    void *context;
     char *ring;
     size_t next_slot;
     char batch[256 << 10];
@@ -52,15 +54,17 @@ static bool start(struct tap *tap)
     return bind(tap->socket, (const struct sockaddr *)&everything, sizeof everything) == 0;
 }
 
-struct tap *tap_open(int output, struct error *err)
+struct tap *tap_open(int output, tap_visitor *visit, void *context, struct error *err)
 {
     static const struct pcap_start header = {PCAP_NANOSECOND_MAGIC, 2, 4, {0}, SNAP_BYTES,
                                              PCAP_ETHERNET};
     struct tap *tap = xcalloc(1, sizeof *tap);
     tap->output = output;
+    tap->visit = visit;
+    tap->context = context;
     if (!start(tap))
         error_set_errno(err, STATUS_UNSUPPORTED, "cannot capture (it needs CONFIG_PACKET)");
-    else if (output < 0 || frame_send(output, FRAME_CAPTURE, &header, sizeof header, err))
+    else if (frame_send(output, FRAME_CAPTURE, &header, sizeof header, err))
         return tap;
     tap_free(tap);
     return NULL;
@@ -95,6 +99,8 @@ bool tap_drain(struct tap *tap, struct error *err)
 {
     for (;;) {
         const size_t length = fill_batch(tap);
+        if (tap->visit)
+            tap_visit(tap->batch, length, tap->visit, tap->context);
         if (length && !frame_send(tap->output, FRAME_CAPTURE, tap->batch, length, err))
             return false;
         if (length + SLOT_BYTES <= sizeof tap->batch)
@@ -102,18 +108,16 @@ bool tap_drain(struct tap *tap, struct error *err)
     }
 }
 
-void tap_visit(struct tap *tap, void (*visit)(void *context, const struct tap_packet *packet),
-               void *context)
+void tap_visit(const char *body, size_t length, tap_visitor *visit, void *context)
 {
-    for (size_t length = sizeof tap->batch; length + SLOT_BYTES > sizeof tap->batch;) {
-        length = fill_batch(tap);
-        struct pcap_record record;
-        for (size_t at = 0; at < length; at += sizeof record + record.captured_bytes) {
-            memcpy(&record, tap->batch + at, sizeof record);
-            visit(context, &(struct tap_packet){record.seconds * NS_PER_S + record.nanoseconds,
-                                                (uint8_t *)tap->batch + at + sizeof record,
-                                                record.captured_bytes, record.wire_bytes});
-        }
+    struct pcap_record record;
+    for (size_t at = 0; at + sizeof record <= length; at += record.captured_bytes) {
+        memcpy(&record, body + at, sizeof record);
+        at += sizeof record;
+        visit(context, &(struct captured_frame){record.seconds * NS_PER_S + record.nanoseconds,
+                                                (const uint8_t *)body + at,
+                                                MIN(record.captured_bytes, length - at),
+                                                record.wire_bytes, PCAP_ETHERNET});
     }
 }
 

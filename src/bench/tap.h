@@ -2,30 +2,25 @@
 #pragma once
 
 #include "base/memory.h"
-
-#include <stdint.h>
+#include "capture/read/decode.h"
 
 struct tap;
 
+/* Its time is on CLOCK_REALTIME, and its bytes are valid during the call. */
+typedef void tap_visitor(void *context, const struct captured_frame *packet);
+
 /*
- * Captures in the calling thread's namespace, and writes the file's header to `output`. With -1
- * there is no file, and the packets are taken with tap_visit.
+ * Captures in the calling thread's namespace, and writes the file's header to `output`, in a frame
+ * of its own. `visit`, which may be NULL, sees each packet as it is passed on.
  */
-struct tap *tap_open(int output, struct error *err);
+struct tap *tap_open(int output, tap_visitor *visit, void *context, struct error *err);
 void tap_free(struct tap *tap);
 
 /* Passes on what has been captured. Call it several times a second. */
 bool tap_drain(struct tap *tap, struct error *err);
 
-struct tap_packet {
-    int64_t time_ns;      /* on CLOCK_REALTIME */
-    const uint8_t *bytes; /* an Ethernet frame, valid during the visit */
-    uint32_t captured_bytes, wire_bytes;
-};
-
-/* In place of tap_drain. */
-void tap_visit(struct tap *tap, void (*visit)(void *context, const struct tap_packet *packet),
-               void *context);
+/* Visits the packets in the body of a later frame. */
+void tap_visit(const char *body, size_t length, tap_visitor *visit, void *context);
 
 /* Packets that found the ring full, since the last call. */
 uint64_t tap_missed(const struct tap *tap);

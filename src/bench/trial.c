@@ -68,7 +68,7 @@ static bool prepare(struct trial *trial, struct error *err)
         struct flow *flow = &trial->flows[i];
         if (!network_enter(trial->network, flow->spec->to, err) ||
             !workload_of(flow)->prepare(trial->hosts[flow->spec->to].worker, flow, err))
-            return fail_in(err, "flow %s", flow->spec->name);
+            return flow_fail_in(flow, err);
     }
     if (!trial->plan.capture)
         return true;
@@ -77,7 +77,8 @@ static bool prepare(struct trial *trial, struct error *err)
     while (first + 1 < spec->flow_count && !flow_is_tcp(&spec->flows[first]))
         first++;
     return network_enter(trial->network, spec->flows[first].from, err) &&
-           (trial->tap = tap_open(trial->plan.output, err)) != NULL;
+           (trial->tap = tap_open(trial->plan.output, workload_of(&trial->flows[first])->notice,
+                                  &trial->flows[first], err)) != NULL;
 }
 
 static bool prepare_at_site(struct trial *trial, struct error *err)
@@ -98,7 +99,7 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
         flow_set_port(flow, site->first_port ? (uint16_t)(site->first_port + i) : 0);
         if (!(flow->spec->to == site->node ? workload_of(flow)->prepare(worker, flow, err)
                                            : sockopt_check_end(flow, SIDE_SENDER, err)))
-            return fail_in(err, "flow %s", flow->spec->name);
+            return flow_fail_in(flow, err);
     }
     return worker && cpu_meter_watch(trial->plan.meter, spec, NULL, err);
 }

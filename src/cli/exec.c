@@ -84,24 +84,22 @@ static int run(const void *raw, char *const *operands, struct error *err)
     if (!outputs)
         return err->status;
     const bool lists_all = wanted->all || wanted->json || wanted->csv || wanted->junit;
-    const struct exec_request request = {
-        .spec = scenario->cases[0].spec,
-        .engine = engine,
-        .seed = scenario->seed,
-        .command = operands,
-        .server = options->server,
-        .keep_stdout = outputs_leave_stdout(outputs),
+    struct exec_request request = {
+        .command = {(const char *const *)operands, options->server, outputs_leave_stdout(outputs)},
         .max_connections = lists_all ? SIZE_MAX : HELD_CONNECTIONS,
         .plots = wanted->json || wanted->html,
     };
-    int status = 0;
-    json_auto_t *analysis = exec_run(&request, &status, err);
-    if (!analysis)
-        return status;
+    const struct scenario_list scenarios = {&scenario, 1};
+    AUTO(runner) *runner =
+        runner_new(transport_local(), &(struct plan_options){&scenarios, .kernel_count = 1});
+    runner->engine = engine;
     AUTO(arena) *arena = arena_new();
-    const struct document document = {DOCUMENT_ANALYSIS,
-                                      .analysis = DECODE(arena, analysis, analysis, NULL)};
-    return outputs_write(outputs, &document, err) ? status : (int)err->status;
+    int exit_code = 0;
+    struct analysis *analysis = exec_run(runner, &request, arena, &exit_code, err);
+    if (!analysis)
+        return exit_code;
+    const struct document document = {DOCUMENT_ANALYSIS, .analysis = analysis};
+    return outputs_write(outputs, &document, err) ? exit_code : (int)err->status;
 }
 
 const struct command command_exec = {

@@ -48,6 +48,12 @@ struct running_totals {
     int64_t *starved_ns; /* for each node, how long its worker has waited for a CPU */
 };
 
+/* Exit codes are in a shell's terms. */
+struct command_record {
+    int32_t exit_code, server_exit_code;
+    int32_t exec_errno; /* if the command could not be executed */
+};
+
 /* What a flow's workload counted. */
 struct flow_record {
     struct flow_counts {
@@ -55,6 +61,7 @@ struct flow_record {
         uint64_t sockets[PATH_NODES];    /* that each machine of a real path opened for it */
         uint32_t timeouts;               /* connections that TCP gave up on */
         bool connected, zerocopy_was_copied;
+        struct command_record command;
     } counts;
     struct durations latency_s;        /* of transactions, transfers or echoes */
     struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */

@@ -12,6 +12,13 @@ uint64_t link_stats_drops(const struct link_stats *stats)
     return stats->queue_drops + stats->loss_drops + stats->policer_drops;
 }
 
+bool connection_has_unacked_data(const struct connection_sample *connection)
+{
+    const struct socket_sample *ends = connection->ends;
+    return ends[0].in_flight_segments || ends[0].unsent_bytes || ends[1].in_flight_segments ||
+           ends[1].unsent_bytes;
+}
+
 uint64_t flow_sample_delivered_bytes(const struct flow_sample *flow)
 {
     return flow->read_bytes[SIDE_SENDER] + flow->read_bytes[SIDE_RECEIVER];

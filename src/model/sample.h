@@ -77,8 +77,9 @@ struct connection_sample {
     uint16_t client_port;
     /* Only of another program's connections: */
     uint16_t server_port;
-    bool reversed; /* the client is on the flow's `to` node */
-    int64_t syn_ns;
+    bool reversed;  /* the client is on the flow's `to` node */
+    bool half_gone; /* an end has closed and shows nothing more; the other alone would mislead */
+    int64_t syn_ns, age_ns; /* the time of its SYN in the capture, and since */
 };
 
 struct connection_list {
@@ -139,6 +140,9 @@ struct cpu_reading {
 /* Whether packets can queue there. The other links are read only at the ends of the run. */
 bool link_is_sampled(const struct link_spec *link);
 uint64_t link_stats_drops(const struct link_stats *stats);
+
+/* Either end has data in flight, or waiting to be sent. */
+bool connection_has_unacked_data(const struct connection_sample *connection);
 
 /* Payload that the programs have read, both ways. */
 uint64_t flow_sample_delivered_bytes(const struct flow_sample *flow);

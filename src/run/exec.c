@@ -1,97 +1,135 @@
-/*
- * The side of `exec` that stays outside the sandbox. It sends signal numbers in, a byte each, and
- * gets one JSON object back: {status, analysis} or {status, error}.
- */
 #include "run/exec.h"
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/process.h"
-#include "run/exec_session.h"
-#include "topo/sandbox.h"
+#include "analyze/replay/connections.h"
+#include "base/clock.h"
+#include "bench/tap.h"
+#include "capture/tcp/tracker.h"
+#include "topo/network.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-static void serve(const struct exec_request *request, const struct inheritance *inheritance, int fd)
+/* What the agent has sent so far. */
+struct exec_progress {
+    const struct case_spec *spec;
+    struct tracker *tracker;
+    struct connection_replay *replay;
+    bool has_file_header;
+    int64_t first_packet_ns;
+};
+
+/* Connections within the command's own host are left out. */
+static void take_packet(void *context, const struct captured_frame *packet)
 {
-    struct error err;
-    int status = 0;
-    json_t *analysis = exec_session_run(request, inheritance, fd, &status, &err);
-    json_auto_t *reply = json_pack("{si so}", "status", status, analysis ? "analysis" : "error",
-                                   analysis ?: json_text(err.text));
-    AUTO_FREE char *text = json_dumps(reply, JSON_COMPACT);
-    _exit(!(text && write_all(fd, text, strlen(text))));
+    struct exec_progress *progress = context;
+    const uint32_t server = progress->spec->flows->to;
+    struct segment segment;
+    if (decode_frame(packet, &segment) != DECODED_TCP) {
+        tracker_add_segment(progress->tracker, NULL);
+    } else if (network_is_address_of(segment.from.family, segment.from.address, server) ||
+               network_is_address_of(segment.to.family, segment.to.address, server)) {
+        progress->first_packet_ns = progress->first_packet_ns ?: segment.time_ns;
+        tracker_add_segment(progress->tracker, &segment);
+    }
+}
+
+static bool take_capture(void *context, const struct job *job, const void *data, size_t length,
+                         struct error *err)
+{
+    (void)job, (void)err;
+    struct exec_progress *progress = context;
+    if (progress->has_file_header)
+        tap_visit(data, length, take_packet, progress);
+    progress->has_file_header = true;
+    return true;
+}
+
+static bool take_recording(void *context, const struct job *job, const void *data, size_t length,
+                           struct error *err)
+{
+    (void)job;
+    const struct exec_progress *progress = context;
+    return connection_replay_feed(progress->replay, data, length, err);
 }
 
 /* The terminal's own signals reach the command directly, as it is in our process group. */
-static void forward_signals(int signals, int fd)
+static int read_signal(int fd)
 {
-    struct pollfd waits[] = {{fd, POLLIN}, {signals, POLLIN}};
-    while (!waits[0].revents) {
-        struct signalfd_siginfo info;
-        if (poll(waits, COUNT_OF(waits), -1) > 0 && waits[1].revents &&
-            read(signals, &info, sizeof(info)) == sizeof(info) &&
-            (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP))
-            send(fd, &(uint8_t){info.ssi_signo}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    }
+    struct signalfd_siginfo info;
+    const bool ours = read(fd, &info, sizeof info) == sizeof info &&
+                      (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP);
+    return ours ? (int)info.ssi_signo : 0;
 }
 
-static size_t receive(void *buffer, size_t length, void *fd)
-{
-    const ssize_t got = TEMP_FAILURE_RETRY(read(*(int *)fd, buffer, length));
-    return MAX(got, 0);
-}
-
-static json_t *converse(const struct exec_request *request, const struct inheritance *inheritance,
-                        const sigset_t *passed, struct error *err)
-{
-    int pair[2];
-    AUTO_CLOSE int signals = signalfd(-1, passed, SFD_CLOEXEC);
-    if (signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot open descriptors");
-        return NULL;
-    }
-    AUTO_CLOSE int outside = pair[0];
-    AUTO_CLOSE int inside = pair[1];
-    const pid_t sandbox = sandbox_enter(err);
-    if (sandbox < 0)
-        return NULL;
-    if (sandbox == 0) {
-        close_at(&outside);
-        serve(request, inheritance, inside);
-    }
-    close_at(&inside);
-    forward_signals(signals, outside);
-    json_t *reply = json_load_callback(receive, &outside, 0, NULL);
-    process_wait(sandbox);
-    if (!reply)
-        error_set(err, STATUS_INVALID, "the process that ran the network died");
-    return reply;
-}
-
-json_t *exec_run(const struct exec_request *request, int *status, struct error *err)
+/* The signals stay blocked: one that comes too late for the command must not cost the result. */
+static bool run_command(struct runner *runner, struct command_spec *command, struct error *err)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    struct inheritance inheritance = {.foreground = tcgetpgrp(STDIN_FILENO) == getpgrp()};
-    getrlimit(RLIMIT_NOFILE, &inheritance.files);
     sigset_t passed;
     sigemptyset(&passed);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&passed, numbers[i]);
-    sigprocmask(SIG_BLOCK, &passed, &inheritance.blocked);
+    AUTO_CLOSE int signals = signalfd(-1, &passed, SFD_CLOEXEC);
+    if (signals < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot open a signalfd");
+    sigaddset(&passed, COMMAND_FORWARD_SIGNAL);
+    sigprocmask(SIG_BLOCK, &passed, &command->blocked);
+    getrlimit(RLIMIT_NOFILE, &command->files);
+    command->nice = getpriority(PRIO_PROCESS, 0);
+    command->foreground = tcgetpgrp(STDIN_FILENO) == getpgrp();
 
-    json_auto_t *reply = converse(request, &inheritance, &passed, err);
-    if (inheritance.foreground)
-        program_take_terminal();
-    /* The signals stay blocked: one that came too late for the command must not cost the result. */
-    if (reply && *json_get_text(reply, "error"))
-        error_set(err, STATUS_UNSUPPORTED, "%s", json_get_text(reply, "error"));
-    *status = (int)json_integer_value(json_object_get(reply, "status"));
-    return json_incref(json_object_get(reply, "analysis"));
+    runner->interrupt_fd = signals;
+    runner->read_signal = read_signal;
+    const bool ran = runner_run_round(runner, err);
+    if (command->foreground)
+        command_take_terminal();
+    return ran;
+}
+
+static bool check_started(const struct recording *recording, const struct command_spec *command,
+                          struct error *err)
+{
+    const struct flow_counts *counts = &recording->flows->counts;
+    if (counts->started_ns != NEVER)
+        return true;
+    errno = counts->command.exec_errno;
+    return errno ? fail_errno(err, STATUS_USAGE, "cannot run %s", command_program(command))
+                 : fail(err, STATUS_USAGE, "interrupted before the %s",
+                        command->server ? "server listened" : "command started");
+}
+
+struct analysis *exec_run(struct runner *runner, struct exec_request *request, struct arena *arena,
+                          int *exit_code, struct error *err)
+{
+    struct case_spec *spec = runner->plan->options.scenarios->items[0]->cases[0].spec;
+    case_spec_set_command(spec, &request->command);
+    runner->plan->case_count = runner->plan->cases->runs_wanted = 1;
+    struct analysis *analysis = NEW(arena, analysis);
+    analysis->source.name = request->command.argv[0] ?: "shell";
+    analysis->source.kind = INPUT_EXEC;
+    AUTO(tracker) *tracker =
+        tracker_create(arena, analysis,
+                       &(struct tracker_options){.max_connections = request->max_connections,
+                                                 .plots = request->plots});
+    AUTO(connection_replay) *replay = connection_replay_create(spec);
+    struct exec_progress progress = {spec, tracker, replay};
+    runner->context = &progress;
+    runner->on_capture = take_capture;
+    runner->on_recording = take_recording;
+    if (!run_command(runner, &request->command, err))
+        return NULL;
+
+    const struct recording *recording = connection_replay_recording(replay);
+    const struct command_record *record = &recording->flows->counts.command;
+    *exit_code = record->exit_code;
+    if (!check_started(recording, &request->command, err))
+        return NULL;
+    connection_replay_check(replay, arena, analysis);
+    tracker_finish(tracker);
+    connection_replay_diagnose(replay, progress.first_packet_ns, arena, analysis);
+    if (record->server_exit_code)
+        texts_addf(arena, &analysis->warnings, "the server ended with status %d",
+                   record->server_exit_code);
+    return analysis;
 }

@@ -1,6 +1,7 @@
 /* An agent on this machine: a child of ours, in namespaces of its own. */
 #include "base/process.h"
 #include "bench/agent.h"
+#include "bench/workload/command.h"
 #include "run/transport.h"
 #include "topo/sandbox.h"
 
@@ -53,6 +54,12 @@ static bool disconnect_local(struct agent_connection *base, bool abandoned, stru
     return true;
 }
 
+static void signal_command(struct agent_connection *base, int number)
+{
+    sigqueue(((struct local_connection *)base)->pid, COMMAND_FORWARD_SIGNAL,
+             (union sigval){number});
+}
+
 static void free_local(struct transport *transport)
 {
     free(transport);
@@ -60,8 +67,10 @@ static void free_local(struct transport *transport)
 
 struct transport *transport_local(void)
 {
-    static const struct transport_ops ops = {
-        .connect = connect_local, .disconnect = disconnect_local, .free = free_local};
+    static const struct transport_ops ops = {.connect = connect_local,
+                                             .disconnect = disconnect_local,
+                                             .signal_command = signal_command,
+                                             .free = free_local};
     struct transport *transport = xcalloc(1, sizeof *transport);
     transport->ops = &ops;
     return transport;

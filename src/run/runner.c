@@ -61,6 +61,12 @@ static const struct scenario_case *current_case(const struct agent_slot *slot)
     return &scenario_of(slot)->cases[current_job(slot)->case_index];
 }
 
+/* It is the whole of its case, and may take any time to start. */
+static bool runs_command(const struct agent_slot *slot)
+{
+    return current_case(slot)->spec->flows->command;
+}
+
 static bool is_captured(const struct agent_slot *slot, const struct job *job)
 {
     return slot->runner->on_capture && job->repeat == 0;
@@ -116,14 +122,14 @@ static bool take_samples(struct agent_slot *slot, const struct frame *frame, str
     if (slot->done == slot->job_count)
         return fail(err, STATUS_INVALID, "the agent sent a result that was not asked for");
     if (slot->runner->on_recording)
-        slot->runner->on_recording(slot->runner->context, current_job(slot), frame->body,
-                                   frame->length);
+        return slot->runner->on_recording(slot->runner->context, current_job(slot), frame->body,
+                                          frame->length, err);
     if (!slot->replay)
         slot->replay = replay_create(current_case(slot)->spec);
     return replay_feed(slot->replay, frame->body, frame->length, err);
 }
 
-static bool take_result(struct agent_slot *slot, struct error *err)
+static bool add_run(struct agent_slot *slot, struct error *err)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
     AUTO(replay) *replay = TAKE(slot->replay);
@@ -135,7 +141,12 @@ static bool take_result(struct agent_slot *slot, struct error *err)
         !ops->amend_run(slot->connection, slot->runner->results.arena, &measured, err))
         return false;
     results_add(&slot->runner->results, current_job(slot), measured);
-    if (!take_capture(slot, NULL, 0, err))
+    return true;
+}
+
+static bool take_result(struct agent_slot *slot, struct error *err)
+{
+    if ((slot->replay && !add_run(slot, err)) || !take_capture(slot, NULL, 0, err))
         return false;
     slot->done++;
     slot->progress->jobs_done++;
@@ -187,7 +198,7 @@ static bool take_frame(struct agent_slot *slot, const struct frame *frame, struc
     default:
         slot->ended = true;
         frame_take_error(frame, err);
-        if (slot->connection->greeted)
+        if (slot->connection->greeted && !runs_command(slot))
             error_prefix(err, "case \"%s\"", current_case(slot)->name);
         return false;
     }
@@ -220,7 +231,8 @@ static bool check_silence(struct agent_slot *slot, int64_t waited_ns, struct err
     /* Counted in our own waits, so that being stopped along with the agent does not count. */
     slot->silent_ns += MIN(waited_ns, TICK_MS * NS_PER_MS);
     const int64_t limit_ns = SILENCE_LIMIT_NS + current_case(slot)->spec->sample_interval_ns;
-    return slot->runner->transport->ops->ends_hung_agents || slot->silent_ns <= limit_ns ||
+    return slot->runner->transport->ops->ends_hung_agents || runs_command(slot) ||
+           slot->silent_ns <= limit_ns ||
            fail(err, STATUS_INVALID, "the agent has been silent for %s",
                 format_seconds(seconds_of(limit_ns)).text);
 }
@@ -237,6 +249,15 @@ static bool attend(struct agent_slot *slot, bool readable, int64_t waited_ns, st
     if (well && slot->runner->on_progress)
         slot->runner->on_progress(slot->progress);
     return well;
+}
+
+static bool pass_signal(const struct runner *runner, const struct agent_slot *slots)
+{
+    const int number = runner->read_signal ? runner->read_signal(runner->interrupt_fd) : 0;
+    for (size_t i = 0; number && i < runner->parallel; i++)
+        if (slots[i].connection)
+            runner->transport->ops->signal_command(slots[i].connection, number);
+    return runner->read_signal != NULL;
 }
 
 static bool drive(struct runner *runner, struct agent_slot *slots, struct runner_progress *progress,
@@ -267,7 +288,7 @@ static bool drive(struct runner *runner, struct agent_slot *slots, struct runner
         const int64_t before_ns = clock_now_ns();
         if (poll(fds, runner->parallel + 1, TICK_MS) < 0 && errno != EINTR)
             return fail_errno(err, STATUS_UNSUPPORTED, "cannot wait for the agent");
-        if (fds[runner->parallel].revents)
+        if (fds[runner->parallel].revents && !pass_signal(runner, slots))
             return fail(err, STATUS_INVALID, "interrupted");
         const int64_t waited_ns = clock_now_ns() - before_ns;
         for (size_t i = 0; i < runner->parallel; i++)

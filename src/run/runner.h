@@ -20,13 +20,16 @@ struct runner {
     enum link_engine engine;
     size_t parallel;  /* agents at once; more than 1 suits the counted clock only */
     int interrupt_fd; /* the run ends when this can be read; or -1 */
+    /* If set, that instead gives a signal to pass on to a flow's command, or 0. */
+    int (*read_signal)(int interrupt_fd);
     /* Optional. Called several times a second. */
     void (*on_progress)(const struct runner_progress *progress);
     /* If set, each case's first run is captured. A `length` of 0 ends the job's file. */
     bool (*on_capture)(void *context, const struct job *job, const void *data, size_t length,
                        struct error *err);
-    /* Optional. Sees each job's recording, piece by piece. */
-    void (*on_recording)(void *context, const struct job *job, const void *data, size_t length);
+    /* If set, it takes the recordings' bytes, and the results get no runs. */
+    bool (*on_recording)(void *context, const struct job *job, const void *data, size_t length,
+                         struct error *err);
     void *context;
 };
 

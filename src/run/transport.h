@@ -41,6 +41,8 @@ struct transport_ops {
      * it knows of a fault behind that: a signal, or a kernel's panic or warning.
      */
     bool (*disconnect)(struct agent_connection *connection, bool abandoned, struct error *err);
+    /* Only of a transport that can run a command. */
+    void (*signal_command)(struct agent_connection *connection, int number);
     void (*free)(struct transport *transport);
     bool ends_hung_agents; /* so an agent may be silent for long and be well */
 };

@@ -124,6 +124,7 @@ struct flow_spec {
     uint64_t transactions; /* rr: 0 for timed */
     bool reconnect;
     struct end_spec sender, receiver;
+    const struct command_spec *command; /* see bench/workload/command.h; else NULL */
 };
 
 struct case_spec {
@@ -154,6 +155,8 @@ struct case_spec {
 struct case_spec *case_spec_parse(const json_t *document, struct error *err);
 void case_spec_free(struct case_spec *spec);
 DEFINE_AUTO(case_spec)
+/* Makes its first flow, and now its only one, run a command, which it borrows, to its end. */
+void case_spec_set_command(struct case_spec *spec, const struct command_spec *command);
 
 static inline const struct workload_traits *flow_traits(const struct flow_spec *flow)
 {
@@ -165,7 +168,7 @@ static inline bool flow_is_tcp(const struct flow_spec *flow)
     return flow_traits(flow)->tcp;
 }
 
-/* A stream with `bytes`, or a count of transactions. */
+/* A stream with `bytes`, a count of transactions, or a command. */
 bool flow_is_sized(const struct flow_spec *flow);
 const char *flow_cc(const struct flow_spec *flow, enum side side);
 uint32_t flow_node(const struct flow_spec *flow, enum side side);

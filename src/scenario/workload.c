@@ -57,7 +57,7 @@ static const char *resolve_iperf3(struct flow_spec *flow)
 const struct workload_traits workload_traits[FLOW_TYPE_COUNT] = {WORKLOADS(TRAITS)};
 
 #define NAME(type, word, ...) #word,
-const char *const workload_names[] = {WORKLOADS(NAME) NULL};
+const char *const workload_names[] = {SCENARIO_WORKLOADS(NAME) NULL};
 
 enum flow_type workload_find(const char *name)
 {
@@ -67,9 +67,20 @@ enum flow_type workload_find(const char *name)
     return type;
 }
 
+void case_spec_set_command(struct case_spec *spec, const struct command_spec *command)
+{
+    spec->flows->type = FLOW_COMMAND;
+    spec->flows->command = command;
+    spec->flow_count = 1;
+    spec->finite = true;
+    spec->warmup_ns = 0;
+    spec->timeout_ns = NEVER;
+    spec->cpu_accounting = false;
+}
+
 bool flow_is_sized(const struct flow_spec *flow)
 {
-    return flow->transactions || (flow->bytes && flow_traits(flow)->stream);
+    return flow->transactions || flow->command || (flow->bytes && flow_traits(flow)->stream);
 }
 
 const char *flow_cc(const struct flow_spec *flow, enum side side)

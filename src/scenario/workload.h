@@ -31,7 +31,7 @@ struct workload_traits {
     const char *(*resolve)(struct flow_spec *flow);
 };
 
-#define WORKLOADS(ROW)                                                                      \
+#define SCENARIO_WORKLOADS(ROW)                                                             \
     ROW(FLOW_BULK, bulk, .tcp = true, .stream = true, .remote = true)                       \
     ROW(FLOW_RR, rr, .tcp = true, .request_response = true, .remote = true,                 \
         .latency = LATENCY_TRANSACTION, .resolve = resolve_rr)                              \
@@ -41,6 +41,9 @@ struct workload_traits {
     ROW(FLOW_PROBE, probe, .echo = true, .latency = LATENCY_ECHO, .resolve = resolve_probe) \
     ROW(FLOW_IPERF3, iperf3, .tcp = true, .stream = true, .program = "iperf3",              \
         .resolve = resolve_iperf3)
+
+/* A scenario must never be able to start a command, so it has no name for this one. */
+#define WORKLOADS(ROW) SCENARIO_WORKLOADS(ROW) ROW(FLOW_COMMAND, command, .tcp = true)
 
 #define WORKLOAD_TYPE(type, ...) type,
 enum flow_type {

@@ -37,6 +37,14 @@ socklen_t network_address(uint32_t node, int family, uint16_t port, struct socka
     return length;
 }
 
+bool network_is_address_of(int family, const void *address, uint32_t node)
+{
+    const struct in_addr four = node_ipv4(node);
+    const struct in6_addr six = node_ipv6(node);
+    return family == AF_INET ? memcmp(address, &four, sizeof four) == 0
+                             : memcmp(address, &six, sizeof six) == 0;
+}
+
 static void nl_addr_free(struct nl_addr *address)
 {
     nl_addr_put(address);

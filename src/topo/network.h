@@ -27,6 +27,9 @@ bool network_enter(const struct network *network, uint32_t node, struct error *e
 /* A node's address, of AF_INET or AF_INET6. Returns its length. */
 socklen_t network_address(uint32_t node, int family, uint16_t port, struct sockaddr_storage *out);
 
+/* `address` is the bytes of a struct in_addr or in6_addr. */
+bool network_is_address_of(int family, const void *address, uint32_t node);
+
 /* Runs a BPF classifier (direct action) on all that a node's interfaces send and receive. */
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
                                uint16_t class_id, struct error *err);

@@ -1,8 +1,9 @@
-/* What a guest sends: the same bytes as frames, as its console and as its kernel's symbols. */
+/* What a guest sends: the same bytes as frames, a recording, its console and its symbols. */
 #include "fuzz.h"
 
 #include "bench/protocol.h"
 #include "kernel/symbols.h"
+#include "model/recording.h"
 #include "vm/console.h"
 
 #include <string.h>
@@ -21,6 +22,21 @@ static void read_frames(const uint8_t *data, size_t size)
             frame_take_error(&frame, &err);
     }
     frame_reader_clear(&reader);
+}
+
+/* After a sound setup, which chance would not find. */
+static void read_recording(const uint8_t *data, size_t size)
+{
+    static const struct case_spec spec = {.node_count = 2, .link_count = 2, .flow_count = 1};
+    AUTO(recording) *recording = recording_create(&spec);
+    AUTO_BLOB bytes = {0};
+    recording_write(recording, RECORDING_SETUP, &bytes);
+    blob_append(&bytes, size ? (const char *)data : "", size);
+    struct recording_input input = {bytes.data, bytes.length};
+    enum recording_part part;
+    struct error err;
+    while (recording_read(recording, &input, &part, &err))
+        REQUIRE(input.data + input.length == bytes.data + bytes.length && input.length <= size);
 }
 
 static void read_console(const uint8_t *data, size_t size)
@@ -50,6 +66,7 @@ static void read_symbols(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     read_frames(data, size);
+    read_recording(data, size);
     read_console(data, size);
     read_symbols(data, size);
     return 0;

@@ -29,6 +29,8 @@ test_status_and_streams_pass_through() {
     holds stdout '.format == "tcpbench-analysis/1" and .connections == []'
     (ulimit -Sn 500 && exits 0 tcpbench exec sh -c 'ulimit -Sn; ls /proc/self/fd')
     diff stdout <(echo 500 && ls /proc/self/fd) || fail "the command inherited something of ours"
+    exits 0 nice -n 3 "$TCPBENCH" exec sh -c 'nice; exec grep Sig[BI] /proc/self/status'
+    diff stdout <(nice -n 3 nice && grep 'Sig[BI]' /proc/self/status) || fail "likewise"
 }
 
 test_our_own_failures_are_125() {
@@ -45,7 +47,7 @@ test_our_own_failures_are_125() {
 	--cc nonesuch|no congestion control "nonesuch"
 	--set sysctl.kernel.panic=1|kernel.panic
 	-o /absent/out.json|/absent
-	--server false|ended with status 1 before it listened
+	--server false|tcpbench: the server ended with status 1 before it listened
 	END
     exits 125 tcpbench exec --server 'python3 -m http.server --bind 127.0.0.1' touch ran
     contains stderr "loopback only"
@@ -127,6 +129,13 @@ test_data_still_on_its_way_arrives() {
     contains received 50000
 }
 
+test_a_server_that_fails_meanwhile_is_warned_of() {
+    exits 0 tcpbench exec -o out.json --server \
+        'python3 -c "import socket; socket.create_server((\"\", 7000)).accept()"; touch gone; exit 9' -- \
+        bash -c ': >/dev/tcp/right/7000; until [[ -e gone ]]; do sleep 0.05; done; sleep 0.3'
+    holds out.json '.warnings | any(. == "the server ended with status 9")'
+}
+
 SHOW_IDENTITY='id -u; sed -n "s/^CapPrm:\s*0*\(.\)/\1/p" /proc/self/status'
 
 # One of the two is not the machine's default, and few machines let a namespace default to cubic then.
@@ -172,6 +181,25 @@ test_signals_go_on_to_the_command() {
     wait $pid || status=$?
     ((status == 42)) || fail "exit $status"
     holds out.json '.source.kind == "exec"'
+}
+
+test_a_signal_before_the_server_listens_keeps_the_command_from_starting() {
+    local status=0
+    "$TCPBENCH" exec --server 'touch ready; sleep 20' touch ran 2>stderr &
+    await test -e ready
+    kill -TERM $!
+    wait $! || status=$?
+    [[ $status == 143 && ! -e ran ]] || fail "exit $status"
+    contains stderr "interrupted before the server listened"
+}
+
+test_a_scenario_cannot_start_a_command() {
+    echo '{"path": {}, "flows": [{"type": "command"}]}' >typed.json
+    exits 2 tcpbench run typed.json
+    contains stderr 'unknown type "command"'
+    echo '{"path": {}, "flows": [{"command": "touch ran"}]}' >keyed.json
+    exits 2 tcpbench run keyed.json
+    contains stderr 'unknown key "command"'
 }
 
 test_nothing_outlives_it() {

@@ -9,15 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void save(void *context, const struct job *job, const void *data, size_t length)
+static bool save(void *context, const struct job *job, const void *data, size_t length,
+                 struct error *err)
 {
     const struct scenario *scenario = context;
     const char *name = scenario->cases[job->case_index].name;
     AUTO_CLOSE int fd = open(name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-    if (fd < 0 || !write_all(fd, data, length)) {
-        perror(name);
-        exit(EXIT_FAILURE);
-    }
+    return (fd >= 0 && write_all(fd, data, length)) || fail_errno(err, STATUS_USAGE, "%s", name);
 }
 
 static bool record(const char *const *arguments, struct error *err)

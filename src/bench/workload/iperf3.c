@@ -15,7 +15,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
@@ -48,9 +47,7 @@ static void add_number(struct arguments *arguments, const char *option, uint64_t
 
 static void add_address(struct arguments *arguments, const char *option, const struct flow_end *end)
 {
-    char host[INET6_ADDRSTRLEN] = "";
-    getnameinfo((const struct sockaddr *)&end->address, end->address_length, host, sizeof host,
-                NULL, 0, NI_NUMERICHOST);
+    AUTO_FREE char *host = flow_address_text(end);
     add(arguments, option, host);
 }
 

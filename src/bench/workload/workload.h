@@ -1,6 +1,7 @@
 /* What each type of flow does. Its traits are in scenario/workload.h. */
 #pragma once
 
+#include "bench/tap.h"
 #include "bench/worker.h"
 
 struct workload {
@@ -8,6 +9,8 @@ struct workload {
     bool (*prepare)(struct worker *receiver, struct flow *flow, struct error *err);
     /* The sender's first step, at the flow's start time. */
     task_step *start;
+    /* Optional: takes the flow, and each packet that is captured at its sender, before a sample. */
+    tap_visitor *notice;
     /* Optional: replaces flow_sample_sockets. `out` and `connections` hold the previous sample. */
     bool (*sample)(struct flow *flow, struct flow_sample *out, struct connection_list *connections,
                    struct error *err);

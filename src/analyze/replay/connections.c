@@ -1,0 +1,276 @@
+#include "analyze/replay/connections.h"
+
+#include "analyze/replay/counters.h"
+#include "analyze/replay/replay.h"
+#include "analyze/replay/selfcheck.h"
+#include "base/clock.h"
+#include "base/format.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#define PATH_LINKS 2
+/* With fewer samples of data on the move, shares of time are too coarse. */
+#define ENOUGH_SAMPLES 100
+/* A pause is held back from its third sample on. */
+#define IDLE_SAMPLES 2
+/* A connection that has turned this often, or carried this little, is requests and responses. */
+#define EXCHANGE_TURNS 4
+#define EXCHANGE_BYTES 16384
+
+struct connection_history {
+    struct connection_history *prev, *next;
+    struct connection_sample first;
+    struct classifier classifier;
+    struct observation idle; /* the latest of a pause, held back until the pause ends */
+    uint32_t idle_samples, busy_samples, turns;
+    enum side writer;
+    struct socket_sample open[SIDE_COUNT]; /* the latest that showed a socket */
+};
+
+struct connection_replay {
+    struct replay *base;
+    struct connection_history *live, *ended; /* oldest first; the second, only if long enough */
+    uint32_t streaming[PATH_LINKS];          /* connections with data on each, at the last sample */
+};
+
+struct connection_replay *connection_replay_create(const struct case_spec *spec)
+{
+    struct connection_replay *replay = xcalloc(1, sizeof *replay);
+    replay->base = replay_create(spec);
+    return replay;
+}
+
+static void history_free(struct connection_history *history)
+{
+    classifier_clear(&history->classifier);
+    free(history);
+}
+
+void connection_replay_free(struct connection_replay *replay)
+{
+    struct connection_history *history;
+    struct connection_history *next;
+    DL_CONCAT(replay->ended, replay->live);
+    DL_FOREACH_SAFE (replay->ended, history, next)
+        history_free(history);
+    replay_free(replay->base);
+    free(replay);
+}
+
+const struct recording *connection_replay_recording(const struct connection_replay *replay)
+{
+    return replay->base->recording;
+}
+
+/* Returns the next that is live. */
+static struct connection_history *end_history(struct connection_replay *replay,
+                                              struct connection_history *history)
+{
+    struct connection_history *next = history->next;
+    DL_DELETE(replay->live, history);
+    if (history->busy_samples >= ENOUGH_SAMPLES)
+        DL_APPEND(replay->ended, history);
+    else
+        history_free(history);
+    return next;
+}
+
+static void classify(struct connection_history *history, const struct connection_sample *sample,
+                     struct path_state path)
+{
+    bool busy = connection_has_unacked_data(sample);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct socket_sample *socket = &sample->ends[side];
+        const bool wrote = socket->sent_bytes > history->open[side].sent_bytes;
+        busy |= wrote || socket->unread_bytes > 1;
+        if (wrote && history->writer != side) {
+            history->writer = side;
+            history->turns++;
+        }
+        if (socket->mss_bytes)
+            history->open[side] = *socket;
+    }
+    const struct observation now = {
+        .time_ns = sample->age_ns,
+        .connection = 1,
+        .ends = {sample->ends[0], sample->ends[1]},
+        .exchanges = history->turns >= EXCHANGE_TURNS ||
+                     history->open[0].sent_bytes + history->open[1].sent_bytes < EXCHANGE_BYTES,
+        .path = path,
+    };
+    /* A pause counts only once data follows it, as with packets. */
+    if (!busy && ++history->idle_samples > IDLE_SAMPLES) {
+        history->idle = now;
+        return;
+    }
+    if (busy && history->idle_samples > IDLE_SAMPLES)
+        classifier_observe(&history->classifier, &history->idle);
+    if (busy)
+        history->idle_samples = 0;
+    history->busy_samples += busy;
+    classifier_observe(&history->classifier, &now);
+}
+
+static enum side main_writer(const struct connection_history *history)
+{
+    return history->open[SIDE_RECEIVER].sent_bytes > history->open[SIDE_SENDER].sent_bytes;
+}
+
+static uint32_t data_link(const struct case_spec *spec, const struct connection_history *history)
+{
+    return spec->links[0].from !=
+           flow_node(spec->flows, history->first.reversed ^ main_writer(history));
+}
+
+/* The sample's list and ours are in the same order, so one that it skips has ended. */
+static void add_sample(struct connection_replay *replay, const struct connection_list *list)
+{
+    struct path_state ways[PATH_LINKS];
+    for (uint32_t link = 0; link < PATH_LINKS; link++) {
+        ways[link] = link_replay_state(replay->base->links, link);
+        ways[link].flows = replay->streaming[link];
+        replay->streaming[link] = 0;
+    }
+    struct connection_history *history = replay->live;
+    for (size_t i = 0; i < list->count; i++, history = history->next) {
+        const struct connection_sample *sample = &list->items[i];
+        while (history && history->first.connection != sample->connection)
+            history = end_history(replay, history);
+        if (!history) {
+            history = xcalloc(1, sizeof *history);
+            history->first = *sample;
+            history->classifier.counting = true;
+            DL_APPEND(replay->live, history);
+        }
+        const uint32_t link = data_link(&replay->base->spec, history);
+        replay->streaming[link] += connection_has_unacked_data(sample);
+        if (!sample->half_gone)
+            classify(history, sample, path_with_way_back(ways[link], ways[!link]));
+    }
+    while (history)
+        history = end_history(replay, history);
+}
+
+bool connection_replay_feed(struct connection_replay *replay, const void *data, size_t length,
+                            struct error *err)
+{
+    for (struct recording_input input = {data, length}; input.length;) {
+        enum recording_part part;
+        if (!replay_next(replay->base, &input, &part, err))
+            return false;
+        if (part == RECORDING_SAMPLE)
+            add_sample(replay, replay->base->recording->sample.connections);
+    }
+    return true;
+}
+
+/* A shell may idle for hours, so a link is judged by the time in which it had work. */
+static void add_link_health(const struct replay *replay, uint32_t index,
+                            struct bench_health *health)
+{
+    const struct link_spec *link = &replay->spec.links[index];
+    const double bytes = (double)replay->recording->end.links[index].bytes;
+    const double withheld_bytes = replay->links->links[index].withheld_bytes;
+    const double rate_bps = link_spec_mean_rate_bps(link);
+    if (8 * bytes / health->measured_s > health->carried_bps) {
+        health->carried_bps = 8 * bytes / health->measured_s;
+        health->rate_bps = rate_bps;
+    }
+    health->withheld_share =
+        fmax(health->withheld_share,
+             (withheld_bytes - link_count_error_bytes(link, rate_bps)) / (bytes + withheld_bytes));
+    health->rtt_s += seconds_of(link->delay_ns);
+}
+
+void connection_replay_check(const struct connection_replay *replay, struct arena *arena,
+                             struct analysis *analysis)
+{
+    const struct recording *recording = replay->base->recording;
+    struct bench_health health = {.emulated = true,
+                                  .cpu_count = recording->setup.machine_cpu_count,
+                                  .measured_s = seconds_of(recording->end.time_ns),
+                                  .before = recording->begin.health,
+                                  .after = recording->end.health};
+    for (uint32_t i = 0; i < PATH_LINKS; i++) {
+        health.memory_pressures += counters_memory_pressures("", recording->end.counters[i] ?: "");
+        add_link_health(replay->base, i, &health);
+    }
+    struct run *run = NEW(arena, run);
+    selfcheck(&health, arena, run);
+    analysis->measured = true;
+    analysis->valid = run->problems.count == 0;
+    analysis->source.engine = recording->setup.engine;
+    LIST_EACH (problem, &run->problems)
+        texts_addf(arena, &analysis->warnings, "the figures cannot be trusted: %s", *problem);
+    if (recording->agent.missed_captures)
+        texts_addf(arena, &analysis->warnings, "%s packets came too fast to be counted",
+                   format_count((double)recording->agent.missed_captures).text);
+}
+
+static bool may_have_dropped(const struct recording *recording)
+{
+    for (uint32_t i = 0; i < PATH_LINKS; i++)
+        if (counters_show_drops(recording->end.counters[i] ?: "") ||
+            link_stats_drops(&recording->end.links[i]) ||
+            link_spec_hides_drops(&recording->spec->links[i]))
+            return true;
+    return false;
+}
+
+static struct diagnosis *diagnose(const struct recording *recording,
+                                  struct connection_history *history,
+                                  const struct analysis_connection *connection, struct arena *arena)
+{
+    const struct socket_sample *writer = &history->open[main_writer(history)];
+    const uint32_t link = data_link(recording->spec, history);
+    const struct link_spec *way = &recording->spec->links[link];
+
+    struct evidence evidence = evidence_none();
+    classifier_finish(&history->classifier, &evidence);
+    evidence.goodput_bps = connection->goodput_bps;
+    /* Under a schedule the least RTT may be long past, and would mislead the advice. */
+    if (!way->step_count)
+        evidence.rtt_min_s = connection->rtt_min_s;
+    evidence.rtt_median_s = connection->rtt_median_s;
+    if (!link_spec_rate_varies(way) && (way->rate_bps || way->policer_rate_bps))
+        evidence.ceiling_bps = ceiling_of_link(
+            recording->spec, link, way->rate_bps ? (double)way->rate_bps : INFINITY, writer);
+    evidence.sndbuf_bytes = (double)writer->sndbuf_bytes;
+    evidence.source = SOURCE_PACKETS; /* as there, there is no warm-up to lengthen */
+    evidence.retransmits =
+        (double)writer->totals.retransmits - (double)writer->totals.spurious_retransmits;
+    evidence.loss_rate = socket_totals_loss(&(struct socket_totals){0}, &writer->totals);
+    evidence.loss_is_bound = !writer->sack || !recording->hosts[way->to].sends_dsack;
+    if (!may_have_dropped(recording)) {
+        classifier_rule_out_loss(&history->classifier);
+        evidence.needless_retransmits = (double)writer->totals.retransmits;
+    }
+    return diagnosis_create(arena, &history->classifier.tally, &evidence);
+}
+
+/* Either end may be the connection's `sender`. */
+static bool is_same(const struct connection_sample *sample, int64_t first_packet_ns,
+                    const struct analysis_connection *connection)
+{
+    return connection->sender.port + connection->receiver.port ==
+               sample->client_port + sample->server_port &&
+           connection->start_s == seconds_of(sample->syn_ns - first_packet_ns);
+}
+
+void connection_replay_diagnose(struct connection_replay *replay, int64_t first_packet_ns,
+                                struct arena *arena, struct analysis *analysis)
+{
+    while (replay->live)
+        end_history(replay, replay->live);
+    LIST_EACH (connection, &analysis->connections) {
+        struct connection_history *history = replay->ended;
+        while (history && !is_same(&history->first, first_packet_ns, connection))
+            history = history->next;
+        const bool sampled = history && tally_leader(&history->classifier.tally) != CAUSE_UNKNOWN;
+        if (sampled)
+            connection->diagnosis = diagnose(replay->base->recording, history, connection, arena);
+        connection->diagnosed_from = sampled ? DIAGNOSED_FROM_SOCKETS : DIAGNOSED_FROM_PACKETS;
+    }
+}
