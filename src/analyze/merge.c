@@ -1,8 +1,8 @@
 #include "analyze/merge.h"
 
+#include "analyze/combine.h"
 #include "analyze/diagnose/vocabulary.h"
 #include "analyze/difference.h"
-#include "analyze/summarize.h"
 #include "base/json.h"
 #include "base/version.h"
 #include "scenario/trace.h"
@@ -31,9 +31,9 @@ static bool check_alone(const struct report *report, struct error *err)
 }
 
 /* Each machine may keep the trace files in a place of its own. */
-static json_t *portable_scenario(const struct report *report)
+static json_t *portable_scenario(const struct report *report, size_t index)
 {
-    json_t *scenario = json_copy(report->scenario);
+    json_t *scenario = json_copy(report_scenario_at(report, index).scenario);
     json_object_del(scenario, "trace_folder");
     return scenario;
 }
@@ -50,56 +50,109 @@ static bool check_same(const char *path, json_t *ours, json_t *theirs, const cha
                 found.items->first, their_label, found.items->second);
 }
 
-static bool check_alike(const struct report *report, const struct shard_report *first,
-                        struct error *err)
+static bool check_scenario(const struct report *report, const struct shard_report *first,
+                           size_t index, struct error *err)
 {
-    if (report->shard.count != first->report->shard.count)
-        return fail(err, STATUS_USAGE, "is one of %" PRId64 " shards, but %s is one of %" PRId64,
-                    report->shard.count, first->label, first->report->shard.count);
-    json_auto_t *ours = portable_scenario(report);
-    json_auto_t *theirs = portable_scenario(first->report);
+    json_auto_t *ours = portable_scenario(report, index);
+    json_auto_t *theirs = portable_scenario(first->report, index);
     if (!check_same("scenario", ours, theirs, first->label, err))
         return fail_in(err, "is of another scenario");
     AUTO_FREE char *our_text = json_spell(ours);
     AUTO_FREE char *their_text = json_spell(theirs);
-    if (strcmp(our_text, their_text) != 0)
-        return fail(err, STATUS_USAGE, "lists its variants or its sweep in another order than %s",
-                    first->label);
-    json_auto_t *here = ENCODE(environment, &report->environment);
-    json_auto_t *there = ENCODE(environment, &first->report->environment);
-    return check_same("environment", here, there, first->label, err) ||
+    return strcmp(our_text, their_text) == 0 ||
+           fail(err, STATUS_USAGE, "lists its variants or its sweep in another order than %s",
+                first->label);
+}
+
+static bool check_environment(struct environment ours, struct environment theirs,
+                              const char *their_label, struct error *err)
+{
+    json_auto_t *here = ENCODE(environment, &ours);
+    json_auto_t *there = ENCODE(environment, &theirs);
+    return check_same("environment", here, there, their_label, err) ||
            fail_in(err, "is of another kernel or instrument");
 }
 
-static struct scenario *rebuild_scenario(const struct shard_report *shard, struct error *err)
+/* Without what depends on which of several scenarios a shard has cases of. */
+static struct environment common_environment(const struct report *report)
 {
-    json_auto_t *document = portable_scenario(shard->report);
+    struct environment common = report->environment;
+    if (report->scenarios.count) {
+        common.engine = ENGINE_AUTO;
+        common.cpu_method = NULL;
+        common.cpu_excludes = (struct texts){0};
+    }
+    return common;
+}
+
+static bool check_alike(const struct report *report, const struct shard_report *first,
+                        struct error *err)
+{
+    const size_t scenarios = report_scenario_count(report);
+    if (report->shard.count != first->report->shard.count)
+        return fail(err, STATUS_USAGE, "is one of %" PRId64 " shards, but %s is one of %" PRId64,
+                    report->shard.count, first->label, first->report->shard.count);
+    if (scenarios != report_scenario_count(first->report))
+        return fail(err, STATUS_USAGE, "has another number of scenarios than %s: %zu, not %zu",
+                    first->label, scenarios, report_scenario_count(first->report));
+    for (size_t i = 0; i < scenarios; i++)
+        if (!check_scenario(report, first, i, err))
+            return false;
+    return check_environment(common_environment(report), common_environment(first->report),
+                             first->label, err);
+}
+
+/* The shards that ran cases of a scenario must agree on its environment. */
+static bool agree_on_environment(const struct shard_report *shards, size_t count, size_t index,
+                                 struct environment *out, struct error *err)
+{
+    const char *source = shards->label;
+    *out = report_scenario_at(shards->report, index).environment;
+    for (const struct shard_report *shard = shards; shard < shards + count; shard++) {
+        const struct environment own = report_scenario_at(shard->report, index).environment;
+        if (out->engine == ENGINE_AUTO) {
+            *out = own;
+            source = shard->label;
+        } else if (own.engine != ENGINE_AUTO && !check_environment(own, *out, source, err)) {
+            return fail_in(err, "%s", shard->label);
+        }
+    }
+    return true;
+}
+
+static bool rebuild_scenario(const struct shard_report *shard, struct scenario_list *list,
+                             struct error *err)
+{
+    json_auto_t *document = portable_scenario(shard->report, list->count);
     AUTO_FREE char *text = json_dumps(document, JSON_ENCODE_ANY);
     struct scenario_source source = {.name = "its scenario", .vocabulary = vocabulary_create()};
     struct scenario *scenario = scenario_parse(text ?: "null", TRACE_FOLDER_NONE, &source, err);
     vocabulary_clear(&source.vocabulary);
-    if (!scenario)
-        error_prefix(err, "%s", shard->label);
-    return scenario;
+    return scenario_list_add(list, scenario, err) || fail_in(err, "%s", shard->label);
 }
 
-/* `cases` has a place for each of the scenario's. */
-static bool take_cases(const struct report *report, const struct scenario *scenario,
+/* `cases` has a place for each case of each scenario. */
+static bool take_cases(const struct report *report, const struct scenario_list *scenarios,
                        const struct report_case **cases, struct error *err)
 {
     const size_t step = (size_t)report->shard.count;
     size_t taken = 0;
-    if (step > scenario->case_count)
+    size_t number = 0;
+    if (step > scenario_list_case_count(scenarios))
         return fail(err, STATUS_USAGE, "is one of %zu shards, but its scenario has %zu cases", step,
-                    scenario->case_count);
-    for (size_t i = (size_t)report->shard.index - 1; i < scenario->case_count; i += step) {
-        const char *name = scenario->cases[i].name;
-        if (taken == report->cases.count || strcmp(report->cases.items[taken].name, name) != 0)
-            return fail(err, STATUS_USAGE, "lacks the case \"%s\"", name);
-        cases[i] = &report->cases.items[taken++];
-        if (cases[i]->runs.count != scenario->repeat)
-            return fail(err, STATUS_USAGE, "has %zu runs of the case \"%s\", not %u",
-                        cases[i]->runs.count, name, scenario->repeat);
+                    scenario_list_case_count(scenarios));
+    LIST_EACH (scenario, scenarios) {
+        for (size_t i = 0; i < (*scenario)->case_count; i++, number++) {
+            const char *name = (*scenario)->cases[i].name;
+            if (number % step + 1 != (size_t)report->shard.index)
+                continue;
+            if (taken == report->cases.count || strcmp(report->cases.items[taken].name, name) != 0)
+                return fail(err, STATUS_USAGE, "lacks the case \"%s\"", name);
+            cases[number] = &report->cases.items[taken++];
+            if (cases[number]->runs.count != (*scenario)->repeat)
+                return fail(err, STATUS_USAGE, "has %zu runs of the case \"%s\", not %u",
+                            cases[number]->runs.count, name, (*scenario)->repeat);
+        }
     }
     return taken == report->cases.count ||
            fail(err, STATUS_USAGE, "has the case \"%s\", which is not in its share",
@@ -120,8 +173,9 @@ static bool check_whole(const struct report_case *const *cases, size_t shard_cou
                          list, gaps > MAX_GAPS_NAMED ? " and more" : "", gaps > 1 ? "are" : "is");
 }
 
-static bool gather(const struct shard_report *shards, size_t count, const struct scenario *scenario,
-                   const struct report_case **cases, struct error *err)
+static bool gather(const struct shard_report *shards, size_t count,
+                   const struct scenario_list *scenarios, const struct report_case **cases,
+                   struct error *err)
 {
     for (const struct shard_report *shard = shards; shard < shards + count; shard++) {
         const struct shard place = shard->report->shard;
@@ -129,7 +183,7 @@ static bool gather(const struct shard_report *shards, size_t count, const struct
             if (other->report->shard.index == place.index)
                 return fail(err, STATUS_USAGE, "%s and %s overlap: both are shard " SHARD_FORMAT,
                             other->label, shard->label, place.index, place.count);
-        if (!take_cases(shard->report, scenario, cases, err))
+        if (!take_cases(shard->report, scenarios, cases, err))
             return fail_in(err, "%s", shard->label);
     }
     return check_whole(cases, (size_t)shards->report->shard.count, err);
@@ -158,22 +212,33 @@ bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t
     for (size_t i = 0; i < count; i++)
         if (!check_alone(shards[i].report, err) || !check_alike(shards[i].report, shards, err))
             return fail_in(err, "%s", shards[i].label);
-    AUTO(scenario) *scenario = rebuild_scenario(shards, err);
-    if (!scenario)
-        return false;
-    const struct report_case **cases = arena_alloc(arena, scenario->case_count, sizeof(void *));
-    if (!gather(shards, count, scenario, cases, err))
+    const struct report *first = shards->report;
+    AUTO(scenario_list) *scenarios = xcalloc(1, sizeof *scenarios);
+    while (scenarios->count < report_scenario_count(first))
+        if (!rebuild_scenario(shards, scenarios, err))
+            return false;
+    const size_t case_count = scenario_list_case_count(scenarios);
+    const struct report_case **cases = arena_alloc(arena, case_count, sizeof(void *));
+    if (!gather(shards, count, scenarios, cases, err))
         return false;
 
-    struct runs *runs = arena_alloc(arena, scenario->case_count, sizeof *runs);
-    for (size_t i = 0; i < scenario->case_count; i++)
+    struct runs *runs = arena_alloc(arena, case_count, sizeof *runs);
+    for (size_t i = 0; i < case_count; i++)
         runs[i] = cases[i]->runs;
-    const struct report_parts parts = {scenario, &shards->report->environment, runs};
-    out->report = summarize_report(arena, &parts, &out->status, &out->unjudged);
-    out->report->scenario = shards->report->scenario;
-    out->report->stored = shards->report->stored;
-    for (size_t i = 0; i < scenario->case_count; i++)
+    struct report_parts *parts = arena_alloc(arena, scenarios->count, sizeof *parts);
+    for (size_t i = 0; i < scenarios->count; runs += scenarios->items[i++]->case_count) {
+        struct environment *environment = NEW(arena, environment);
+        if (!agree_on_environment(shards, count, i, environment, err))
+            return false;
+        parts[i] = (struct report_parts){scenarios->items[i], environment, runs};
+    }
+    out->report = combine_scenarios(arena, parts, scenarios->count, &out->status, &out->unjudged);
+    out->report->scenario = first->scenario;
+    out->report->stored = first->stored;
+    for (size_t i = 0; i < out->report->scenarios.count; i++)
+        out->report->scenarios.items[i].scenario = first->scenarios.items[i].scenario;
+    for (size_t i = 0; i < case_count; i++)
         keep_own_parts(&out->report->cases.items[i], cases[i]);
-    out->scenario = TAKE(scenario);
+    out->scenarios = TAKE(scenarios);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The reports of a scenario's shards, joined into the one that a single run would have given. */
+/* The reports of a command's shards, joined into the one that a single run would have given. */
 #pragma once
 
 #include "model/report.h"
@@ -10,8 +10,8 @@ struct shard_report {
 };
 
 struct merged {
-    struct report *report; /* it points into the shards and into `scenario` */
-    struct scenario *scenario;
+    struct report *report; /* it points into the shards and into `scenarios` */
+    struct scenario_list *scenarios;
     enum status status;
     struct error unjudged; /* these two as from summarize_report */
 };
@@ -19,7 +19,7 @@ struct merged {
 /*
  * The shards may come in any order. It fails with STATUS_USAGE, naming the files, for a gap, an
  * overlap, a shard that was cut short, or another scenario, kernel or instrument. It reads no file.
- * On success the caller frees out->scenario.
+ * On success the caller frees out->scenarios.
  */
 bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t count,
                   struct merged *out, struct error *err);

@@ -14,11 +14,13 @@ bool baseline_open(struct arena *arena, struct baseline *out, const char *path,
            ((out->report = report_load(arena, path, err)) || fail_in(err, "--baseline"));
 }
 
-uint32_t baseline_runs(const struct baseline *baseline)
+uint32_t baseline_runs(const struct baseline *baseline, const char *scenario)
 {
     size_t most = 0;
-    for (size_t i = 0; baseline->report && i < baseline->report->cases.count; i++)
-        most = MAX(most, baseline->report->cases.items[i].runs.count);
+    if (baseline->report)
+        LIST_EACH (one, &baseline->report->cases)
+            if (!scenario || texts_equal(scenario, report_scenario_of(baseline->report, one)))
+                most = MAX(most, one->runs.count);
     return (uint32_t)most;
 }
 

@@ -13,8 +13,8 @@ struct baseline {
 bool baseline_open(struct arena *arena, struct baseline *out, const char *path,
                    const struct judge_options *options, struct error *err);
 
-/* The most runs that a case has in it, so that each can be paired. 0 without one. */
-uint32_t baseline_runs(const struct baseline *baseline);
+/* The most runs that a case of that scenario has in it, or of any for NULL. 0 without one. */
+uint32_t baseline_runs(const struct baseline *baseline, const char *scenario);
 
 /* Adds `comparison` to the report, and makes *status the graver of its own and the comparison's. */
 bool baseline_judge(struct arena *arena, const struct baseline *baseline, struct report *report,

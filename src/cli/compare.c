@@ -28,9 +28,9 @@ static bool check_form(const struct compare_command_options *options, char *cons
 {
     const size_t kernels = options->measure.kernels.count;
     const size_t variants = options->variants.count;
-    if (kernels && (kernels != 2 || operands[1] || variants))
+    if (kernels && (kernels != 2 || variants))
         return fail(err, STATUS_USAGE,
-                    "to compare kernels, give one scenario, --kernel BEFORE --kernel AFTER and no "
+                    "to compare kernels, give scenarios, --kernel BEFORE --kernel AFTER and no "
                     "--variant");
     if (kernels)
         return true;
@@ -39,6 +39,10 @@ static bool check_form(const struct compare_command_options *options, char *cons
         return fail(err, STATUS_USAGE,
                     "--%s is for measuring two kernels; stored reports are compared as they are",
                     stray);
+    if (operand_count(operands) > 2)
+        return fail(err, STATUS_USAGE,
+                    "%s is one too many: give two reports, or for scenarios --kernel twice",
+                    operands[2]);
     if (variants != 0 && variants != 2)
         return fail(err, STATUS_USAGE, "give --variant twice: before, then after");
     return variants || operands[1] ||
@@ -124,7 +128,7 @@ const struct command command_compare = {
     .summary = "say whether two kernels, reports or variants differ, and where",
     .usage = "compare BEFORE.json AFTER.json [OPTION]...\n"
              "compare REPORT.json --variant BEFORE --variant AFTER [OPTION]...\n"
-             "compare SCENARIO --kernel BEFORE --kernel AFTER [OPTION]...",
+             "compare SCENARIO... --kernel BEFORE --kernel AFTER [OPTION]...",
     .examples = "tcpbench compare monday.json tuesday.json --threshold 1%\n"
                 "tcpbench compare report.json --variant healthy --variant late-receiver\n"
                 "tcpbench compare cpu-cost --kernel old/bzImage --kernel ./linux --tested -",
@@ -134,6 +138,6 @@ const struct command command_compare = {
                {output_option_rows, AT(outputs)}},
     .options_size = sizeof(struct compare_command_options),
     .min_operands = 1,
-    .max_operands = 2,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "analyze/merge.h"
 
 #include "cli/baseline.h"
+#include "cli/options.h"
 #include "cli/outputs.h"
 #include "model/load.h"
 
@@ -32,9 +33,7 @@ static bool merge_files(struct arena *arena, char *const *paths, size_t count, s
 static int run(const void *given, char *const *operands, struct error *err)
 {
     const struct merge_options *options = given;
-    size_t count = 0;
-    while (operands[count])
-        count++;
+    const size_t count = operand_count(operands);
     AUTO_FREE const char **inputs = xcalloc(count + 2, sizeof *inputs);
     for (size_t i = 0; i <= count; i++)
         inputs[i] = operands[i] ?: options->baseline;
@@ -45,7 +44,7 @@ static int run(const void *given, char *const *operands, struct error *err)
     if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err) ||
         !merge_files(arena, operands, count, &merged, err))
         return err->status;
-    AUTO(scenario) *scenario = merged.scenario;
+    AUTO(scenario_list) *scenarios = merged.scenarios;
     struct error mismatch = {0};
     baseline_judge(arena, &baseline, merged.report, &merged.status, &mismatch);
     AUTO(outputs) *outputs = outputs_open(&options->outputs, NULL, inputs, err);

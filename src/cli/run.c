@@ -1,4 +1,3 @@
-#include "base/json.h"
 #include "cli/baseline.h"
 #include "cli/captures.h"
 #include "cli/measuring.h"
@@ -86,12 +85,15 @@ static int measure(struct runner *runner, const struct baseline *baseline, struc
 }
 
 /* As often as the baseline, so that each of its runs can be paired. */
-static void repeat_as_baseline(struct scenario *scenario, const struct baseline *baseline)
+static void repeat_as_baseline(struct scenario_list *scenarios, const struct baseline *baseline)
 {
-    if (scenario->repeat >= baseline_runs(baseline))
-        return;
-    scenario->repeat = baseline_runs(baseline);
-    json_put_figure(scenario->effective, "repeat", scenario->repeat);
+    const bool by_name = scenarios->count > 1 || report_scenario_count(baseline->report) > 1;
+    for (size_t i = 0; i < scenarios->count; i++) {
+        struct scenario *scenario = scenarios->items[i];
+        const uint32_t runs = baseline_runs(baseline, by_name ? scenario->name : NULL);
+        if (runs > scenario->repeat)
+            scenario_set_repeat(scenario, runs);
+    }
 }
 
 static int run(const void *given, char *const *operands, struct error *err)
@@ -111,8 +113,8 @@ static int run(const void *given, char *const *operands, struct error *err)
     struct plan_options plan = {scenarios};
     if (!scenarios || !parse_shard(options->shard, &plan, err))
         return err->status;
-    for (size_t i = 0; i < scenarios->count && !how->repeat; i++)
-        repeat_as_baseline(scenarios->items[i], &baseline);
+    if (baseline.report && !how->repeat)
+        repeat_as_baseline(scenarios, &baseline);
     struct transport *transport =
         options_first_given(remote_option_rows, &options->remote)
             ? remote_transport(scenarios, &options->remote, how, options->capture, err)
@@ -137,10 +139,11 @@ static int run(const void *given, char *const *operands, struct error *err)
 
 const struct command command_run = {
     .name = "run",
-    .summary = "measure a scenario, say what limits it, and check its expectations",
-    .usage = "run SCENARIO [OPTION]...",
+    .summary = "measure scenarios, say what limits them, and check their expectations",
+    .usage = "run SCENARIO... [OPTION]...",
     .examples = "tcpbench run satellite\n"
                 "tcpbench run satellite --set flows.0.cc=bbr --html satellite.html\n"
+                "tcpbench run split-write idle-restart -o both.json\n"
                 "tcpbench run split-write --remote user@host\n"
                 "tcpbench run sbappend --kernel ./linux --cpu-speed 250MHz -o sbappend.json",
     .groups = {{measure_option_rows, AT(measure)},
@@ -150,6 +153,6 @@ const struct command command_run = {
                {output_option_rows, AT(outputs)}},
     .options_size = sizeof(struct run_options),
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -55,7 +55,8 @@ static STORED_CODEC(case_outline, FIELD(case_outline, variant, NULLABLE), FIELD(
                     FIELD(case_outline, explanation, NULLABLE),
                     NESTED(case_outline, shares, shares));
 
-STORED_CODEC(compared_case, FIELD(compared_case, name, REQUIRED), FIELD(compared_case, settings),
+STORED_CODEC(compared_case, FIELD(compared_case, name, REQUIRED),
+             FIELD(compared_case, scenario, OPTIONAL), FIELD(compared_case, settings),
              ENUM(compared_case, verdict, verdict), FIELD(compared_case, paired),
              NESTED(compared_case, before, case_outline),
              NESTED(compared_case, after, case_outline),

@@ -77,7 +77,8 @@ struct case_outline {
 
 struct compared_case {
     const char *name;
-    json_t *settings; /* may be NULL */
+    const char *scenario; /* NULL unless a report has several */
+    json_t *settings;     /* may be NULL */
     enum verdict verdict;
     bool paired;
     BEFORE_AFTER(struct case_outline, outlines);

@@ -59,7 +59,8 @@ STORED_CODEC(check, FIELD(check, expectation), FIELD(check, description),
              ENUM(check, status, check_status, REQUIRED), FIELD(check, reason, OPTIONAL),
              FIELD(check, flow, OPTIONAL), FIELD(check, purpose, OPTIONAL));
 
-STORED_CODEC(report_case, FIELD(report_case, name, REQUIRED), FIELD(report_case, variant, NULLABLE),
+STORED_CODEC(report_case, FIELD(report_case, name, REQUIRED),
+             FIELD(report_case, scenario, OPTIONAL), FIELD(report_case, variant, NULLABLE),
              FIELD(report_case, settings), FIELD(report_case, valid, .blank_is_true = true),
              FIELD(report_case, problems), FIELD(report_case, notes),
              NESTED(report_case, metrics, metrics, REQUIRED),
@@ -73,17 +74,22 @@ STORED_CODEC(report_case, FIELD(report_case, name, REQUIRED), FIELD(report_case,
 
 STORED_CODEC(fitted_point, FIELD(fitted_point, in_flight_segments), FIELD(fitted_point, cost_ns));
 
-STORED_CODEC(scaling, FIELD(scaling, variant, NULLABLE), ENUM(scaling, growth, growth),
-             FIELD(scaling, explanation), FIELD(scaling, intercept_ns),
-             FIELD(scaling, slope_ns_per_segment), FIELD(scaling, slope_low),
-             FIELD(scaling, slope_high), LIST(scaling, points, fitted_point));
+STORED_CODEC(scaling, FIELD(scaling, scenario, OPTIONAL), FIELD(scaling, variant, NULLABLE),
+             ENUM(scaling, growth, growth), FIELD(scaling, explanation),
+             FIELD(scaling, intercept_ns), FIELD(scaling, slope_ns_per_segment),
+             FIELD(scaling, slope_low), FIELD(scaling, slope_high),
+             LIST(scaling, points, fitted_point));
 
 STORED_CODEC(shard, FIELD(shard, index), FIELD(shard, count));
+
+static STORED_CODEC(report_scenario, FIELD(report_scenario, scenario, REQUIRED),
+                    NESTED(report_scenario, environment, environment, REQUIRED));
 
 STORED_CODEC(report, FIELD(report, format, .blank_text = "tcpbench-report/1"),
              ENUM(report, verdict, report_verdict, REQUIRED), FIELD(report, complete, REQUIRED),
              FIELD(report, error, OPTIONAL), FIELD(report, created, NULLABLE),
              NESTED(report, environment, environment, REQUIRED), FIELD(report, scenario),
+             LIST(report, scenarios, report_scenario, OPTIONAL, .length = REPORT_MAX_CASES),
              LIST(report, cases, report_case, REQUIRED, .length = REPORT_MAX_CASES),
              LIST(report, scaling, scaling), NESTED(report, shard, shard, OPTIONAL),
              NESTED(report, comparison, comparison, OPTIONAL));
@@ -91,4 +97,26 @@ STORED_CODEC(report, FIELD(report, format, .blank_text = "tcpbench-report/1"),
 const char *report_scenario_name(const struct report *report)
 {
     return json_get_text(report->scenario, "name");
+}
+
+size_t report_scenario_count(const struct report *report)
+{
+    return MAX(report->scenarios.count, 1);
+}
+
+struct report_scenario report_scenario_at(const struct report *report, size_t index)
+{
+    return report->scenarios.count
+               ? report->scenarios.items[index]
+               : (struct report_scenario){report->scenario, report->environment};
+}
+
+const char *report_scenario_of(const struct report *report, const struct report_case *one)
+{
+    return one->scenario ?: report_scenario_name(report);
+}
+
+const char *scenario_name_in(const struct report_scenario *entry)
+{
+    return json_get_text(entry->scenario, "name");
 }

@@ -84,8 +84,9 @@ struct check {
 
 struct report_case {
     const char *name;
-    const char *variant; /* NULL without variants */
-    json_t *settings;    /* the scenario's own keys and values; may be NULL */
+    const char *scenario; /* its name; NULL unless the report has several */
+    const char *variant;  /* NULL without variants */
+    json_t *settings;     /* the scenario's own keys and values; may be NULL */
     bool valid;
     struct texts problems, notes;
     struct metrics metrics;
@@ -105,7 +106,8 @@ struct fitted_point {
 };
 
 struct scaling {
-    const char *variant; /* NULL without variants */
+    const char *scenario; /* as in a case */
+    const char *variant;  /* NULL without variants */
     enum growth growth;
     const char *explanation;
     double intercept_ns, slope_ns_per_segment, slope_low, slope_high;
@@ -118,6 +120,12 @@ struct shard {
     const json_t *stored;
 };
 
+struct report_scenario {
+    json_t *scenario;
+    struct environment environment; /* its engine is ENGINE_AUTO if none of its cases began */
+    const json_t *stored;
+};
+
 struct report {
     const char *format;
     enum report_verdict verdict;
@@ -126,6 +134,8 @@ struct report {
     const char *created; /* may be NULL */
     struct environment environment;
     json_t *scenario; /* as `tcpbench check` prints it; may be NULL */
+    /* Empty unless there are several. The two above then have only a name, and what all share. */
+    LIST_OF(struct report_scenario) scenarios;
     LIST_OF(struct report_case) cases;
     LIST_OF(struct scaling) scaling;
     struct shard shard;
@@ -138,6 +148,11 @@ const char *check_status_name(enum check_status status);
 const char *growth_name(enum growth growth);
 /* "" if it has none. */
 const char *report_scenario_name(const struct report *report);
+/* These three serve alike for one scenario and for several. */
+size_t report_scenario_count(const struct report *report);
+struct report_scenario report_scenario_at(const struct report *report, size_t index);
+const char *report_scenario_of(const struct report *report, const struct report_case *one);
+const char *scenario_name_in(const struct report_scenario *entry);
 
 extern const struct codec report_verdict_codec, check_status_codec, growth_codec, environment_codec,
     goodput_model_codec, published_reference_codec, check_codec, report_case_codec,

@@ -77,17 +77,18 @@ static void put_settings(struct csv *csv, json_t *settings)
     }
 }
 
-static void begin_case_row(struct csv *csv, const struct document *document, const char *name)
+static void begin_case_row(struct csv *csv, const struct document *document, const char *scenario,
+                           const char *name)
 {
     (void)LIST_ADD(csv->arena, &csv->rows);
-    put_text(csv, "scenario", document_subject(document));
+    put_text(csv, "scenario", scenario ?: document_subject(document));
     put_text(csv, "case", name);
 }
 
 static void add_report(struct csv *csv, const struct document *document)
 {
     LIST_EACH (one, &document->report->cases) {
-        begin_case_row(csv, document, one->name);
+        begin_case_row(csv, document, one->scenario, one->name);
         put_text(csv, "variant", one->variant);
         put_settings(csv, one->settings);
         put_text(csv, "valid", one->valid ? "true" : "false");
@@ -103,7 +104,7 @@ static void add_comparison(struct csv *csv, const struct document *document)
 {
     LIST_EACH (one, &document->comparison->cases) {
         for (struct compared_metric each = {0}; next_metric(one, &each);) {
-            begin_case_row(csv, document, one->name);
+            begin_case_row(csv, document, one->scenario, one->name);
             put_settings(csv, one->settings);
             put_text(csv, "metric", each.metric->name);
             PUT_MEMBER(csv, each.change, before);

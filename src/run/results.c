@@ -1,6 +1,6 @@
 #include "run/results.h"
 
-#include "analyze/summarize.h"
+#include "analyze/combine.h"
 #include "base/version.h"
 #include "kernel/profile.h"
 #include "run/instrument.h"
@@ -51,6 +51,15 @@ static const struct run *named_run(struct arena *arena, const struct measured_ru
     return measured->run;
 }
 
+/* With no more digits than a file has, so that stored shards merge into just what one run gives. */
+static struct run *rounded_copy(struct arena *arena, const struct run *run)
+{
+    json_auto_t *exact = ENCODE(run, run);
+    AUTO_FREE char *text = json_dumps(exact, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    json_auto_t *rounded = json_loads(text, 0, NULL);
+    return DECODE(arena, run, rounded, NULL);
+}
+
 void results_add(struct results *results, const struct job *job, struct measured_run measured)
 {
     struct arena *arena = results->arena;
@@ -58,6 +67,7 @@ void results_add(struct results *results, const struct job *job, struct measured
         &results_of(results, job->left_kernel, job->scenario)->cases[job->case_index];
     while (runs->count <= job->repeat)
         *LIST_ADD(arena, runs) = (struct measured_run){0};
+    measured.run = rounded_copy(arena, measured.run);
     struct measured_run *place = &runs->items[job->repeat];
     if (!place->run) {
         *place = measured;
@@ -75,12 +85,15 @@ void results_add(struct results *results, const struct job *job, struct measured
 struct report *results_report(struct arena *arena, struct results *results, size_t kernel,
                               const struct error *cut_short, enum status *status, struct error *why)
 {
-    const struct scenario_results *one = results_of(results, kernel, 0);
-    struct runs *runs = arena_alloc(arena, one->scenario->case_count, sizeof *runs);
-    for (size_t i = 0; i < one->scenario->case_count; i++)
-        LIST_EACH (measured, &one->cases[i])
-            if (measured->run)
-                *LIST_ADD(arena, &runs[i]) = *named_run(results->arena, measured);
-    const struct report_parts parts = {one->scenario, &one->environment, runs, cut_short};
-    return summarize_report(arena, &parts, status, why);
+    AUTO_FREE struct report_parts *parts = xcalloc(results->scenario_count, sizeof *parts);
+    for (size_t s = 0; s < results->scenario_count; s++) {
+        const struct scenario_results *one = results_of(results, kernel, s);
+        struct runs *runs = arena_alloc(arena, one->scenario->case_count, sizeof *runs);
+        for (size_t i = 0; i < one->scenario->case_count; i++)
+            LIST_EACH (measured, &one->cases[i])
+                if (measured->run)
+                    *LIST_ADD(arena, &runs[i]) = *named_run(results->arena, measured);
+        parts[s] = (struct report_parts){one->scenario, &one->environment, runs, cut_short};
+    }
+    return combine_scenarios(arena, parts, results->scenario_count, status, why);
 }

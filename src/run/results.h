@@ -23,10 +23,10 @@ struct results results_new(struct arena *arena, const struct plan_options *plan,
 struct environment *results_describe(struct results *results, const struct job *job,
                                      struct environment hello);
 
-/* A job that has a run already keeps that one, with a note if the two differ. */
+/* Copies the run. A job that has a run already keeps that one, with a note if the two differ. */
 void results_add(struct results *results, const struct job *job, struct measured_run measured);
 
-/* Names the functions of the profiles, and is otherwise as summarize_report. */
+/* Names the functions of the profiles, and is otherwise as combine_scenarios. */
 struct report *results_report(struct arena *arena, struct results *results, size_t kernel,
                               const struct error *cut_short, enum status *status,
                               struct error *why);

@@ -133,7 +133,8 @@ static bool add_run(struct agent_slot *slot, struct error *err)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
     AUTO(replay) *replay = TAKE(slot->replay);
-    struct measured_run measured = {replay_finish(replay, slot->runner->results.arena, err)};
+    AUTO(arena) *scratch = arena_new();
+    struct measured_run measured = {replay_finish(replay, scratch, err)};
     if (!measured.run)
         return false;
     measured.run->seed = (int64_t)(scenario_of(slot)->seed + current_job(slot)->repeat);
@@ -293,7 +294,8 @@ static bool drive(struct runner *runner, struct agent_slot *slots, struct runner
         const int64_t waited_ns = clock_now_ns() - before_ns;
         for (size_t i = 0; i < runner->parallel; i++)
             if (slots[i].connection && !attend(&slots[i], fds[i].revents, waited_ns, err))
-                return false;
+                return runner->plan->options.scenarios->count > 1 &&
+                       fail_in(err, "%s", scenario_of(&slots[i])->origin);
     }
 }
 

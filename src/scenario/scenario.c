@@ -185,6 +185,12 @@ struct scenario *scenario_load(const struct scenario_source *source, struct erro
     return text ? scenario_parse(text, folder, source, err) : NULL;
 }
 
+void scenario_set_repeat(struct scenario *scenario, uint32_t repeat)
+{
+    scenario->repeat = repeat;
+    json_object_set_new(scenario->effective, "repeat", json_integer(repeat));
+}
+
 void scenario_free(struct scenario *scenario)
 {
     if (!scenario)

@@ -57,6 +57,8 @@ struct scenario *scenario_load(const struct scenario_source *source, struct erro
 /* The same for decoded text in hand. Trace files are looked for in `folder`. */
 struct scenario *scenario_parse(const char *text, const char *folder,
                                 const struct scenario_source *source, struct error *err);
+/* In `effective` too. */
+void scenario_set_repeat(struct scenario *scenario, uint32_t repeat);
 void scenario_free(struct scenario *scenario);
 DEFINE_AUTO(scenario)
 

@@ -1,10 +1,10 @@
 /* From runs to a report, and from shards to a whole. */
 #include "documents.h"
 
+#include "analyze/combine.h"
 #include "analyze/diagnose/vocabulary.h"
 #include "analyze/merge.h"
 #include "analyze/published.h"
-#include "analyze/summarize.h"
 #include "base/version.h"
 
 static struct scenario *scenario_of(const char *text)
@@ -104,6 +104,46 @@ START_TEST(expectations_decide_the_status)
     ck_assert_int_eq(report->verdict, status == STATUS_OK ? REPORT_PASS : REPORT_FAIL);
 }
 
+static const struct {
+    enum status parts[2], whole;
+    enum report_verdict verdict;
+} combinations[] = {
+    {{STATUS_OK, STATUS_OK}, STATUS_OK, REPORT_PASS},
+    {{STATUS_OK, STATUS_UNSUPPORTED}, STATUS_UNSUPPORTED, REPORT_FAIL},
+    {{STATUS_INVALID, STATUS_OK}, STATUS_INVALID, REPORT_INVALID},
+    {{STATUS_UNSUPPORTED, STATUS_INVALID}, STATUS_INVALID, REPORT_INVALID},
+    {{STATUS_INVALID, STATUS_FAILED}, STATUS_FAILED, REPORT_FAIL},
+    {{STATUS_FAILED, STATUS_INVALID}, STATUS_FAILED, REPORT_FAIL},
+};
+
+START_TEST(several_scenarios_have_the_gravest_status)
+{
+    AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
+    struct runs runs[2] = {0};
+    struct report_parts parts[2];
+    struct error why;
+    for (int i = 0; i < 2; i++) {
+        const enum status wanted = combinations[_i].parts[i];
+        const char *text =
+            arena_printf(arena, "{'name':'s%d','path':{},'expect':[{'metric':'%s','min':%s}]}", i,
+                         wanted == STATUS_UNSUPPORTED ? "acks" : "goodput_bps",
+                         wanted == STATUS_UNSUPPORTED ? "1" : "'1kbit'");
+        ck_assert_msg(scenario_list_add(list, scenario_of(text), &why), "%s", why.text);
+        struct run *run = add_run(&runs[i], wanted == STATUS_FAILED ? 1 : 1e6, CAUSE_LINK);
+        if (wanted == STATUS_INVALID)
+            texts_addf(arena, &run->problems, "late");
+        parts[i] = (struct report_parts){list->items[i], NEW(arena, environment), &runs[i]};
+    }
+    enum status status;
+    const struct report *report = combine_scenarios(arena, parts, 2, &status, &why);
+    ck_assert_int_eq(status, combinations[_i].whole);
+    ck_assert_int_eq(report->verdict, combinations[_i].verdict);
+    ck_assert_str_eq(report_scenario_name(report), "s0, s1");
+    ck_assert_str_eq(report->cases.items[1].scenario, "s1");
+    if (status == STATUS_UNSUPPORTED)
+        assert_contains(why.text, "s1");
+}
+
 START_TEST(merging_keeps_what_this_version_does_not_know)
 {
     AUTO(scenario) *scenario = scenario_of("{" TWO_CASES "}");
@@ -126,7 +166,7 @@ START_TEST(merging_keeps_what_this_version_does_not_know)
     }
     struct merged merged;
     ck_assert_msg(merge_shards(arena, shards, 2, &merged, &err), "%s", err.text);
-    AUTO(scenario) *rebuilt = merged.scenario;
+    AUTO(scenario_list) *rebuilt = merged.scenarios;
     json_auto_t *json = ENCODE(report, merged.report);
     ck_assert(json_object_get(json, "later") && !json_object_get(json, "shard"));
     for (int i = 0; i < 2; i++) {
@@ -168,6 +208,8 @@ UNIT_SUITE("summarize")
     add_arena_fixture(tests);
     tcase_add_test(tests, a_case_has_the_medians_and_the_typical_runs_cause);
     tcase_add_loop_test(tests, expectations_decide_the_status, 0, COUNT_OF(expectations));
+    tcase_add_loop_test(tests, several_scenarios_have_the_gravest_status, 0,
+                        COUNT_OF(combinations));
     tcase_add_test(tests, merging_keeps_what_this_version_does_not_know);
     tcase_add_test(tests, every_published_value_has_a_source_and_a_metric);
     tcase_add_loop_test(tests, other_conditions_are_marked, 0, 3);

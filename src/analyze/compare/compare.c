@@ -83,18 +83,22 @@ static struct case_outline outline_case(const struct case_pair *pair, enum when 
 /* Across variants, a case is known by its settings alone. */
 static const char *name_pair(struct arena *arena, const struct case_pair *pair, const char *variant)
 {
-    const char *name = pair->cases[AFTER]->name;
-    if (!variant || strstr(name, variant) != name)
-        return name;
-    const char *settings = name + strlen(variant);
-    return *settings ? settings + (*settings == ' ')
-                     : arena_printf(arena, "%s to %s", pair->cases[BEFORE]->variant ?: "", name);
+    const struct report_case *after = pair->cases[AFTER];
+    const char *prefix = after->scenario ? arena_printf(arena, "%s: ", after->scenario) : "";
+    const char *start = arena_printf(arena, "%s%s", prefix, variant ?: "");
+    if (!variant || strstr(after->name, start) != after->name)
+        return after->name;
+    const char *settings = after->name + strlen(start);
+    if (*settings)
+        return arena_printf(arena, "%s%s", prefix, settings + (*settings == ' '));
+    return arena_printf(arena, "%s%s to %s", prefix, pair->cases[BEFORE]->variant ?: "", variant);
 }
 
 static void compare_case(struct arena *arena, const struct case_pair *pair,
                          const struct criterion *criteria, double error_rate,
                          struct compared_case *result)
 {
+    result->scenario = pair->scenario;
     result->settings = pair->cases[AFTER]->settings;
     result->verdict = pair->valid ? VERDICT_NONE : VERDICT_INCONCLUSIVE;
     result->paired = pair->paired;

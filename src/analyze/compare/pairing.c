@@ -77,6 +77,7 @@ static struct case_pair make_pair(struct arena *arena, const struct compare_side
                                   struct texts *problems)
 {
     struct case_pair pair = {.cases = {before, after}, .valid = true};
+    pair.scenario = after->scenario ?: before->scenario;
     for (enum when when = BEFORE; when <= AFTER; when++) {
         const struct report_case *one = pair.cases[when];
         pair.used[when] = is_counted(&sides[when]) ? distinct_runs(arena, &one->runs) : one->runs;
@@ -96,12 +97,17 @@ static struct case_pair make_pair(struct arena *arena, const struct compare_side
     return pair;
 }
 
-static bool belong_together(const struct report_case *before, const struct report_case *after,
-                            bool across_variants)
+/* Two reports of one scenario each are compared whatever the scenarios are called. */
+static bool belong_together(const struct compare_side sides[2], const struct report_case *before,
+                            const struct report_case *after)
 {
+    if ((before->scenario || after->scenario) &&
+        !texts_equal(report_scenario_of(sides[BEFORE].report, before),
+                     report_scenario_of(sides[AFTER].report, after)))
+        return false;
     return (json_equal(before->settings, after->settings) ||
             json_object_size(before->settings) + json_object_size(after->settings) == 0) &&
-           (across_variants || texts_equal(before->variant, after->variant));
+           (sides[BEFORE].variant || texts_equal(before->variant, after->variant));
 }
 
 static void tell_unpaired(struct arena *arena, const struct case_selection *cases, enum when when,
@@ -128,7 +134,7 @@ bool pair_cases(struct arena *arena, const struct compare_side sides[2], struct 
         return false;
     LIST_EACH (before, &left[BEFORE])
         LIST_EACH (after, &left[AFTER])
-            if (*after && belong_together(*before, *after, sides[BEFORE].variant)) {
+            if (*after && belong_together(sides, *before, *after)) {
                 *LIST_ADD(arena, pairs) =
                     make_pair(arena, sides, *before, *after, &comparison->problems);
                 *before = *after = NULL;

@@ -7,7 +7,8 @@
 /* A case on both sides. */
 struct case_pair {
     const struct report_case *cases[2];
-    struct runs used[2]; /* those that count; when paired, in the same order of seeds */
+    const char *scenario; /* NULL unless a report has several */
+    struct runs used[2];  /* those that count; when paired, in the same order of seeds */
     bool paired;
     bool valid;
     bool apart; /* measured at different times on the real clock, so the machine may have drifted */

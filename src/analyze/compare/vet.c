@@ -2,6 +2,7 @@
 #include "analyze/compare/parts.h"
 
 #include "analyze/difference.h"
+#include "base/map.h"
 
 #include <string.h>
 
@@ -111,13 +112,48 @@ static void check_verdict(struct arena *arena, const struct compare_side *side, 
                    when_name(when), error);
 }
 
+static void add_new_texts(struct arena *arena, struct map **seen, const char *scenario,
+                          const struct texts *found, struct texts *texts)
+{
+    LIST_EACH (text, found)
+        if (map_add(seen, *text))
+            texts_addf(arena, texts, "in %s, %s", scenario, *text);
+}
+
+/* Those of one name. A difference that many have, such as another agent, is told of the first. */
+static void compare_several_scenarios(struct arena *arena, const struct report *before,
+                                      const struct report *after, struct comparison *comparison)
+{
+    AUTO(map) *seen = NULL;
+    for (size_t i = 0; i < report_scenario_count(before); i++) {
+        const struct report_scenario was = report_scenario_at(before, i);
+        const char *name = scenario_name_in(&was);
+        for (size_t k = 0; k < report_scenario_count(after); k++) {
+            const struct report_scenario is = report_scenario_at(after, k);
+            if (strcmp(name, scenario_name_in(&is)) != 0)
+                continue;
+            struct comparison found = {0};
+            if (was.environment.engine != ENGINE_AUTO && is.environment.engine != ENGINE_AUTO)
+                compare_instruments(arena, &was.environment, &is.environment, &found);
+            compare_scenarios(arena, was.scenario, is.scenario, &found.notes);
+            add_new_texts(arena, &seen, name, &found.mismatches, &comparison->mismatches);
+            add_new_texts(arena, &seen, name, &found.notes, &comparison->notes);
+            break;
+        }
+    }
+}
+
 void vet_reports(struct arena *arena, const struct compare_side sides[2],
                  struct comparison *comparison)
 {
     const struct report *before = sides[BEFORE].report;
     const struct report *after = sides[AFTER].report;
-    compare_instruments(arena, &before->environment, &after->environment, comparison);
-    compare_scenarios(arena, before->scenario, after->scenario, &comparison->notes);
+    if (before->scenarios.count || after->scenarios.count) {
+        compare_several_scenarios(arena, before, after, comparison);
+    } else {
+        compare_instruments(arena, &before->environment, &after->environment, comparison);
+        compare_scenarios(arena, before->scenario, after->scenario, &comparison->notes);
+    }
     for (enum when when = BEFORE; when <= AFTER; when++)
         check_verdict(arena, &sides[when], when, comparison);
 }

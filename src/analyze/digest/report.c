@@ -36,6 +36,12 @@ size_t report_count_checks(const struct report *report, enum check_status status
     return count;
 }
 
+const char *variant_label(struct arena *arena, const char *scenario, const char *variant)
+{
+    return scenario && variant ? arena_printf(arena, "%s: %s", scenario, variant)
+                               : scenario ?: variant ?: "";
+}
+
 enum cause_grouping {
     GROUP_BY_CASE,
     GROUP_BY_VARIANT,
@@ -53,7 +59,7 @@ struct cause_groups report_cause_groups(struct arena *arena, const struct report
                 continue;
             const char *key = arena_printf(
                 arena, "%zu %d %s", by == GROUP_BY_CASE ? groups.count : 0, one->diagnosis->cause,
-                by == GROUP_BY_VARIANT && one->variant ? one->variant : "");
+                by == GROUP_BY_VARIANT ? variant_label(arena, one->scenario, one->variant) : "");
             struct cause_group *group = ELEMENT_FOR(arena, &groups, &places, key);
             *LIST_ADD(arena, &group->cases) = one;
             group->example = group->cases.items[group->cases.count / 2];

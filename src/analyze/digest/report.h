@@ -6,6 +6,8 @@
 /* Whether its baseline's verdict is the news: the report has nothing worse of its own. */
 bool report_defers_to_comparison(const struct report *report);
 size_t report_count_checks(const struct report *report, enum check_status status);
+/* From the members of a case or a scaling, either of which may be NULL. "" if both are. */
+const char *variant_label(struct arena *arena, const char *scenario, const char *variant);
 
 /* Valid cases with one cause, and the one in their middle. */
 struct cause_group {

@@ -137,7 +137,9 @@ void page_overview(FILE *out, const struct report *report)
 
 static void plot_scaling(struct chart *chart, const struct scaling *scaling, const char *color)
 {
-    struct curve *dots = chart_curve(chart, MARK_DOTS, color, scaling->variant ?: "measured");
+    struct phrase label = phrase_of("%s", scaling->scenario ?: "");
+    phrase_add(&label, ": ", "%s", scaling->variant ?: "measured");
+    struct curve *dots = chart_curve(chart, MARK_DOTS, color, label.text);
     double first = NAN, last = NAN;
     LIST_EACH (point, &scaling->points) {
         curve_add(dots, point->in_flight_segments, point->cost_ns / 1e9);
@@ -160,8 +162,12 @@ void page_scaling(FILE *out, const struct report *report)
                               AXIS_SECONDS};
         for (size_t i = first; i < MIN(first + MAX_SCALING_VARIANTS, report->scaling.count); i++)
             plot_scaling(&chart, &report->scaling.items[i], palette_color(i - first));
-        page_plot_references(&chart, report->cases.count ? report->cases.items : NULL,
-                             METRIC_SENDER_CPU_NS_PER_ACK);
+        LIST_EACH (one, &report->cases) {
+            if (texts_equal(one->scenario, report->scaling.items[first].scenario)) {
+                page_plot_references(&chart, one, METRIC_SENDER_CPU_NS_PER_ACK);
+                break;
+            }
+        }
         chart_write(out, &chart);
     }
 }

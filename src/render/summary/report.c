@@ -47,12 +47,25 @@ void summarize_causes(struct writer *writer, const struct report *report)
 static void summarize_setting(struct writer *writer, const struct report *report)
 {
     struct phrase setting = describe_environment(&report->environment, &report->environment, true);
-    if (report->cases.count && report->cases.items->runs.count > 1)
-        phrase_add(&setting, "; ", "medians of %zu runs", report->cases.items->runs.count);
+    size_t fewest = SIZE_MAX, most = 0;
+    LIST_EACH (one, &report->cases) {
+        fewest = MIN(fewest, one->runs.count);
+        most = MAX(most, one->runs.count);
+    }
+    if (most > 1)
+        phrase_add(&setting, "; ", "medians of %s%zu runs", fewest < most ? "up to " : "", most);
     if (report->verdict == REPORT_PASS && !report_count_checks(report, CHECK_PASS) &&
         !report_count_checks(report, CHECK_SKIPPED))
         phrase_add(&setting, "; ", "no expectations to check");
     write_paragraph(writer, TONE_FAINT, setting.text);
+    LIST_EACH (one, &report->scenarios) {
+        const struct environment *own = &one->environment;
+        if (own->cpu_method && (!report->environment.engine || !report->environment.cpu_method))
+            write_paragraph(writer, TONE_FAINT,
+                            phrase_of("%s: %s engine, CPU method %s", scenario_name_in(one),
+                                      link_engine_name(own->engine), own->cpu_method)
+                                .text);
+    }
     if (!report->complete)
         write_paragraph(writer, TONE_BAD, "Incomplete: only the cases that finished are shown.");
     if (!report->error)
@@ -115,7 +128,8 @@ void summarize_scaling(struct writer *writer, const struct report *report)
 {
     write_section(writer, "Cost per ACK as the window grows");
     LIST_EACH (one, &report->scaling)
-        summarize_finding(writer, one->variant ?: "", growth_name(one->growth), one->explanation);
+        summarize_finding(writer, variant_label(writer->arena, one->scenario, one->variant),
+                          growth_name(one->growth), one->explanation);
 }
 
 void summarize_notes(struct writer *writer, const struct report *report)
