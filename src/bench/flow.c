@@ -74,7 +74,7 @@ static void add_duration(struct flow *flow, int64_t age_ns, int64_t now_ns, bool
                       seconds_of(now_ns - flow->measured_from_ns), finished);
 }
 
-void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket)
+void flow_add_socket(struct flow *flow, enum side side, struct flow_socket *socket)
 {
     pthread_mutex_lock(&flow->lock);
     socket->serial = ++flow->connections;
@@ -82,7 +82,7 @@ void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket)
     pthread_mutex_unlock(&flow->lock);
 }
 
-void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket)
+void flow_remove_socket(struct flow *flow, enum side side, struct flow_socket *socket)
 {
     struct flow_end *end = &flow->ends[side];
     pthread_mutex_lock(&flow->lock);

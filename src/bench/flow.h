@@ -18,7 +18,7 @@ struct flow_socket {
     int64_t started_ns;
     bool delivered; /* a short transfer that has been read to its end; under the flow's lock */
     atomic_bool wants_to_write;
-    size_t secret_bytes; /* of the gate's, that have passed */
+    size_t cookie_bytes; /* that have been sent or received */
     struct flow_socket *prev, *next;
 };
 
@@ -44,7 +44,7 @@ struct flow_end {
 struct flow {
     struct flow_end ends[SIDE_COUNT];
     const struct flow_spec *spec;
-    struct gate *gate; /* NULL on an emulated network, where there are no strangers */
+    struct auth *auth; /* NULL on an emulated network, where nobody else can connect */
     void *state;       /* the workload's own */
     struct command_record command;
     struct random random;
@@ -59,7 +59,7 @@ struct flow {
     pthread_mutex_t lock;
     uint64_t connections;
     struct datagram_log datagrams;
-    uint64_t datagrams_due; /* at the latest snapshot */
+    uint64_t datagrams_due; /* when the totals were last read */
     int64_t measured_from_ns;
     struct durations latency_s;        /* of transactions, transfers or echoes */
     struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */
@@ -75,9 +75,9 @@ void flow_set_port(struct flow *flow, uint16_t port);
 /* Numeric, and without the port. The caller frees. */
 char *flow_address_text(const struct flow_end *end);
 
-void flow_publish(struct flow *flow, enum side side, struct flow_socket *socket);
+void flow_add_socket(struct flow *flow, enum side side, struct flow_socket *socket);
 /* Keeps its totals. Call it before closing the socket. */
-void flow_retire(struct flow *flow, enum side side, struct flow_socket *socket);
+void flow_remove_socket(struct flow *flow, enum side side, struct flow_socket *socket);
 /* The short transfer from that port has been read to its end. */
 void flow_finish_transfer(struct flow *flow, uint16_t client_port);
 void flow_add_latency(struct flow *flow, int64_t latency_ns, int64_t now_ns);

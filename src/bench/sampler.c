@@ -376,7 +376,7 @@ static void take_records(const struct sampler *sampler)
     recording->cpu_absent = cpu_absent ? xstrdup(cpu_absent) : NULL;
     conditions_record(trial);
     if (sampler->site)
-        recording->hosts[sampler->site->node].refused_connections = sampler->site->gate.refusals;
+        recording->hosts[sampler->site->node].refused_connections = sampler->site->auth.refusals;
     else
         recording->engine_notes = engine_notes(trial->network);
 }

@@ -85,13 +85,13 @@ static bool prepare_at_site(struct trial *trial, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
     struct site *site = trial->plan.site;
-    site->gate.refusals = 0;
+    site->auth.refusals = 0;
     struct worker *worker = trial->hosts[site->node].worker =
         worker_create(NULL, site->node, buffer_bytes(spec, site->node), err);
     trial->recording->hosts[site->node].sends_dsack = machine_sends_dsack();
     for (size_t i = 0; worker && i < spec->flow_count; i++) {
         struct flow *flow = &trial->flows[i];
-        flow->gate = &site->gate;
+        flow->auth = &site->auth;
         for (struct flow_end *end = flow->ends; end < flow->ends + SIDE_COUNT; end++) {
             end->address = end->node == site->node ? site->own : site->peer;
             end->address_length = site->address_length;

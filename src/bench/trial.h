@@ -4,7 +4,7 @@
 #include "bench/agent.h"
 #include "bench/cpu/cpu.h"
 #include "bench/worker.h"
-#include "bench/workload/gate.h"
+#include "bench/workload/auth.h"
 #include "model/recording.h"
 #include "scenario/route.h"
 
@@ -36,7 +36,7 @@ struct site {
     struct sockaddr_storage own, peer; /* where it listens, and where it connects */
     socklen_t address_length;
     uint16_t first_port; /* the first flow's, or 0 for any that are free */
-    struct gate gate;
+    struct auth auth;
     bool finished;
 };
 

@@ -251,7 +251,7 @@ char *task_buffer(const struct task *task)
 bool task_adopt(struct task *task, int fd)
 {
     task->socket.fd = fd;
-    task->socket.secret_bytes = 0;
+    task->socket.cookie_bytes = 0;
     task->hung_up = false;
     /* Room to write would wake a datagram task after each send, and those never wait for it. */
     const uint32_t writable = flow_is_tcp(task->flow->spec) ? EPOLLOUT : 0;
@@ -264,7 +264,7 @@ bool task_adopt(struct task *task, int fd)
 void task_close(struct task *task)
 {
     if (task->socket.serial)
-        flow_retire(task->flow, task->side, &task->socket);
+        flow_remove_socket(task->flow, task->side, &task->socket);
     /* A program being spawned holds a copy for a moment, which would keep it in the set. */
     if (task->socket.fd >= 0)
         epoll_ctl(task->worker->epoll, EPOLL_CTL_DEL, task->socket.fd, NULL);

@@ -15,7 +15,7 @@ struct task {
     struct flow *flow;
     enum side side;
     task_step *step;
-    task_step *serve;          /* what follows once the gate has admitted its connection */
+    task_step *serve;          /* what follows once its connection has shown the cookie */
     struct flow_socket socket; /* fd is -1 while it has none */
 
     /* For the step's own use. */

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "bench/workload/gate.h"
+#include "bench/workload/auth.h"
 
 #include <netdb.h>
 #include <string.h>
@@ -26,7 +26,7 @@ static int lookup(const char *name, int flags, const struct sockaddr_storage *pr
     for (const struct addrinfo *entry = list; entry; entry = entry->ai_next) {
         struct sockaddr_storage one = {0};
         memcpy(&one, entry->ai_addr, entry->ai_addrlen);
-        if (entry == list || gate_same_host(&one, preferred))
+        if (entry == list || sockaddr_same_host(&one, preferred))
             *out = one;
     }
     freeaddrinfo(list);
@@ -77,7 +77,7 @@ char *address_stack_name(void)
 bool address_is_ours(const struct sockaddr_storage *address)
 {
     const struct sockaddr_storage source = address_towards(address);
-    return gate_same_host(&source, address) ||
+    return sockaddr_same_host(&source, address) ||
            strncmp(address_format(&source).text, "127.", 4) == 0;
 }
 

@@ -15,7 +15,7 @@ static bool greet(struct peer *far, const char *connection, const char *agent, s
     const struct sockaddr_storage client = address_parse(strsep(&rest, " "));
     strsep(&rest, " "); /* its port */
     const struct sockaddr_storage server = address_parse(strsep(&rest, " ") ?: "");
-    far->site.gate.peers[0] = client;
+    far->site.auth.peers[0] = client;
 
     struct greeting greeting = {TCPBENCH_VERSION, recording_layout(),
                                 .client = address_format(&client),
@@ -33,8 +33,8 @@ static bool settle_addresses(struct peer *far, struct error *err)
     if (!channel_receive(&far->channel, FRAME_ADDRESSES, &theirs, sizeof theirs, err))
         return false;
     const struct sockaddr_storage known = address_parse(TERMINATED(theirs.far.text));
-    site->peer = site->gate.peers[1] = address_parse(TERMINATED(theirs.near.text));
-    site->gate.peers[2] = address_parse(TERMINATED(theirs.source.text));
+    site->peer = site->auth.peers[1] = address_parse(TERMINATED(theirs.near.text));
+    site->auth.peers[2] = address_parse(TERMINATED(theirs.source.text));
     site->own = address_behind(&known, &site->peer);
     site->address_length = address_length(&known);
     site->first_port = theirs.first_port;
@@ -70,8 +70,8 @@ static bool answer_clock(struct channel *channel, struct error *err)
 static bool follow_start(struct trial *trial, int64_t *origin_ns, struct error *err)
 {
     struct peer *far = (struct peer *)trial->plan.site;
-    struct gate *gate = &far->site.gate;
-    return channel_receive(&far->channel, FRAME_COOKIE, gate->secret, sizeof gate->secret, err) &&
+    struct auth *auth = &far->site.auth;
+    return channel_receive(&far->channel, FRAME_COOKIE, auth->cookie, sizeof auth->cookie, err) &&
            peer_exchange_ports(trial, err) && answer_clock(&far->channel, err) &&
            channel_receive(&far->channel, FRAME_START, origin_ns, sizeof *origin_ns, err);
 }

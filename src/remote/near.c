@@ -63,9 +63,9 @@ static bool find_far(struct near *near, const struct sockaddr_storage *client, s
     const bool tunnelled =
         address_is_ours(&server) && strcmp(stack, TERMINATED(near->greeting.stack)) != 0;
     *far = server;
-    if (!tunnelled && (gate_same_host(&own, client) ||
+    if (!tunnelled && (sockaddr_same_host(&own, client) ||
                        (address_resolve(near->peer.channel.peer, &server, far, err) &&
-                        gate_same_host(far, &server))))
+                        sockaddr_same_host(far, &server))))
         return true;
     return fail(
         err, STATUS_UNSUPPORTED,
@@ -91,7 +91,7 @@ static bool settle_addresses(struct near *near, struct error *err)
     if (known.ss_family != source.ss_family)
         return fail(err, STATUS_USAGE, "--local-address: %s and %s are not both IPv4 or both IPv6",
                     address_format(&known).text, address_format(&site->peer).text);
-    near->reachable = given || gate_same_host(&source, &client);
+    near->reachable = given || sockaddr_same_host(&source, &client);
     site->own = address_behind(&known, &site->peer);
     site->address_length = address_length(&source);
 
@@ -100,8 +100,8 @@ static bool settle_addresses(struct near *near, struct error *err)
     if (!channel_send(&near->peer.channel, FRAME_ADDRESSES, &addresses, sizeof addresses, err) ||
         !channel_receive(&near->peer.channel, FRAME_ADDRESSES, &addresses, sizeof addresses, err))
         return false;
-    site->gate.peers[0] = site->peer;
-    site->gate.peers[1] = address_parse(TERMINATED(addresses.source.text));
+    site->auth.peers[0] = site->peer;
+    site->auth.peers[1] = address_parse(TERMINATED(addresses.source.text));
     return true;
 }
 
@@ -181,11 +181,11 @@ static bool lead_start(struct trial *trial, int64_t *origin_ns, struct error *er
 {
     struct near *near = (struct near *)trial->plan.site;
     struct channel *channel = &near->peer.channel;
-    struct gate *gate = &near->peer.site.gate;
+    struct auth *auth = &near->peer.site.auth;
     const struct clock_fix *fix = &near->clock.before;
-    if (getrandom(gate->secret, sizeof gate->secret, 0) != sizeof gate->secret)
+    if (getrandom(auth->cookie, sizeof auth->cookie, 0) != sizeof auth->cookie)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot draw a cookie");
-    if (!channel_send(channel, FRAME_COOKIE, gate->secret, sizeof gate->secret, err) ||
+    if (!channel_send(channel, FRAME_COOKIE, auth->cookie, sizeof auth->cookie, err) ||
         !peer_exchange_ports(trial, err) || !compare_clocks(channel, &near->clock.before, err))
         return false;
     *origin_ns = near->clock.origin_ns = clock_now_ns() + 2 * fix->rtt_ns + START_LEAD_NS;

@@ -32,7 +32,7 @@ test_the_split_write() {
                                "flows.0.receiver.quickack": false}}}'
     over_known_path run_scenario --rate 100Mbit --rtt 10ms
     holds report.json '[.cases[].diagnosis.cause] == ["round-trips"] + [range(3) | "nagle-delayed-ack"]'
-    # The secret adds no byte and no round trip.
+    # The cookie adds no byte and no round trip.
     holds report.json '.cases[].metrics | .transactions == 16, .delivered_bytes == 16 * 72'
     between report.json "$(named whole '.runs[0].flows[0].latency.time_s[0]')" 0.010 0.012
     between report.json "$(named whole .metrics.transaction_median_s)" 0.010 0.015

@@ -3,7 +3,7 @@
 #include "analyze/replay/join.h"
 #include "analyze/replay/replay.h"
 #include "base/clock.h"
-#include "bench/workload/gate.h"
+#include "bench/workload/auth.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -139,13 +139,13 @@ START_TEST(recordings_are_joined_by_time)
     assert_contains(err.text, "the samples of right are damaged or cut short");
 }
 
-/* What the gate makes of a connection on which these bytes have come. */
-static enum gate_verdict verdict_on(const struct flow *flow, const char *bytes)
+/* The result for a connection on which these bytes have come. */
+static enum auth_result verdict_on(const struct flow *flow, const char *bytes)
 {
     int pair[2];
     ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair), 0);
     ck_assert_int_eq(write(pair[0], bytes, strlen(bytes)), strlen(bytes));
-    const enum gate_verdict verdict = gate_judge(flow, pair[1]);
+    const enum auth_result verdict = auth_check_cookie(flow, pair[1]);
     close(pair[0]);
     close(pair[1]);
     return verdict;
@@ -154,22 +154,22 @@ static enum gate_verdict verdict_on(const struct flow *flow, const char *bytes)
 START_TEST(the_gate_wants_what_the_first_write_holds)
 {
     AUTO(case_spec) *bulk = one_flow(json_object(), json_object());
-    struct gate gate = {0};
-    memcpy(gate.secret, "0123456789abcdef", GATE_SECRET_BYTES);
-    struct flow *flow = &(struct flow){.spec = bulk->flows, .gate = &gate};
-    ck_assert_int_eq(verdict_on(flow, ""), GATE_UNDECIDED);
-    ck_assert_int_eq(verdict_on(flow, "0123"), GATE_UNDECIDED);
-    ck_assert_int_eq(verdict_on(flow, "x"), GATE_UNDECIDED);
-    ck_assert_int_eq(verdict_on(flow, "0123456789abcdeF"), GATE_REFUSED);
-    ck_assert_int_eq(verdict_on(flow, "0123456789abcdef and more"), GATE_ADMITTED);
+    struct auth auth = {0};
+    memcpy(auth.cookie, "0123456789abcdef", COOKIE_BYTES);
+    struct flow *flow = &(struct flow){.spec = bulk->flows, .auth = &auth};
+    ck_assert_int_eq(verdict_on(flow, ""), AUTH_UNDECIDED);
+    ck_assert_int_eq(verdict_on(flow, "0123"), AUTH_UNDECIDED);
+    ck_assert_int_eq(verdict_on(flow, "x"), AUTH_UNDECIDED);
+    ck_assert_int_eq(verdict_on(flow, "0123456789abcdeF"), AUTH_REFUSED);
+    ck_assert_int_eq(verdict_on(flow, "0123456789abcdef and more"), AUTH_ACCEPTED);
     flow->connections = 1;
-    ck_assert_int_eq(verdict_on(flow, "0123456789abcdef"), GATE_REFUSED);
+    ck_assert_int_eq(verdict_on(flow, "0123456789abcdef"), AUTH_REFUSED);
 
     AUTO(case_spec) *rr =
         one_flow(json_object(), json_pack("{ss s[ii]}", "type", "rr", "request", 1, 51));
-    *flow = (struct flow){.spec = rr->flows, .gate = &gate};
-    ck_assert_int_eq(verdict_on(flow, "0"), GATE_ADMITTED);
-    ck_assert_int_eq(verdict_on(flow, "0x"), GATE_REFUSED);
+    *flow = (struct flow){.spec = rr->flows, .auth = &auth};
+    ck_assert_int_eq(verdict_on(flow, "0"), AUTH_ACCEPTED);
+    ck_assert_int_eq(verdict_on(flow, "0x"), AUTH_REFUSED);
 }
 
 UNIT_SUITE("remote")

@@ -146,7 +146,7 @@ static void add_sample(struct connection_replay *replay, const struct connection
         }
         const uint32_t link = data_link(&replay->base->spec, history);
         replay->streaming[link] += connection_has_unacked_data(sample);
-        if (!sample->half_gone)
+        if (!sample->one_end_closed)
             classify(history, sample, path_with_way_back(ways[link], ways[!link]));
     }
     while (history)
@@ -203,7 +203,7 @@ void connection_replay_check(const struct connection_replay *replay, struct aren
     analysis->valid = run->problems.count == 0;
     analysis->source.engine = recording->setup.engine;
     LIST_EACH (problem, &run->problems)
-        texts_addf(arena, &analysis->warnings, "the figures cannot be trusted: %s", *problem);
+        texts_addf(arena, &analysis->warnings, "the results cannot be trusted: %s", *problem);
     if (recording->agent.missed_captures)
         texts_addf(arena, &analysis->warnings, "%s packets came too fast to be counted",
                    format_count((double)recording->agent.missed_captures).text);

@@ -117,13 +117,13 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     struct command_state *state = flow->state = xcalloc(1, sizeof *state);
     state->drain_limit_ns = NEVER;
     state->quiet_samples = 1; /* the start counts as one */
-    sigset_t heard;
-    sigemptyset(&heard);
-    sigaddset(&heard, SIGCHLD);
-    sigaddset(&heard, SIGINT);
-    sigaddset(&heard, COMMAND_FORWARD_SIGNAL);
-    pthread_sigmask(SIG_BLOCK, &heard, NULL);
-    state->signals = signalfd(-1, &heard, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigset_t handled;
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SIGINT);
+    sigaddset(&handled, COMMAND_FORWARD_SIGNAL);
+    pthread_sigmask(SIG_BLOCK, &handled, NULL);
+    state->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     if (state->signals < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot open a signalfd");
     if (!(flow->ends[SIDE_RECEIVER].diag = diag_open(err)) ||
@@ -135,7 +135,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     return state->server > 0 && await_listener(state, err);
 }
 
-static void hear_signals(struct task *task)
+static void serve_signals(struct task *task)
 {
     take_signals(task->flow->state);
     task_wait(task, EPOLLIN);
@@ -172,9 +172,9 @@ static void start(struct task *task)
         flow_fail(flow, &failure);
     if (!flow->started_ns)
         flow->finished_ns = clock_now_ns();
-    task->step = hear_signals;
+    task->step = serve_signals;
     if (task_adopt(task, fcntl(state->signals, F_DUPFD_CLOEXEC, 0)))
-        hear_signals(task);
+        serve_signals(task);
 }
 
 static void notice(void *context, const struct captured_frame *packet)

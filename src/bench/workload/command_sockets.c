@@ -97,8 +97,8 @@ static bool sample_connection(struct command_connection *connection, const struc
             return false;
     const struct socket_sample *client = &sample->ends[SIDE_SENDER];
     const struct socket_sample *server = &sample->ends[SIDE_RECEIVER];
-    sample->half_gone = client->phase != SOCKET_CONNECTING &&
-                        (!client->mss_bytes || (connection->accepted && !server->mss_bytes));
+    sample->one_end_closed = client->phase != SOCKET_CONNECTING &&
+                             (!client->mss_bytes || (connection->accepted && !server->mss_bytes));
     connection->accepted |= server->mss_bytes != 0;
     return true;
 }
@@ -114,7 +114,7 @@ bool command_sockets_sample(struct command_sockets *sockets, const struct flow *
             return false;
         const bool sending = connection_has_unacked_data(&connection->sample);
         *busy |= sending;
-        if (connection->sample.half_gone && !sending)
+        if (connection->sample.one_end_closed && !sending)
             continue;
         out->items = grow_array(out->items, out->count, &out->capacity, sizeof *out->items);
         out->items[out->count] = connection->sample;

@@ -1,5 +1,5 @@
 /*
- * The stock iperf3 as both ends. Its own figures are not used: its data connection, known by a
+ * The stock iperf3 as both ends. Its own results are not used: its data connection, known by a
  * fixed client port, is sampled through sock_diag and measured as ours are.
  */
 #include "base/clock.h"
@@ -66,7 +66,7 @@ static uint64_t buffer_bytes(const struct flow_spec *spec)
 }
 
 /* It runs until it is killed, so anything on its standard error, or its end, is a failure. */
-static void hear_complaint(struct task *task)
+static void read_stderr(struct task *task)
 {
     char text[512] = "";
     if (read(task->socket.fd, text, sizeof text - 1) < 0 && errno == EAGAIN) {
@@ -85,14 +85,14 @@ static bool spawn(struct worker *worker, struct flow *flow, enum side side,
                   struct arguments *arguments, struct error *err)
 {
     struct flow_end *end = &flow->ends[side];
-    int complaints[2];
+    int ends[2];
     end->diag = diag_open(err);
     if (!end->diag)
         return false;
-    if (pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0)
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe");
-    AUTO_CLOSE int ours = complaints[0];
-    AUTO_CLOSE int theirs = complaints[1];
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
 
     add_address(arguments, "--bind=", end);
     add_number(arguments, "--port=", flow_port(flow));
@@ -112,7 +112,7 @@ static bool spawn(struct worker *worker, struct flow *flow, enum side side,
                fail_errno(err, STATUS_UNSUPPORTED, "cannot run iperf3 (apt-get install iperf3)");
     end->program = pid;
 
-    struct task *listener = task_create(worker, flow, side, hear_complaint);
+    struct task *listener = task_create(worker, flow, side, read_stderr);
     if (task_adopt(listener, TAKE_FD(ours)))
         task_wait(listener, EPOLLIN);
     return true;

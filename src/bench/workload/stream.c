@@ -1,7 +1,7 @@
 #include "bench/workload/stream.h"
 
 #include "base/clock.h"
-#include "bench/workload/gate.h"
+#include "bench/workload/auth.h"
 #include "bench/workload/sockopt.h"
 #include "topo/congestion.h"
 
@@ -32,13 +32,13 @@ bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, 
     if (!congestion_check(flow->spec->cc, err))
         return false;
     /* The sender's options too, so that a refusal comes before anything is measured. */
-    if (!flow->gate && !sockopt_check_end(flow, SIDE_SENDER, err))
+    if (!flow->auth && !sockopt_check_end(flow, SIDE_SENDER, err))
         return false;
     AUTO_CLOSE int fd = sockopt_socket(flow, SIDE_RECEIVER, err);
     if (fd < 0)
         return false;
-    gate_tie_to_process(flow, fd);
-    if (flow->gate) /* a real host remembers the last run's connections */
+    auth_reset_on_exit(flow, fd);
+    if (flow->auth) /* a real host remembers the last run's connections */
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(fd, (const struct sockaddr *)&end->address, end->address_length) < 0 ||
         listen(fd, SOMAXCONN) < 0 ||
@@ -52,24 +52,24 @@ bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, 
     return true;
 }
 
-static void await_proof(struct task *task)
+static void await_cookie(struct task *task)
 {
-    const enum gate_verdict verdict = gate_judge(task->flow, task->socket.fd);
-    if (verdict == GATE_ADMITTED) {
-        flow_publish(task->flow, SIDE_RECEIVER, &task->socket);
+    const enum auth_result verdict = auth_check_cookie(task->flow, task->socket.fd);
+    if (verdict == AUTH_ACCEPTED) {
+        flow_add_socket(task->flow, SIDE_RECEIVER, &task->socket);
         task->step = task->serve;
         task->step(task);
-    } else if (verdict == GATE_UNDECIDED && !task->hung_up) {
+    } else if (verdict == AUTH_UNDECIDED && !task->hung_up) {
         task_wait(task, EPOLLIN);
     } else {
-        gate_refuse(task->flow->gate, task->socket.fd);
+        auth_refuse(task->flow->auth, task->socket.fd);
         task_end(task);
     }
 }
 
 void stream_accept(struct task *listener, task_step *serve)
 {
-    struct gate *gate = listener->flow->gate;
+    struct auth *auth = listener->flow->auth;
     for (;;) {
         struct sockaddr_storage peer = {0};
         socklen_t length = sizeof peer;
@@ -77,19 +77,19 @@ void stream_accept(struct task *listener, task_step *serve)
                                     SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0)
             break;
-        if (gate && !gate_knows(gate, &peer)) {
-            gate_refuse(gate, fd);
+        if (auth && !auth_is_peer(auth, &peer)) {
+            auth_refuse(auth, fd);
             continue;
         }
         struct task *task = task_create(listener->worker, listener->flow, SIDE_RECEIVER,
-                                        gate ? await_proof : serve);
+                                        auth ? await_cookie : serve);
         if (!task_adopt(task, TAKE_FD(fd)))
             continue;
         sockopt_renew_quickack(task->socket.fd, spec_of(task));
         task->socket.client_port = port_of(&peer);
         task->serve = serve;
-        if (!gate)
-            flow_publish(task->flow, SIDE_RECEIVER, &task->socket);
+        if (!auth)
+            flow_add_socket(task->flow, SIDE_RECEIVER, &task->socket);
         task_yield(task);
     }
     if (errno == EAGAIN)
@@ -108,7 +108,7 @@ bool stream_connect(struct task *task, int64_t started_ns)
         task_end(task);
         return false;
     }
-    gate_tie_to_process(task->flow, fd);
+    auth_reset_on_exit(task->flow, fd);
     struct sockaddr_storage own = {0};
     socklen_t length = sizeof own;
     if ((connect(fd, (const struct sockaddr *)&peer->address, peer->address_length) < 0 &&
@@ -131,7 +131,7 @@ bool stream_connect(struct task *task, int64_t started_ns)
         return false;
     task->socket.client_port = port_of(&own);
     task->socket.started_ns = started_ns;
-    flow_publish(task->flow, SIDE_SENDER, &task->socket);
+    flow_add_socket(task->flow, SIDE_SENDER, &task->socket);
     return true;
 }
 
@@ -163,7 +163,7 @@ enum transfer stream_write(struct task *task, uint64_t goal_bytes, uint64_t chun
             return TRANSFER_PENDING;
         }
         const size_t wanted = MIN(chunk_bytes, goal_bytes - task->done_bytes);
-        const ssize_t wrote = gate_send(task, wanted, flags);
+        const ssize_t wrote = auth_send(task, wanted, flags);
         if (wrote < 0 && errno != EAGAIN && !(errno == ENOBUFS && spec->zerocopy)) {
             task_fail(task, "cannot send");
             return TRANSFER_PENDING;
@@ -190,12 +190,12 @@ enum transfer stream_read(struct task *task, uint64_t goal_bytes)
             return TRANSFER_PENDING;
         }
         const size_t wanted = MIN(spec->read_bytes, goal_bytes - task->done_bytes);
-        const ssize_t got = gate_receive(task, wanted, spec->discard ? MSG_TRUNC : 0);
+        const ssize_t got = auth_receive(task, wanted, spec->discard ? MSG_TRUNC : 0);
         if (got == 0)
             return TRANSFER_EOF;
         if (got < 0 && errno != EAGAIN) {
-            task_fail(task, errno == EPROTO ? "a stranger guessed the start of the secret"
-                                            : "cannot receive");
+            task_fail(task,
+                      errno == EPROTO ? "a connection with a wrong cookie" : "cannot receive");
             return TRANSFER_PENDING;
         }
         if (got > 0) {
