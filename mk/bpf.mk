@@ -3,7 +3,7 @@
 BPF_CC ?= clang
 # libbpf learns of maps from the BTF that -g brings. The instruction set is pinned, since the
 # default moves with the compiler, and no path goes in, since reports hold the agent's checksum.
-BPF_FLAGS = -target bpf -mcpu=v2 -O2 -g -Xclang -fdebug-compilation-dir -Xclang . \
+BPF_FLAGS = -target bpf -mcpu=v2 -O2 -g -fdebug-compilation-dir . \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 BPF_OBJECT := $(BUILD)/accounting.bpf.o
 

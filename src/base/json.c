@@ -50,12 +50,6 @@ void json_put_figure(json_t *object, const char *key, double value)
     json_object_set_new(object, key, json_figure(value));
 }
 
-double json_quote(json_t *object, const char *key, double value)
-{
-    json_put_figure(object, key, value);
-    return value;
-}
-
 void json_put_text(json_t *object, const char *key, const char *text)
 {
     json_object_set_new(object, key, json_text(text));
@@ -79,15 +73,6 @@ void json_append_once(json_t *array, json_t *value)
     json_array_append(array, value);
 }
 
-void json_append_unseen(json_t *array, json_t *seen, json_t *value)
-{
-    AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS);
-    if (!text || json_object_get(seen, text))
-        return;
-    json_object_set_new_nocheck(seen, text, json_true());
-    json_array_append(array, value);
-}
-
 char *json_spell(const json_t *value)
 {
     if (!value || json_is_null(value))
@@ -105,19 +90,8 @@ double json_get_figure(const json_t *object, const char *key)
     return json_as_figure(json_object_get(object, key));
 }
 
-json_int_t json_get_whole(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 const char *json_get_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
-}
-
-bool json_get_flag(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_true(value);
 }

@@ -14,15 +14,10 @@ json_t *json_figure(double value);
 json_t *json_text(const char *text);
 
 void json_put_figure(json_t *object, const char *key, double value);
-/* Puts a figure that a sentence is about to quote, and returns it. `object` may be NULL. */
-double json_quote(json_t *object, const char *key, double value);
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_append_textf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `value`, keeping the caller's reference, unless an equal one is there. */
 void json_append_once(json_t *array, json_t *value);
-/* The same for a list that may be long. `seen` is an object, empty at first, that only this fills.
- */
-void json_append_unseen(json_t *array, json_t *seen, json_t *value);
 
 /* A value as a message quotes it. The caller frees. */
 char *json_spell(const json_t *value);
@@ -30,11 +25,8 @@ char *json_spell(const json_t *value);
 /* NaN unless it is a number. */
 double json_as_figure(const json_t *value);
 double json_get_figure(const json_t *object, const char *key);
-/* 0 unless it is a whole number. */
-json_int_t json_get_whole(const json_t *object, const char *key);
 /* "" unless it is a string. Borrowed from the document. */
 const char *json_get_text(const json_t *object, const char *key);
-bool json_get_flag(const json_t *object, const char *key);
 
 /* As json_object_foreach, but declares `name` and `value`. `object` may be NULL. */
 // NOLINTBEGIN(bugprone-macro-parentheses)

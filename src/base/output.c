@@ -14,6 +14,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -239,16 +240,6 @@ bool output_replaces(const struct output *output, const char *input)
     return stat(input, &file) == 0 && same_file(&output->target, &file);
 }
 
-static bool copy_data(int from, int to)
-{
-    char block[65536];
-    ssize_t got;
-    for (off_t at = 0; (got = pread(from, block, sizeof block, at)) > 0; at += got)
-        if (!write_all(to, block, (size_t)got))
-            return false;
-    return got == 0 && fsync(to) == 0;
-}
-
 static bool link_as(const struct output *output, const char *name)
 {
     AUTO_FREE char *self = xasprintf("/proc/self/fd/%d", output->fd);
@@ -261,7 +252,10 @@ static bool copy_as(const struct output *output, const char *name)
     if (copy < 0)
         return false;
     set_access(output, copy);
-    return copy_data(output->fd, copy);
+    ssize_t sent;
+    for (off_t at = 0; (sent = sendfile(copy, output->fd, &at, INT_MAX / 2)) > 0;)
+        continue;
+    return sent == 0 && fsync(copy) == 0;
 }
 
 /* Fails with EEXIST if the output is fresh and the name is taken. */

@@ -15,7 +15,7 @@ enum {
     MEMBER_BYTES = 16, /* beyond its name and its value */
 };
 
-struct extent {
+struct json_extent {
     size_t bytes;
     ptrdiff_t nesting;
 };
@@ -30,9 +30,9 @@ static size_t string_length(const char *quote)
 }
 
 /* Stops counting once it is past `max_bytes`. */
-static struct extent measure(const char *text, size_t max_bytes)
+static struct json_extent measure(const char *text, size_t max_bytes)
 {
-    struct extent extent = {0};
+    struct json_extent extent = {0};
     ptrdiff_t depth = 0;
     for (const char *at = text; *at && extent.bytes <= max_bytes; at++) {
         if (*at == '"') {
@@ -52,7 +52,7 @@ static struct extent measure(const char *text, size_t max_bytes)
     return extent;
 }
 
-static bool check_size(struct extent extent, size_t max_bytes, struct error *err)
+static bool check_size(struct json_extent extent, size_t max_bytes, struct error *err)
 {
     if (extent.bytes > max_bytes)
         return fail(err, STATUS_USAGE,
@@ -94,7 +94,7 @@ static const char *likely_cause(const json_error_t *error)
 
 json_t *parse_strict(const char *text, size_t flags, size_t max_bytes, struct error *err)
 {
-    const struct extent extent = measure(text, max_bytes);
+    const struct json_extent extent = measure(text, max_bytes);
     if (extent.nesting > PARSE_MAX_NESTING)
         return fail_null(err, STATUS_USAGE, "nested deeper than the limit of %d",
                          PARSE_MAX_NESTING);
@@ -104,10 +104,9 @@ json_t *parse_strict(const char *text, size_t flags, size_t max_bytes, struct er
         return NULL;
     json_error_t error;
     json_t *value = json_loads(text, flags, &error);
-    if (!value)
-        error_set(err, STATUS_USAGE, "line %d, column %d: not valid JSON: %s%s", error.line,
-                  error.column, error.text, likely_cause(&error));
-    return value;
+    return value
+               ?: fail_null(err, STATUS_USAGE, "line %d, column %d: not valid JSON: %s%s",
+                            error.line, error.column, error.text, likely_cause(&error));
 }
 
 /* 0 where no comment starts, or where one never ends: the parser then reports the place. */

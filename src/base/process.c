@@ -19,7 +19,7 @@
 #define MAX_OUTPUT_BYTES (16 << 20)
 #define POLL_NS (2 * NS_PER_MS)
 
-struct child {
+struct spawn_context {
     const struct process_spec *spec;
     pid_t parent;
     int report; /* a pipe for a spawn_failure, which a successful exec closes */
@@ -45,7 +45,7 @@ static bool redirect(int source, int target)
     return fd >= 0 && dup2(fd, target) >= 0 && fcntl(target, F_SETFD, 0) == 0;
 }
 
-static const char *set_up(const struct child *child)
+static const char *set_up(const struct spawn_context *child)
 {
     const struct process_spec *spec = child->spec;
     if (!spec->outlives_thread && !die_with(child->parent))
@@ -66,7 +66,7 @@ static const char *set_up(const struct child *child)
 
 static int run_child(void *argument)
 {
-    const struct child *child = argument;
+    const struct spawn_context *child = argument;
     char *const *argv = (char *const *)child->spec->argv;
     struct spawn_failure failure = {.step = set_up(child)};
     if (!failure.step && child->spec->path)
@@ -83,7 +83,7 @@ static int run_child(void *argument)
  * emulated link in the middle of a run. So the child borrows our memory, as with vfork(), unless it
  * runs the caller's code. tcpbench has no signal handler that could run there.
  */
-static pid_t start_child(struct child *child)
+static pid_t start_child(struct spawn_context *child)
 {
     if (child->spec->prepare) {
         const pid_t pid = fork();
@@ -103,7 +103,7 @@ pid_t process_spawn(const struct process_spec *spec, int *exit_code, struct erro
         return -1;
     }
     AUTO_CLOSE int reader = ends[0];
-    const pid_t pid = start_child(&(struct child){spec, getpid(), ends[1]});
+    const pid_t pid = start_child(&(struct spawn_context){spec, getpid(), ends[1]});
     close_at(&ends[1]);
     if (pid < 0) {
         error_set_errno(err, STATUS_UNSUPPORTED, NO_PROCESS);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,9 +49,7 @@ static const struct {
 static bool is_one_of(const char *word, const char *spellings)
 {
     AUTO_FREE char *spaced = xasprintf(" %s ", word);
-    for (char *at = spaced; *at; at++)
-        *at = *at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at;
-    return strstr(spellings, spaced);
+    return strcasestr(spellings, spaced);
 }
 
 static size_t number_length(const char *text)
@@ -67,15 +64,6 @@ static size_t number_length(const char *text)
     const size_t exponent = length + 1 + (text[length + 1] == '+' || text[length + 1] == '-');
     const size_t digits = strspn(text + exponent, DIGITS);
     return digits ? exponent + digits : length;
-}
-
-static double read_number(const char *text, size_t length)
-{
-    AUTO_FREE char *number = xasprintf("%.*s", (int)length, text);
-    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const double value = strtod_l(number, NULL, c_locale);
-    freelocale(c_locale);
-    return value;
 }
 
 bool units_split(const char *text, struct number_and_unit *out, struct error *err)
@@ -97,7 +85,8 @@ bool units_split(const char *text, struct number_and_unit *out, struct error *er
                     "leave it out, or use a point for decimals",
                     text);
 
-    *out = (struct number_and_unit){read_number(at, length)};
+    AUTO_FREE char *number = xasprintf("%.*s", (int)length, at); /* or strtod would read 0x10 */
+    *out = (struct number_and_unit){strtod(number, NULL)};
     size_t used = 0;
     for (at += length; *at && used < sizeof out->unit - 1; at++)
         if (!strchr(" \t\n", *at))

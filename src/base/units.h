@@ -1,6 +1,7 @@
 /*
- * Quantities as people write them, the same under any locale. Spaces and letter case are free
- * wherever they leave one meaning. Errors are STATUS_USAGE, quote the text and name the cause.
+ * Quantities as people write them, in the C locale, which the program never leaves. Spaces and
+ * letter case are free wherever they leave one meaning. Errors are STATUS_USAGE, quote the text and
+ * name the cause.
  */
 #pragma once
 

@@ -338,19 +338,6 @@ static bool measure(struct sampler *sampler, struct error *err)
     return !sampler->site || sampler->site->ops->await_end(trial, err);
 }
 
-static char *engine_notes(const struct network *network)
-{
-    json_auto_t *notes = json_array();
-    network_add_notes(network, notes);
-    struct blob lines = {0};
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        const json_t *note = json_array_get(notes, i);
-        blob_append(&lines, json_string_value(note), json_string_length(note));
-        blob_append(&lines, "\n", 1);
-    }
-    return lines.data;
-}
-
 /* Once the workers have stopped. */
 static void take_records(const struct sampler *sampler)
 {
@@ -378,7 +365,7 @@ static void take_records(const struct sampler *sampler)
     if (sampler->site)
         recording->hosts[sampler->site->node].refused_connections = sampler->site->auth.refusals;
     else
-        recording->engine_notes = engine_notes(trial->network);
+        recording->engine_notes = network_notes(trial->network);
 }
 
 bool sampler_run(struct trial *trial, struct blob *unsent, struct error *err)

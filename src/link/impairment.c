@@ -21,7 +21,7 @@ struct impairment {
     const struct link_spec *link;
     struct link_stats *stats;
     struct random streams[STREAM_COUNT];
-    struct jitter_table *jitter;
+    struct jitter_table jitter;
     bool in_burst;
     uint64_t packets_seen;
     size_t next_drop;
@@ -38,17 +38,9 @@ struct impairment *impairment_create(const struct link_spec *link, uint64_t seed
     impairment->tokens_bytes = link->policer_burst_bytes;
     for (int i = 0; i < STREAM_COUNT; i++)
         impairment->streams[i] = random_stream(seed, i);
-    if (link->jitter_ns) {
-        impairment->jitter = xcalloc(1, sizeof *impairment->jitter);
-        jitter_fill(impairment->jitter, link->jitter_distribution);
-    }
+    if (link->jitter_ns)
+        jitter_fill(&impairment->jitter, link->jitter_distribution);
     return impairment;
-}
-
-void impairment_free(struct impairment *impairment)
-{
-    free(impairment->jitter);
-    free(impairment);
 }
 
 static bool draw(struct impairment *impairment, enum impairment_stream stream, double probability)
@@ -127,9 +119,9 @@ void impairment_corrupt(struct impairment *impairment, struct packet *packet)
 
 int64_t impairment_jitter_ns(struct impairment *impairment)
 {
-    if (!impairment->jitter)
+    if (!impairment->link->jitter_ns)
         return 0;
     const uint64_t pick = random_next(&impairment->streams[STREAM_JITTER]) % JITTER_VALUES;
-    return (int64_t)((double)impairment->link->jitter_ns * impairment->jitter->values[pick] /
+    return (int64_t)((double)impairment->link->jitter_ns * impairment->jitter.values[pick] /
                      JITTER_SCALE);
 }

@@ -9,10 +9,9 @@
 
 struct impairment;
 
-/* Keeps loss_drops and policer_drops in *stats. */
+/* Keeps loss_drops and policer_drops in *stats. The caller frees. */
 struct impairment *impairment_create(const struct link_spec *link, uint64_t seed,
                                      struct link_stats *stats);
-void impairment_free(struct impairment *impairment);
 
 /* By the policer, by number, in a burst, or with the probability `loss`. */
 bool impairment_drops(struct impairment *impairment, const struct packet *packet, int64_t now_ns,

@@ -51,8 +51,8 @@ void link_model_free(struct link_model *model)
 {
     if (!model)
         return;
-    impairment_free(model->impairment);
-    queue_free(model->queue);
+    free(model->impairment);
+    free(model->queue);
     free(model);
 }
 
@@ -179,8 +179,8 @@ static struct packet *take_turn(struct link_model *model)
         serve_by_trace(model, packet);
     else
         serve_by_rate(model, packet);
-    count_as_sent(model,
-                  packet); /* as it leaves the backlog, so that it is always in one or the other */
+    /* As it leaves the backlog, so that it is always in one or the other */
+    count_as_sent(model, packet);
     packet->time_ns = model->free_ns;
     return NULL;
 }

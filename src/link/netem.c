@@ -1,6 +1,5 @@
 /* The engine in the kernel: a stack of qdiscs for each direction, and a thread for schedules. */
 #include "base/clock.h"
-#include "base/json.h"
 #include "link/namespace.h"
 #include "link/qdisc_stack.h"
 #include "link/rt_thread.h"
@@ -126,28 +125,27 @@ static int64_t netem_cpu_ns(const void *engine, int64_t *node_ns)
     return rt_thread_cpu_ns(&((const struct netem *)engine)->thread);
 }
 
-static void note_if(bool applies, json_t *notes, const char *text)
+static void note_if(bool applies, struct blob *notes, const char *line)
 {
-    json_auto_t *note = json_text(text);
-    if (applies)
-        json_append_once(notes, note);
+    if (applies && !(notes->data && strstr(notes->data, line)))
+        blob_append(notes, line, strlen(line));
 }
 
-static void netem_add_notes(const void *engine, json_t *notes)
+static void netem_add_notes(const void *engine, struct blob *notes)
 {
     const struct netem *netem = engine;
     for (size_t i = 0; i < netem->stack_count; i++) {
         const struct qdisc_stack *stack = &netem->stacks[i];
         const struct link_spec *link = stack->link;
         AUTO_FREE char *defaults = xasprintf(
-            "%s ran with the kernel's defaults, not the link's `queue` and `ecn`", link->qdisc);
+            "%s ran with the kernel's defaults, not the link's `queue` and `ecn`\n", link->qdisc);
         note_if(stack->discipline.device.index && !qdisc_takes_settings(link->qdisc), notes,
                 defaults);
         note_if(link_is_random(link) && !stack->seeded && !netem->options.counted_clock, notes,
                 "netem takes no seed before Linux 6.6, so this run's random effects cannot be "
-                "repeated; those of --engine relay can");
+                "repeated; those of --engine relay can\n");
         note_if(link->offload && stack->dropped, notes,
-                "netem counts the drop of an offloaded packet as one, whatever its segments");
+                "netem counts the drop of an offloaded packet as one, whatever its segments\n");
     }
 }
 

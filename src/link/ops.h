@@ -1,6 +1,7 @@
 /* What an engine offers to the layer that builds networks. */
 #pragma once
 
+#include "base/blob.h"
 #include "link/engine.h"
 #include "link/netlink.h"
 
@@ -33,7 +34,7 @@ struct link_engine_ops {
     bool (*stats)(void *engine, uint32_t link, struct link_stats *out, struct error *err);
     bool (*health)(void *engine, struct link_health *out, struct error *err);
     int64_t (*cpu_ns)(const void *engine, int64_t *node_ns);
-    void (*add_notes)(const void *engine, json_t *notes); /* may be NULL */
+    void (*add_notes)(const void *engine, struct blob *notes); /* may be NULL */
 };
 
 extern const struct link_engine_ops netem_ops, relay_ops;

@@ -104,7 +104,7 @@ void ports_free(struct ports *ports)
 {
     if (!ports)
         return;
-    rx_queue_free(ports->queue);
+    free(ports->queue);
     for (size_t i = 0; i < ports->fd_count; i++) {
         rx_ring_unmap(&ports->rings[i]);
         close_at(&ports->fds[i]);

@@ -59,11 +59,6 @@ struct queue *queue_create(const struct link_spec *link, uint64_t salt, struct p
     return queue;
 }
 
-void queue_free(struct queue *queue)
-{
-    free(queue);
-}
-
 static void drop(struct queue *queue, struct packet *packet)
 {
     queue->stats->queue_drops += packet->segments;

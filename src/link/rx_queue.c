@@ -63,11 +63,6 @@ struct rx_queue *rx_queue_create(int fd, uint32_t frame_bytes, struct packet_poo
     return TAKE(queue);
 }
 
-void rx_queue_free(struct rx_queue *queue)
-{
-    free(queue);
-}
-
 /* A frame that fills most of its room keeps it. A shorter one moves out, to save memory. */
 static struct packet *take(struct rx_queue *queue, size_t index)
 {

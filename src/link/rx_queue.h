@@ -5,9 +5,9 @@
 
 struct rx_queue;
 
-/* NULL if the socket may not have a long enough queue, or the pool has no room. */
+/* NULL if the socket may not have a long enough queue, or the pool has no room. The caller frees.
+ */
 struct rx_queue *rx_queue_create(int fd, uint32_t frame_bytes, struct packet_pool *pool);
-void rx_queue_free(struct rx_queue *queue);
 
 /*
  * As ports_receive, but times are on CLOCK_REALTIME, and a frame that was too long or found the

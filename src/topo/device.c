@@ -104,19 +104,14 @@ static void read_stats(const struct nlmsghdr *reply, void *context)
                  sizeof(struct rtnl_link_stats64));
 }
 
-struct drop_count {
-    int first_index;
-    uint64_t drops;
-};
-
-static void add_drops(const struct nlmsghdr *reply, void *context)
+static void add_to_totals(const struct nlmsghdr *reply, void *context)
 {
-    struct drop_count *count = context;
-    const struct if_stats_msg *header = mnl_nlmsg_get_payload(reply);
+    struct device_totals *totals = context;
+    const int index = ((const struct if_stats_msg *)mnl_nlmsg_get_payload(reply))->ifindex;
     struct rtnl_link_stats64 stats;
     read_stats(reply, &stats);
-    if ((int)header->ifindex >= count->first_index)
-        count->drops += stats.tx_dropped;
+    totals->highest_index = MAX(totals->highest_index, index);
+    totals->drops += index >= totals->first_index ? stats.tx_dropped : 0;
 }
 
 /* Index 0 is every device. libnl lacks RTM_GETSTATS, and a whole link is slow to dump. */
@@ -139,24 +134,8 @@ bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, stru
     return query_stats(device, read_stats, out, err);
 }
 
-bool device_add_drops(const struct namespace *netns, int first_index, uint64_t *drops,
-                      struct error *err)
+bool device_add_totals(const struct namespace *netns, struct device_totals *totals,
+                       struct error *err)
 {
-    struct drop_count count = {first_index};
-    const bool counted = query_stats((struct device){netns->netlink, 0}, add_drops, &count, err);
-    *drops += count.drops;
-    return counted;
-}
-
-static void raise_to_index(const struct nlmsghdr *reply, void *context)
-{
-    const struct if_stats_msg *header = mnl_nlmsg_get_payload(reply);
-    int *highest = context;
-    *highest = MAX(*highest, (int)header->ifindex);
-}
-
-bool device_highest_index(const struct namespace *netns, int *out, struct error *err)
-{
-    *out = 0;
-    return query_stats((struct device){netns->netlink, 0}, raise_to_index, out, err);
+    return query_stats((struct device){netns->netlink, 0}, add_to_totals, totals, err);
 }

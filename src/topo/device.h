@@ -18,9 +18,6 @@ struct veth_end {
 /* The caller puts it. */
 struct nl_addr *device_side_mac(int side);
 
-/* Among the devices that the namespace holds. */
-bool device_highest_index(const struct namespace *netns, int *out, struct error *err);
-
 /* Both ends do without ARP and multicast, and so are silent. They are left down. */
 bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err);
 /* A `gso_max_segs` of 0 leaves the device's own. */
@@ -32,6 +29,12 @@ bool device_await(struct device device, struct error *err);
 bool device_set_offload(struct device device, uint32_t command, bool on, struct error *err);
 
 bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, struct error *err);
-/* Adds what the namespace's devices from `first_index` on failed to pass to their peers. */
-bool device_add_drops(const struct namespace *netns, int first_index, uint64_t *drops,
-                      struct error *err);
+
+struct device_totals {
+    int first_index, highest_index;
+    uint64_t drops; /* what the devices from first_index on failed to pass to their peers */
+};
+
+/* Over all the devices of a namespace. */
+bool device_add_totals(const struct namespace *netns, struct device_totals *totals,
+                       struct error *err);

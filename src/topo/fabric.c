@@ -53,10 +53,10 @@ static bool prepare(void *context, struct error *err)
 static bool skip_taken_indexes(struct fabric_builder *builder, const struct namespace *netns,
                                struct error *err)
 {
-    int highest = 0;
-    if (!device_highest_index(netns, &highest, err))
+    struct device_totals taken = {0};
+    if (!device_add_totals(netns, &taken, err))
         return false;
-    builder->last_index = MAX(builder->last_index, highest + SPARE_INDEXES);
+    builder->last_index = MAX(builder->last_index, taken.highest_index + SPARE_INDEXES);
     if (!builder->fabric->first_index)
         builder->fabric->first_index = builder->last_index + 1;
     return true;

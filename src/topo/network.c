@@ -128,17 +128,20 @@ bool network_health(struct network *network, struct link_health *out, struct err
     *out = (struct link_health){0};
     if (network->engine && !network->ops->health(network->engine, out, err))
         return false;
+    struct device_totals totals = {network->fabric->first_index};
     for (size_t i = 0; i < network->fabric->namespace_count; i++)
-        if (!device_add_drops(network->fabric->namespaces[i], network->fabric->first_index,
-                              &out->unplanned_drops, err))
+        if (!device_add_totals(network->fabric->namespaces[i], &totals, err))
             return false;
+    out->unplanned_drops += totals.drops;
     return true;
 }
 
-void network_add_notes(const struct network *network, json_t *notes)
+char *network_notes(const struct network *network)
 {
+    struct blob notes = {0};
     if (network->engine && network->ops->add_notes)
-        network->ops->add_notes(network->engine, notes);
+        network->ops->add_notes(network->engine, &notes);
+    return notes.data;
 }
 
 int64_t network_cpu_ns(const struct network *network, int64_t *node_ns)

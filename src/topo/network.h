@@ -41,8 +41,8 @@ bool network_link_stats(struct network *network, uint32_t link, struct link_stat
 /* How well the network did its own job so far. */
 bool network_health(struct network *network, struct link_health *out, struct error *err);
 
-/* Appends, as strings, where the engine fell short of the scenario's exact meaning. */
-void network_add_notes(const struct network *network, json_t *notes);
+/* A line for each way in which the engine fell short of the scenario; or NULL. The caller frees. */
+char *network_notes(const struct network *network);
 
 /*
  * CPU time of the engine's own threads so far. With link_options.time_deliveries, the time spent

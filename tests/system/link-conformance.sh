@@ -127,7 +127,7 @@ test_other_disciplines_run_on_netem() {
 
     holds cake.json '.[] | .engine == "netem", .flows[0].marked > 5,
                      .flows[0].marked == .links[0].ecn_marks'
-    holds cake.json '.[].notes[0] | startswith("cake ran with the kernel")'
+    holds cake.json '.[].notes | startswith("cake ran with the kernel")'
     # 20 packets of 1 ms, and the 12 that are being sent in the room of one full frame.
     near pfifo.json '.[].flows[0].delay_ms.max' '20 + 12' 3
     # PIE drops at random, and swings. A fifo would fill, for a p10 of 60 ms and a median of 200.

@@ -122,4 +122,18 @@ test_the_check_of_the_layers_can_fail() {
     echo '#include "scenario/case.h"' >src/render/bad.c
     exits 1 "$ROOT/scripts/check-layers" src
     contains stderr "render/bad.c:1: render may not use scenario"
+    rm src/render/bad.c
+
+    printf 'struct twice\n{\n' >src/base/one.h
+    echo 'struct once; enum twice {' >src/render/other.c
+    touch src/scenario/{1..25}.c
+    for i in {1..25}; do printf 'json_object_get(f(a, b),\n "key");' >"src/base/$i.h"; done
+    echo 'json_put_text(object, name, "text");' >src/base/26.h
+    exits 1 "$ROOT/scripts/check-layers" src
+    contains stderr "the type twice is defined more than once"
+    contains stderr "scenario has 25 C files"
+    (($(wc -l <stderr) == 2)) || fail "$(cat stderr)"
+    echo 'json_pack("[{si}]", "key", 1);' >src/base/26.h
+    exits 1 "$ROOT/scripts/check-layers" src
+    contains stderr "26 files reach into JSON"
 }

@@ -279,8 +279,8 @@ static bool describe_network(struct network *network, const struct case_spec *sp
                              "policer_drops", stats.policer_drops, "ecn_marks", stats.ecn_marks,
                              "backlog_bytes", stats.backlog_bytes));
     }
-    json_object_set_new(result, "notes", json_array());
-    network_add_notes(network, json_object_get(result, "notes"));
+    AUTO_FREE char *notes = network_notes(network);
+    json_put_text(result, "notes", notes ?: "");
     struct link_health health;
     if (!network_health(network, &health, err))
         return false;

@@ -25,6 +25,9 @@ static const struct {
     {BYTES("\xff\xfex\0\x3d\xd8"), "x\ufffd"},
     {BYTES("5\xb5s \x80 \xe9"), "5µs € é"},
     {BYTES("\xc0\xaf \xed\xa0\xa1"), "À¯ í\u00a0¡"},
+    {BYTES("µ \xb5 \x81"), "µ µ \ufffd"},
+    {BYTES("The line to the café is slow in the evening."),
+     "The line to the café is slow in the evening."},
     {BYTES("1\u00a0ms\u202f\u200b\u3000\ufeff"), "1\u00a0ms\u202f\u200b\u3000\ufeff"},
 };
 

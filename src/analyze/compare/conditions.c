@@ -98,7 +98,7 @@ static double saved_by_placement(const struct host_state *host, const struct cal
     return log1p((1 - host->remote_share) * fmin(all_remote, fit->most_of_placement));
 }
 
-struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
+struct drift drift_of_host(struct pair_values *logarithms, const struct case_pair *pair,
                            const struct metric *metric)
 {
     const enum side side = side_of(metric);

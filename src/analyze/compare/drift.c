@@ -43,14 +43,14 @@ static double exposure_of(const struct case_pair *pair, const struct metric *met
     return most;
 }
 
-static double scatter_of(const struct sample *sample)
+static double scatter_of(const struct pair_values *sample)
 {
     return sqrt((stats_variance(sample->values[BEFORE], sample->counts[BEFORE]) +
                  stats_variance(sample->values[AFTER], sample->counts[AFTER])) /
                 2);
 }
 
-struct drift drift_take_out(struct sample *logarithms, const struct case_pair *pair,
+struct drift drift_take_out(struct pair_values *logarithms, const struct case_pair *pair,
                             const struct metric *metric)
 {
     if (!pair->apart)

@@ -13,7 +13,7 @@
 /* What one counter or function came to in each run. A run that does not list it had none. */
 struct run_counts {
     const char *host, *name;
-    struct sample sample;
+    struct pair_values sample;
     double instructions[2], calls[2]; /* a function's, over all runs */
     double size;                      /* of the change, for sorting */
     UT_hash_handle hh;                /* by host and name */
@@ -83,7 +83,7 @@ static bool read_counters(struct counts_table *table, const struct run *run, enu
     return run->hosts.count > 0;
 }
 
-static bool counter_changed(const struct sample *sample)
+static bool counter_changed(const struct pair_values *sample)
 {
     const double before = sample_mean(sample, BEFORE);
     const double after = sample_mean(sample, AFTER);

@@ -5,9 +5,9 @@
 
 #define POWER 0.8
 
-struct sample sample_new(struct arena *arena, const struct case_pair *pair)
+struct pair_values sample_new(struct arena *arena, const struct case_pair *pair)
 {
-    struct sample sample = {.paired = pair->paired};
+    struct pair_values sample = {.paired = pair->paired};
     for (enum when when = BEFORE; when <= AFTER; when++) {
         sample.counts[when] = pair->used[when].count;
         sample.values[when] = arena_alloc(arena, sample.counts[when], sizeof(double));
@@ -15,13 +15,13 @@ struct sample sample_new(struct arena *arena, const struct case_pair *pair)
     return sample;
 }
 
-double sample_mean(const struct sample *sample, enum when when)
+double sample_mean(const struct pair_values *sample, enum when when)
 {
     return stats_mean(sample->values[when], sample->counts[when]);
 }
 
 /* Does so, in place, only if no value is 0 or less. */
-static bool take_logarithms(struct sample *sample)
+static bool take_logarithms(struct pair_values *sample)
 {
     bool positive = true;
     for (enum when when = BEFORE; when <= AFTER; when++)
@@ -33,7 +33,7 @@ static bool take_logarithms(struct sample *sample)
     return positive;
 }
 
-struct stats_difference sample_difference(const struct sample *sample)
+struct stats_difference sample_difference(const struct pair_values *sample)
 {
     if (sample->paired)
         return stats_paired(sample->values[BEFORE], sample->values[AFTER], sample->counts[BEFORE]);
@@ -83,7 +83,7 @@ static double fraction_of(double difference, double before)
 }
 
 /* Takes the logarithms in place. Where a run gave 0 there are none, so it uses the differences. */
-static struct estimate estimate_change(struct sample *sample, const struct case_pair *pair,
+static struct estimate estimate_change(struct pair_values *sample, const struct case_pair *pair,
                                        const struct metric *metric, double threshold,
                                        double error_rate)
 {
@@ -152,10 +152,10 @@ static const char *explain_gap(struct arena *arena, const struct case_pair *pair
 }
 
 /* Also gives `runs` the values, which the sample will lose to their logarithms. */
-static struct sample take_sample(struct arena *arena, const struct case_pair *pair,
-                                 enum metric_id id, struct run_values *runs)
+static struct pair_values take_sample(struct arena *arena, const struct case_pair *pair,
+                                      enum metric_id id, struct run_values *runs)
 {
-    const struct sample sample = sample_new(arena, pair);
+    const struct pair_values sample = sample_new(arena, pair);
     for (enum when when = BEFORE; when <= AFTER; when++) {
         LIST_ALLOC(arena, &runs->of[when], sample.counts[when]);
         for (size_t i = 0; i < sample.counts[when]; i++)
@@ -195,7 +195,7 @@ struct metric_change *compare_metric(struct arena *arena, const struct case_pair
                                      double error_rate)
 {
     struct metric_change *result = NEW(arena, metric_change);
-    struct sample sample = take_sample(arena, pair, id, &result->runs);
+    struct pair_values sample = take_sample(arena, pair, id, &result->runs);
     const struct estimate estimate =
         estimate_change(&sample, pair, metric_at(id), criterion->threshold, error_rate);
     result->before = estimate.before;

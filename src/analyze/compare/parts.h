@@ -32,16 +32,16 @@ bool pair_cases(struct arena *arena, const struct compare_side sides[2], struct 
                 struct comparison *comparison, struct error *err);
 
 /* One value from each run of a pair, on each side. */
-struct sample {
+struct pair_values {
     double *values[2];
     size_t counts[2];
     bool paired;
 };
 
 /* Filled with zeros. */
-struct sample sample_new(struct arena *arena, const struct case_pair *pair);
-double sample_mean(const struct sample *sample, enum when when);
-struct stats_difference sample_difference(const struct sample *sample);
+struct pair_values sample_new(struct arena *arena, const struct case_pair *pair);
+double sample_mean(const struct pair_values *sample, enum when when);
+struct stats_difference sample_difference(const struct pair_values *sample);
 /* Half the width of the interval that misses the truth at `error_rate`; NaN without an error. */
 double margin_of(struct stats_difference difference, double error_rate);
 
@@ -57,11 +57,11 @@ struct drift {
 double run_share(const struct run *run, enum cause cause);
 
 /* Brings each run's value to the same conditions, where they are known. */
-struct drift drift_take_out(struct sample *logarithms, const struct case_pair *pair,
+struct drift drift_take_out(struct pair_values *logarithms, const struct case_pair *pair,
                             const struct metric *metric);
 
 /* The part of that which is particular to the senders' or the receivers' CPU time. */
-struct drift drift_of_host(struct sample *logarithms, const struct case_pair *pair,
+struct drift drift_of_host(struct pair_values *logarithms, const struct case_pair *pair,
                            const struct metric *metric);
 
 struct criterion {
