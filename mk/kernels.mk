@@ -2,7 +2,7 @@
 
 PLANTED := clean module ack elsewhere walk controls
 
-.PHONY: planted-kernels test-kernels test-steadiness test-cross-check test-properties
+.PHONY: planted-kernels test-kernels test-steadiness test-causes test-cross-check test-properties
 planted-kernels:
 	@scripts/install-packages build guest test kernels
 	@$(MAKE) --no-print-directory -j$$(nproc) all
@@ -14,6 +14,10 @@ test-kernels: planted-kernels
 # Forty comparisons that must all say "unchanged". Too long for every change.
 test-steadiness: planted-kernels
 	BUILD=$(BUILD) TEST_TIMEOUT=7200 ROUNDS=20 ONLY=is_unchanged tests/run tests/kernels/compare.sh
+
+# The whole table of known causes, live on both engines. Likewise; the unit tests replay it.
+test-causes: planted-kernels
+	BUILD=$(BUILD) tests/run tests/long/causes.sh
 
 # Live diagnoses against those from captures, on some fifty harder cases. Likewise.
 test-cross-check: planted-kernels

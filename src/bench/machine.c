@@ -88,7 +88,7 @@ int64_t machine_busy_ns(void)
     return ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
 }
 
-int64_t machine_thread_starved_ns(pid_t tid)
+int64_t machine_thread_run_delay_ns(pid_t tid)
 {
     struct error ignored;
     AUTO_FREE char *path = xasprintf("/proc/self/task/%d/schedstat", tid);

@@ -18,4 +18,4 @@ bool machine_sends_dsack(void);
 /* The time that all CPUs together have not been idle, to the tick. */
 int64_t machine_busy_ns(void);
 /* The time that one of our threads has waited for a CPU. */
-int64_t machine_thread_starved_ns(pid_t tid);
+int64_t machine_thread_run_delay_ns(pid_t tid);

@@ -253,7 +253,7 @@ static bool read_slow_totals(const struct sampler *sampler, struct running_total
             !(out->counters[node] = machine_read_counters(err)))
             return false;
         if (trial->hosts[node].tid)
-            out->starved_ns[node] = machine_thread_starved_ns(trial->hosts[node].tid);
+            out->run_delay_ns[node] = machine_thread_run_delay_ns(trial->hosts[node].tid);
     }
     if (!read_links(sampler, false, out->links, err))
         return false;

@@ -9,6 +9,8 @@
 #define MORE 0x80      /* in a byte of a varint: another follows */
 #define VARINT_BYTES 10
 
+typedef uint64_t any_word __attribute__((may_alias));
+
 struct coder {
     struct blob *out; /* NULL when it reads */
     struct recording_input *in;
@@ -39,7 +41,7 @@ static void totals_init(struct running_totals *totals, const struct case_spec *s
     totals->links = xcalloc(spec->link_count, sizeof *totals->links);
     totals->cpu.hosts = xcalloc(spec->node_count, sizeof *totals->cpu.hosts);
     totals->counters = xcalloc(spec->node_count, sizeof *totals->counters);
-    totals->starved_ns = xcalloc(spec->node_count, sizeof *totals->starved_ns);
+    totals->run_delay_ns = xcalloc(spec->node_count, sizeof *totals->run_delay_ns);
 }
 
 static void totals_clear(struct running_totals *totals, const struct case_spec *spec)
@@ -50,7 +52,7 @@ static void totals_clear(struct running_totals *totals, const struct case_spec *
     free(totals->links);
     free(totals->cpu.hosts);
     free(totals->counters);
-    free(totals->starved_ns);
+    free(totals->run_delay_ns);
 }
 
 struct recording *recording_create(const struct case_spec *spec)
@@ -141,38 +143,32 @@ static size_t code_count(struct coder *coder, size_t count)
     return coder->damaged ? 0 : count;
 }
 
-static void write_group(struct coder *coder, const char *now, const char *before, size_t words)
+/* This is most of what a sample costs beside its system calls. */
+static void write_group(struct coder *coder, const any_word *now, any_word *before, size_t words)
 {
-    uint8_t changes[GROUP_WORDS * VARINT_BYTES];
-    uint8_t *end = changes;
     uint64_t mask = 0;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t word;
-        uint64_t old = 0;
-        memcpy(&word, now + i * WORD_BYTES, WORD_BYTES);
-        if (before)
-            memcpy(&old, before + i * WORD_BYTES, WORD_BYTES);
-        const uint64_t change = word - old;
-        if (!change)
-            continue;
-        mask |= UINT64_C(1) << i;
+    for (size_t i = words; i-- > 0;)
+        mask = 2 * mask + (now[i] != before[i]);
+    struct blob *out = coder->out;
+    out->data = grow_array(out->data, out->length + (1 + words) * VARINT_BYTES, &out->capacity, 1);
+    uint8_t *end = put_varint((uint8_t *)out->data + out->length, mask);
+    for (; mask; mask &= mask - 1) {
+        const int i = __builtin_ctzll(mask);
+        const uint64_t change = now[i] - before[i];
         end = put_varint(end, change << 1 ^ -(change >> 63)); /* a small fall is small too */
+        before[i] = now[i];
     }
-    code_number(coder, mask);
-    blob_append(coder->out, changes, (size_t)(end - changes));
+    *end = '\0';
+    out->length = (size_t)((char *)end - out->data);
 }
 
-static void read_group(struct coder *coder, char *value, size_t words)
+static void read_group(struct coder *coder, any_word *value, size_t words)
 {
-    uint64_t mask = take_varint(coder);
-    for (size_t i = 0; mask && i < words; i++, mask >>= 1) {
-        if (!(mask & 1))
-            continue;
+    for (uint64_t mask = take_varint(coder); mask; mask &= mask - 1) {
+        const size_t i = (size_t)__builtin_ctzll(mask);
         const uint64_t number = take_varint(coder);
-        uint64_t word;
-        memcpy(&word, value + i * WORD_BYTES, WORD_BYTES);
-        word += number >> 1 ^ -(number & 1);
-        memcpy(value + i * WORD_BYTES, &word, WORD_BYTES);
+        if (i < words)
+            value[i] += number >> 1 ^ -(number & 1);
     }
 }
 
@@ -182,15 +178,15 @@ static void read_group(struct coder *coder, char *value, size_t words)
  */
 static void code_words(struct coder *coder, void *value, void *written, size_t size)
 {
-    for (size_t at = 0; at < size; at += GROUP_WORDS * WORD_BYTES) {
-        const size_t words = MIN((size - at) / WORD_BYTES, GROUP_WORDS);
-        if (coder->out)
-            write_group(coder, (char *)value + at, written ? (char *)written + at : NULL, words);
+    for (size_t at = 0; at < size / WORD_BYTES; at += GROUP_WORDS) {
+        const size_t words = MIN(size / WORD_BYTES - at, GROUP_WORDS);
+        if (!coder->out)
+            read_group(coder, (any_word *)value + at, words);
+        else if (written)
+            write_group(coder, (any_word *)value + at, (any_word *)written + at, words);
         else
-            read_group(coder, (char *)value + at, words);
+            write_group(coder, (any_word *)value + at, (any_word[GROUP_WORDS]){0}, words);
     }
-    if (coder->out && written)
-        memcpy(written, value, size);
 }
 
 /* Each has its own masks, so that a struct can grow. */
@@ -289,7 +285,7 @@ static void code_running_totals(struct coder *coder, const struct case_spec *spe
     CODE(totals->cpu.link_ns);
     CODE(totals->cpu.busy_ns);
     CODE(totals->machine_busy_ns);
-    CODE_ARRAY(totals->starved_ns, spec->node_count);
+    CODE_ARRAY(totals->run_delay_ns, spec->node_count);
     for (size_t node = 0; node < spec->node_count; node++)
         code_text(coder, &totals->counters[node]);
 }

@@ -45,7 +45,7 @@ struct running_totals {
     struct cpu_reading cpu;
     int64_t machine_busy_ns;
     char **counters; /* for each node, the text of /proc/net/{snmp,netstat}; NULL for a router */
-    int64_t *starved_ns; /* for each node, how long its worker has waited for a CPU */
+    int64_t *run_delay_ns; /* for each node, how long its worker has waited for a CPU */
 };
 
 /* Exit codes are in a shell's terms. */

@@ -20,7 +20,6 @@
 struct near {
     struct peer peer;
     const struct remote_options *options;
-    const char *agent;
     struct greeting greeting;
     bool reachable; /* the far machine can connect to this one */
     struct far_clock clock;
@@ -150,9 +149,8 @@ static bool describe(struct site *site, struct arena *arena, struct environment 
     environment->remote_kernel_build_id = far->kernel_build_id;
     environment->remote_cpu_model = far->cpu_model;
     environment->remote_cpus = far->cpus;
-    if (strcmp(TERMINATED(near->greeting.agent), near->agent) != 0)
-        *LIST_ADD(arena, &environment->instrument) =
-            (struct named_text){"remote_agent", near->greeting.agent};
+    *LIST_ADD(arena, &environment->instrument) =
+        (struct named_text){"remote_agent", TERMINATED(near->greeting.agent)};
     return true;
 }
 
@@ -212,8 +210,8 @@ static bool deliver(struct site *site, const struct case_spec *spec, const struc
     return join && frame_send(near->output, FRAME_RESULT, unsent.data, unsent.length, err);
 }
 
-bool near_serve(const struct request *request, const struct remote_options *options,
-                const char *agent, int ssh, int output)
+bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
+                int output)
 {
     static const struct site_ops ops = {describe,     lead_start,     peer_sleep_until,
                                         peer_explain, peer_await_end, deliver};
@@ -221,7 +219,6 @@ bool near_serve(const struct request *request, const struct remote_options *opti
         .peer = {{&ops, NODE_NEAR, .first_port = options->first_port},
                  {ssh, ssh, remote_host(options)}},
         .options = options,
-        .agent = agent,
         .output = output,
     };
     struct error err;

@@ -15,10 +15,10 @@ struct remote_options {
 
 /*
  * As agent_serve, for a request that validate_scenario has passed. `ssh` is the far agent's
- * standard input and output. A far agent whose checksum is not `agent` joins the instrument.
+ * standard input and output.
  */
-bool near_serve(const struct request *request, const struct remote_options *options,
-                const char *agent, int ssh, int output);
+bool near_serve(const struct request *request, const struct remote_options *options, int ssh,
+                int output);
 
 /* The destination without its user. */
 const char *remote_host(const struct remote_options *options);

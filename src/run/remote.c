@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "remote/validate.h"
-#include "run/instrument.h"
 #include "run/transport.h"
 
 #include <errno.h>
@@ -97,9 +96,7 @@ static bool start_processes(const struct remote_transport *remote,
     if (connection->agent != 0)
         return connection->agent > 0;
     close(frames[0]);
-    const char *agent = instrument_agent(arena_new());
-    _exit(near_serve(request, connection->options, agent, ssh, theirs) ? EXIT_SUCCESS
-                                                                       : EXIT_FAILURE);
+    _exit(near_serve(request, connection->options, ssh, theirs) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static bool explain_ssh(const struct remote_connection *connection, int status, struct error *err)

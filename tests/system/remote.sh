@@ -19,7 +19,8 @@ test_the_netbsd_stall() {
     fits report.json
     holds report.json '.cases[].figures[].same_conditions == false'
     holds report.json ".environment | .kernel == \"$(uname -r)\", .remote_kernel == .kernel,
-        .remote_host == \"right\", .engine == \"none\", .cpu_method == \"none\""
+        .instrument.remote_agent == .instrument.agent, .remote_host == \"right\",
+        .engine == \"none\", .cpu_method == \"none\""
     holds report.json '.cases[0] as $case | "queue_drops", "queue_max_bytes", "sender_cpu_ns_per_ack",
         "receiver_cpu_ns_per_kib" | $case.metrics[.] == null and ($case.absent[.] | test("real"))'
 }

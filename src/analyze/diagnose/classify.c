@@ -21,30 +21,30 @@ static void count_span(struct classifier *classifier, const struct connection_me
         return;
     tally_add(&classifier->tally, span);
     if (is_full(path))
-        classifier->crowded_ns[span.cause] += span.duration_ns;
+        classifier->link_full_ns[span.cause] += span.duration_ns;
 }
 
-static void end_spell(struct classifier *classifier, struct spell *spell)
+static void end_stall(struct classifier *classifier, struct program_stall *stall)
 {
-    if (classifier->counting && spell->samples > 1 && spell->blamed != CAUSE_UNKNOWN)
+    if (classifier->counting && stall->samples > 1 && stall->cause != CAUSE_UNKNOWN)
         tally_add_stall(&classifier->tally,
-                        (struct span){spell->blamed, spell->start_ns, spell->duration_ns});
-    *spell = (struct spell){0};
+                        (struct span){stall->cause, stall->start_ns, stall->duration_ns});
+    *stall = (struct program_stall){0};
 }
 
-static void follow_spell(struct classifier *classifier, const struct direction *d,
-                         struct spell *spell, bool ready, uint64_t progress_bytes)
+static void follow_stall(struct classifier *classifier, const struct direction *d,
+                         struct program_stall *stall, bool ready, uint64_t progress_bytes)
 {
-    if (!ready || progress_bytes != spell->progress_bytes)
-        end_spell(classifier, spell);
+    if (!ready || progress_bytes != stall->progress_bytes)
+        end_stall(classifier, stall);
     if (!ready)
         return;
-    if (!spell->samples)
-        *spell = (struct spell){.start_ns = d->now->time_ns - d->elapsed_ns,
-                                .progress_bytes = progress_bytes,
-                                .blamed = CAUSE_UNKNOWN};
-    spell->samples++;
-    spell->duration_ns += d->elapsed_ns;
+    if (!stall->samples)
+        *stall = (struct program_stall){.start_ns = d->now->time_ns - d->elapsed_ns,
+                                        .progress_bytes = progress_bytes,
+                                        .cause = CAUSE_UNKNOWN};
+    stall->samples++;
+    stall->duration_ns += d->elapsed_ns;
 }
 
 static void end_hold(struct classifier *classifier, struct connection_memory *memory)
@@ -75,8 +75,8 @@ void classifier_end_one(struct classifier *classifier, struct connection_memory 
         memory->held.cause = CAUSE_LOSS;
     end_hold(classifier, memory);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        end_spell(classifier, &memory->directions[side].unread);
-        end_spell(classifier, &memory->directions[side].unwritten);
+        end_stall(classifier, &memory->directions[side].unread);
+        end_stall(classifier, &memory->directions[side].unwritten);
         memory->directions[side] = (struct direction_memory){.last_limit = CAUSE_UNKNOWN};
         memory->previous.ends[side] = (struct socket_sample){0};
     }
@@ -96,9 +96,9 @@ static struct direction follow_direction(struct classifier *classifier,
         .writer_before = &memory->previous.ends[side],
         .memory = &memory->directions[side],
     };
-    follow_spell(classifier, &d, &d.memory->unread, d.reader->unread_bytes > 0,
+    follow_stall(classifier, &d, &d.memory->unread, d.reader->unread_bytes > 0,
                  d.reader->received_bytes - d.reader->unread_bytes);
-    follow_spell(classifier, &d, &d.memory->unwritten, limit_writer_is_late(&d),
+    follow_stall(classifier, &d, &d.memory->unwritten, limit_writer_is_late(&d),
                  d.writer->sent_bytes + d.writer->unsent_bytes);
     limit_remember(&d);
     return d;
@@ -173,7 +173,7 @@ static enum cause cause_when_active(struct classifier *classifier, const struct 
 {
     const enum cause cause = limit_find(d);
     if (cause_info(cause)->stall)
-        (d->memory->unread.samples ? &d->memory->unread : &d->memory->unwritten)->blamed = cause;
+        (d->memory->unread.samples ? &d->memory->unread : &d->memory->unwritten)->cause = cause;
     else if (d->writer->unsent_bytes >= d->writer->mss_bytes)
         d->memory->last_limit = cause;
     if (classifier->counting)
@@ -291,19 +291,19 @@ void classifier_finish(struct classifier *classifier, struct evidence *evidence)
 
 void classifier_rule_out_loss(struct classifier *classifier)
 {
-    tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_LINK, classifier->crowded_ns[CAUSE_LOSS]);
+    tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_LINK, classifier->link_full_ns[CAUSE_LOSS]);
     tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_ROUND_TRIPS, classifier->unanswered_ns);
     tally_move(&classifier->tally, CAUSE_LOSS, CAUSE_CONGESTION_WINDOW, NEVER);
-    classifier->crowded_ns[CAUSE_LOSS] = 0;
+    classifier->link_full_ns[CAUSE_LOSS] = 0;
 }
 
 void classifier_pool(struct classifier *classifier)
 {
-    static const enum cause of_contest[] = {CAUSE_LOSS, CAUSE_SLOW_START, CAUSE_CONGESTION_WINDOW,
-                                            CAUSE_ROUND_TRIPS, CAUSE_UNKNOWN};
-    for (const enum cause *cause = of_contest; cause < of_contest + COUNT_OF(of_contest); cause++) {
-        tally_move(&classifier->tally, *cause, CAUSE_LINK, classifier->crowded_ns[*cause]);
-        classifier->crowded_ns[*cause] = 0;
+    static const enum cause contended[] = {CAUSE_LOSS, CAUSE_SLOW_START, CAUSE_CONGESTION_WINDOW,
+                                           CAUSE_ROUND_TRIPS, CAUSE_UNKNOWN};
+    for (const enum cause *cause = contended; cause < contended + COUNT_OF(contended); cause++) {
+        tally_move(&classifier->tally, *cause, CAUSE_LINK, classifier->link_full_ns[*cause]);
+        classifier->link_full_ns[*cause] = 0;
     }
 }
 

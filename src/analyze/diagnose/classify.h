@@ -35,11 +35,11 @@ struct observation {
 };
 
 /* A stretch in which one program left its socket alone although it was ready. */
-struct spell {
+struct program_stall {
     int64_t start_ns, duration_ns;
     uint64_t progress_bytes;
     uint32_t samples;
-    enum cause blamed; /* CAUSE_UNKNOWN until it has held the flow back */
+    enum cause cause; /* CAUSE_UNKNOWN until it has held the flow back */
 };
 
 /* What the rules remember of one direction of a connection. */
@@ -48,11 +48,11 @@ struct direction_memory {
     uint64_t retransmits_at_restart;
     uint64_t cwnd_before_restart_bytes; /* 0 unless the window was cut after a pause */
     uint64_t largest_window_bytes, largest_sndbuf_bytes;
-    int64_t buffers_grew_ns, sndbuf_ran_dry_ns, stalled_ns;
+    int64_t buffers_grew_ns, sndbuf_limited_at_ns, stalled_ns;
     uint64_t last_burst_bytes;
     double rate_bps;
     enum cause last_limit;
-    struct spell unread, unwritten;
+    struct program_stall unread, unwritten;
 };
 
 struct weighted_mean {
@@ -77,8 +77,8 @@ struct classifier {
     int64_t rtt_min_ns;                  /* the latest that any connection had */
     struct weighted_mean window, in_flight, cwnd, unread, pacing_limit;
     int64_t think_ns[SIDE_COUNT];
-    int64_t unanswered_ns;           /* the part of `loss` in which all had been sent */
-    int64_t crowded_ns[CAUSE_COUNT]; /* the part of each in which the link was full */
+    int64_t unanswered_ns;             /* the part of `loss` in which all had been sent */
+    int64_t link_full_ns[CAUSE_COUNT]; /* the part of each in which the link was full */
 };
 
 /* The time since the previous observation takes the cause that this one shows. */

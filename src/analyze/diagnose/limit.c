@@ -29,7 +29,7 @@ static bool sndbuf_holds_writer(const struct direction *d)
     return d->writer->phase == SOCKET_OPEN && sndbuf_is_full(d->writer) && !all_fitted;
 }
 
-static bool has_run_dry(const struct socket_sample *socket)
+static bool has_sent_all(const struct socket_sample *socket)
 {
     return socket->unsent_bytes < socket->mss_bytes;
 }
@@ -86,11 +86,11 @@ void limit_remember(const struct direction *d)
     remember_restart(d);
     remember_growth(d, &memory->largest_window_bytes, now->peer_window_bytes);
     remember_growth(d, &memory->largest_sndbuf_bytes, now->sndbuf_bytes);
-    if (!now->recovering && ((has_run_dry(now) && sndbuf_holds_writer(d)) ||
+    if (!now->recovering && ((has_sent_all(now) && sndbuf_holds_writer(d)) ||
                              now->totals.sndbuf_limited_ns > before->totals.sndbuf_limited_ns))
-        memory->sndbuf_ran_dry_ns = d->now->time_ns;
+        memory->sndbuf_limited_at_ns = d->now->time_ns;
     if ((d->memory->unread.samples > 1 && window_is_used_up(now)) ||
-        (d->memory->unwritten.samples > 1 && has_run_dry(now)))
+        (d->memory->unwritten.samples > 1 && has_sent_all(now)))
         memory->stalled_ns = d->now->time_ns;
     if (written_bytes(now) > written_bytes(before))
         memory->last_burst_bytes = written_bytes(now) - written_bytes(before);
@@ -151,7 +151,7 @@ static bool is_paced_at_its_limit(const struct direction *d)
 static bool sndbuf_is_the_limit(const struct direction *d)
 {
     const struct socket_sample *writer = d->writer;
-    if (within_round_trips(d, d->memory->sndbuf_ran_dry_ns, 3))
+    if (within_round_trips(d, d->memory->sndbuf_limited_at_ns, 3))
         return true;
     return sndbuf_holds_writer(d) && 2 * writer->unsent_bytes < writer->in_flight_bytes &&
            !within_round_trips(d, d->memory->buffers_grew_ns, 8) && !d->memory->lossy;
@@ -177,7 +177,7 @@ static enum cause why_cwnd_is_small(const struct direction *d)
 }
 
 /* All that was written has been sent. */
-static enum cause limit_when_dry(const struct direction *d)
+static enum cause limit_when_app_limited(const struct direction *d)
 {
     const struct socket_sample *writer = d->writer;
     if (limit_writer_is_late(d))
@@ -205,14 +205,14 @@ static enum cause limit_in_hosts(const struct direction *d)
     if (writer->recovering)
         return CAUSE_LOSS;
     const bool more_to_write = sndbuf_holds_writer(d);
-    if (has_run_dry(writer) && !more_to_write && !window_is_used_up(writer))
-        return limit_when_dry(d);
+    if (has_sent_all(writer) && !more_to_write && !window_is_used_up(writer))
+        return limit_when_app_limited(d);
     if (is_paced_at_its_limit(d))
         return CAUSE_CONGESTION_WINDOW;
     if (d->now->exchanges && !more_to_write && !d->memory->lossy &&
         writer->in_flight_bytes + writer->unsent_bytes <=
             MIN(writer->cwnd_bytes, writer->peer_window_bytes))
-        return limit_when_dry(d); /* the message fits the windows, and is being paced out */
+        return limit_when_app_limited(d); /* the message fits the windows, and is being paced out */
 
     /* Autotuned buffers trail the congestion window while it opens. */
     if (in_slow_start(writer) && within_round_trips(d, d->memory->buffers_grew_ns, 2))
@@ -258,7 +258,7 @@ enum cause limit_find(const struct direction *d)
     /* Tiny writes may fill a link with headers, but a socket with room takes all that is written.
      */
     if (in_hosts == CAUSE_SENDER_STALL && d->now->cpu_saturated && !d->now->exchanges &&
-        has_run_dry(d->writer) && d->now->wants_to_write[d->side] == TOGGLE_ON)
+        has_sent_all(d->writer) && d->now->wants_to_write[d->side] == TOGGLE_ON)
         return CAUSE_CPU;
     if (link_is_the_limit(d, in_hosts))
         return CAUSE_LINK;

@@ -146,7 +146,8 @@ static struct host_conditions conditions_of_side(const struct recording *recordi
         total_ns += (double)host->reference_ns;
         timings += (double)host->reference_count;
         wakeups += (double)host->wakeups;
-        waiting_ns += (double)(recording->end.starved_ns[node] - recording->begin.starved_ns[node]);
+        waiting_ns +=
+            (double)(recording->end.run_delay_ns[node] - recording->begin.run_delay_ns[node]);
         span_ns += (double)(recording->end.time_ns - recording->begin.time_ns);
         remote_wakeups +=
             (double)host->wakeups * host->remote_placements / MAX(host->placements, 1);

@@ -89,7 +89,7 @@ static void add_running_totals(const struct join *join, uint32_t node, struct ru
     for (size_t i = 0; i < join->spec->flow_count; i++)
         put_end(&joined->flows[i], side_at(&join->spec->flows[i], node), &own->flows[i]);
     joined->counters[node] = TAKE(own->counters[node]);
-    joined->starved_ns[node] = own->starved_ns[node];
+    joined->run_delay_ns[node] = own->run_delay_ns[node];
 }
 
 static void add_flow_record(const struct track *track, uint32_t node, const struct flow_record *own,
@@ -114,7 +114,7 @@ static void join_totals(struct join *join)
     struct recording *joined = join->joined;
     int64_t begin_ns[PATH_NODES];
     int64_t end_ns[PATH_NODES];
-    int64_t starved_ns[PATH_NODES];
+    int64_t run_delay_ns[PATH_NODES];
     for (uint32_t node = 0; node < PATH_NODES; node++) {
         const struct track *track = &join->tracks[node];
         struct recording *own = track->recording;
@@ -125,14 +125,14 @@ static void join_totals(struct join *join)
         joined->hosts[node] = own->hosts[node];
         begin_ns[node] = own->begin.time_ns ? on_near_clock(track, own->begin.time_ns) : 0;
         end_ns[node] = on_near_clock(track, own->end.time_ns);
-        starved_ns[node] = own->end.starved_ns[node] - own->begin.starved_ns[node];
+        run_delay_ns[node] = own->end.run_delay_ns[node] - own->begin.run_delay_ns[node];
     }
     const uint32_t keeper = join->timekeeper;
     joined->begin.time_ns = begin_ns[keeper];
     joined->end.time_ns = join->spec->finite ? MAX(end_ns[0], end_ns[1]) : end_ns[keeper];
     joined->agent.skew_ns = llabs(end_ns[0] - begin_ns[0] - (end_ns[1] - begin_ns[1]));
     /* The self-check asks about the neighbours of the worker that was worst off. */
-    const struct recording *worst = join->tracks[starved_ns[1] > starved_ns[0]].recording;
+    const struct recording *worst = join->tracks[run_delay_ns[1] > run_delay_ns[0]].recording;
     joined->end.machine_busy_ns = worst->end.machine_busy_ns - worst->begin.machine_busy_ns;
     joined->end.cpu.busy_ns = worst->end.cpu.busy_ns - worst->begin.cpu.busy_ns;
     joined->setup = join->tracks[NODE_NEAR].recording->setup;

@@ -15,7 +15,7 @@ static void remark_on_description(const struct replay *replay, struct arena *are
     for (uint32_t node = 0; node < PATH_NODES; node++)
         if (replay->recording->setup.rate_exceeded[node])
             NOTE("%s carried more than the scenario's rate of %s, so that does not describe the "
-                 "path, and was set aside",
+                 "path, and was ignored",
                  stated[node].name, format_rate((double)stated[node].rate_bps).text);
     const double stated_s = seconds_of(stated[NODE_NEAR].delay_ns + stated[NODE_FAR].delay_ns);
     const double least_s = metrics_get(&run->metrics, METRIC_RTT_MIN_S);

@@ -13,7 +13,7 @@ static bool link_was_full(const struct bench_health *h)
 }
 
 /*
- * When the CPU runs out, the figure is TCP's only if an endpoint is what used it up. It is the
+ * When the CPU runs out, the result is TCP's only if an endpoint is what used it up. It is the
  * bench's if the relay's thread was the one saturated, or if emulating the rate asked for would
  * take a whole CPU by itself.
  */

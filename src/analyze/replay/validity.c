@@ -65,12 +65,12 @@ static void add_cpu(const struct replay *replay, struct bench_health *health)
         (double)(end->machine_busy_ns - begin->machine_busy_ns - own_ns) / span_ns;
     for (uint32_t node = 0; node < replay->spec.node_count; node++) {
         const struct host_cpu cpu = cost_of_host(replay, node);
-        const int64_t starved_ns = end->starved_ns[node] - begin->starved_ns[node];
+        const int64_t run_delay_ns = end->run_delay_ns[node] - begin->run_delay_ns[node];
         health->busiest_host_cpu =
             fmax(health->busiest_host_cpu, (double)(cpu.calls_ns + cpu.softirq_ns) / span_ns);
         health->busiest_softirq_cpu =
             fmax(health->busiest_softirq_cpu, (double)cpu.softirq_ns / span_ns);
-        health->starved_share = fmax(health->starved_share, (double)starved_ns / span_ns);
+        health->starved_share = fmax(health->starved_share, (double)run_delay_ns / span_ns);
     }
 }
 
