@@ -99,7 +99,7 @@ void cost_put(const struct replay *replay, const struct flow_stats *all, struct 
         }
     }
     run->link_cpu_ns = link_ns;
-    run->write_ahead_cpu_ns = unseen || mixed ? NAN : round(ahead_ns);
+    run->write_ahead_cpu_ns = unseen || mixed ? NAN : finite_or_nan(round(ahead_ns));
     if (!all->tcp)
         return;
 
