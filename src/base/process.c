@@ -147,8 +147,8 @@ char *process_output(const char *const *argv, const int *shared, struct error *e
     AUTO_FREE char *text = file_read(descriptor_path(file).text, MAX_OUTPUT_BYTES, NULL, err);
     if (!text || status == 0)
         return TAKE(text);
-    error_set(err, STATUS_UNSUPPORTED, "%s failed: %.*s", argv[0], (int)strcspn(text, "\n"), text);
-    return NULL;
+    return fail_null(err, STATUS_UNSUPPORTED, "%s failed: %.*s", argv[0], (int)strcspn(text, "\n"),
+                     text);
 }
 
 char *process_find_program(const char *name)

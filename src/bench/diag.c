@@ -23,8 +23,7 @@ struct diag *diag_open(struct error *err)
     diag->socket = mnl_socket_open2(NETLINK_SOCK_DIAG, SOCK_CLOEXEC);
     if (diag->socket)
         return TAKE(diag);
-    error_set_errno(err, STATUS_UNSUPPORTED, REMEDY);
-    return NULL;
+    return fail_null_errno(err, STATUS_UNSUPPORTED, REMEDY);
 }
 
 void diag_free(struct diag *diag)

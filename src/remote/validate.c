@@ -1,5 +1,6 @@
 #include "remote/validate.h"
 
+#include "base/arena.h"
 #include "base/file.h"
 #include "base/format.h"
 #include "model/recording.h"
@@ -73,13 +74,23 @@ static bool validate_network(const struct scenario_case *planned, struct error *
     return true;
 }
 
+static bool refuse_type(const struct flow_spec *flow, struct error *err)
+{
+    AUTO(arena) *arena = arena_new();
+    const char *able = "";
+    for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++)
+        if (workload_traits[type].remote)
+            able = arena_printf(arena, "%s%s%s", able, *able ? " and " : "",
+                                workload_traits[type].name);
+    return fail(err, STATUS_USAGE, "flow %s: --remote runs %s flows, not the type \"%s\"",
+                flow->name, able, flow_traits(flow)->name);
+}
+
 static bool validate_flows(const struct case_spec *spec, uint16_t first_port, struct error *err)
 {
     for (size_t i = 0; i < spec->flow_count; i++)
         if (!flow_traits(&spec->flows[i])->remote)
-            return fail(err, STATUS_USAGE,
-                        "flow %s: --remote runs bulk and rr flows, not the type \"%s\"",
-                        spec->flows[i].name, flow_traits(&spec->flows[i])->name);
+            return refuse_type(&spec->flows[i], err);
     if (first_port + spec->flow_count - 1 > UINT16_MAX)
         return fail(err, STATUS_USAGE, "--remote-port: %zu flows need as many ports from %u on",
                     spec->flow_count, first_port);

@@ -24,8 +24,8 @@ SYSCTLS = {"tcp_sack": [0], "tcp_dsack": [0], "tcp_timestamps": [0], "tcp_window
            "tcp_moderate_rcvbuf": [0], "tcp_slow_start_after_idle": [0], "tcp_recovery": [0],
            "tcp_early_retrans": [0], "tcp_frto": [0], "tcp_retries2": [1, 3],
            "tcp_syn_retries": [1], "tcp_autocorking": [0], "tcp_mtu_probing": [2]}
-NEEDS = {"bulk": [], "rr": [], "short": ["bytes", "interval"], "udp": ["rate"], "probe": [],
-         "iperf3": []}
+NEEDS = {"short": ["bytes", "interval"], "udp": ["rate"]}
+WEIGHTS = {"bulk": 8, "rr": 4, "short": 4, "iperf3": 1}
 
 
 class Generator:
@@ -91,10 +91,11 @@ class Generator:
         return {"rate": self.value("path.rate"), "rtt": self.value("path.rtt")}
 
     def flow(self, hosts):
-        kind = self.random.choices(list(NEEDS), [8, 4, 4, 3, 3, 1])[0]
+        kinds = self.takes["flows.N.type"].split(", ")
+        kind = self.random.choices(kinds, [WEIGHTS.get(kind, 3) for kind in kinds])[0]
         ends = hosts[:2] if self.random.random() < 0.7 else self.random.sample(hosts, 2)
         return {"type": kind, "from": ends[0], "to": ends[1],
-                **{name: self.value("flows.N." + name) for name in NEEDS[kind]}}
+                **{name: self.value("flows.N." + name) for name in NEEDS.get(kind, [])}}
 
     def skeleton(self, seed):
         scenario = {"name": "generated", "seed": seed, "timeout": "20s",
