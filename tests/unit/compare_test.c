@@ -2,6 +2,8 @@
 #include "documents.h"
 #include "noise.h"
 
+#include "base/stats.h"
+
 /* The logarithms are the sleep data of stats_test.c, whose paired interval R gives. */
 START_TEST(the_interval_is_a_t_interval_on_log_ratios)
 {
@@ -45,6 +47,16 @@ START_TEST(with_a_zero_the_interval_is_on_differences)
     const struct report *none = report_of(COUNTED, METRIC_RETRANSMITS, VALUES(0, 0, 0));
     ck_assert_double_eq(change_of(compare(more, none), METRIC_RETRANSMITS)->low, -1);
     assert_near(change_of(compare(few, few), METRIC_RETRANSMITS)->detectable, 0.005);
+}
+
+/* Means of 1 and 5, variances of 2 and 10: an error of sqrt(3), with 4.5 degrees of freedom. */
+START_TEST(sides_may_have_unequal_runs)
+{
+    const struct metric_change *change = change_of(
+        compare(report_of(REAL, CPU, VALUES(0, 2)), report_of(REAL, CPU, VALUES(1, 3, 5, 7, 9))),
+        CPU);
+    assert_near(change->change, 4);
+    assert_near(change->high, 4 + sqrt(3) * stats_t_quantile(0.975, 4.5));
 }
 
 #define NOISE "too much noise for this many runs"
@@ -226,6 +238,8 @@ START_TEST(what_was_never_measured_is_not_unchanged)
     assert_verdict(by_goodput, VERDICT_UNCHANGED);
     assert_verdict(change_of(by_goodput, CPU), VERDICT_INCONCLUSIVE);
     ck_assert_str_eq(change_of(by_goodput, CPU)->reason, "measured on neither side: no privilege");
+    ck_assert_str_eq(change_of(compare(report_of(REAL, CPU, VALUES(NAN)), report), CPU)->reason,
+                     "measured on neither side: no privilege");
     assert_verdict(compare_with(report, report, NAMING("sender_cpu_ns_per_kib", "goodput_bps")),
                    VERDICT_INCONCLUSIVE);
 }
@@ -261,7 +275,9 @@ START_TEST(bad_options_are_named)
         ck_assert(!compare_check_options(&options, &err));
         assert_contains(err.text, rows[i].says);
     }
-    const struct compare_side side = {report_of(REAL, GOODPUT, VALUES(1, 1))};
+    struct report *report = report_of(REAL, GOODPUT, VALUES(1, 1));
+    add_case(report, "last")->valid = false;
+    const struct compare_side side = {report};
     ck_assert(!compare_reports(arena, &side, &side, &NAMING("acks"), &err));
     assert_contains(err.text, "no case has flows that give acks");
     side.report->cases.items->valid = false;
@@ -362,6 +378,7 @@ UNIT_SUITE("compare")
 {
     add_arena_fixture(tests);
     tcase_add_loop_test(tests, the_interval_is_a_t_interval_on_log_ratios, 0, 2);
+    tcase_add_test(tests, sides_may_have_unequal_runs);
     tcase_add_test(tests, with_a_zero_the_interval_is_on_differences);
     tcase_add_loop_test(tests, verdicts_follow_the_rules, 0, COUNT_OF(verdicts));
     tcase_add_loop_test(tests, one_run_or_one_seed_is_never_unchanged, 0, 3);

@@ -63,14 +63,14 @@ START_TEST(counters_come_by_the_relative_size_of_their_change)
     count(after, 1, "Once", EACH_RUN(1));
     count(after, 0, "Also", EACH_RUN(1));
     count(before, 0, "Many", EACH_RUN(10000));
-    count(after, 0, "Many", EACH_RUN(11000));
+    count(after, 0, "Many", EACH_RUN(9000));
     count(before, 1, "Some", EACH_RUN(900));
     count(after, 1, "Some", EACH_RUN(500));
     struct texts listed = {0};
     LIST_EACH (one, &compare(before, after)->cases.items->counters)
         texts_addf(arena, &listed, "%s %s %g %g", one->host, one->name, one->before, one->after);
     assert_texts(listed, "left Some 900 500; right Also 0 1; left Once 0 1; right Once 0 1; "
-                         "right Many 10000 11000");
+                         "right Many 10000 9000");
 }
 
 static void spend(struct report *report, const char *name, const double instructions[RUNS],

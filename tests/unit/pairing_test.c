@@ -28,6 +28,7 @@ static const struct {
     {COUNTED, {{1, 2, 3}, {13, 2, 11}}, false, {3, 3}},
     {COUNTED, {{1, 2, 3}, {9, 3, 2, 8}}, true, {2, 2}},
     {COUNTED, {{1}, {2, 1}}, true, {1, 1}},
+    {COUNTED, {{2, 1}, {1}}, true, {1, 1}},
     {COUNTED, {{1, 2, 3, 4, 5, 6}, {1, 2, 13, 14, 15, 16, 17}}, false, {6, 7}},
     {COUNTED, {{1, 2, 3, 4, 5, 6}, {1, 2, 3, 14, 15, 16, 17, 18}}, true, {3, 3}},
     {COUNTED, {{1, 1, 2}, {3, 4, 4, 5}}, false, {2, 3}},
@@ -128,6 +129,7 @@ START_TEST(variants_pair_by_their_settings)
 
     const struct compare_side unknown = {report, .variant = "other"};
     assert_contains(refusal(old, unknown, defaults), "old, new");
+    ck_assert_ptr_null(strstr(refusal(old, unknown, defaults), "old, old"));
     assert_contains(refusal(old, (struct compare_side){steady(COUNTED), .variant = "a"}, defaults),
                     "the report has no variants");
     report->complete = false;
@@ -274,6 +276,7 @@ START_TEST(an_unclear_fit_or_baseline_or_a_failed_check_hides_no_regression)
     after->verdict = _i == 2 ? REPORT_FAIL : REPORT_INVALID;
     if (_i == 0)
         LIST_ADD_NEW(arena, &after->scaling, scaling)->growth = GROWTH_UNCLEAR;
+    LIST_ADD_NEW(arena, &after->scaling, scaling)->growth = GROWTH_FLAT;
     if (_i == 1)
         after->comparison = NEW(arena, comparison);
     const struct comparison *comparison = compare(steady(COUNTED), after);
