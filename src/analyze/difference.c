@@ -27,7 +27,7 @@ void differences_add(struct arena *arena, struct differences *found, const char 
             differences_add(arena, found, arena_printf(arena, "%s.%zu", path, i),
                             json_array_get(first, i), json_array_get(second, i));
     } else {
-        *LIST_ADD(arena, found) = (struct difference){path, arena_adopt(arena, json_spell(first)),
-                                                      arena_adopt(arena, json_spell(second))};
+        *LIST_ADD(arena, found) = (struct difference){path, arena_adopt(arena, json_quoted(first)),
+                                                      arena_adopt(arena, json_quoted(second))};
     }
 }

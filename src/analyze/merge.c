@@ -57,8 +57,8 @@ static bool check_scenario(const struct report *report, const struct shard_repor
     json_auto_t *theirs = portable_scenario(first->report, index);
     if (!check_same("scenario", ours, theirs, first->label, err))
         return fail_in(err, "is of another scenario");
-    AUTO_FREE char *our_text = json_spell(ours);
-    AUTO_FREE char *their_text = json_spell(theirs);
+    AUTO_FREE char *our_text = json_quoted(ours);
+    AUTO_FREE char *their_text = json_quoted(theirs);
     return strcmp(our_text, their_text) == 0 ||
            fail(err, STATUS_USAGE, "lists its variants or its sweep in another order than %s",
                 first->label);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-json_t *json_figure(double value)
+json_t *json_double(double value)
 {
     if (!isfinite(value))
         return json_null();
@@ -45,9 +45,9 @@ json_t *json_text(const char *text)
     return json_string(fixed);
 }
 
-void json_put_figure(json_t *object, const char *key, double value)
+void json_put_double(json_t *object, const char *key, double value)
 {
-    json_object_set_new(object, key, json_figure(value));
+    json_object_set_new(object, key, json_double(value));
 }
 
 void json_put_text(json_t *object, const char *key, const char *text)
@@ -73,21 +73,21 @@ void json_append_once(json_t *array, json_t *value)
     json_array_append(array, value);
 }
 
-char *json_spell(const json_t *value)
+char *json_quoted(const json_t *value)
 {
     if (!value || json_is_null(value))
         return xstrdup("none");
     return json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
 }
 
-double json_as_figure(const json_t *value)
+double json_as_double(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-double json_get_figure(const json_t *object, const char *key)
+double json_get_double(const json_t *object, const char *key)
 {
-    return json_as_figure(json_object_get(object, key));
+    return json_as_double(json_object_get(object, key));
 }
 
 const char *json_get_text(const json_t *object, const char *key)

@@ -1,5 +1,5 @@
 /*
- * Jansson, with "absent is not zero" built in: a missing figure is NaN in C and null in JSON.
+ * Jansson, with "absent is not zero" built in: a missing value is NaN in C and null in JSON.
  * The readers take NULL and values of the wrong type, so a damaged document cannot crash them.
  */
 #pragma once
@@ -9,22 +9,22 @@
 #include <jansson.h>
 
 /* A number, or null for NaN and the infinities. Whole numbers are written without a point. */
-json_t *json_figure(double value);
+json_t *json_double(double value);
 /* A string, or null for NULL. Bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *text);
 
-void json_put_figure(json_t *object, const char *key, double value);
+void json_put_double(json_t *object, const char *key, double value);
 void json_put_text(json_t *object, const char *key, const char *text);
 void json_append_textf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `value`, keeping the caller's reference, unless an equal one is there. */
 void json_append_once(json_t *array, json_t *value);
 
 /* A value as a message quotes it. The caller frees. */
-char *json_spell(const json_t *value);
+char *json_quoted(const json_t *value);
 
 /* NaN unless it is a number. */
-double json_as_figure(const json_t *value);
-double json_get_figure(const json_t *object, const char *key);
+double json_as_double(const json_t *value);
+double json_get_double(const json_t *object, const char *key);
 /* "" unless it is a string. Borrowed from the document. */
 const char *json_get_text(const json_t *object, const char *key);
 

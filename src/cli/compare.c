@@ -105,7 +105,7 @@ static int compare_kernels(const struct compare_command_options *options,
     struct plan_case *cases = runner->plan->cases;
     for (size_t i = 0; i < runner->plan->case_count && !how->repeat; i++)
         cases[i].runs_wanted = MAX(cases[i].runs_wanted, LEAST_FIRST_RUNS);
-    criteria.looks = how->repeat ? 1 : ROUNDS;
+    criteria.rounds = how->repeat ? 1 : ROUNDS;
 
     AUTO_FREE char *fallback = measuring_default_path(scenarios, "-comparison");
     AUTO(outputs) *outputs =

@@ -25,7 +25,7 @@ struct cause_info {
     const char *name;
     const char *meaning;
     bool healthy; /* nothing in TCP or the hosts is to blame */
-    bool stall;   /* the flow stands still meanwhile, so each spell is listed */
+    bool stall;   /* the flow stands still meanwhile, so each stall is listed */
 };
 
 const struct cause_info *cause_info(enum cause cause);

@@ -171,7 +171,7 @@ json_t *codec_encode(const struct codec *codec, const void *value)
 {
     switch (codec->kind) {
     case CODEC_NUMBER:
-        return json_figure(*(const double *)value);
+        return json_double(*(const double *)value);
     case CODEC_SIGNED:
         return json_integer(codec->size == 4 ? *(const int32_t *)value : *(const int64_t *)value);
     case CODEC_UNSIGNED: /* JSON's integers are signed, so from 2^63 on they wrap, and back */

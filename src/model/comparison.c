@@ -72,8 +72,9 @@ static STORED_CODEC(report_outline, FIELD(report_outline, label, NULLABLE),
                     NESTED(report_outline, environment, environment));
 
 static STORED_CODEC(comparison_method, FIELD(comparison_method, threshold),
-                    FIELD(comparison_method, look), FIELD(comparison_method, looks),
-                    FIELD(comparison_method, tests), FIELD(comparison_method, confidence));
+                    FIELD_AS("look", comparison_method, round),
+                    FIELD_AS("looks", comparison_method, rounds), FIELD(comparison_method, tests),
+                    FIELD(comparison_method, confidence));
 
 STORED_CODEC(comparison, FIELD(comparison, format, .blank_text = "tcpbench-comparison/1"),
              FIELD_WITH(comparison, verdict, FIELD_VALUE, overall_verdict_codec, REQUIRED),

@@ -96,7 +96,7 @@ struct report_outline {
 };
 
 struct comparison_method {
-    double threshold, look, looks, tests, confidence;
+    double threshold, round, rounds, tests, confidence;
     const json_t *stored;
 };
 

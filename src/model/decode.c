@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Where a value lies. It is spelt out only for an error. */
+/* Where a value lies. It becomes text only for an error. */
 struct json_path {
     const struct json_path *parent;
     const char *key; /* NULL in a list */
@@ -15,19 +15,18 @@ struct decoder {
     struct error *err; /* NULL to leave blank what does not fit */
 };
 
-static const char *spell_path(struct arena *arena, const struct json_path *path)
+static const char *path_text(struct arena *arena, const struct json_path *path)
 {
     if (!path)
         return "the document";
     const char *step = path->key ?: arena_printf(arena, "%zu", path->index);
-    return path->parent ? arena_printf(arena, "%s.%s", spell_path(arena, path->parent), step)
-                        : step;
+    return path->parent ? arena_printf(arena, "%s.%s", path_text(arena, path->parent), step) : step;
 }
 
 static bool refuse(const struct decoder *decoder, const struct json_path *path, const char *wanted)
 {
     return !decoder->err || fail(decoder->err, STATUS_USAGE, "%s must be %s",
-                                 spell_path(decoder->arena, path), wanted);
+                                 path_text(decoder->arena, path), wanted);
 }
 
 static unsigned find_name(const struct codec *codec, const char *name)
@@ -125,7 +124,7 @@ static bool decode_list(const struct decoder *decoder, const struct field *field
         return refuse(decoder, path, arena_printf(decoder->arena, "a list of %zu", field->length));
     if (decoder->err && field->length && count > field->length)
         return fail(decoder->err, STATUS_USAGE, "%s has %zu entries, above the limit of %zu",
-                    spell_path(decoder->arena, path), count, field->length);
+                    path_text(decoder->arena, path), count, field->length);
     char *items = member;
     if (field->shape == FIELD_LIST) {
         items = arena_alloc(decoder->arena, count, size);
@@ -163,7 +162,7 @@ static bool decode_field(const struct decoder *decoder, const struct field *fiel
     char *member = owner + field->offset;
     if (!json)
         return !field->required || !decoder->err ||
-               fail(decoder->err, STATUS_USAGE, "%s is missing", spell_path(decoder->arena, path));
+               fail(decoder->err, STATUS_USAGE, "%s is missing", path_text(decoder->arena, path));
     if (field->condition_size == sizeof(bool))
         *(bool *)(owner + field->condition) = true;
     if (json_is_null(json) && (!field->required || field->nullable))

@@ -35,7 +35,7 @@ static enum document_kind document_kind(const json_t *document)
     return kind;
 }
 
-static bool refuse_stranger(const json_t *document, struct error *err)
+static bool refuse_unknown_format(const json_t *document, struct error *err)
 {
     if (json_object_get(document, "path") || json_object_get(document, "topology"))
         return fail(err, STATUS_USAGE, "this is a scenario; `tcpbench run` makes a report from it");
@@ -50,7 +50,7 @@ bool document_decode(struct arena *arena, const json_t *document, struct documen
 {
     const enum document_kind kind = document_kind(document);
     if (kind == DOCUMENT_UNKNOWN)
-        return refuse_stranger(document, err);
+        return refuse_unknown_format(document, err);
     const char *format = json_get_text(document, "format");
     char *end;
     const long version = strtol(format + strlen(kinds[kind].prefix), &end, 10);

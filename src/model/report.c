@@ -35,7 +35,7 @@ STORED_CODEC(published_reference, FIELD(published_reference, id), FIELD(publishe
 static json_t *encode_check_value(const void *value)
 {
     const struct check_value *measured = value;
-    return measured->is_number ? json_figure(measured->number) : json_text(measured->text);
+    return measured->is_number ? json_double(measured->number) : json_text(measured->text);
 }
 
 static const char *decode_check_value(struct arena *arena, const json_t *json, void *value)

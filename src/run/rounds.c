@@ -44,12 +44,12 @@ struct comparison *rounds_compare(struct runner *runner, const char *const label
                                   struct compare_options options, struct error *err)
 {
     struct results *results = &runner->results;
-    for (options.look = 1;; options.look++) {
+    for (options.round = 1;; options.round++) {
         if (!runner_run_round(runner, err))
             return compare_what_finished(results->arena, results, labels, options, err);
         struct comparison *comparison =
             compare_kernels(results->arena, results, labels, &options, NULL, err);
-        if (!comparison || options.look == options.looks || !comparison->needs_runs)
+        if (!comparison || options.round == options.rounds || !comparison->needs_runs)
             return comparison;
         /* Every case has run on both kernels, so the comparison has the plan's, in its order. */
         for (size_t i = 0; i < comparison->cases.count; i++)

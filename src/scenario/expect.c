@@ -121,7 +121,7 @@ static enum quantity metric_quantity(const char *metric)
 static bool read_bound(const struct expect_entry *entry, const char *key, const json_t *value,
                        double *bound, struct error *err)
 {
-    *bound = json_as_figure(value);
+    *bound = json_as_double(value);
     if (!value || *bound >= 0)
         return true;
     AUTO_FREE char *text = value_to_text(value);

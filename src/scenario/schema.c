@@ -32,7 +32,7 @@ static json_t *quantity_schema(const struct key *key)
     json_t *out =
         json_pack("{s[ss]sssi}", "type", "string", "number", "pattern", pattern, "minimum", 0);
     if (key->kind != KEY_QUEUE)
-        json_put_figure(out, "maximum", key->kind == KEY_SIZE ? key->max : 0);
+        json_put_double(out, "maximum", key->kind == KEY_SIZE ? key->max : 0);
     return out;
 }
 
@@ -52,7 +52,7 @@ static json_t *one_value_schema(const struct schema *schema, const struct key *k
         return json_pack("{ss}", "type", "boolean");
     case KEY_COUNT:
         return json_pack("{sssoso}", "type", "integer", "minimum",
-                         json_figure(key->word ? 0 : key->min), "maximum", json_figure(key->max));
+                         json_double(key->word ? 0 : key->min), "maximum", json_double(key->max));
     case KEY_TEXT:
     case KEY_LABEL:
     case KEY_NODE:

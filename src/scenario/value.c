@@ -171,7 +171,7 @@ static json_t *clean_scalar(const struct key *key, const json_t *value, char *te
     case KEY_MODULE:
         return clean_name(key, text, err);
     case KEY_COUNT:
-        return parse_quantity(key, text, &number, err) ? json_figure(number) : NULL;
+        return parse_quantity(key, text, &number, err) ? json_double(number) : NULL;
     case KEY_QUEUE:
         if (!parse_queue(text, &queue, err))
             return NULL;

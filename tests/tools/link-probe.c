@@ -188,7 +188,7 @@ static json_t *describe_bins(const struct stream *stream)
         }
         json_array_append_new(bins, json_pack("{sisisiso}", "sent", sent, "lost", lost, "arrived",
                                               arrived, "delay_ms",
-                                              json_figure(delay_ns / 1e6 / (sent - lost))));
+                                              json_double(delay_ns / 1e6 / (sent - lost))));
     }
     return bins;
 }
@@ -219,7 +219,7 @@ static json_t *describe_stream(const struct stream *stream)
                      "lost", stream->sent - received, "loss_runs", loss_runs, "losses", losses,
                      "duplicates", stream->duplicates, "overtaken", stream->overtaken, "damaged",
                      stream->damaged, "marked", stream->marked, "packets_per_s",
-                     json_figure((received - 1) / seconds_of(last_ns - first_ns)), "delay_ms",
+                     json_double((received - 1) / seconds_of(last_ns - first_ns)), "delay_ms",
                      describe_times(delays_ms, received), "gap_ms",
                      describe_times(gaps_ms + 1, MAX(received - 1, 0)), "bins",
                      describe_bins(stream));
@@ -284,10 +284,10 @@ static bool describe_network(struct network *network, const struct case_spec *sp
     struct link_health health;
     if (!network_health(network, &health, err))
         return false;
-    json_put_figure(result, "unplanned_drops", health.unplanned_drops);
-    json_put_figure(result, "late_mean_ms", health.late_sum_ns / 1e6 / health.deliveries);
-    json_put_figure(result, "late_max_ms", health.late_max_ns / 1e6);
-    json_put_figure(result, "busy_s", seconds_of(health.busy_ns));
+    json_put_double(result, "unplanned_drops", health.unplanned_drops);
+    json_put_double(result, "late_mean_ms", health.late_sum_ns / 1e6 / health.deliveries);
+    json_put_double(result, "late_max_ms", health.late_max_ns / 1e6);
+    json_put_double(result, "busy_s", seconds_of(health.busy_ns));
     return true;
 }
 

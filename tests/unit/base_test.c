@@ -32,10 +32,10 @@ START_TEST(quantities_read_well)
 START_TEST(absent_is_null_and_any_bytes_are_text)
 {
     json_auto_t *object = json_object();
-    json_put_figure(object, "absent", NAN);
+    json_put_double(object, "absent", NAN);
     json_put_text(object, "name", "\xc3\xa9\xff!");
     ck_assert(json_is_null(json_object_get(object, "absent")));
-    ck_assert(isnan(json_get_figure(object, "absent")));
+    ck_assert(isnan(json_get_double(object, "absent")));
     ck_assert_str_eq(json_get_text(object, "name"), "\xc3\xa9\xef\xbf\xbd!");
 }
 

@@ -1,19 +1,9 @@
-#include "unit.h"
+#include "documents.h"
 
 #include "model/load.h"
 
 #include <glob.h>
 #include <math.h>
-
-static json_t *parse(struct arena *arena, const char *text)
-{
-    char *copy = arena_adopt(arena, xstrdup(text));
-    for (char *at = copy; (at = strchr(at, '\''));)
-        *at = '"';
-    json_t *json = arena_adopt_json(arena, json_loads(copy, 0, NULL));
-    ck_assert_msg(json, "not JSON: %s", text);
-    return json;
-}
 
 /* Takes `actual`. As text, so that the order of the keys counts. */
 static void assert_same(json_t *actual, const json_t *wanted)
@@ -37,7 +27,6 @@ START_TEST(stored_documents_come_back_unchanged)
         0);
     ck_assert_uint_ge(files.gl_pathc, 6);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        AUTO(arena) *arena = arena_new();
         json_auto_t *json = json_load_file(files.gl_pathv[i], 0, NULL);
         struct document document;
         struct error err;
@@ -59,8 +48,7 @@ static const char *const odd_runs[] = {
 
 START_TEST(what_another_version_wrote_is_kept)
 {
-    AUTO(arena) *arena = arena_new();
-    const json_t *json = parse(arena, odd_runs[_i]);
+    const json_t *json = json_of(odd_runs[_i]);
     struct error err;
     const struct run *run = DECODE(arena, run, json, &err);
     ck_assert_msg(run, "%s", err.text);
@@ -69,12 +57,11 @@ START_TEST(what_another_version_wrote_is_kept)
 
 START_TEST(changes_to_a_stored_object_are_written)
 {
-    AUTO(arena) *arena = arena_new();
     struct error err;
     struct run *run = DECODE(
         arena, run,
-        parse(arena,
-              "{'x':1,'metrics':{'acks':null,'y':2},'absent':{'y':'?','acks':'no'},'valid':true}"),
+        json_of(
+            "{'x':1,'metrics':{'acks':null,'y':2},'absent':{'y':'?','acks':'no'},'valid':true}"),
         &err);
     ck_assert(isnan(run->measured_s) && isnan(metrics_get(&run->metrics, METRIC_GOODPUT_BPS)));
     metrics_set(&run->metrics, METRIC_ACKS, 3, "unused");
@@ -82,18 +69,17 @@ START_TEST(changes_to_a_stored_object_are_written)
     run->valid = false;
     texts_addf(arena, &run->notes, "n%d", 1);
     assert_same(ENCODE(run, run),
-                parse(arena, "{'x':1,'metrics':{'acks':3,'y':2,'fairness':null},'absent':{'y':'?','"
-                             "fairness':'why'},'valid':false,'notes':['n1']}"));
+                json_of("{'x':1,'metrics':{'acks':3,'y':2,'fairness':null},'absent':{'y':'?','"
+                        "fairness':'why'},'valid':false,'notes':['n1']}"));
 }
 
 START_TEST(a_new_object_has_nulls_and_needs_nothing_kept)
 {
-    AUTO(arena) *arena = arena_new();
     struct check *check = NEW(arena, check);
     check->metric = "acks";
     check->min = 2;
-    const json_t *json = parse(arena, "{'expectation':null,'description':'','metric':'acks','"
-                                      "measured':null,'min':2,'max':null,'status':'skipped'}");
+    const json_t *json = json_of("{'expectation':null,'description':'','metric':'acks','"
+                                 "measured':null,'min':2,'max':null,'status':'skipped'}");
     assert_same(ENCODE(check, check), json);
     struct error err;
     ck_assert_ptr_null(DECODE(arena, check, json, &err)->stored);
@@ -114,11 +100,20 @@ static const char *const wrong_runs[][2] = {
 
 START_TEST(a_wrong_type_is_named_by_its_path)
 {
-    AUTO(arena) *arena = arena_new();
     struct error err;
-    ck_assert_ptr_null(DECODE(arena, run, parse(arena, wrong_runs[_i][0]), &err));
+    ck_assert_ptr_null(DECODE(arena, run, json_of(wrong_runs[_i][0]), &err));
     ck_assert_str_eq(err.text, wrong_runs[_i][1]);
     ck_assert_int_eq(err.status, STATUS_USAGE);
+}
+
+START_TEST(without_an_error_to_set_what_does_not_fit_stays_blank)
+{
+    const struct run *run = DECODE(
+        arena, run,
+        json_of("{'warmup_s':'x','notes':[1],'hosts':[3,{'name':4,'cpu_ns':5}],'links':7}"), NULL);
+    ck_assert(isnan(run->warmup_s) && !*run->notes.items[0] && !run->links.count);
+    ck_assert(isnan(run->hosts.items[0].cpu_ns) && run->hosts.items[1].cpu_ns == 5);
+    ck_assert_str_eq(run->hosts.items[1].name, "");
 }
 
 struct wire_example {
@@ -133,27 +128,28 @@ static CODEC(wire_example, ARRAY(wire_example, ports), FIELD(wire_example, offse
 
 START_TEST(integers_are_exact_and_bounded)
 {
-    AUTO(arena) *arena = arena_new();
     const struct wire_example sent = {{1, 65535}, -7, UINT64_MAX - 2, SIDE_RECEIVER};
     json_auto_t *json = ENCODE(wire_example, &sent);
     struct error err;
     const struct wire_example *got = DECODE(arena, wire_example, json, &err);
     ck_assert(got->ports[1] == 65535 && got->offset == -7 && got->address == UINT64_MAX - 2);
     ck_assert_int_eq(got->side, SIDE_RECEIVER);
-    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'ports':[1,65536]}"), &err));
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'ports':[1,65536]}"), &err));
     assert_contains(err.text, "ports.1 must be a whole number");
-    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'ports':[1]}"), &err));
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'ports':[1]}"), &err));
     ck_assert_str_eq(err.text, "ports must be a list of 2");
-    ck_assert_ptr_null(DECODE(arena, wire_example, parse(arena, "{'side':'left'}"), &err));
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'side':'left'}"), &err));
     ck_assert_str_eq(err.text, "side must be one of sender, receiver");
 }
 
 UNIT_SUITE("codec")
 {
+    add_arena_fixture(tests);
     tcase_add_test(tests, stored_documents_come_back_unchanged);
     tcase_add_loop_test(tests, what_another_version_wrote_is_kept, 0, COUNT_OF(odd_runs));
     tcase_add_test(tests, changes_to_a_stored_object_are_written);
     tcase_add_test(tests, a_new_object_has_nulls_and_needs_nothing_kept);
     tcase_add_loop_test(tests, a_wrong_type_is_named_by_its_path, 0, COUNT_OF(wrong_runs));
+    tcase_add_test(tests, without_an_error_to_set_what_does_not_fit_stays_blank);
     tcase_add_test(tests, integers_are_exact_and_bounded);
 }

@@ -205,11 +205,12 @@ START_TEST(the_error_rate_is_split_among_tests_and_rounds)
     set_metric(report->cases.items, METRIC_ACKS, VALUES(1, 1));
     set_metric(add_case(report, "second"), GOODPUT, VALUES(1, 1));
     const struct comparison_method method =
-        compare_with(report, report, (struct compare_options){"2%", .look = 2, .looks = 5})->method;
-    ck_assert(method.tests == 3 && method.look == 2 && method.looks == 5);
+        compare_with(report, report, (struct compare_options){"2%", .round = 2, .rounds = 5})
+            ->method;
+    ck_assert(method.tests == 3 && method.round == 2 && method.rounds == 5);
     assert_near(method.confidence, 1 - 0.05 / 15);
     assert_near(method.threshold, 0.02);
-    ck_assert_double_eq(compare(report, report)->method.look, 1);
+    ck_assert_double_eq(compare(report, report)->method.round, 1);
 }
 
 START_TEST(a_change_from_zero_has_a_verdict_but_no_fraction)
@@ -323,7 +324,7 @@ static const struct comparison *trial(const struct world *world, struct random *
         }
         const struct comparison *comparison = compare_with(
             before, after,
-            (struct compare_options){world->threshold, .look = round, .looks = world->rounds});
+            (struct compare_options){world->threshold, .round = round, .rounds = world->rounds});
         if (round == world->rounds || !comparison->needs_runs)
             return comparison;
     }

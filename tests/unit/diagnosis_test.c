@@ -142,12 +142,12 @@ START_TEST(a_tally_stays_small_and_keeps_the_longest_stall)
     const struct evidence none = evidence_none();
     json_auto_t *diagnosis = diagnosis_json(&tally, &none);
     const json_t *stalls = json_object_get(diagnosis, "stalls");
-    ck_assert_double_eq(json_get_figure(stalls, "count"), 100000);
-    ck_assert_double_eq_tol(json_get_figure(stalls, "period_s"), 0.11, 1e-6);
+    ck_assert_double_eq(json_get_double(stalls, "count"), 100000);
+    ck_assert_double_eq_tol(json_get_double(stalls, "period_s"), 0.11, 1e-6);
     double longest_s = 0;
     for (size_t i = 0; i < json_array_size(json_object_get(stalls, "events")); i++)
         longest_s =
-            MAX(longest_s, json_get_figure(json_array_get(json_object_get(stalls, "events"), i),
+            MAX(longest_s, json_get_double(json_array_get(json_object_get(stalls, "events"), i),
                                            "duration_s"));
     ck_assert_double_eq(longest_s, 5);
     tally_clear(&tally);

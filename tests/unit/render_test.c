@@ -130,7 +130,7 @@ static json_t *damage(const json_t *value, void *context)
     if (random_uniform(context) > (json_is_number(value) ? 0.2 : 0.05))
         return NULL;
     if (json_is_number(value))
-        return json_figure(extremes[random_next(context) % COUNT_OF(extremes)]);
+        return json_double(extremes[random_next(context) % COUNT_OF(extremes)]);
     if (random_next(context) % 2)
         return json_null();
     if (json_is_boolean(value))

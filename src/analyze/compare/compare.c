@@ -196,9 +196,9 @@ struct comparison *compare_reports(struct arena *arena, const struct compare_sid
         return NULL;
 
     /* Bonferroni's split: all the intervals of all the rounds hold together 95 times in 100. */
-    const unsigned rounds = MAX(options->looks, 1);
+    const unsigned rounds = MAX(options->rounds, 1);
     const double error_rate = ERROR_RATE / rounds / (double)MAX(tests, 1);
-    comparison->method = (struct comparison_method){threshold, MAX(options->look, 1), rounds,
+    comparison->method = (struct comparison_method){threshold, MAX(options->round, 1), rounds,
                                                     (double)tests, 1 - error_rate};
     LIST_EACH (pair, &pairs) {
         struct compared_case *one = LIST_ADD_NEW(arena, &comparison->cases, compared_case);

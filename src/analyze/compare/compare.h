@@ -13,7 +13,7 @@ struct compare_options {
      * A caller that adds rounds of runs until the verdict is clear says which round this is (from
      * 1) and how many it may take. The error rate is split among them. 0 means the only one.
      */
-    unsigned look, looks;
+    unsigned round, rounds;
 };
 
 struct compare_side {

@@ -140,8 +140,8 @@ void summarize_comparison_notes(struct writer *writer, const struct comparison *
         write_item(writer, TONE_PLAIN, "Intervals",
                    "95%% together, over %s and %s%s. Verdicts in brackets do not decide.",
                    phrase_of_count(method->tests, "deciding metric").text,
-                   method->looks == 1 ? "" : "up to ",
-                   phrase_of_count(method->looks, "round").text);
+                   method->rounds == 1 ? "" : "up to ",
+                   phrase_of_count(method->rounds, "round").text);
     write_texts(writer, TONE_PLAIN, "Note", &comparison->notes);
 }
 
