@@ -66,7 +66,7 @@ static void perturb(struct case_spec *spec, struct trial_plan *plan)
 }
 
 static bool measure(const struct request *request, const struct request_job *job,
-                    struct trial_plan plan, struct blob *unsent, struct error *err)
+                    struct trial_plan plan, struct feed *feed, struct error *err)
 {
     struct case_spec spec = *request->specs[job->case_index];
     AUTO_FREE struct link_spec *links = xcalloc(spec.link_count, sizeof *links);
@@ -80,7 +80,7 @@ static bool measure(const struct request *request, const struct request_job *job
     if (plan.hooks->prepare_job && !plan.hooks->prepare_job(plan.hooks->context, &spec, err))
         return false;
     AUTO(trial) *trial = trial_create(&plan, err);
-    return trial && sampler_run(trial, unsent, err);
+    return trial && sampler_run(trial, feed, err);
 }
 
 static bool serve(const struct request *request, struct trial_plan *shared, struct error *err)
@@ -91,13 +91,13 @@ static bool serve(const struct request *request, struct trial_plan *shared, stru
     for (size_t i = 0; i < request->job_count; i++) {
         const struct request_job *job = &request->jobs[i];
         struct site *site = shared->site;
-        AUTO_BLOB unsent = {0};
-        if (!measure(request, job, *shared, &unsent, err))
+        AUTO_FEED feed = {shared->output};
+        if (!measure(request, job, *shared, &feed, err))
             return false;
         if (!site)
             setns(home, CLONE_NEWNET); /* or this thread would keep one of the job's alive */
-        if (!(site ? site->ops->deliver(site, request->specs[job->case_index], &unsent, err)
-                   : frame_send(shared->output, FRAME_RESULT, unsent.data, unsent.length, err)))
+        if (!(site ? site->ops->deliver(site, request->specs[job->case_index], &feed.bytes, err)
+                   : feed_send_result(&feed, err)))
             return false;
     }
     return frame_send(shared->output, FRAME_DONE, "", 0, err);

@@ -47,6 +47,11 @@ void flow_clear(struct flow *flow)
     histogram_clear(&flow->connection_rtt_s);
 }
 
+int64_t flow_time_ns(const struct flow *flow, int64_t instant_ns)
+{
+    return instant_ns ? instant_ns - flow->origin_ns : NEVER;
+}
+
 /* The port is in the same place for IPv6. */
 uint16_t flow_port(const struct flow *flow)
 {

@@ -69,6 +69,9 @@ struct flow {
 void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed);
 void flow_clear(struct flow *flow);
 
+/* An instant as a time from the start of the flows; NEVER for 0. */
+int64_t flow_time_ns(const struct flow *flow, int64_t instant_ns);
+
 /* The port that its receiver listens on. */
 uint16_t flow_port(const struct flow *flow);
 void flow_set_port(struct flow *flow, uint16_t port);

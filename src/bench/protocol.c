@@ -8,9 +8,6 @@
 
 #define MAGIC UINT32_C(0x54435042) /* "TCPB" */
 #define MAX_BODY_BYTES (UINT32_C(512) << 20)
-/* Half of what the pipe from a guest's agent holds, so that sending does not wait for the reader.
- */
-#define SAMPLES_BYTES (128 << 10)
 
 struct frame_header {
     uint32_t magic;
@@ -45,15 +42,6 @@ bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const
     if (!text)
         return fail(err, STATUS_INVALID, "cannot encode a message");
     return frame_send(fd, type, text, strlen(text), err);
-}
-
-bool frame_send_samples(int fd, struct blob *unsent, struct error *err)
-{
-    const size_t length = unsent->length;
-    if (length < SAMPLES_BYTES)
-        return true;
-    unsent->length = 0;
-    return frame_send(fd, FRAME_SAMPLES, unsent->data, length, err);
 }
 
 void frame_send_error(int fd, const struct error *failure)

@@ -65,8 +65,6 @@ enum frame_state {
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err);
 bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const void *body,
                   struct error *err);
-/* Sends and empties `unsent` once it is large. An ordinary run ends before then. */
-bool frame_send_samples(int fd, struct blob *unsent, struct error *err);
 /* Sends `failure` as an ERROR frame, if the stream still takes it. */
 void frame_send_error(int fd, const struct error *failure);
 /* The failure that such a frame tells of. */

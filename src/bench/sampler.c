@@ -5,7 +5,6 @@
 #include "bench/datagram_loss.h"
 #include "bench/flow_sampler.h"
 #include "bench/machine.h"
-#include "bench/protocol.h"
 #include "bench/tap.h"
 #include "bench/workload/workload.h"
 
@@ -13,7 +12,6 @@
 #include <string.h>
 
 #define LOAD_PERIOD_NS (50 * NS_PER_MS)
-#define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 /* A pause in our own scheduling that is worth waiting out, and the longest wait. */
 #define LEAST_PAUSE_NS (2 * NS_PER_MS)
 #define MOST_SETTLING_NS (30 * NS_PER_MS)
@@ -24,23 +22,16 @@ struct sampler {
     struct site *site;
     struct recording *recording;
     struct sample *sample; /* the recording's latest */
-    struct blob *unsent;
+    struct feed *feed;
     struct queue_age *queues; /* for each link */
     struct cpu_reading load;  /* as of load_ns */
     int64_t load_ns;
-    int64_t progress_ns; /* of the last PROGRESS frame */
-    uint64_t progress_bytes;
     int64_t reset_late_ns; /* the relay's worst lateness in the measured time, before a reset */
 };
 
 static int64_t elapsed_ns(const struct sampler *sampler)
 {
     return clock_now_ns() - sampler->trial->origin_ns;
-}
-
-static int64_t since_origin_ns(const struct flow *flow, int64_t instant_ns)
-{
-    return instant_ns ? instant_ns - flow->origin_ns : NEVER;
 }
 
 static void adopt_programs(const struct sampler *sampler, const struct flow *flow)
@@ -67,8 +58,8 @@ static bool sample_flows(const struct sampler *sampler, struct error *err)
             return false;
         for (enum side side = 0; side < SIDE_COUNT; side++)
             socket_totals_unwrap(&out->totals[side], &before[side]);
-        out->started_ns = since_origin_ns(flow, flow->started_ns);
-        out->finished_ns = since_origin_ns(flow, flow->finished_ns);
+        out->started_ns = flow_time_ns(flow, flow->started_ns);
+        out->finished_ns = flow_time_ns(flow, flow->finished_ns);
         out->stopped = flow->stopped;
         if (!flow_check(flow, err)) {
             if (site)
@@ -134,36 +125,6 @@ static bool note_slow_start_exit(struct sampler *sampler, struct error *err)
     return true;
 }
 
-/* What the other machine has read is not known, but what it has acknowledged is. */
-static uint64_t delivered_bytes(const struct sampler *sampler, const struct flow_sample *flow)
-{
-    uint64_t bytes = flow_sample_delivered_bytes(flow);
-    for (enum side side = 0; sampler->site && side < SIDE_COUNT; side++) {
-        const uint64_t held = flow->ends[side].unsent_bytes + flow->ends[side].in_flight_bytes;
-        bytes += flow->written_bytes[side] - MIN(held, flow->written_bytes[side]);
-    }
-    return bytes;
-}
-
-static bool report_progress(struct sampler *sampler, struct error *err)
-{
-    const int64_t time_ns = sampler->sample->time_ns;
-    const int64_t period_ns = time_ns - sampler->progress_ns;
-    if (period_ns < PROGRESS_PERIOD_NS || sampler->recording->setup.counted_clock ||
-        (sampler->site && sampler->site->node == NODE_FAR))
-        return true;
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < sampler->spec->flow_count; i++)
-        if (flow_is_tcp(&sampler->spec->flows[i]))
-            bytes += delivered_bytes(sampler, &sampler->sample->flows[i]);
-    const double bits = 8 * (double)(bytes - MIN(bytes, sampler->progress_bytes));
-    sampler->progress_ns = time_ns;
-    sampler->progress_bytes = bytes;
-    return frame_encode(sampler->trial->plan.output, FRAME_PROGRESS, &job_progress_codec,
-                        &(struct job_progress){seconds_of(time_ns), bits / seconds_of(period_ns)},
-                        err);
-}
-
 static bool take_sample(struct sampler *sampler, struct error *err)
 {
     struct trial *trial = sampler->trial;
@@ -178,10 +139,12 @@ static bool take_sample(struct sampler *sampler, struct error *err)
     sample_load(sampler);
     if (sample->measuring)
         conditions_sample(trial);
-    recording_write(sampler->recording, RECORDING_SAMPLE, sampler->unsent);
-    return note_slow_start_exit(sampler, err) &&
-           (sampler->site || frame_send_samples(trial->plan.output, sampler->unsent, err)) &&
-           report_progress(sampler, err);
+    recording_write(sampler->recording, RECORDING_SAMPLE, &sampler->feed->bytes);
+    /* On a real path the recording would compete with the flows. */
+    const struct site *site = sampler->site;
+    return note_slow_start_exit(sampler, err) && (site || feed_send_samples(sampler->feed, err)) &&
+           ((site && site->node == NODE_FAR) ||
+            feed_send_progress(sampler->feed, sampler->recording, err));
 }
 
 static bool sized_flows_are_done(const struct sampler *sampler)
@@ -338,37 +301,7 @@ static bool measure(struct sampler *sampler, struct error *err)
     return !sampler->site || sampler->site->ops->await_end(trial, err);
 }
 
-/* Once the workers have stopped. */
-static void take_records(const struct sampler *sampler)
-{
-    const struct trial *trial = sampler->trial;
-    struct recording *recording = sampler->recording;
-    for (size_t i = 0; i < sampler->spec->flow_count; i++) {
-        const struct flow *flow = &trial->flows[i];
-        struct flow_record *record = &recording->flows[i];
-        record->counts = (struct flow_counts){
-            .started_ns = since_origin_ns(flow, flow->started_ns),
-            .finished_ns = since_origin_ns(flow, flow->finished_ns),
-            .command = flow->command,
-            .timeouts = flow->timeouts,
-            .connected = flow->connected,
-            .zerocopy_was_copied = flow->zerocopy_was_copied,
-        };
-        if (sampler->site)
-            record->counts.sockets[sampler->site->node] = flow->connections;
-        durations_merge(&record->latency_s, &flow->latency_s);
-        histogram_merge(&record->connection_rtt_s, &flow->connection_rtt_s);
-    }
-    const char *cpu_absent = cpu_meter_absent(trial->plan.meter, sampler->spec);
-    recording->cpu_absent = cpu_absent ? xstrdup(cpu_absent) : NULL;
-    conditions_record(trial);
-    if (sampler->site)
-        recording->hosts[sampler->site->node].refused_connections = sampler->site->auth.refusals;
-    else
-        recording->engine_notes = network_notes(trial->network);
-}
-
-bool sampler_run(struct trial *trial, struct blob *unsent, struct error *err)
+bool sampler_run(struct trial *trial, struct feed *feed, struct error *err)
 {
     const struct case_spec *spec = trial->plan.spec;
     AUTO_FREE struct queue_age *queues = xcalloc(spec->link_count, sizeof *queues);
@@ -378,17 +311,16 @@ bool sampler_run(struct trial *trial, struct blob *unsent, struct error *err)
         .site = trial->plan.site,
         .recording = trial->recording,
         .sample = &trial->recording->sample,
-        .unsent = unsent,
+        .feed = feed,
         .queues = queues,
         .load.hosts = xcalloc(spec->node_count, sizeof(struct host_cpu)),
     };
-    recording_write(trial->recording, RECORDING_SETUP, unsent);
+    recording_write(trial->recording, RECORDING_SETUP, &feed->bytes);
     const bool measured = measure(&sampler, err);
     free(sampler.load.hosts);
     if (!measured)
         return false;
-    trial_stop(trial);
-    take_records(&sampler);
-    recording_write(trial->recording, RECORDING_TOTALS, unsent);
+    trial_finish(trial);
+    recording_write(trial->recording, RECORDING_TOTALS, &feed->bytes);
     return true;
 }

@@ -185,7 +185,7 @@ bool trial_start(struct trial *trial, struct error *err)
     return true;
 }
 
-void trial_stop(struct trial *trial)
+static void stop(struct trial *trial)
 {
     const struct case_spec *spec = trial->plan.spec;
     for (size_t node = 0; node < spec->node_count; node++)
@@ -199,10 +199,40 @@ void trial_stop(struct trial *trial)
             worker_free(TAKE(trial->hosts[node].worker));
 }
 
+void trial_finish(struct trial *trial)
+{
+    const struct site *site = trial->plan.site;
+    struct recording *recording = trial->recording;
+    stop(trial);
+    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
+        const struct flow *flow = &trial->flows[i];
+        struct flow_record *record = &recording->flows[i];
+        record->counts = (struct flow_counts){
+            .started_ns = flow_time_ns(flow, flow->started_ns),
+            .finished_ns = flow_time_ns(flow, flow->finished_ns),
+            .command = flow->command,
+            .timeouts = flow->timeouts,
+            .connected = flow->connected,
+            .zerocopy_was_copied = flow->zerocopy_was_copied,
+        };
+        if (site)
+            record->counts.sockets[site->node] = flow->connections;
+        durations_merge(&record->latency_s, &flow->latency_s);
+        histogram_merge(&record->connection_rtt_s, &flow->connection_rtt_s);
+    }
+    const char *cpu_absent = cpu_meter_absent(trial->plan.meter, trial->plan.spec);
+    recording->cpu_absent = cpu_absent ? xstrdup(cpu_absent) : NULL;
+    conditions_record(trial);
+    if (site)
+        recording->hosts[site->node].refused_connections = site->auth.refusals;
+    else
+        recording->engine_notes = network_notes(trial->network);
+}
+
 void trial_free(struct trial *trial)
 {
     const struct case_spec *spec = trial->plan.spec;
-    trial_stop(trial);
+    stop(trial);
     for (size_t i = 0; i < spec->flow_count; i++)
         flow_clear(&trial->flows[i]);
     if (trial->tap)

@@ -49,7 +49,7 @@ struct trial_plan {
     bool capture;
     struct cpu_meter *meter;
     const struct agent_hooks *hooks;
-    int output; /* for PROGRESS, CAPTURE and SAMPLES frames */
+    int output; /* for its frames */
 };
 
 struct host {
@@ -81,5 +81,5 @@ int64_t trial_unmeasured_ns(const struct trial *trial);
 
 /* Starts the workers; the flows begin at trial->origin_ns. */
 bool trial_start(struct trial *trial, struct error *err);
-/* Stops the flows, and leaves their records. */
-void trial_stop(struct trial *trial);
+/* Stops the flows, and puts what they counted in the recording. */
+void trial_finish(struct trial *trial);

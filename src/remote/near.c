@@ -3,7 +3,7 @@
 #include "analyze/replay/join.h"
 #include "base/clock.h"
 #include "base/version.h"
-#include "model/report.h"
+#include "bench/feed.h"
 #include "remote/peer.h"
 #include "remote/validate.h"
 
@@ -203,11 +203,11 @@ static bool deliver(struct site *site, const struct case_spec *spec, const struc
     AUTO_BLOB far = channel->inbox[FRAME_SAMPLES];
     channel->inbox[FRAME_SAMPLES] = (struct blob){0};
     AUTO(join) *join = join_create(spec, recording, &far, &near->clock, err);
-    AUTO_BLOB unsent = {0};
-    while (join && join_next(join, &unsent))
-        if (!frame_send_samples(near->output, &unsent, err))
+    AUTO_FEED feed = {near->output};
+    while (join && join_next(join, &feed.bytes))
+        if (!feed_send_samples(&feed, err))
             return false;
-    return join && frame_send(near->output, FRAME_RESULT, unsent.data, unsent.length, err);
+    return join && feed_send_result(&feed, err);
 }
 
 bool near_serve(const struct request *request, const struct remote_options *options, int ssh,

@@ -3,10 +3,12 @@
 #include "analyze/replay/counters.h"
 #include "analyze/replay/series.h"
 #include "base/json.h"
+#include "bench/feed.h"
 #include "bench/protocol.h"
 #include "bench/tcpinfo.h"
 #include "model/metric.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -61,6 +63,49 @@ START_TEST(a_foreign_stream_is_named)
     ck_assert_int_eq(frame_reader_next(&reader, &frame, &err), FRAME_BROKEN);
     assert_contains(err.text, damage[_i].message);
     frame_reader_clear(&reader);
+}
+
+/* Appends the bodies of the frames that wait in the pipe, and returns the type of the last. */
+static enum frame_type drain(int pipe, struct blob *bodies)
+{
+    struct frame_reader reader = {0};
+    struct frame frame = {0};
+    char data[65536];
+    for (ssize_t got; (got = read(pipe, data, sizeof data)) > 0;)
+        frame_reader_feed(&reader, data, (size_t)got);
+    while (frame_reader_next(&reader, &frame, &(struct error){0}) == FRAME_READY)
+        blob_append(bodies, frame.body, frame.length);
+    frame_reader_clear(&reader);
+    return frame.type;
+}
+
+/* The pipe does not block, so a feed that would have waited for its reader fails. */
+START_TEST(a_busy_parent_does_not_hold_up_the_sampler)
+{
+    int ends[2];
+    struct error err;
+    ck_assert(pipe2(ends, O_NONBLOCK) == 0 && fcntl(ends[0], F_SETPIPE_SZ, 1 << 20) > 0);
+    AUTO_FEED feed = {ends[1]};
+    AUTO_BLOB written = {0};
+    AUTO_BLOB arrived = {0};
+    for (int sample = 0; sample < 6000; sample++) {
+        char part[1000];
+        memset(part, sample, sizeof part);
+        blob_append(&written, part, sizeof part);
+        blob_append(&feed.bytes, part, sizeof part);
+        ck_assert(feed_send_samples(&feed, &err));
+        if (sample == 100)
+            ck_assert_int_eq(drain(ends[0], &arrived), 0); /* a short run sends nothing */
+        if (sample >= 3000)
+            drain(ends[0], &arrived);
+    }
+    ck_assert_uint_lt(feed.bytes.length, 128 << 10); /* it has caught up */
+    ck_assert(feed_send_result(&feed, &err));
+    ck_assert_int_eq(drain(ends[0], &arrived), FRAME_RESULT);
+    ck_assert_uint_eq(arrived.length, written.length);
+    ck_assert(memcmp(arrived.data, written.data, written.length) == 0);
+    close(ends[0]);
+    close(ends[1]);
 }
 
 START_TEST(thinning_keeps_spikes_dips_and_order)
@@ -125,6 +170,7 @@ UNIT_SUITE("bench")
     tcase_add_test(tests, memory_pressure_counts_from_a_namespaces_birth);
     tcase_add_loop_test(tests, frames_survive_any_cutting, 1, 16);
     tcase_add_loop_test(tests, a_foreign_stream_is_named, 0, 4);
+    tcase_add_test(tests, a_busy_parent_does_not_hold_up_the_sampler);
     tcase_add_test(tests, thinning_keeps_spikes_dips_and_order);
     tcase_add_test(tests, only_counters_that_moved_are_kept);
 }
