@@ -85,11 +85,6 @@ double json_as_double(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-double json_get_double(const json_t *object, const char *key)
-{
-    return json_as_double(json_object_get(object, key));
-}
-
 const char *json_get_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));

@@ -24,7 +24,6 @@ char *json_quoted(const json_t *value);
 
 /* NaN unless it is a number. */
 double json_as_double(const json_t *value);
-double json_get_double(const json_t *object, const char *key);
 /* "" unless it is a string. Borrowed from the document. */
 const char *json_get_text(const json_t *object, const char *key);
 

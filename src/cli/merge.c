@@ -44,7 +44,7 @@ static int run(const void *given, char *const *operands, struct error *err)
     if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err) ||
         !merge_files(arena, operands, count, &merged, err))
         return err->status;
-    AUTO(scenario_list) *scenarios = merged.scenarios;
+    __attribute__((unused)) AUTO(scenario_list) *scenarios = merged.scenarios;
     struct error mismatch = {0};
     baseline_judge(arena, &baseline, merged.report, &merged.status, &mismatch);
     AUTO(outputs) *outputs = outputs_open(&options->outputs, NULL, inputs, err);

@@ -83,8 +83,8 @@ struct analysis {
     const json_t *stored;
 };
 
-const char *input_kind_name(enum input_kind kind);
-const char *diagnosed_from_name(enum diagnosed_from from);
+const char *input_kind_name(enum input_kind value);
+const char *diagnosed_from_name(enum diagnosed_from value);
 
 extern const struct codec input_kind_codec, diagnosed_from_codec, sequence_codec,
     analysis_connection_codec, analysis_codec;

@@ -18,6 +18,6 @@ enum clock_kind {
 
 /* "auto" for ENGINE_AUTO, as the command line has it. */
 const char *link_engine_name(enum link_engine engine);
-const char *clock_kind_name(enum clock_kind clock);
+const char *clock_kind_name(enum clock_kind value);
 
 extern const struct codec side_codec, flow_type_codec, link_engine_codec, clock_kind_codec;

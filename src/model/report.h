@@ -143,9 +143,9 @@ struct report {
     const json_t *stored;
 };
 
-const char *report_verdict_name(enum report_verdict verdict);
-const char *check_status_name(enum check_status status);
-const char *growth_name(enum growth growth);
+const char *report_verdict_name(enum report_verdict value);
+const char *check_status_name(enum check_status value);
+const char *growth_name(enum growth value);
 /* "" if it has none. */
 const char *report_scenario_name(const struct report *report);
 /* These three serve alike for one scenario and for several. */

@@ -35,7 +35,7 @@ START_TEST(absent_is_null_and_any_bytes_are_text)
     json_put_double(object, "absent", NAN);
     json_put_text(object, "name", "\xc3\xa9\xff!");
     ck_assert(json_is_null(json_object_get(object, "absent")));
-    ck_assert(isnan(json_get_double(object, "absent")));
+    ck_assert(isnan(json_as_double(json_object_get(object, "absent"))));
     ck_assert_str_eq(json_get_text(object, "name"), "\xc3\xa9\xef\xbf\xbd!");
 }
 

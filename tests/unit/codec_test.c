@@ -41,8 +41,8 @@ static const char *const odd_runs[] = {
     "{'later':true,'metrics':{'later_bps':1,'acks':null,'goodput_bps':5},'seed':9007199254740993}",
     "{'metrics':{},'valid':true,'notes':null,'profile':null,'seed':null,'absent':{'later':'x'}}",
     "{'metrics':{},'valid':false,'diagnosis':{'cause':'later','shares':{'later':1,'cpu':0}}}",
-    "{'metrics':{},'flows':[{'type':'later','name':'','sender':{'window_bytes':null},'series':{}}]"
-    "}",
+    "{'metrics':{},'flows':[{'type':'later','name':'','sender':{'window_bytes':null}}]}",
+    "{'metrics':{},'flows':[{'series':{}}]}",
     "{'metrics':{},'conditions':{'sender':{},'receiver':{'later':[1]}},'hosts':[]}",
 };
 

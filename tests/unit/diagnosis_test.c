@@ -2,7 +2,6 @@
 
 #include "analyze/diagnose/classify.h"
 #include "base/clock.h"
-#include "base/json.h"
 
 #define KIB UINT64_C(1024)
 
@@ -99,10 +98,10 @@ START_TEST(advice_names_the_size_and_the_sysctl)
     struct evidence evidence = evidence_none();
     evidence.ceiling_bps = 95.64e6;
     evidence.rtt_min_s = 0.1;
-    json_auto_t *diagnosis = diagnosis_json(&tally, &evidence);
-    assert_contains(json_get_text(diagnosis, "advice"), "1.14 MiB in flight");
-    assert_contains(json_get_text(diagnosis, "advice"),
-                    "net.ipv4.tcp_rmem on the receiver to 4194304");
+    AUTO(arena) *arena = arena_new();
+    const struct diagnosis *diagnosis = diagnosis_create(arena, &tally, &evidence);
+    assert_contains(diagnosis->advice, "1.14 MiB in flight");
+    assert_contains(diagnosis->advice, "net.ipv4.tcp_rmem on the receiver to 4194304");
     tally_clear(&tally);
 }
 
@@ -111,10 +110,10 @@ START_TEST(every_cause_reads_whole_without_evidence)
     struct tally tally = {0};
     tally_add(&tally, (struct span){_i, 0, NS_PER_S});
     const struct evidence none = evidence_none();
-    json_auto_t *diagnosis = diagnosis_json(&tally, &none);
-    ck_assert_str_eq(json_get_text(diagnosis, "cause"), cause_name(_i));
-    const char *const sentences[] = {json_get_text(diagnosis, "explanation"),
-                                     json_get_text(diagnosis, "advice")};
+    AUTO(arena) *arena = arena_new();
+    const struct diagnosis *diagnosis = diagnosis_create(arena, &tally, &none);
+    ck_assert_int_eq(diagnosis->cause, _i);
+    const char *const sentences[] = {diagnosis->explanation, diagnosis->advice};
     for (int i = 0; i < 2; i++) {
         ck_assert_uint_gt(strlen(sentences[i]), 20);
         ck_assert_msg(!strstr(sentences[i], " -") && !strstr(sentences[i], "nan"), "%s",
@@ -140,15 +139,13 @@ START_TEST(a_tally_stays_small_and_keeps_the_longest_stall)
     ck_assert_int_eq(last->start_ns + last->duration_ns, at_ns);
 
     const struct evidence none = evidence_none();
-    json_auto_t *diagnosis = diagnosis_json(&tally, &none);
-    const json_t *stalls = json_object_get(diagnosis, "stalls");
-    ck_assert_double_eq(json_get_double(stalls, "count"), 100000);
-    ck_assert_double_eq_tol(json_get_double(stalls, "period_s"), 0.11, 1e-6);
+    AUTO(arena) *arena = arena_new();
+    const struct diagnosis *diagnosis = diagnosis_create(arena, &tally, &none);
+    ck_assert_double_eq(diagnosis->stalls->count, 100000);
+    ck_assert_double_eq_tol(diagnosis->stalls->period_s, 0.11, 1e-6);
     double longest_s = 0;
-    for (size_t i = 0; i < json_array_size(json_object_get(stalls, "events")); i++)
-        longest_s =
-            MAX(longest_s, json_get_double(json_array_get(json_object_get(stalls, "events"), i),
-                                           "duration_s"));
+    LIST_EACH (stall, &diagnosis->stalls->events)
+        longest_s = MAX(longest_s, stall->duration_s);
     ck_assert_double_eq(longest_s, 5);
     tally_clear(&tally);
 }

@@ -166,7 +166,7 @@ START_TEST(merging_keeps_what_this_version_does_not_know)
     }
     struct merged merged;
     ck_assert_msg(merge_shards(arena, shards, 2, &merged, &err), "%s", err.text);
-    AUTO(scenario_list) *rebuilt = merged.scenarios;
+    __attribute__((unused)) AUTO(scenario_list) *rebuilt = merged.scenarios;
     json_auto_t *json = ENCODE(report, merged.report);
     ck_assert(json_object_get(json, "later") && !json_object_get(json, "shard"));
     for (int i = 0; i < 2; i++) {

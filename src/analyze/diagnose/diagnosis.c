@@ -95,9 +95,3 @@ struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tall
     copy_spans(arena, &tally->timeline, &diagnosis->timeline);
     return diagnosis;
 }
-
-json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence)
-{
-    AUTO(arena) *arena = arena_new();
-    return ENCODE(diagnosis, diagnosis_create(arena, tally, evidence));
-}

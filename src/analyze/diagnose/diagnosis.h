@@ -67,5 +67,3 @@ struct evidence evidence_none(void);
 
 struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tally,
                                    const struct evidence *evidence);
-/* The same as JSON: a new reference. */
-json_t *diagnosis_json(const struct tally *tally, const struct evidence *evidence);
