@@ -13,3 +13,6 @@ $(BPF_OBJECT): src/bench/cpu/accounting.bpf.c src/bench/cpu/accounts.h | $(BUILD
 	$(BPF_CC) $(BPF_FLAGS) $(OWN_CPPFLAGS) -Wall -Wextra $(if $(WERROR),-Werror) -c -o $@ $<
 
 $(BUILD)/obj/src/bench/cpu/cpu_bpf.o $(BUILD)/sanitized/src/bench/cpu/cpu_bpf.o: $(BPF_OBJECT)
+
+# The loader finds the programs by name, so no header declares them.
+$(BUILD)/tidy/%.bpf.ok: WARNINGS += -Wno-missing-prototypes

@@ -1,5 +1,5 @@
 /*
- * Quantities as people read them, to three or four figures. The text comes back by value and lives
+ * Quantities as people read them, to three or four digits. The text comes back by value and lives
  * to the end of the statement: printf("%s", format_rate(bps).text). NaN is "-".
  */
 #pragma once

@@ -82,7 +82,7 @@ double stats_t_quantile(double p, double degrees)
         return NAN;
     if (p == 0.5)
         return 0;
-    /* Beyond this it is the normal distribution to seven figures, and log_gamma loses digits. */
+    /* Beyond this it is the normal distribution to seven digits, and log_gamma loses digits. */
     degrees = fmin(degrees, 1e7);
     const double tail = fmin(p, 1 - p);
     double low = 0;

@@ -1,5 +1,4 @@
-/* The kernel's traffic control. Every setting is read back, since a kernel ignores what it lacks.
- */
+/* Traffic control. Every setting is read back, since a kernel ignores what it lacks. */
 #pragma once
 
 #include "link/netlink.h"

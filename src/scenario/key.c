@@ -206,7 +206,7 @@ static void fill(const struct section *section, json_t *object, unsigned user,
                  const struct key *skip)
 {
     if (section == &section_flow) {
-        struct flow_keys flow;
+        struct flow_keys flow = {0};
         key_store(section, object, &flow);
         user = USED_BY(flow.spec.type);
     }

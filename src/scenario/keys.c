@@ -305,7 +305,7 @@ const struct section section_scenario = {(const struct key[]){
      .traits = KEY_WHOLE, WRITTEN(scenario_keys, sweep)},
     {"trace_folder", KEY_LABEL, "where trace files are; by default the scenario's folder",
      .max = 4000, .traits = KEY_WHOLE, FIELD(scenario_keys, trace_folder)},
-    {"figures", KEY_LABEL, "known figures to show beside the measured ones", .max = 200,
+    {"figures", KEY_LABEL, "published references to show beside the measured values", .max = 200,
      .many = 100, .traits = KEY_WHOLE, WRITTEN(scenario_keys, figures)},
     {"expect", KEY_OBJECT, "what must hold in every case that it selects", .many = 1000,
      .section = &section_expectation, .traits = KEY_WHOLE, .mistaken_for = " checks assert ",

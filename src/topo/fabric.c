@@ -305,11 +305,10 @@ static bool build(struct fabric_builder *builder, struct error *err)
     return true;
 }
 
-struct fabric *fabric_create(const struct case_spec *spec, const struct link_options *options,
-                             struct error *err)
+bool fabric_build(struct fabric *fabric, const struct case_spec *spec,
+                  const struct link_options *options, struct error *err)
 {
     const size_t max_namespaces = spec->node_count + spec->link_count / 2 * MAX_HOPS;
-    AUTO(fabric) *fabric = xcalloc(1, sizeof *fabric);
     fabric->namespaces = xcalloc(max_namespaces, sizeof(struct namespace *));
     fabric->senders = xcalloc(spec->link_count, sizeof *fabric->senders);
     fabric->sites = xcalloc(spec->link_count, sizeof *fabric->sites);
@@ -331,17 +330,14 @@ struct fabric *fabric_create(const struct case_spec *spec, const struct link_opt
     for (uint32_t link = 0; link < spec->link_count; link += 2)
         builder.emulate_all |=
             options->time_deliveries && !builder.in_kernel && !is_wire(spec, link);
-    return build(&builder, err) ? TAKE(fabric) : NULL;
+    return build(&builder, err);
 }
 
-void fabric_free(struct fabric *fabric)
+void fabric_clear(struct fabric *fabric)
 {
-    if (!fabric)
-        return;
     for (size_t i = 0; i < fabric->namespace_count; i++)
         namespace_free(fabric->namespaces[i]);
     free(fabric->namespaces);
     free(fabric->senders);
     free(fabric->sites);
-    free(fabric);
 }

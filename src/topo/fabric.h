@@ -16,7 +16,7 @@ struct fabric {
     struct link_site *sites;       /* for each link */
 };
 
-struct fabric *fabric_create(const struct case_spec *spec, const struct link_options *options,
-                             struct error *err);
-void fabric_free(struct fabric *fabric);
-DEFINE_AUTO(fabric)
+/* Fills a zeroed struct, which needs fabric_clear whatever the result. */
+bool fabric_build(struct fabric *fabric, const struct case_spec *spec,
+                  const struct link_options *options, struct error *err);
+void fabric_clear(struct fabric *fabric);

@@ -16,7 +16,7 @@ struct capacity_reading {
 struct network {
     const struct case_spec *spec;
     struct link_options options;
-    struct fabric *fabric;
+    struct fabric fabric;
     const struct link_engine_ops *ops;
     void *engine; /* NULL when every link is a plain wire */
     int64_t origin_ns;
@@ -25,7 +25,7 @@ struct network {
 
 static bool is_emulated(const struct network *network, uint32_t link)
 {
-    return network->fabric->sites[link].exit.index;
+    return network->fabric.sites[link].exit.index;
 }
 
 static bool create_engine(void *context, struct error *err)
@@ -34,7 +34,7 @@ static bool create_engine(void *context, struct error *err)
     for (uint32_t link = 0; link < network->spec->link_count; link++) {
         if (is_emulated(network, link)) {
             network->engine =
-                network->ops->create(network->spec, &network->options, network->fabric->sites, err);
+                network->ops->create(network->spec, &network->options, network->fabric.sites, err);
             return network->engine;
         }
     }
@@ -49,10 +49,9 @@ struct network *network_create(const struct case_spec *spec, const struct link_o
     network->options = *options;
     network->ops = link_engine_ops(options->engine);
     network->origin_ns = NEVER;
-    network->fabric = fabric_create(spec, options, err);
-    if (!network->fabric)
+    if (!fabric_build(&network->fabric, spec, options, err))
         return NULL;
-    const struct namespace *middlebox = network->fabric->relay_netns;
+    const struct namespace *middlebox = network->fabric.relay_netns;
     if (!(middlebox ? namespace_visit(middlebox, create_engine, network, err)
                     : create_engine(network, err)))
         return NULL;
@@ -68,7 +67,7 @@ void network_free(struct network *network)
         return;
     if (network->engine)
         network->ops->free(network->engine);
-    fabric_free(network->fabric);
+    fabric_clear(&network->fabric);
     free(network->readings);
     free(network);
 }
@@ -82,7 +81,7 @@ void network_start(struct network *network, int64_t origin_ns)
 
 bool network_enter(const struct network *network, uint32_t node, struct error *err)
 {
-    return namespace_enter(network->fabric->namespaces[node], err);
+    return namespace_enter(network->fabric.namespaces[node], err);
 }
 
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
@@ -90,7 +89,7 @@ bool network_attach_classifier(struct network *network, uint32_t node, int progr
 {
     for (size_t link = 0; link < network->spec->link_count; link++)
         if (network->spec->links[link].from == node &&
-            !qdisc_attach_classifier(network->fabric->senders[link], program_fd, class_id, err))
+            !qdisc_attach_classifier(network->fabric.senders[link], program_fd, class_id, err))
             return false;
     return true;
 }
@@ -117,7 +116,7 @@ bool network_link_stats(struct network *network, uint32_t link, struct link_stat
         return true;
     }
     struct rtnl_link_stats64 device;
-    if (!device_read_stats(network->fabric->senders[link], &device, err))
+    if (!device_read_stats(network->fabric.senders[link], &device, err))
         return false;
     *out = (struct link_stats){.packets = device.tx_packets, .bytes = device.tx_bytes};
     return true;
@@ -128,9 +127,9 @@ bool network_health(struct network *network, struct link_health *out, struct err
     *out = (struct link_health){0};
     if (network->engine && !network->ops->health(network->engine, out, err))
         return false;
-    struct device_totals totals = {network->fabric->first_index};
-    for (size_t i = 0; i < network->fabric->namespace_count; i++)
-        if (!device_add_totals(network->fabric->namespaces[i], &totals, err))
+    struct device_totals totals = {network->fabric.first_index};
+    for (size_t i = 0; i < network->fabric.namespace_count; i++)
+        if (!device_add_totals(network->fabric.namespaces[i], &totals, err))
             return false;
     out->unplanned_drops += totals.drops;
     return true;

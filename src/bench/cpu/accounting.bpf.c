@@ -1,7 +1,7 @@
 /*
- * The kernel's half of cpu_bpf.h. Each tracepoint's program charges the interval that ends there,
+ * The kernel's side of cpu_bpf.h. Each tracepoint's program charges the interval that ends there,
  * and names the account of the next. They read no kernel structure, so the kernel needs no BTF.
- * They run inside what is measured: every instruction here adds to a host's figure.
+ * They run inside what is measured: every instruction here adds to a host's cost.
  */
 #include "bench/cpu/accounts.h"
 

@@ -36,7 +36,7 @@ static bool attach_classifiers(const struct cpu_bpf *bpf, const struct case_spec
     return true;
 }
 
-/* Only a trial tells whether the kernel takes the classifiers too. */
+/* Only trying tells whether the kernel takes the classifiers too. */
 static struct cpu_bpf *try_bpf(size_t node_count, const struct link_options *options,
                                struct error *err)
 {

@@ -12,7 +12,7 @@ struct cpu_meter;
 /* One serves all the cases of a request. It cannot fail: at worst its method is "none". */
 struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t count,
                                    const struct link_options *options);
-/* One that gives no figures, for that reason. It reads only the threads' clocks. */
+/* One that gives no values, for that reason. It reads only the threads' clocks. */
 struct cpu_meter *cpu_meter_create_blind(const char *reason);
 void cpu_meter_free(struct cpu_meter *meter);
 DEFINE_AUTO(cpu_meter)
@@ -22,7 +22,7 @@ void cpu_meter_describe(const struct cpu_meter *meter, struct arena *arena,
                         struct environment *environment);
 /* Whether the case needs link_options.time_deliveries. */
 bool cpu_meter_times_deliveries(const struct cpu_meter *meter, const struct case_spec *spec);
-/* Why the case's hosts get no figures, or NULL when they do. */
+/* Why the case's hosts get no values, or NULL when they do. */
 const char *cpu_meter_absent(const struct cpu_meter *meter, const struct case_spec *spec);
 
 /* Turns to a new network, which it borrows until the next call. A blind one takes NULL. */
