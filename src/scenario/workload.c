@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "scenario/case.h"
 
-#include <string.h>
-
 #define PROBE_BYTES 64
 #define PROBE_INTERVAL_NS (20 * NS_PER_MS)
 #define IPERF3_MOST_WRITE_BYTES (1 << 20)
@@ -58,14 +56,6 @@ const struct workload_traits workload_traits[FLOW_TYPE_COUNT] = {WORKLOADS(TRAIT
 
 #define NAME(type, word, ...) #word,
 const char *const workload_names[] = {SCENARIO_WORKLOADS(NAME) NULL};
-
-enum flow_type workload_find(const char *name)
-{
-    enum flow_type type = 0;
-    while (type < FLOW_TYPE_COUNT && strcmp(workload_traits[type].name, name) != 0)
-        type++;
-    return type;
-}
 
 void case_spec_set_command(struct case_spec *spec, const struct command_spec *command)
 {

@@ -53,6 +53,3 @@ enum flow_type {
 extern const struct workload_traits workload_traits[FLOW_TYPE_COUNT];
 /* The values of a flow's `type`, by enum flow_type, and then NULL. */
 extern const char *const workload_names[];
-
-/* FLOW_TYPE_COUNT for a name that none has. */
-enum flow_type workload_find(const char *name);

@@ -59,12 +59,6 @@ static struct sockaddr_storage data_address(const struct flow *flow, enum side s
     return address;
 }
 
-static uint64_t buffer_bytes(const struct flow_spec *spec)
-{
-    return MAX(MAX(spec->sender.sndbuf_bytes, spec->sender.rcvbuf_bytes),
-               MAX(spec->receiver.sndbuf_bytes, spec->receiver.rcvbuf_bytes));
-}
-
 /* It runs until it is killed, so anything on its standard error, or its end, is a failure. */
 static void read_stderr(struct task *task)
 {
@@ -132,7 +126,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     add(&arguments, "iperf3", "");
     add(&arguments, "--server", "");
     if (!congestion_check(flow->spec->cc, err) ||
-        !sockopt_check_plain_buffers(buffer_bytes(flow->spec), err) ||
+        !sockopt_check_plain_buffers(flow->spec->sender.sndbuf_bytes, err) ||
         !spawn(receiver, flow, SIDE_RECEIVER, &arguments, err))
         return false;
 
@@ -161,7 +155,7 @@ static void start(struct task *task)
     add(&arguments, "--congestion=", spec->cc);
     add_number(&arguments, "--cport=", flow_port(flow) + CLIENT_PORT_OFFSET);
     add_number(&arguments, "--length=", spec->sender.write_bytes);
-    add_number(&arguments, "--window=", buffer_bytes(spec));
+    add_number(&arguments, "--window=", spec->sender.sndbuf_bytes); /* all four are alike */
     add_number(&arguments, "--set-mss=", spec->sender.mss_bytes);
     add_number(&arguments, "--bitrate=", spec->rate_bps);
     add_number(&arguments, "--fq-rate=", spec->sender.pacing_rate_bps);
