@@ -124,10 +124,9 @@ struct transport *measuring_transport(const struct scenario_list *scenarios,
         .counted_clock = counted,
         .cpu_speed_hz = NS_PER_S,
     };
-    if (options->cpu_speed && !counted) {
-        error_set(err, STATUS_USAGE, "--cpu-speed is for the counted clock, not --clock real");
-        return NULL;
-    }
+    if (options->cpu_speed && !counted)
+        return fail_null(err, STATUS_USAGE,
+                         "--cpu-speed is for the counted clock, not --clock real");
     if (options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &guest.cpu_speed_hz, err))
         return NULL;
     return transport_guest(&guest, scenarios, err);
@@ -149,10 +148,10 @@ struct runner *measuring_runner(struct transport *transport, struct plan_options
     runner->parallel = parallel;
     if (parallel == 1 || counted)
         return TAKE(runner);
-    error_set(err, STATUS_USAGE,
-              "--jobs needs the counted clock (--kernel): on the real one, runs side by side would "
-              "disturb each other");
-    return NULL;
+    return fail_null(
+        err, STATUS_USAGE,
+        "--jobs needs the counted clock (--kernel): on the real one, runs side by side would "
+        "disturb each other");
 }
 
 static void show_progress(const struct runner_progress *progress)

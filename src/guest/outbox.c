@@ -28,10 +28,8 @@ struct outbox *outbox_open(struct error *err)
                                  MAP_SHARED | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
     char *marks = mmap(mark_page(), MAILBOX_PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    if (outbox == MAP_FAILED || marks == MAP_FAILED) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot map the mailbox");
-        return NULL;
-    }
+    if (outbox == MAP_FAILED || marks == MAP_FAILED)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot map the mailbox");
     memset(marks, ARCH_RETURN_OPCODE, MARK_COUNT);
     for (size_t i = 0; i < MAILBOX_PAGES; i++) {
         outbox->pages[i].index = i;

@@ -116,10 +116,8 @@ static const char *find_file(const struct kernel *kernel, const char *name, stru
                          S_ISDIR(status.st_mode) ? kernel->format->path_in_tree : "");
         return access(path, F_OK) == 0 ? path : kernel_find_package(kernel, name, err);
     }
-    if (strchr(name, '/')) {
-        error_set_errno(err, STATUS_USAGE, "%s: cannot read", name);
-        return NULL;
-    }
+    if (strchr(name, '/'))
+        return fail_null_errno(err, STATUS_USAGE, "%s: cannot read", name);
     for (size_t i = 0; i < COUNT_OF(installed); i++) {
         const char *path = arena_printf(kernel->arena, installed[i], name);
         if (access(path, F_OK) == 0)

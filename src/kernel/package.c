@@ -183,19 +183,16 @@ bool kernel_read_packages(struct kernel *kernel, const char *path, struct error 
 const char *kernel_find_package(const struct kernel *kernel, const char *folder, struct error *err)
 {
     const struct packages found = list_packages(kernel->arena, folder);
-    if (!found.count) {
-        error_set(err, STATUS_USAGE,
-                  "%s: a directory with neither %s nor a kernel's packages; build the kernel first",
-                  folder, kernel->format->path_in_tree + 1);
-        return NULL;
-    }
+    if (!found.count)
+        return fail_null(
+            err, STATUS_USAGE,
+            "%s: a directory with neither %s nor a kernel's packages; build the kernel first",
+            folder, kernel->format->path_in_tree + 1);
     for (size_t i = 1; i < found.count; i++) {
-        if (!same_kernel(&found.items[0].control, &found.items[i].control)) {
-            error_set(err, STATUS_USAGE,
-                      "%s: holds more than one kernel, as in %s and %s; name a package", folder,
-                      found.items[0].path, found.items[i].path);
-            return NULL;
-        }
+        if (!same_kernel(&found.items[0].control, &found.items[i].control))
+            return fail_null(err, STATUS_USAGE,
+                             "%s: holds more than one kernel, as in %s and %s; name a package",
+                             folder, found.items[0].path, found.items[i].path);
     }
     return found.items[0].path;
 }

@@ -98,13 +98,11 @@ static struct agent_connection *connect_guest(struct transport *transport, const
                                               const struct request *request, struct error *err)
 {
     struct guest_transport *guest = (struct guest_transport *)transport;
-    if (first->left_kernel != first->right_kernel) {
-        error_set(err, STATUS_UNSUPPORTED,
-                  "both hosts run in one guest, so left cannot have %s while right has %s",
-                  guest->options.kernels[first->left_kernel],
-                  guest->options.kernels[first->right_kernel]);
-        return NULL;
-    }
+    if (first->left_kernel != first->right_kernel)
+        return fail_null(err, STATUS_UNSUPPORTED,
+                         "both hosts run in one guest, so left cannot have %s while right has %s",
+                         guest->options.kernels[first->left_kernel],
+                         guest->options.kernels[first->right_kernel]);
     struct vm *vm = boot(guest, first, request, err);
     if (!vm)
         return NULL;

@@ -23,10 +23,8 @@ static struct agent_connection *connect_local(struct transport *transport, const
 {
     (void)transport, (void)first;
     int frames[2];
-    if (pipe2(frames, O_CLOEXEC) < 0) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot start the agent");
-        return NULL;
-    }
+    if (pipe2(frames, O_CLOEXEC) < 0)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot start the agent");
     AUTO_CLOSE int ours = frames[0];
     AUTO_CLOSE int theirs = frames[1];
     fcntl(ours, F_SETPIPE_SZ, 1 << 20); /* so that a capture seldom waits for us */

@@ -41,21 +41,17 @@ static size_t little_endian(const struct blob *blob, size_t at, size_t bytes)
 
 static const char *find_version(const struct blob *image, struct error *err)
 {
-    if (image->length < HEADER_END || memcmp(image->data + MAGIC_AT, "HdrS", 4) != 0) {
-        error_set(err, STATUS_USAGE, "not an x86 bzImage or vmlinuz, nor a Debian package");
-        return NULL;
-    }
+    if (image->length < HEADER_END || memcmp(image->data + MAGIC_AT, "HdrS", 4) != 0)
+        return fail_null(err, STATUS_USAGE, "not an x86 bzImage or vmlinuz, nor a Debian package");
     const size_t version_at = SETUP_AT + little_endian(image, VERSION_POINTER_AT, 2);
     const size_t whole_bytes = (little_endian(image, SETUP_SECTORS_AT, 1) + 1) * 512 +
                                little_endian(image, SYSTEM_PARAGRAPHS_AT, 4) * 16;
     if (!(little_endian(image, LOAD_FLAGS_AT, 2) & LOAD_FLAG_64_BIT))
-        error_set(err, STATUS_UNSUPPORTED, "a 32-bit kernel; build it with CONFIG_64BIT=y");
-    else if (version_at >= image->length || whole_bytes > image->length + 15)
-        error_set(err, STATUS_USAGE, "the image is cut short: %zu bytes of %zu", image->length,
-                  whole_bytes);
-    else
-        return image->data + version_at;
-    return NULL;
+        return fail_null(err, STATUS_UNSUPPORTED, "a 32-bit kernel; build it with CONFIG_64BIT=y");
+    if (version_at >= image->length || whole_bytes > image->length + 15)
+        return fail_null(err, STATUS_USAGE, "the image is cut short: %zu bytes of %zu",
+                         image->length, whole_bytes);
+    return image->data + version_at;
 }
 
 /* Its 16-bit setup code does it all. */

@@ -33,17 +33,14 @@ static size_t find_pages(struct inbox *inbox, int memory_fd)
 struct inbox *inbox_open(int memory_fd, size_t memory_bytes, struct error *err)
 {
     void *memory = mmap(NULL, memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
-    if (memory == MAP_FAILED) {
-        error_set_errno(err, STATUS_UNSUPPORTED, "cannot map the guest's memory");
-        return NULL;
-    }
+    if (memory == MAP_FAILED)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot map the guest's memory");
     AUTO(inbox) *inbox = xcalloc(1, sizeof *inbox);
     inbox->memory = memory;
     inbox->memory_bytes = memory_bytes;
     if (find_pages(inbox, memory_fd) == MAILBOX_PAGES)
         return TAKE(inbox);
-    error_set(err, STATUS_UNSUPPORTED, "cannot find the mailbox in the guest's memory");
-    return NULL;
+    return fail_null(err, STATUS_UNSUPPORTED, "cannot find the mailbox in the guest's memory");
 }
 
 void inbox_free(struct inbox *inbox)
