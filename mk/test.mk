@@ -1,7 +1,7 @@
 # Unit tests run under ASan and UBSan; system tests drive build/tcpbench as a user does.
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/unit/*.c))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/unit/*.c tests/unit/*/*.c))
 SANITIZED_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/cli/main.c,$(SOURCES)))
 
 $(BUILD)/sanitized/%.o: %.c
@@ -24,6 +24,7 @@ $(TEST_TOOLS): $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libtcpben
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) -Wl,--as-needed $(LIBS)
 
+$(BUILD)/tools/simulate-tcp: $(addprefix $(BUILD)/obj/tests/unit/capture/,simulate.o packets.o)
 $(BUILD)/tools/pcap-loop: LIBRARIES += libpcap
 
 .PHONY: test test-programs unit-test

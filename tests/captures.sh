@@ -2,7 +2,7 @@
 # What the tests of `analyze` share.
 
 # simulate FILE [KEY=VALUE]...
-simulate() { python3 -S "$ROOT/tests/tools/simulate_tcp.py" "$@"; }
+simulate() { "$BUILD/tools/simulate-tcp" "${*:2}" >"$1"; }
 
 # rewrap IN OUT HOW
 rewrap() { python3 -S "$ROOT/tests/tools/rewrap_pcap.py" "$@"; }

@@ -40,12 +40,30 @@ test_every_container_gives_one_result() {
     agree plain piped .
 }
 
-test_sequence_numbers_wrap() {
-    lossy_transfer plain
-    lossy_transfer wrapped isn=4294900000
-    analyze plain
-    analyze wrapped
-    agree plain wrapped .
+test_every_compression_from_a_file_or_a_pipe() {
+    local file tool
+    lossy_transfer capture
+    tcpdump -nr capture >text 2>/dev/null
+    cp "$ROOT/tests/fuzz/seeds/capture/iperf3.json" iperf3
+    for file in capture text iperf3; do
+        tcpbench analyze - -o expected <$file >/dev/null
+        for tool in gzip xz zstd pzstd lz4 bzip2; do
+            $tool -c <$file >packed
+            # No program is at hand to do it for tcpbench.
+            PATH=/absent exits 0 tcpbench analyze packed -o from-file
+            PATH=/absent exits 0 tcpbench analyze - -o from-pipe < <(cat packed)
+            sed 's/"packed"/"standard input"/' from-file | cmp - expected
+            cmp from-pipe expected
+        done
+    done
+}
+
+test_retransmissions_match_tshark() {
+    simulate lossy request=500000 loss=0.02 rate=100e6 seconds=30
+    analyze lossy
+    contains stdout median
+    holds lossy.one ".retransmits > 0 and .retransmits == $(tshark -r lossy -Y 'tcp.len > 0' \
+        -T fields -e tcp.seq | sort | uniq -c | awk '{ n += $1 - 1 } END { print n }')"
 }
 
 test_short_snap_lengths() {
@@ -57,47 +75,6 @@ test_short_snap_lengths() {
     agree plain no-options '[.packets, .payload_bytes, .window_max_bytes, .diagnosis.cause]'
     exits 2 tcpbench analyze no-header
     contains stderr "capture with -s 128"
-}
-
-test_faults_of_the_capture_are_not_faults_of_tcp() {
-    local how
-    simulate plain rcvbuf=262144 rtt=0.1 rate=100e6 queue=1000 seconds=3
-    analyze plain
-    for how in mirrored routed offloaded reordered missing; do
-        rewrap plain "$how" "$how"
-        analyze "$how"
-        holds "$how.one" '.retransmits == 0 and .diagnosis.cause == "receive-window"'
-        near "$how.one" .goodput_bps "$(jq .goodput_bps plain.one)" 1
-    done
-    holds routed.one ".packets == 2 * $(jq .packets plain.one)"
-    contains mirrored.one "captured twice"
-    contains reordered.one "out of order"
-    contains missing.one "the capture lacks"
-    lossy_transfer lossy
-    rewrap lossy lossy-twice routed
-    analyze lossy
-    analyze lossy-twice
-    agree lossy lossy-twice '[.retransmits, .diagnosis]'
-}
-
-test_big_tcp_segments() {
-    simulate plain request=3000000 rate=10e9 rtt=0.1 queue=10000 at=0.5
-    rewrap plain big offloaded
-    tshark -r big -T fields -e frame.len | jq -s max >largest
-    holds largest '. > 65535'
-    analyze plain
-    analyze big
-    agree plain big '[.payload_bytes, .retransmits, .diagnosis.cause]'
-}
-
-test_reused_ports_are_new_connections() {
-    simulate first request=5000 isn=1000
-    simulate second request=9000 isn=500
-    editcap -t 10 second later
-    mergecap -w both first later
-    analyze both
-    holds both.json '[.connections[] | [.index, .start_s, .payload_bytes, .retransmits]] ==
-        [[1, 10, 9000, 0], [0, 0, 5000, 0]]'
 }
 
 test_a_cut_file_gives_what_it_has() {

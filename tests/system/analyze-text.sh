@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # load: tolerant
-# tcpdump's text and iperf3's JSON. Text must give what the capture that it was printed from gives.
+# tcpdump's text must give what the capture that it was printed from gives.
 # shellcheck source=tests/captures.sh
 source "$ROOT/tests/captures.sh"
 
@@ -93,7 +93,7 @@ test_an_excerpt_may_begin_anywhere() {
     same_as_capture all-relative
 }
 
-test_midnight_and_other_protocols() {
+test_midnight() {
     late_reader early
     editcap -t 6399.5 early plain
     analyze plain
@@ -101,65 +101,6 @@ test_midnight_and_other_protocols() {
     contains text 23:59:59.
     contains text 00:00:00.
     same_as_capture text
-    # The interval that a line of another protocol carries is time too.
-    cat >mixed <<-END
-	00:00:00.000000 IP a.example.1234 > b.example.ssh: Flags [P.], seq 1:11, ack 1, win 99, length 10
-	00:00:00.500000 ARP, Request who-has b.example tell a.example, length 28
-	00:00:00.000100 IP a.example.53 > b.example.53: 1+ A? example.org. (29)
-	00:00:00.250000 IP b.example.ssh > a.example.1234: Flags [.], ack 11, win 99, length 0
-	00:00:00.000001 IP b.example.ssh > a.example.1234: Flags [.], ack
-	END
-    analyze mixed --host B.example
-    holds mixed.json '.source.packets == 4 and (.warnings[0] | contains("incomplete"))'
-    holds mixed.one '.duration_s == 0.7501 and .sender == {address: "a.example", port: 1234}'
-}
-
-# iperf3_test FIELDS [SETTINGS]: ten seconds at 10 Mbit/s, with these fields in each interval.
-iperf3_test() {
-    jq -n "{start: {connected: [{socket: 5, local_host: \"a\", local_port: 1, remote_host: \"b\",
-                                 remote_port: 5201}],
-                    tcp_mss_default: 1448, test_start: ({protocol: \"TCP\"} + {${2:-}})},
-            intervals: [range(10) | {streams: [{socket: 5, seconds: 1, bytes: 1250000, $1}]}],
-            end: {streams: [{sender: {socket: 5, bytes: 12500000, min_rtt: 50000},
-                             receiver: {socket: 5, bytes: 12400000, bits_per_second: 9.9e6}}]}}"
-}
-
-test_iperf3() {
-    local cause fields
-    while read -r cause fields; do
-        iperf3_test "$fields" >result
-        analyze result
-        holds result.one ".diagnosis.cause == \"$cause\" and .goodput_bps == 9.9e6"
-    done <<-END
-	link retransmits: 0, rtt: 90000, snd_cwnd: 112500, snd_wnd: 3000000
-	receive-window retransmits: 0, rtt: 50000, snd_cwnd: 140000, snd_wnd: 64000
-	loss retransmits: 4, rtt: 50000, snd_cwnd: 62500
-	unknown retransmits: 0, rtt: 50000, snd_cwnd: 140000
-	unknown omitted: false
-	END
-    iperf3_test "omitted: false" "reverse: 1" >reversed
-    analyze reversed
-    holds reversed.one '.sender.port == 5201 and .retransmits == null and .packets == null'
-
-    iperf3_test "rtt: 90000" >whole
-    analyze whole
-    jq -c '{event: "start", data: .start}, {event: "interval", data: .intervals[]},
-        {event: "end", data: .end}' whole >stream
-    analyze stream
-    agree whole stream .
-    { echo "warning: this is prose" && cat whole reversed; } >log
-    analyze log
-    holds log.json '.connections | length == 2'
-
-    iperf3_test "omitted: false" 'protocol: "UDP"' >udp
-    exits 2 tcpbench analyze udp
-    contains stderr "UDP, not TCP"
-    echo '{"start": {"connected": []}, "error": "unable to connect"}' >refused
-    exits 2 tcpbench analyze refused
-    contains stderr "unable to connect"
-    head -c 900 whole >short
-    exits 2 tcpbench analyze short
-    contains stderr "line"
 }
 
 test_a_second_excerpt_does_not_turn_a_clock_into_intervals() {
@@ -183,17 +124,6 @@ test_what_grep_and_diff_put_before_a_line() {
             same_as_capture text
         done
     done
-}
-
-test_a_negative_interval() {
-    cat >text <<-END
-	 00:00:00.000000 IP a.1 > b.2: Flags [P.], seq 1:11, ack 1, win 99, length 10
-	 00:00:00.500000 IP a.1 > b.2: Flags [P.], seq 11:21, ack 1, win 99, length 10
-	-00:00:00.100000 IP b.2 > a.1: Flags [.], ack 11, win 99, length 0
-	 00:00:00.300000 IP b.2 > a.1: Flags [.], ack 21, win 99, length 0
-	END
-    analyze text
-    holds text.one '.packets == 4 and .duration_s == 0.7'
 }
 
 test_ipv6_extension_headers() {

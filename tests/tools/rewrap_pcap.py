@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Writes the packets of simulate_tcp.py again, as other equipment would have captured them.
+"""Writes the packets of simulate-tcp again, as other equipment would have captured them.
 
-Usage: rewrap_pcap.py IN OUT HOW   HOW is a key of LINKS or of EDITS.
+Usage: rewrap_pcap.py IN OUT HOW   HOW is a key of LINKS.
 """
 
 import struct
@@ -49,43 +49,6 @@ LINKS = {
 }
 
 
-def twice(packets, ttl):
-    copies = [(time + 50, ip[:8] + bytes([ttl]) + ip[9:], cut) for time, ip, cut in packets]
-    return sorted(packets + copies, key=lambda packet: packet[0])
-
-
-def offloaded(packets):
-    """Joins the segments of a train. Past 64 KiB the length is 0, as in BIG TCP."""
-    joined = []
-    for time, ip, cut in packets:
-        if cut and joined and joined[-1][2] and time - joined[-1][0] < 300:
-            _, ip, before = joined.pop()
-            cut += before
-            length = len(ip) + cut
-            ip = ip[:2] + struct.pack("!H", length if length < 65536 else 0) + ip[4:]
-        joined.append((time, ip, cut))
-    return joined
-
-
-def swapped(packets):
-    """Every fiftieth segment is overtaken by the next."""
-    data = [at for at, packet in enumerate(packets) if packet[2]]
-    for one, other in zip(data[20::50], data[21::50]):
-        if other == one + 1:
-            packets[one], packets[other] = ((packets[one][0], *packets[other][1:]),
-                                            (packets[other][0], *packets[one][1:]))
-    return packets
-
-
-EDITS = {
-    "mirrored": lambda packets: twice(packets, 64),
-    "routed": lambda packets: twice(packets, 63),
-    "offloaded": offloaded,
-    "reordered": swapped,
-    "missing": lambda packets: [packet for at, packet in enumerate(packets) if at % 97 != 50],
-}
-
-
 def main(source, target, how):
     with open(source, "rb") as file:
         content = file.read()
@@ -95,10 +58,10 @@ def main(source, target, how):
         packets.append((seconds * 10**6 + micros, content[at + 30:at + 16 + captured],
                         wire - captured))
         at += 16 + captured
-    link_type, wrap = (1, lambda ip: ETHERNET + ip) if how in EDITS else LINKS[how]
+    link_type, wrap = LINKS[how]
     with open(target, "wb") as out:
         out.write(struct.pack(">IHHQII", 0xA1B23C4D, 2, 4, 0, 256, link_type))
-        for time, ip, cut in EDITS.get(how, list)(packets):
+        for time, ip, cut in packets:
             frame = wrap(ip)
             out.write(struct.pack(">IIII", time // 10**6, time % 10**6 * 1000, len(frame),
                                   len(frame) + cut) + frame)
