@@ -55,8 +55,36 @@ START_TEST(a_full_path_shows_by_its_rate_or_its_queue)
     ck_assert(steady(0, 50, 40).backlogged);
     ck_assert_double_eq(steady(0, 20, 10).utilization, 0);
     ck_assert(steady(0, 20, 10).rate_unknown);
+    /* A queue needs a quarter more RTT, and two frames more on the way than the trip holds. */
+    ck_assert(!steady(0, 25, 40).backlogged && steady(0, 26, 40).backlogged);
+    ck_assert(!steady(0, 50, 19).backlogged && steady(0, 50, 20).backlogged);
+    ck_assert_double_eq_tol(steady(16e3 * 1514, 20, 10).recent_utilization, 0.5, 0.001);
+    ck_assert_double_eq_tol(steady(16e3 * 1514, 20, 10).capacity_bps, 16e3 * MSS, 1);
+    ck_assert_double_eq_tol(steady(16e3 * 1514, 50, 40).capacity_bps, 8e3 * MSS, 1e3);
     /* Late ACKs raise the RTT as much, but keep no data on the way. */
     ck_assert_double_eq_tol(steady(0, 50, 10).utilization, 0, 0.001);
+}
+
+START_TEST(traffic_is_what_open_sockets_moved)
+{
+    struct socket_sample writer = {
+        SOCKET_OPEN, {.data_segments_out = 12, .retransmits = 2}, .sent_bytes = 1000};
+    struct socket_sample reader = {SOCKET_CLOSING, {.segments_in = 7}, .received_bytes = 1000};
+    const struct socket_sample before = {SOCKET_OPEN, {.segments_in = 4}, .received_bytes = 800};
+    struct traffic traffic = {0};
+    traffic_add(&traffic, &(struct traffic_source){&writer, &reader, &before, .ipv6 = true});
+    ck_assert(traffic.flows == 1 && traffic.payload_bytes == 300 && traffic.wire_bytes == 522);
+    traffic_add(&traffic, &(struct traffic_source){&writer, &reader, &before, .exchanges = true});
+    ck_assert(traffic.flows == 2 && traffic.payload_bytes == 500);
+    traffic_add(&traffic, &(struct traffic_source){&writer, &reader, &reader});
+    ck_assert_uint_eq(traffic.flows, 2);
+    traffic_add(&traffic, &(struct traffic_source){&writer, &before, &before});
+    ck_assert(traffic.flows == 3 && traffic.on_the_way_bytes == 200);
+    reader.phase = SOCKET_ABSENT;
+    traffic_add(&traffic, &(struct traffic_source){&writer, &reader, &before});
+    writer.phase = SOCKET_CONNECTING;
+    traffic_add(&traffic, &(struct traffic_source){&writer, &before, &before});
+    ck_assert_uint_eq(traffic.flows, 3);
 }
 
 /* One flow of a second, after a second's warm-up. Takes the references. */
@@ -175,6 +203,7 @@ START_TEST(the_gate_wants_what_the_first_write_holds)
 UNIT_SUITE("remote")
 {
     tcase_add_test(tests, drift_is_told_from_a_slow_trip);
+    tcase_add_test(tests, traffic_is_what_open_sockets_moved);
     tcase_add_test(tests, a_full_path_shows_by_its_rate_or_its_queue);
     tcase_add_loop_test(tests, recordings_are_joined_by_time, 0, 2);
     tcase_add_test(tests, the_gate_wants_what_the_first_write_holds);
