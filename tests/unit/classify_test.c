@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define AUTO_CLASSIFIER __attribute__((cleanup(classifier_clear))) struct classifier
 
@@ -79,7 +80,8 @@ START_TEST(a_small_write_waits_for_a_delayed_ack)
 {
 #define NAGLE (c.tally.time_ns[CAUSE_NAGLE_DELAYED_ACK] > 0)
     AFTER(held_write, 4, (void)0,
-          ALL(NAGLE_DELAYED_ACK) && c.tally.stalls[CAUSE_NAGLE_DELAYED_ACK]->lengths_s.count == 1);
+          ALL(NAGLE_DELAYED_ACK) && !c.unanswered_ns &&
+              c.tally.stalls[CAUSE_NAGLE_DELAYED_ACK]->lengths_s.count == 1);
     AFTER(held_write, 4, (observe(&c, &o, 4), o.ends[1].received_bytes = w->sent_bytes = 53),
           c.tally.stalls[CAUSE_NAGLE_DELAYED_ACK]->lengths_s.count == 2);
     AFTER(held_write, 4, o.ends[1].since_data_received_ns--, ALL(ROUND_TRIPS));
@@ -217,6 +219,21 @@ START_TEST(restarts_lead_over_the_pauses_that_set_them_off)
     ck_assert_int_eq(leader_of(0, 41, 59), CAUSE_LINK);
 }
 
+START_TEST(a_full_timeline_keeps_what_led_in_each_part)
+{
+    struct tally tally = {0};
+    for (int64_t i = 0; i <= TALLY_MAX_SPANS / 2; i++) {
+        const enum cause main = i < TALLY_MAX_SPANS / 4 ? CAUSE_LINK : CAUSE_CPU;
+        tally_add(&tally, (struct span){main, i * 10 * MS, 9 * MS});
+        tally_add(&tally, (struct span){CAUSE_LOSS, (i * 10 + 9) * MS, MS});
+    }
+    const struct span *spans = tally.timeline.spans;
+    ck_assert_uint_le(tally.timeline.count, 4);
+    ck_assert(spans[0].cause == CAUSE_LINK && spans[1].cause == CAUSE_CPU);
+    ck_assert_int_le(llabs(spans[1].start_ns - TALLY_MAX_SPANS / 4 * 10 * MS), 20 * MS);
+    tally_clear(&tally);
+}
+
 UNIT_SUITE("classify")
 {
     tcase_add_test(tests, a_handshake_is_loss_once_it_is_overdue);
@@ -225,5 +242,6 @@ UNIT_SUITE("classify")
     tcase_add_test(tests, a_stall_lasts_until_the_program_moves);
     tcase_add_test(tests, evidence_is_of_the_time_that_its_cause_had);
     tcase_add_test(tests, what_was_taken_for_loss_is_given_back);
+    tcase_add_test(tests, a_full_timeline_keeps_what_led_in_each_part);
     tcase_add_test(tests, restarts_lead_over_the_pauses_that_set_them_off);
 }

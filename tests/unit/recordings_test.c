@@ -10,6 +10,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,7 +34,8 @@ static void describe_metrics(FILE *out, const struct metrics *metrics)
     fputs("  metrics:", out);
     for (enum metric_id id = 0; id < METRIC_COUNT; id++)
         if (metrics->has[id] && !metrics->absent.of[id])
-            fprintf(out, " %s=%.6g", metric_name(id), metrics->values[id]);
+            fprintf(out, " %s=%.6g", metric_name(id),
+                    isnan(metrics->values[id]) ? NAN : metrics->values[id]);
     fputc('\n', out);
 }
 
@@ -44,10 +46,29 @@ static void describe_diagnosis(FILE *out, const struct diagnosis *diagnosis)
         if (diagnosis->shares.of[cause] > 0)
             fprintf(out, " %s=%.4f", cause_name(cause), diagnosis->shares.of[cause]);
     fprintf(out, " in %zu spans", diagnosis->timeline.count);
+    if (diagnosis->timeline.count)
+        fprintf(out, " from %.3f s", diagnosis->timeline.items->start_s);
     if (diagnosis->stalls)
         fprintf(out, ", %g stalls of %s", diagnosis->stalls->count,
                 cause_name(diagnosis->stalls->cause));
     fprintf(out, "\n  %s\n  %s\n", diagnosis->explanation, diagnosis->advice);
+}
+
+/* The mean of each column, in the order of enum series_column. */
+static void describe_series(FILE *out, const struct run_flow *flow)
+{
+    fputs("  series:", out);
+    for (enum series_column column = 0; column < SERIES_COLUMN_COUNT; column++) {
+        const struct numbers *values = &flow->series->columns[column];
+        double sum = 0;
+        LIST_EACH (value, values)
+            sum += isnan(*value) ? 0 : *value;
+        if (values->count)
+            fprintf(out, " %.4g", sum / (double)values->count);
+    }
+    if (flow->sender && flow->sender->window_bytes >= 0)
+        fprintf(out, ", window %.0f", flow->sender->window_bytes);
+    fputc('\n', out);
 }
 
 static void describe(FILE *out, const char *name, const struct run *run)
@@ -55,8 +76,9 @@ static void describe(FILE *out, const char *name, const struct run *run)
     fprintf(out, "%s\n", name);
     describe_diagnosis(out, run->diagnosis);
     describe_metrics(out, &run->metrics);
+    describe_series(out, run->flows.items);
     fprintf(out, "  measured %.6g s, utilization %.4f\n", run->measured_s,
-            run->links.items->utilization);
+            fmax(run->links.items->utilization, 0));
     LIST_EACH (problem, &run->problems)
         fprintf(out, "  problem: %s\n", *problem);
     LIST_EACH (note, &run->notes)

@@ -65,6 +65,18 @@ START_TEST(a_full_path_shows_by_its_rate_or_its_queue)
     ck_assert_double_eq_tol(steady(0, 50, 10).utilization, 0, 0.001);
 }
 
+/* One sample of 10 ms at the stated rate, after silence. A frame takes 1 ms. */
+START_TEST(a_real_path_is_averaged_over_frames_and_round_trips)
+{
+    struct traffic traffic = {.wire_bytes = 15000, .frame_bytes = 1500};
+    const struct path_state near = inference_observe(&(struct inference){12e6}, TICK_NS, &traffic);
+    ck_assert_double_eq_tol(near.utilization, 10.0 / 70, 1e-9);
+    ck_assert_double_eq_tol(near.recent_utilization, 10.0 / 30, 1e-9);
+    traffic.rtt_min_ns = 45 * NS_PER_MS;
+    const struct path_state far = inference_observe(&(struct inference){12e6}, TICK_NS, &traffic);
+    ck_assert_double_eq_tol(far.utilization, 10.0 / 100, 1e-9);
+}
+
 START_TEST(traffic_is_what_open_sockets_moved)
 {
     struct socket_sample writer = {
@@ -204,6 +216,7 @@ UNIT_SUITE("remote")
 {
     tcase_add_test(tests, drift_is_told_from_a_slow_trip);
     tcase_add_test(tests, traffic_is_what_open_sockets_moved);
+    tcase_add_test(tests, a_real_path_is_averaged_over_frames_and_round_trips);
     tcase_add_test(tests, a_full_path_shows_by_its_rate_or_its_queue);
     tcase_add_loop_test(tests, recordings_are_joined_by_time, 0, 2);
     tcase_add_test(tests, the_gate_wants_what_the_first_write_holds);

@@ -97,6 +97,11 @@ START_TEST(a_link_forgets_its_load_over_some_packets)
     AUTO(link_replay) *quick = link_replay_create(fast);
     ck_assert_int_eq(quick->links->load.span_ns, 30 * MS);
     ck_assert_int_eq(quick->links->recent_load.span_ns, 5 * MS);
+
+    AUTO(case_spec) *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
+    AUTO(link_replay) *slow = link_replay_create(far);
+    ck_assert_int_eq(slow->links->load.span_ns, 100 * MS);
+    ck_assert(link_replay_is_alone(slow, 0));
 }
 
 START_TEST(a_link_that_idles_beside_a_backlog_withholds)
@@ -122,6 +127,11 @@ START_TEST(many_transfers_weigh_as_one_flow)
     flow_replay_add_to_case(&flow, &together);
     ck_assert_int_eq(together.time_ns[CAUSE_LINK], 75 * MS);
     ck_assert_int_eq(together.time_ns[CAUSE_LOSS], 25 * MS);
+
+    AUTO(case_spec) *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
+    AUTO(link_replay) *slow = link_replay_create(far);
+    ck_assert_int_eq(slow->links->load.span_ns, 100 * MS);
+    ck_assert(link_replay_is_alone(slow, 0));
 }
 
 UNIT_SUITE("replay")
