@@ -1,9 +1,7 @@
 #include "capture/capture.h"
 
 #include "base/text.h"
-#include "capture/read/iperf3.h"
-#include "capture/read/pcap.h"
-#include "capture/read/tcpdump.h"
+#include "capture/read/formats.h"
 
 #define MAX_TEXT_BYTES (512 * 1024 * 1024)
 #define SAMPLE_BYTES 4096
@@ -53,17 +51,19 @@ static bool read_text(struct arena *arena, struct analysis *analysis, struct inp
 static bool read_input(struct arena *arena, struct analysis *analysis, struct input *input,
                        const struct tracker_options *options, struct error *err)
 {
-    const bool classic = pcap_recognises(input);
-    if (!classic && !pcapng_recognises(input))
-        return read_text(arena, analysis, input, options, err);
-    analysis->source.kind = classic ? INPUT_PCAP : INPUT_PCAPNG;
     AUTO(tracker) *tracker = tracker_create(arena, analysis, options);
-    const bool sound = classic ? pcap_read(input, tracker) : pcapng_read(input, tracker);
+    bool damaged = false;
+    if (pcap_read(input, tracker, &damaged))
+        analysis->source.kind = INPUT_PCAP;
+    else if (pcapng_read(input, tracker, &damaged))
+        analysis->source.kind = INPUT_PCAPNG;
+    else
+        return read_text(arena, analysis, input, options, err);
     if (input_peek(input, 1))
         texts_addf(
             arena, &analysis->warnings,
             "the file is %s at byte %.0f; the results cover the packets before it",
-            sound ? "cut off in mid-packet" : "damaged",
+            damaged ? "damaged" : "cut off in mid-packet",
             named_numbers_set(arena, &analysis->source.evidence, "read_bytes", input->offset));
     tracker_finish(tracker);
     return true;

@@ -80,8 +80,6 @@ static bool write_run(struct external_sort *sort)
 
 void external_sort_add(struct external_sort *sort, struct sort_key key, char *text)
 {
-    if (!text)
-        abort();
     if (sort->held_bytes >= RUN_BYTES) {
         if (!sort->failure && !write_run(sort))
             sort->failure = errno;

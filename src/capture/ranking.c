@@ -38,8 +38,10 @@ static void evict(struct ranking *ranking, struct tcp_connection *connection)
         struct analysis_connection described;
         connection_describe(arena, connection, &described);
         json_auto_t *json = ENCODE(analysis_connection, &described);
-        external_sort_add(ranking->rest, key_of(connection),
-                          json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12)));
+        char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
+        if (!text)
+            abort();
+        external_sort_add(ranking->rest, key_of(connection), text);
     }
     connection_free(connection);
 }
@@ -48,20 +50,14 @@ static void trim(struct ranking *ranking)
 {
     if (ranking->count)
         qsort(ranking->top, ranking->count, sizeof(struct tcp_connection *), larger_first);
-    while (ranking->count > ranking->limit) {
+    while (ranking->count > ranking->limit)
         evict(ranking, ranking->top[--ranking->count]);
-        ranking->threshold = key_of(ranking->top[ranking->count - 1]);
-    }
 }
 
 void ranking_add(struct ranking *ranking, struct tcp_connection *connection)
 {
     ranking_limit_plots(ranking, connection);
-    if (ranking->total++ > ranking->count &&
-        sort_key_compare(key_of(connection), ranking->threshold) > 0) {
-        evict(ranking, connection);
-        return;
-    }
+    ranking->total++;
     ranking->top = grow_array(ranking->top, ranking->count, &ranking->capacity,
                               sizeof(struct tcp_connection *));
     ranking->top[ranking->count++] = connection;

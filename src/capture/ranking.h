@@ -13,7 +13,6 @@ struct ranking {
 
     struct tcp_connection **top;
     size_t count, capacity;
-    struct sort_key threshold;         /* of the last of the top N, once there were more */
     struct tcp_connection *plotted[4]; /* the largest that have closed; borrowed */
 };
 

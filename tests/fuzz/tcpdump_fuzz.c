@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "capture/read/tcpdump.h"
+#include "capture/read/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

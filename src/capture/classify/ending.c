@@ -142,7 +142,7 @@ static void undo_syn_loss(struct packet_classifier *pc)
     const bool timed = stream_has_rtt(&streams[0]) && stream_has_rtt(&streams[1]);
     const bool late = streams[0].syn_retrans.answer_late || streams[1].syn_retrans.answer_late;
     const int64_t rtt_ns = streams_rtt_ns(&streams[0], &streams[1]);
-    pc->syns_spurious = timed && pc->ready_ns <= rtt_ns + rtt_ns / 4;
+    pc->syns_spurious = timed && pc->ready_ns - rtt_ns <= rtt_ns / 4;
     if (timed ? !pc->syns_spurious : !late)
         return;
     undo_loss(&pc->tally, timed ? CAUSE_ROUND_TRIPS : CAUSE_UNKNOWN, pc->syn_loss_ns, 0,

@@ -9,6 +9,7 @@
 #define MAX_LAYERS 16
 #define VXLAN_PORT 4789
 #define GENEVE_PORT 6081
+#define NFULA_PAYLOAD 9
 
 /* A layer is named by its EtherType. These have none. */
 enum {
@@ -53,9 +54,6 @@ static inline uint32_t pass(struct frame_cursor *c, int64_t bytes, uint32_t next
 
 static uint32_t pass_nflog(struct frame_cursor *c)
 {
-    enum {
-        NFULA_PAYLOAD = 9
-    };
     pass(c, 4, 0);
     /* In the byte order of the host that wrote it; a type is always below 256. */
     while (c->captured >= 4) {

@@ -1,6 +1,5 @@
-#include "capture/read/iperf3.h"
-
 #include "base/parse.h"
+#include "capture/read/formats.h"
 #include "capture/read/iperf3_json.h"
 
 #define MAX_STREAMS 20000

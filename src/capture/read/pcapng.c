@@ -1,4 +1,4 @@
-#include "capture/read/pcap.h"
+#include "capture/read/formats.h"
 
 #define BYTE_ORDER_MAGIC 0x1a2b3c4d
 #define MAX_INTERFACES 65536
@@ -29,13 +29,6 @@ struct pcapng_section {
     size_t count, capacity;
     int64_t time_ns; /* of the latest packet */
 };
-
-bool pcapng_recognises(struct input *input)
-{
-    const uint8_t *at = input_peek(input, 12);
-    return at && load_u32(at, true) == BLOCK_SECTION &&
-           load_u32(at + 8, at[8] == 0x1a) == BYTE_ORDER_MAGIC;
-}
 
 static uint64_t ticks_per_second(uint8_t resolution)
 {
@@ -121,24 +114,26 @@ static bool add_block(struct pcapng_section *section, const uint8_t *block, size
     return type != BLOCK_INTERFACE || add_interface(section, block + 8, bytes - 12);
 }
 
-bool pcapng_read(struct input *input, struct tracker *tracker)
+bool pcapng_read(struct input *input, struct tracker *tracker, bool *damaged)
 {
+    const uint8_t *at = input_peek(input, 12);
+    if (!at || load_u32(at, true) != BLOCK_SECTION ||
+        load_u32(at + 8, at[8] == 0x1a) != BYTE_ORDER_MAGIC)
+        return false;
     struct pcapng_section section = {0};
-    bool damaged = false;
-    const uint8_t *at;
-    while (!damaged && (at = input_peek(input, 12))) {
+    while (!*damaged && (at = input_peek(input, 12))) {
         if (load_u32(at, true) == BLOCK_SECTION) {
             section.big_endian = at[8] == 0x1a;
             section.count = 0;
         }
         const uint32_t bytes = load_u32(at + 4, section.big_endian);
-        damaged = bytes < 12 || bytes > PCAP_MAX_RECORD_BYTES;
-        if (damaged || !(at = input_peek(input, bytes)))
+        *damaged = bytes < 12 || bytes > PCAP_MAX_RECORD_BYTES;
+        if (*damaged || !(at = input_peek(input, bytes)))
             break;
-        damaged = !add_block(&section, at, bytes, tracker);
-        if (!damaged)
+        *damaged = !add_block(&section, at, bytes, tracker);
+        if (!*damaged)
             input_skip(input, bytes);
     }
     free(section.interfaces);
-    return !damaged;
+    return true;
 }

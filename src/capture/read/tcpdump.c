@@ -1,11 +1,9 @@
-#include "capture/read/tcpdump.h"
-
 #include "base/format.h"
 #include "capture/read/dedup.h"
+#include "capture/read/formats.h"
 #include "capture/read/tcpdump_address.h"
 #include "capture/read/tcpdump_header.h"
 #include "capture/read/tcpdump_time.h"
-#include "capture/read/unwrap.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,7 +13,7 @@
 
 /* What has been read of a packet, up to its addresses. */
 struct preamble {
-    bool stamped, icmp;
+    bool timed, icmp;
     bool repeated, after_prose;
     int64_t time_ns;
     uint32_t capture_point;
@@ -37,7 +35,7 @@ struct tcpdump_reader {
         const char *line_end;      /* of the latest that is cut, which may hold many packets */
     } survey;
     struct dedup dedup;
-    size_t stamps; /* read since the survey */
+    size_t timestamps; /* read since the survey */
     uint64_t segments, unreadable, terse, repeated;
 };
 
@@ -74,7 +72,7 @@ static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, s
                               .capture_point = preamble->capture_point,
                               .ip_id = preamble->ip_id};
     const bool readable = read_whole(reader, tokens, &segment);
-    if (!reader->tracker && preamble->stamped) {
+    if (!reader->tracker && preamble->timed) {
         dedup_digest(&reader->dedup, (uint64_t)segment.seq << 32 | segment.ack);
         dedup_digest(&reader->dedup, (uint64_t)segment.tsval << 32 | segment.payload_bytes);
         dedup_digest(&reader->dedup, (uint64_t)segment.sack_end << 32 |
@@ -84,7 +82,7 @@ static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, s
         return;
     if (preamble->icmp) { /* it quotes the packet that caused it */
         tracker_add_segment(reader->tracker, NULL);
-    } else if (!readable || (reader->form != TIMESTAMP_NONE && !preamble->stamped)) {
+    } else if (!readable || (reader->form != TIMESTAMP_NONE && !preamble->timed)) {
         reader->unreadable++;
     } else {
         address_read(reader->arena, &reader->names, preamble->hosts[0], from, &segment.from);
@@ -94,13 +92,13 @@ static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, s
     }
 }
 
-/* -v and "-i any" tell the copies of a forwarded packet apart. */
+/* -v and "-i any" tell the duplicates of a forwarded packet apart. */
 static void read_preamble(struct preamble *preamble, struct token before, struct token token)
 {
     const char *at = token.text;
     uint64_t number;
     if (token_is(token, "ICMP") || token_is(token, "ICMP6") || token_is(token, "icmp"))
-        preamble->icmp = preamble->stamped;
+        preamble->icmp = preamble->timed;
     else if (token_is(token, "Out"))
         preamble->capture_point |= 1 << 8;
     else if (token_is(before, "id") && parse_digits(&at, &number))
@@ -112,7 +110,7 @@ static void read_preamble(struct preamble *preamble, struct token before, struct
 /* A time that no segment followed was that of another protocol's packet. */
 static void end_other_packet(struct tcpdump_reader *reader, const struct preamble *preamble)
 {
-    if (reader->tracker && preamble->stamped && !preamble->repeated)
+    if (reader->tracker && preamble->timed && !preamble->repeated)
         tracker_add_segment(reader->tracker, NULL);
 }
 
@@ -121,12 +119,12 @@ static void begin_packet(struct tcpdump_reader *reader, struct preamble *preambl
 {
     end_other_packet(reader, preamble);
     const bool after_prose = preamble->after_prose;
-    *preamble = (struct preamble){.stamped = true};
+    *preamble = (struct preamble){.timed = true};
     if (!reader->tracker) {
         dedup_add_line(&reader->dedup, after_prose, stamp->ns < reader->clock.previous_ns);
         dedup_digest(&reader->dedup, stamp->ns);
         text_clock_survey(&reader->clock, stamp);
-    } else if (reader->dedup.lines[reader->stamps++].dropped) {
+    } else if (reader->dedup.lines[reader->timestamps++].dropped) {
         preamble->repeated = true;
         reader->repeated++;
     } else {
@@ -137,7 +135,7 @@ static void begin_packet(struct tcpdump_reader *reader, struct preamble *preambl
 static void survey_token(struct tcpdump_reader *reader, struct preamble *preamble,
                          struct token token)
 {
-    if (preamble->stamped) { /* its last bytes, which in an address differ most */
+    if (preamble->timed) { /* its last bytes, which in an address differ most */
         uint64_t tail = 0;
         const size_t length = MIN(token.length, sizeof(tail));
         memcpy(&tail, token.text + token.length - length, length);
@@ -148,11 +146,11 @@ static void survey_token(struct tcpdump_reader *reader, struct preamble *preambl
     }
 }
 
-static void read_text(struct tcpdump_reader *reader, const char *text)
+static void read_text(struct tcpdump_reader *reader)
 {
     struct preamble preamble = {0};
     struct token before = {""};
-    for (struct tokens tokens = tokens_begin(text); tokens.now.length;) {
+    for (struct tokens tokens = tokens_begin(reader->text); tokens.now.length;) {
         struct tokens ahead = tokens;
         struct timestamp stamp;
         if (timestamp_take(&ahead, &stamp) && stamp.form == reader->form) {
@@ -207,10 +205,11 @@ static enum timestamp_form find_form(const char *text)
 static struct text_defects defects_of(const struct tcpdump_reader *reader)
 {
     const uint64_t lost = reader->survey.cut + (reader->survey.cropped ? reader->survey.open : 0);
-    return (struct text_defects){.many_cut = lost > 1 && lost * 10 > reader->survey.lines,
-                                 .intervals =
-                                     text_clock_has_intervals(&reader->clock, reader->form),
-                                 .untimed = reader->form == TIMESTAMP_NONE};
+    return (struct text_defects){
+        .many_cut = lost > 1 && lost * 10 > reader->survey.lines,
+        .intervals = text_clock_has_intervals(&reader->clock, reader->form),
+        .untimed = reader->form == TIMESTAMP_NONE,
+    };
 }
 
 static void warn(const struct tcpdump_reader *reader, struct texts *warnings)
@@ -235,23 +234,20 @@ bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
                   const struct tracker_options *options, struct error *err)
 {
     size_t lines = 0;
-    for (const char *end = text; *(end += strcspn(end, "\r\n")); end++)
-        if ((end[0] == '\n' || end[1] != '\n') && ++lines > MAX_LINES)
+    for (const char *end = text; (end = strchr(end, '\n')); end++)
+        if (++lines > MAX_LINES)
             return fail(err, STATUS_USAGE, "the text passes the limit of %s lines",
                         format_count(MAX_LINES).text);
     tokens_clean(text);
-    const size_t width = unwrap_lines(text);
-    struct tcpdump_reader reader = {.form = find_form(text),
-                                    .arena = arena,
-                                    .text = text,
-                                    .width = width,
-                                    .survey.line_end = text};
-    read_text(&reader, text);
+    struct tcpdump_reader reader = {.arena = arena, .text = text, .survey.line_end = text};
+    reader.width = unwrap_lines(text);
+    reader.form = find_form(text);
+    read_text(&reader);
     struct tracker_options tracking = *options;
     tracking.defects = defects_of(&reader);
     dedup_find(&reader.dedup, tracking.defects.intervals);
     AUTO(tracker) *tracker = reader.tracker = tracker_create(arena, analysis, &tracking);
-    read_text(&reader, text);
+    read_text(&reader);
     free(reader.dedup.lines);
     HASH_CLEAR(hh, reader.names);
     if (!reader.segments && reader.terse)

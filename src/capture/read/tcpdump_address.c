@@ -7,7 +7,7 @@
 
 bool address_has_port(struct token token, bool destination)
 {
-    if (token.length < 3 || token.length >= MAX_NAME ||
+    if (!token.length || token.length >= MAX_NAME ||
         (token.text[token.length - 1] == ':') != destination)
         return false;
     const char *dot = memrchr(token.text, '.', token.length);

@@ -11,7 +11,7 @@ bool header_has_flags(const struct tokens *tokens)
         return true;
     struct tokens ahead = *tokens;
     const struct token flags = tokens_take(&ahead), next = ahead.now;
-    /* Prose could hold such a word too, but would not go on like this. */
+    /* Prose could hold such a token too, but would not go on like this. */
     return flags.length && strspn(flags.text, FLAG_LETTERS ",") == flags.length &&
            (token_is(next, "ack") || token_is(next, "win") || token_is(next, "cksum") ||
             next.text[0] == '[' || (next.length && memchr(next.text, '(', next.length)));
@@ -22,7 +22,7 @@ static void read_flags(struct tokens *tokens, struct segment *segment)
     if (token_is(tokens->now, "Flags"))
         tokens_take(tokens);
     const struct token flags = tokens_take(tokens);
-    /* The ACK flag is set by the word "ack": the old style's dot means no flag at all. */
+    /* The ACK flag is set by the token "ack": the old style's dot means no flag at all. */
     for (int bit = 0; bit < 4; bit++)
         if (memchr(flags.text, FLAG_LETTERS[bit], flags.length))
             segment->flags |= 1 << bit;
@@ -78,7 +78,7 @@ static void read_options(const char *options, struct segment *segment)
     }
 }
 
-/* Reads the options, or a remark, in brackets. If they never close, only one word is taken. */
+/* Reads the options, or a remark, in brackets. If they never close, only one token is taken. */
 static void read_bracketed(struct tokens *tokens, struct segment *segment)
 {
     const char *closers = tokens->now.text[0] == '(' ? ")" : "]>";
@@ -126,7 +126,7 @@ static bool is_old_range(struct token token)
            strspn(token.text, "0123456789:()") == token.length;
 }
 
-/* `next` is the word after the window. */
+/* `next` is the token after the window. */
 static enum header_state check_end(const char *end, struct token next, bool modern)
 {
     if (*end && *end != '\n')

@@ -4,7 +4,7 @@
 #include "capture/read/tokens.h"
 #include "capture/tcp/segment.h"
 
-/* Whether the words begin with a segment's flags. */
+/* Whether the tokens begin with a segment's flags. */
 bool header_has_flags(const struct tokens *tokens);
 
 enum header_state {

@@ -9,7 +9,7 @@
 #define NS_PER_HOUR (3600 * NS_PER_S)
 #define NS_PER_DAY (24 * NS_PER_HOUR)
 
-/* The digits from `at` to the word's end, as a fraction of a second. */
+/* The digits from `at` to the token's end, as a fraction of a second. */
 static bool read_fraction(const char *at, struct token token, ptrdiff_t least_digits, int64_t *ns)
 {
     const ptrdiff_t digits = token.text + token.length - at;

@@ -17,7 +17,7 @@ struct timestamp {
     bool minus; /* a sign before an interval, or a diff's mark before any other time */
 };
 
-/* Takes a timestamp if the words begin with one, past what grep or diff puts before a line. */
+/* Takes a timestamp if the tokens begin with one, past what grep or diff puts before a line. */
 bool timestamp_take(struct tokens *tokens, struct timestamp *stamp);
 
 /* Turns a text's timestamps into times. Show it all of them first, then ask for each in turn. */

@@ -22,6 +22,9 @@ struct tokens {
 
 /* Removes a terminal's colours, and quoted-printable's breaks and escaped blanks, in place. */
 void tokens_clean(char *text);
+/* Joins lines broken at a column, in place. Gives the length of the longest that begins a packet.
+ */
+size_t unwrap_lines(char *text);
 
 struct tokens tokens_begin(const char *text);
 /* Returns the present token, and moves to the next. */

@@ -1,5 +1,4 @@
-#include "capture/read/unwrap.h"
-
+/* A terminal breaks a long line at its last column, even inside a number. */
 #include "base/memory.h"
 #include "capture/read/tcpdump_header.h"
 #include "capture/read/tcpdump_time.h"

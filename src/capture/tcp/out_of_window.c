@@ -38,8 +38,7 @@ static bool is_invalid_reset(const struct out_of_window *oow, const struct strea
     const struct stream *own = &streams[side];
     if (stream_is_syn_sent(own) && oow->after_syn && segment->seq == oow->challenge)
         return true;
-    /* tcpdump prints a bare reset's absolute number, even in an excerpt that has only relative
-     * ones. */
+    /* tcpdump prints a bare reset's absolute number, even amid relative ones. */
     if (segment->lacks_seq || (segment->from_text && !(segment->flags & SEGMENT_ACK) &&
                                !own->has_syn && own->origin < 1 << 24))
         return false;

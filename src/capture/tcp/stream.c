@@ -120,12 +120,14 @@ static bool is_reordered(const struct stream *stream, const struct stream *back,
         is_timestamped_before(stream, segment, hole))
         return true;
     const bool sacked_above = stream->sacked_end > start;
-    const bool asked = (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
-                       (sacked_above && (hole->inherited || stream_is_recovering(stream)));
-    /* The receiver has asked for it, and the sender may have heard that before the capture did. */
-    if (asked && (hole->inherited || !stream_has_rtt(back)))
+    const bool dupacked =
+        (stream->duplicate_acks >= 2 && (sacked_above || start == stream->acked)) ||
+        (sacked_above && (hole->inherited || stream_is_recovering(stream)));
+    /* The receiver has asked for it, and the sender may have had those ACKs before the capture did.
+     */
+    if (dupacked && (hole->inherited || !stream_has_rtt(back)))
         return false;
-    const int64_t rtt_ns = asked ? back->partial_rtt_ns : streams_rtt_ns(stream, back);
+    const int64_t rtt_ns = dupacked ? back->partial_rtt_ns : streams_rtt_ns(stream, back);
     return segment->time_ns - hole->time_ns < (rtt_ns == NEVER ? REORDERING_NS : rtt_ns * 3 / 4);
 }
 

@@ -123,8 +123,8 @@ static inline uint32_t stream_segment_bytes(const struct stream *stream)
 static inline bool stream_window_is_full(const struct stream *stream)
 {
     const int64_t room = stream_edge(stream) - stream->sent;
-    return room < stream->mss && stream->window.seen && !stream->has_fin &&
-           room < stream_segment_bytes(stream) && room * 2 <= stream->window.largest_bytes;
+    return room < stream_segment_bytes(stream) && stream->window.seen && !stream->has_fin &&
+           room * 2 <= stream->window.largest_bytes;
 }
 
 static inline bool stream_has_rtt(const struct stream *stream)

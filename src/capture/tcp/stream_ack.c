@@ -53,7 +53,8 @@ static void take_sack(struct stream *stream, const struct segment *segment, int6
         if (end - acked < MAX_SACK_BYTES)
             stream->sacked_end = MAX(stream->sacked_end, end);
     } else if (start < end) {
-        /* The copy drew the first ACK of this data to get through, later than a delayed one. */
+        /* The retransmission drew the first ACK of this data to arrive, later than a delayed one.
+         */
         stream->retrans.lost_acks |= stream->retrans.unacked && end > stream->acked &&
                                      end <= acked &&
                                      segment->time_ns - stream->ack_ns > LOST_ACK_NS;

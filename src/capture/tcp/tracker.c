@@ -106,9 +106,9 @@ static void deactivate(struct tracker *tracker, struct tcp_connection *connectio
 {
     while (tracker->inactive && tracker->inactive_bytes >= INACTIVE_BYTES)
         retire(tracker, tracker->inactive, true);
-    if (tracker->options.plots && !is_wanted(tracker, connection))
+    if (!is_wanted(tracker, connection))
         connection_drop_plots(connection);
-    else if (tracker->options.plots && connection->classifier.active >= 0)
+    else if (connection->classifier.active >= 0)
         ranking_limit_plots(&tracker->ranking, connection);
     connection->inactive_bytes = connection_bytes(connection);
     tracker->inactive_bytes += connection->inactive_bytes;

@@ -54,8 +54,7 @@ void window_advertise(struct receive_window *window, uint16_t field, int64_t ack
 void window_fit_scale(struct receive_window *window, int64_t outstanding_bytes)
 {
     /* Against the largest window, since the capture may lack the ACK that reopened this one. */
-    while (window->basis != SCALE_NEGOTIATED && window->largest_field &&
-           window->scale < WINDOW_MAX_SCALE &&
+    while (window->largest_field && window->scale < WINDOW_MAX_SCALE &&
            outstanding_bytes > window->largest_bytes * (window->basis == SCALE_INFERRED ? 2 : 1)) {
         window->scale++;
         window->basis = SCALE_AT_LEAST;

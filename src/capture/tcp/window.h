@@ -29,7 +29,7 @@ void window_take_syn(struct receive_window *window, struct receive_window *other
                      const struct segment *syn);
 /* From an ACK that acknowledged `acked_bytes` more than the one before it. */
 void window_advertise(struct receive_window *window, uint16_t field, int64_t acked_bytes);
-/* The sender had this much outstanding. */
+/* The sender had this much outstanding. Only for a scale that was not negotiated. */
 void window_fit_scale(struct receive_window *window, int64_t outstanding_bytes);
 
 /* Unread data has taken half of the receiver's buffer, or more. True at any scale. */

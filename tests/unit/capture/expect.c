@@ -117,7 +117,20 @@ void expect_same(const struct analysis *one, const struct analysis *other, const
 void expect_script(const char *script, const char *expected)
 {
     AUTO(arena) *arena = arena_new();
-    expect(analyze_packets(arena, packets_parse(arena, script), NULL), expected, script);
+    const struct packets packets = packets_parse(arena, script);
+    const struct analysis *analysis = analyze_packets(arena, packets, NULL);
+    expect(analysis, expected, script);
+    LIST_EACH (segment, &packets) {
+        if (segment->from_text)
+            return;
+        const uint32_t shifts[2] = {UINT32_MAX - 1500, INT32_MAX - 700};
+        const bool from_server = segment->from.address[3] == 2;
+        segment->seq += shifts[from_server];
+        segment->ack += shifts[!from_server];
+        segment->sack_start += shifts[!from_server];
+        segment->sack_end += shifts[!from_server];
+    }
+    expect_same(analysis, analyze_packets(arena, packets, NULL), "/connections", script);
 }
 
 void expect_simulated(const char *settings, const char *expected)

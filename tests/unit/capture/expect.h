@@ -35,6 +35,7 @@ void expect(const struct analysis *analysis, const char *expected, const char *l
 void expect_same(const struct analysis *one, const struct analysis *other, const char *paths,
                  const char *label);
 
+/* The result must also be the same with sequence numbers that wrap. */
 void expect_script(const char *script, const char *expected);
 void expect_simulated(const char *settings, const char *expected);
 /* `expected` may be "error PART". */

@@ -119,16 +119,17 @@ static void put_section(struct capture_file *file)
     PUT(file, 4, 0x0a0d0d0a, 28, 0x1a2b3c4d, 1, UINT32_MAX, UINT32_MAX, 28);
 }
 
-/* With an option of another kind, then the resolution and the offset. */
+/* With the offset and the resolution, then options of other kinds or of the wrong length. */
 static void put_interface(struct capture_file *file, int link_type, int resolution,
                           int64_t offset_s)
 {
-    PUT(file, 4, 1, 60);
-    PUT(file, 2, link_type, 0, 0, 0, 2, 1, 0, 0, 14, 8);
+    PUT(file, 4, 1, 72);
+    PUT(file, 2, link_type, 0, 0, 0, 14, 8);
     PUT(file, 8, offset_s);
-    PUT(file, 2, 3, 8, 1, 1, 1, 1, 9, 1);
+    PUT(file, 2, 9, 1);
     PUT(file, 1, resolution, 0, 0, 0);
-    PUT(file, 4, 60);
+    PUT(file, 2, 3, 8, 1, 1, 1, 1, 13, 1, 1, 1, 9, 2, 1, 1, 14, 0);
+    PUT(file, 4, 72);
 }
 
 /* A block of type 6, 2 or 3, with the next ten bytes of data. */
@@ -340,6 +341,18 @@ START_TEST(test_a_file_that_cannot_be_read)
 }
 END_TEST
 
+START_TEST(test_text_and_packets_may_be_longer_than_the_buffer)
+{
+    AUTO_FREE char *text = xasprintf("%300000s\n1.000000 a.1 > b.2: . ack 1 win 9 (DF)", "");
+    expect_text(text, "packets = 1");
+    struct capture_file file = {0};
+    write_pcap(&file, 0xa1b2c3d4, 4, 101);
+    PUT(&file, 4, 0, 0, 300000, 300000);
+    blob_append(&file.bytes, text, 300000);
+    expect_file(&file, WHOLE "/source.packets = 6", "long");
+}
+END_TEST
+
 UNIT_SUITE("capture-files")
 {
     tcase_add_test(tests, test_every_form_of_pcap);
@@ -352,4 +365,5 @@ UNIT_SUITE("capture-files")
     tcase_add_test(tests, test_text_and_json_may_be_compressed_and_in_several_parts);
     tcase_add_test(tests, test_what_is_no_capture_is_named);
     tcase_add_test(tests, test_a_file_that_cannot_be_read);
+    tcase_add_test(tests, test_text_and_packets_may_be_longer_than_the_buffer);
 }

@@ -137,7 +137,8 @@ EXAMPLES(
     {"|'rtt': 0|" END("", "'seconds': 0.0099, 'bits_per_second': 8e7"),
      "absent.goodput_bps has too short"},
     {"|'rtt': 0|" END("", "'seconds': 0.01, 'bits_per_second': 8e7"), "goodput_bps = 8e7"},
-    {"|'seconds': 0.049|", "goodput_bps = null"})
+    {"|'seconds': 0.049|", "goodput_bps = null"},
+    {"||" END(", 'retransmits': 4", ), "retransmits = 4"})
 
 #define START "{'connected': [" SOCKET "]}"
 #define INTERVAL "{'streams': [{'socket': 5, 'seconds': 1, 'bytes': 1000}]}"
@@ -175,9 +176,20 @@ EXAMPLES(
     {"{'start': \n{'conn", "error line 2"}, {"Some prose\n{'a': 1}", "error holds no TCP packet"},
     {"['a']", "error holds no TCP packet"})
 
+START_TEST(test_the_limit_of_tests)
+{
+    AUTO_FREE char *text = xcalloc(20001, 8);
+    char *end = text;
+    for (int i = 0; i < 20001; i++)
+        end = stpcpy(end, "{\"\":0}\n");
+    expect_text(text, "error limit of 20000");
+}
+END_TEST
+
 UNIT_SUITE("capture-iperf3")
 {
     tcase_add_test(tests, test_each_cause_at_its_threshold);
     tcase_add_test(tests, test_values);
     tcase_add_test(tests, test_logs_and_streams_of_events);
+    tcase_add_test(tests, test_the_limit_of_tests);
 }

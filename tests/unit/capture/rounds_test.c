@@ -102,6 +102,7 @@ START_TEST(test_the_senders_limits)
     ROUND(SEND_BUFFER, r->lost = true, r->since_loss = 100);
     ROUND(LOSS, r->lost = true, r->since_loss = 100, r->since_peak = 1);
     ROUND(LOSS, now->lossy = true);
+    ROUND(SEND_BUFFER, now->start_ns = 900 * MS, s->data_ns += 900 * MS, b.end_ns += 900 * MS);
     ROUND(UNKNOWN, r->flights.count = 0, s->has_syn = false);
     ROUND(SEND_BUFFER, r->flights.count = 0);
     ROUND(SEND_BUFFER, s->has_syn = false);
@@ -151,7 +152,8 @@ START_TEST(test_the_receivers_window)
     ROUND(SEND_BUFFER, now->window_full = true, s->window.seen = false);
     ROUND(RECEIVE_WINDOW, s->mss = 30000, WINDOW(40000, 40000));
     ROUND(SEND_BUFFER, s->mss = 30000, WINDOW(40001, 40001));
-    ROUND(LOSS, WINDOW(20000, 20000), now->lossy = true);
+    ROUND(LOSS, WINDOW(20000, 40000), now->lossy = true);
+    ROUND(SEND_BUFFER, WINDOW(20000, 39999), now->window_bytes = 39999, r->peak_bytes = 20000);
     /* The window as the round began counts, but not under half of what it is now. */
     ROUND(RECEIVE_WINDOW, WINDOW(47000, 47000), now->window_bytes = 100);
     ROUND(SEND_BUFFER, WINDOW(48000, 48000), now->window_bytes = 100);
@@ -276,6 +278,7 @@ START_TEST(test_the_last_round_of_a_burst)
     LAST_ROUND(ROUND_TRIPS, r->open = false);
     LAST_ROUND(THINK_TIME, now->app_limited_ns = 50 * MS + 1);
     LAST_ROUND(CONGESTION_WINDOW, now->app_limited_ns = 50 * MS);
+    LAST_ROUND(THINK_TIME, now->app_limited_ns = now->start_ns = 40 * MS);
 #define SERIALISED (r->capacity = 39000 / 1e8)
     LAST_ROUND(LINK, SERIALISED);
     LAST_ROUND(LINK, ACK_RATE(39000, 4), b.sender_rtt_ns = NEVER);
@@ -351,7 +354,9 @@ START_TEST(test_loss_is_forgotten_once_all_was_spurious)
     BENCH;
     set_up(&b);
     s->recovery_end = 1;
-    rounds_begin(r, &(struct segment){0});
+    r->open = false;
+    rounds_begin(r, &(struct segment){.time_ns = 5 * MS});
+    ck_assert_int_eq(r->idle_ns, 4 * MS);
     r->lost = true;
     s->retrans = (struct retransmit_log){.total = 2, .spurious = 1};
     rounds_ack(r, &(struct ack_result){.spurious = true}, 0);
@@ -360,6 +365,26 @@ START_TEST(test_loss_is_forgotten_once_all_was_spurious)
     ck_assert(r->lost && now->lossy);
     rounds_ack(r, &(struct ack_result){.spurious = true}, 0);
     ck_assert(!r->lost && !now->lossy);
+}
+END_TEST
+
+START_TEST(test_a_window_is_full_without_room_for_a_segment)
+{
+    struct stream s = {
+        .mss = 1000, .sent = 3001, .window = {true, .bytes = 4000, .largest_bytes = 4000}};
+    ck_assert(stream_window_is_full(&s));
+    s.sent--;
+    ck_assert(!stream_window_is_full(&s));
+    s.largest_segment = s.window.bytes = 3500;
+    ck_assert(stream_window_is_full(&s));
+    s.largest_segment = 500;
+    ck_assert(!stream_window_is_full(&s));
+    s.largest_segment = s.window.largest_bytes = 1000;
+    ck_assert(stream_window_is_full(&s));
+    s.window.largest_bytes--;
+    ck_assert(!stream_window_is_full(&s));
+    ck_assert(!stream_window_is_full(&(struct stream){.mss = 1000}));
+    ck_assert(!window_is_reduced(&(struct receive_window){0}));
 }
 END_TEST
 
@@ -374,4 +399,5 @@ UNIT_SUITE("capture-rounds")
     tcase_add_test(tests, test_a_round_ends_once_the_sender_has_its_first_ack);
     tcase_add_test(tests, test_ack_rates_are_timed_over_twelfths_of_the_flight);
     tcase_add_test(tests, test_loss_is_forgotten_once_all_was_spurious);
+    tcase_add_test(tests, test_a_window_is_full_without_room_for_a_segment);
 }

@@ -39,7 +39,18 @@ EXAMPLES(
      "spans = round-trips 40, think-time 100"},
     {OPEN "20 c P. 1:101 1; 40 s . - 101 win=60000; 41 s . - 101 win=0; 140 s P. 1:11 101 win=0",
      "shares.think-time = none"},
-    {MESSAGE "40 s P. 1:101 101; 41 c P. 101:201 101; 400 s P. 1:101 201", "shares.loss = none"})
+    {MESSAGE "40 s P. 1:101 101; 41 c P. 101:201 101; 400 s P. 1:101 201", "shares.loss = none"},
+    {MESSAGE "40 s P. 1:1001 101; 40 c P. 101:201 1001; 260 s P. 1001:1101 101; 260 c . - 1101; "
+             "400 s P. 1101:1201 101",
+     "shares.think-time = none"},
+    /* A full window alone does not keep the turn, and nor does a reduced one. */
+    {"0 c S 0 -; 20 s S. 0 1 win=100; 20 c P. 1:101 1; 240 s P. 1:1001 1 win=100; 240 c . - 1001; "
+     "400 s P. 1001:1011 1 win=100",
+     "shares.think-time > 0"},
+    {MESSAGE "41 s . - 101 win=9000; 240 s P. 1:101 101 win=9000", "shares.think-time > 0"},
+    {"0 c P. 1:101 1; 20 s . - 101; 240 s P. 1:101 101", "spans = round-trips 20, think-time 220"},
+    {"0 c P. 1:1002 1; 20 s . - 1002; 240 s P. 1:101 1002", "shares.think-time > 0"},
+    {"0 s . - 1 sack=1001:2001; 100 c . 1:1001 1", "spans = unknown 100"})
 
 EXAMPLES(test_transactions, expect_script,
          {"0 c S 0 -; 15 s S. 0 1; 20 c P. 1:101 1; 35 s P. 1:101 101; 40 c . - 101",
@@ -49,7 +60,15 @@ EXAMPLES(test_transactions, expect_script,
          {MESSAGE, "diagnosis.evidence.transaction_s = none"},
          /* A response that is still coming has no time. */
          {OPEN "21 c P. 1:101 1; 41 s . 1:1001 101; 41.1 c . - 1001",
-          "cause = round-trips; diagnosis.evidence.transaction_s = none"})
+          "cause = round-trips; diagnosis.evidence.transaction_s = none"},
+         {OPEN "20 c P. 1:101 1; 40 s P. 1:101 101; 40 c . 101:1101 101",
+          "diagnosis.evidence.transaction_s = 0.02"},
+         {OPEN "20 c P. 1:101 1; 40 s . 1:101 101; 40 c . - 101",
+          "diagnosis.evidence.transaction_s = 0.02"},
+         {OPEN "20 c P. 1:101 1; 40 s F. 1:1001 101; 40 c . - 1002",
+          "diagnosis.evidence.transaction_s = 0.02"},
+         {OPEN "20 c P. 1:101 1; 40 s . 1:1501 101; 40 c . - 1501",
+          "diagnosis.evidence.transaction_s = 0.02"})
 
 #define AT_RECEIVER(time, ticks, end)                                                        \
     "0 c S 0 - mss=1460 ts=0/0; 0.01 s S. 0 1 mss=1460 ts=0/0; 200 c P. 1:5001 1 ts=200/0; " \
@@ -124,7 +143,12 @@ EXAMPLES(
     {OPEN_AT_SERVER "20 c . 1001:2001 1; 40 c . 1:1001 1; 40 s . - 2001; 159.999 c . 2001:3001 1",
      "cause = congestion-window"},
     {OPEN "20 c . 1:2001 1; 40 c . 1:1001 1; 60 s . - 2001; 200 c . 2001:3001 1",
-     "cause = congestion-window"})
+     "cause = congestion-window"},
+    {"0 c . - 1; 1000 c S 0 - ts=0/0; 1020 s S. 0 1; 1020 c P. 1:5001 1 ts=100/0; 1040 s . - 5001; "
+     "3040 c P. 5001:6001 1 ts=1100/0",
+     "stalls = null"},
+    {OPEN "20 c . 1:1001 1; 21 c . 2001:3001 1; 40 s . - 3001; 22000 c . 1001:2001 1",
+     "stalls = null; shares.think-time = none"})
 
 #define ECHOED                                                                                 \
     "0 c S 0 - ts=1/0; 0 s S. 0 1 ts=1/1; 20 c P. 1:11 1 ts=2/1; 20 s . - 11 ts=2/2; 40 c P. " \
@@ -214,7 +238,17 @@ EXAMPLES(
     {CLOSED "140 s . - 4001 win=1024; 140 c . 4001:4011 1; 140 s . - 4001 win=2048",
      "diagnosis.evidence.read_bytes = none"},
     {"0 s . - 1 win=0; 100 s . - 1 win=1024; 100 s . - 1 win=2048",
-     "diagnosis.evidence.read_bytes = none; diagnosis.evidence.unread_bytes = none"})
+     "diagnosis.evidence.read_bytes = none; diagnosis.evidence.unread_bytes = none"},
+    {CLOSED "140 s . - 4001 win=1024; 140 s . - 4001 win=1024 x3/0; 140 s . - 4001 win=2048",
+     "diagnosis.evidence.read_bytes = 1024"},
+    {CLOSED "100 c . 4001:4011 1; 900 s . - 4001 win=0", "diagnosis.evidence.unread_bytes = 4010"},
+    {CLOSED "100 c F. 4001 1; 140 s . - 4001 win=0; 900 s . - 4001 win=0",
+     "stalls.longest_s = 0.1"},
+    {OPEN "20 c . 1:1001 1; 21 s . - 1 win=0; 140 s . - 1001", "stalls.longest_s = 0.1"},
+    {OPEN "20 c P. 1:1001 1; 40 s . - 1001;"
+          "41 s . - 1001 win=9000; 900 s . - 1001 win=9000",
+     NO_STALL},
+    {"0 c S 0 -; 1 s S. 0 1 win=3000; 20 c . 1:3001 1; 900 c . - 1", NO_STALL})
 
 EXAMPLES(
     test_a_withheld_ack_close_to_the_receiver, expect_script,
@@ -238,48 +272,60 @@ EXAMPLES(
      NO_STALL},
     {"0 c S 0 - cut wscale=none; 1 s S. 0 1 win=3000 cut wscale=none; 20 c . 1:3001 1; 90 s . - "
      "3001 win=3000",
-     NO_STALL})
+     NO_STALL},
+    {NEAR "20 c P. 1:9001 1; 21 s . - 8001; 300 c P. 8001:9001 1; 301 s . - 9001", "cause = loss"})
 
 EXAMPLES(test_a_retransmission_timeout, expect_script,
          {MESSAGE "40 c P. 101:201 1; 190.001 c P. 101:201 1; 210 s . - 201",
           "spans has , loss 170"},
          {OPEN "20 c P. 1:101 1; 320 c P. 1:101 1; 340 s . - 101",
-          "spans = round-trips 20, loss 320"})
+          "spans = round-trips 20, loss 320"},
+         /* It ends a silence of 150 ms, or of one and a half round trips. */
+         {"0 c S 0 -; 200 s S. 0 1; 200 c P. 1:11 1; 400 s . - 11; 400 c P. 11:21 1; 700 c P. "
+          "11:21 1; 900 s . - 21",
+          "spans = round-trips 400, loss 500"},
+         {"0 c S 0 -; 100 s S. 0 1; 200 c . 1:11 1; 250 c . 11:21 1; 350 s . - 11; 650 c . 11:21 "
+          "1; 750 s . - 21",
+          "spans = round-trips 650, loss 100"},
+         {"0 c S 0 -; 100 s S. 0 1; 200 c . 1:11 1; 250 c . 11:21 1; 350 s . - 11; 650.001 c . "
+          "11:21 1; 750 s . - 21",
+          "spans = round-trips 200, loss 550"})
 
 #define EXCHANGE OPEN "21 c P. 1:101 1; 41 s P. 1:501 101;"
 #define STARTED OPEN "21 c P. 1:101 1; 41 s . 1:1001 101; 41 c . - 1001;"
 #define ANSWERED "explanation lacks unanswered"
 #define FINISHED "explanation lacks unfinished; explanation lacks reset"
 
-EXAMPLES(test_an_unanswered_request, expect_script,
-         {EXCHANGE "42 c P. 101:201 501; 62 s . - 201; 30042 c F. 201 501; 30062 s F. 501 202",
-          "cause = think-time; goodput_bps > 60000; explanation has unanswered for 30 s"},
-         {MESSAGE "30040 c R. 101 1", "explanation has unanswered for 30 s"},
-         {EXCHANGE "42 c . - 501; 30000 c F. 101 501; 30020 s F. 501 102",
-          "advice has TCP is healthy; evidence.idle_s ~ 29.98"},
-         {MESSAGE "280.001 c . - 1", "diagnosis.evidence.last_wait_s = 0.240001"},
-         {MESSAGE "280 c . - 1", ANSWERED}, {MESSAGE "100 s F. 1 101; 9000 c . - 2", ANSWERED},
-         {MESSAGE "100 c R 101 -; 9000 c R 101 -", ANSWERED},
-         /* A wait is long beside what came before it, or once it passes a second. */
-         {OPEN "480 c P. 1:101 1; 500 s . - 101; 1000 c . - 1", ANSWERED},
-         {OPEN "480 c P. 1:101 1; 500 s . - 101; 1001 c . - 1",
-          "explanation has unanswered; spans = round-trips 20, think-time 460, round-trips 20"},
-         {OPEN "4980 c P. 1:101 1; 5000 s . - 101; 6001 c . - 1",
-          "explanation has unanswered; evidence.idle_s = 1.001"},
-         {OPEN "4980 c P. 1:101 1; 5000 s . - 101; 6000 c . - 1", ANSWERED "; notes.# = 0"},
-         {OPEN "17980 c P. 1:101 1; 18000 s . - 101; 20000 c . - 1", "notes.# = 0"},
-         /* An upload to a server that never sends expects no reply. */
-         {OPEN "20 c P. 1:4097 1; 40 s . - 4097; 9000 c . - 1", ANSWERED},
-         {OPEN "20 c P. 1:4096 1; 40 s . - 4096; 9000 c . - 1", "explanation has unanswered"},
-         {"0 c P. 1:101 1; 20 s . - 101; 9000 c . - 1", ANSWERED},
-         {EXCHANGE "42 c P. 101:5101 501; 62 s . - 5101; 9000 c . - 501",
-          "explanation has unanswered"},
-         /* A lost FIN is no wait for the server. */
-         {OPEN
-          "21 c P. 1:1001 1; 21.1 c F. 1001 1; 41 s . - 1001; 300 c F. 1001 1; 320 s F. 1 1002",
-          "cause = round-trips; advice lacks healthy;" ANSWERED},
-         {MESSAGE "41 s F. 1 101; 43 s F. 1 101", "advice has healthy"},
-         {MESSAGE "41 s F. 1 101; 43.001 s F. 1 101", "advice lacks healthy"})
+EXAMPLES(
+    test_an_unanswered_request, expect_script,
+    {EXCHANGE "42 c P. 101:201 501; 62 s . - 201; 30042 c F. 201 501; 30062 s F. 501 202",
+     "cause = think-time; goodput_bps > 60000; explanation has unanswered for 30 s"},
+    {MESSAGE "30040 c R. 101 1", "explanation has unanswered for 30 s"},
+    {EXCHANGE "42 c . - 501; 30000 c F. 101 501; 30020 s F. 501 102",
+     "advice has TCP is healthy; evidence.idle_s ~ 29.98"},
+    {MESSAGE "280.001 c . - 1", "diagnosis.evidence.last_wait_s = 0.240001"},
+    {MESSAGE "280 c . - 1", ANSWERED}, {MESSAGE "100 s F. 1 101; 9000 c . - 2", ANSWERED},
+    {MESSAGE "100 c R 101 -; 9000 c R 101 -", ANSWERED},
+    /* A wait is long beside what came before it, or once it passes a second. */
+    {OPEN "480 c P. 1:101 1; 500 s . - 101; 1000 c . - 1", ANSWERED},
+    {OPEN "480 c P. 1:101 1; 500 s . - 101; 1001 c . - 1",
+     "explanation has unanswered; spans = round-trips 20, think-time 460, round-trips 20"},
+    {OPEN "4980 c P. 1:101 1; 5000 s . - 101; 6001 c . - 1",
+     "explanation has unanswered; evidence.idle_s = 1.001"},
+    {OPEN "4980 c P. 1:101 1; 5000 s . - 101; 6000 c . - 1", ANSWERED "; notes.# = 0"},
+    {OPEN "17980 c P. 1:101 1; 18000 s . - 101; 20000 c . - 1", "notes.# = 0"},
+    /* An upload to a server that never sends expects no reply. */
+    {OPEN "20 c P. 1:4097 1; 40 s . - 4097; 9000 c . - 1", ANSWERED},
+    {OPEN "20 c P. 1:4096 1; 40 s . - 4096; 9000 c . - 1", "explanation has unanswered"},
+    {"0 c P. 1:101 1; 20 s . - 101; 9000 c . - 1", ANSWERED},
+    {EXCHANGE "42 c P. 101:5101 501; 62 s . - 5101; 9000 c . - 501", "explanation has unanswered"},
+    /* A lost FIN is no wait for the server. */
+    {OPEN "21 c P. 1:1001 1; 21.1 c F. 1001 1; 41 s . - 1001; 300 c F. 1001 1; 320 s F. 1 1002",
+     "cause = round-trips; advice lacks healthy;" ANSWERED},
+    {MESSAGE "41 s F. 1 101; 43 s F. 1 101", "advice has healthy"},
+    {MESSAGE "41 s F. 1 101; 43.001 s F. 1 101", "advice lacks healthy"},
+    {OPEN_AT_SERVER "20 c P. 1:101 1; 20 s . - 101; 260 c . - 1", ANSWERED},
+    {OPEN_AT_SERVER "20 c P. 1:101 1; 20 s . - 101; 261 c . - 1", "explanation has unanswered"})
 
 EXAMPLES(
     test_a_transfer_that_is_given_up, expect_script,
@@ -305,7 +351,16 @@ EXAMPLES(
     {STARTED "42 c R 101 -; 43 c . - 1001; 62.001 s . - 101", FINISHED "; notes.# = 0"},
     {STARTED "42 c R 101 -; 43 c . - 1001; 62 s . - 101", "notes has was reset"},
     {STARTED "42 c R 101 -; 100 s . - 101 x2/1", "notes has was reset"},
-    {STARTED "42 c R 101 -; 43 c . - 1001; 44 c R 101 -; 100 s . - 101", "notes has was reset"})
+    {STARTED "42 c R 101 -; 43 c . - 1001; 44 c R 101 -; 100 s . - 101", "notes has was reset"},
+    {STARTED "42 s . 1001:2001 101; 43 s F. 2001 101; 44 c R 101 -", FINISHED},
+    {OPEN "20 c . 1:1001 1; 40 s . - 1001; 41 c F. 1001 1; 9000 s . - 1002", FINISHED},
+    {OPEN "20 c P. 1:101 1; 320 c P. 1:101 1; 330 s . - 1 win=0; 9000 s . - 1 win=0",
+     "shares.loss < 0.1"},
+    {OPEN "20 c P. 1:101 1; 320 c P. 1:101 1; 340 s . - 1; 9020 s . - 1", "cause = loss"},
+    {OPEN "20 c P. 1:101 1; 9000 s . - 5001", "shares.unknown = none"},
+    {OPEN "20 c . 501:1501 1; 9000 s . - 1", "explanation has unfinished"},
+    {OPEN "20 c P. 501:601 1; 900 s . - 601", "spans = round-trips 40, unknown 860"},
+    {"0 s . - 1; 20 s . - 1001; 900 s . - 2001", "spans = unknown 900"})
 
 EXAMPLES(test_a_connection_without_data, expect_script,
          {"0 c S 7 -; 20 s R. 0 8 win=0",
@@ -323,7 +378,12 @@ EXAMPLES(test_a_connection_without_data, expect_script,
          {OPEN "1020 s F. 1 1; 9000 c . - 2", "spans = round-trips 20, think-time 1000"},
          {OPEN "1020 s R 1 -; 9000 s R 1 -", "spans = round-trips 20, think-time 1000"},
          {"0 c . - 1; 9000 s . - 1", "timeline.# = 0"},
-         {"0 c S 0 -; 20 c . - 1; 9000 c . - 1", "timeline.# = 0"})
+         {"0 c S 0 -; 20 c . - 1; 9000 c . - 1", "timeline.# = 0"},
+         {"0 s S. 0 1; 1 c R 1 -", "notes has was reset"},
+         {"0 c S 0 -; 1 s S 0 -; 2 s R 1 -", "notes has was reset"},
+         {"0 c S 0 -; 1 s . 1:11 -; 2 s R 11 -", "notes has was reset"},
+         {"0 c S 0 -; 20 c . - 1", "explanation lacks no SYN-ACK"},
+         {"0 c S 0 -; 20 s S. 0 1", "explanation lacks no SYN-ACK"})
 
 /* Messages that leave between ACKs, on a path of 100 ms. */
 #define FAR "0 c S 0 -; 100 s S. 0 1; 100 c . - 1;"
@@ -343,7 +403,46 @@ EXAMPLES(
     {FAR "100 c P. 1:101 1 x100/10.02; 200 s . - 101 x100/10.02 +100", "shares.think-time < 0.2"},
     {FAR "100 c P. 1:101 1 x100/10.025; 200 s . - 101 x100/10.025 +100", "shares.think-time > 0.8"},
     {FAR_AT_SERVER "100 c P. 1:101 1 x100/25; 100 s . - 101 x100/25 +100",
-     "shares.think-time < 0.2"})
+     "shares.think-time < 0.2"},
+    /* A window update clocks one out too, but a duplicate ACK does not. */
+    {FAR_AT_SERVER
+     "100 c P. 1:101 1 x100/30; 100 s . - 101 x100/30 +100; 120 s . - 101 x100/30 +100",
+     "shares.think-time > 0.9"},
+    {FAR_AT_SERVER
+     "100 c P. 1:101 1 x100/30; 100 s . - 101 win=50000 x100/30 +100; 120 s . - 101 x100/30 +100",
+     "shares.think-time < 0.2"},
+    {FAR_AT_SERVER
+     "100 c P. 1:101 1 x40/25; 100 s . - 101 win=50000; 125 s . - 201 win=49900 x39/25 +100",
+     "shares.think-time < 0.5"},
+    /* Under half of a round. */
+    {FAR "1000 c P. 1:101 1; 1040 c P. 101:201 1; 1100 s . - 101; 1140 s . - 201",
+     "timeline.-1.cause = round-trips"})
+
+/* With the bottleneck's rate known: 1 MB/s. */
+static void expect_on_a_slow_link(const char *script, const char *cause_and_ms)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct packets packets = packets_parse(arena, script);
+    struct tcp_connection *connection = connection_create(packets.items);
+    connection->classifier.rounds[0].capacity = 0.001;
+    LIST_EACH (segment, &packets)
+        connection_add(connection, segment->from.port == 5001, segment);
+    connection_finish(connection);
+    const struct span_list *spans = &connection->classifier.tally.timeline;
+    const struct span last = spans->spans[spans->count - 1];
+    connection_free(connection);
+    ck_assert_str_eq(arena_printf(arena, "%s %g", cause_name(last.cause), last.duration_ns / 1e6),
+                     cause_and_ms);
+}
+
+EXAMPLES(test_time_on_the_wire_is_no_stall, expect_on_a_slow_link,
+         {OPEN "20 c P. 1:901 1; 200 s P. 1:11 901", "think-time 159.1"},
+         {"0 c S 0 -; 0.5 s S. 0 1; 20 c P. 1:901 1; 200 s P. 1:11 901", "think-time 179.5"},
+         {OPEN "20 c P. 1:901 1; 200 s . - 901", "round-trips 40.9"},
+         {SMALL "40 s . - 1 win=4000; 49.999 s . - 4001 win=0; 140 s . - 4001 win=4000",
+          "receiver-stall 90.001"},
+         {SMALL "40 s . - 1 win=4000; 50 s . - 4001 win=0; 140 s . - 4001 win=4000",
+          "receiver-stall 100"})
 
 UNIT_SUITE("capture-silences")
 {
@@ -359,4 +458,5 @@ UNIT_SUITE("capture-silences")
     tcase_add_test(tests, test_a_transfer_that_is_given_up);
     tcase_add_test(tests, test_a_connection_without_data);
     tcase_add_test(tests, test_a_sender_that_is_app_limited);
+    tcase_add_test(tests, test_time_on_the_wire_is_no_stall);
 }

@@ -4,7 +4,6 @@
 #include "capture/read/dedup.h"
 #include "capture/read/tcpdump_header.h"
 #include "capture/read/tcpdump_time.h"
-#include "capture/read/unwrap.h"
 
 static void expect_tokens(const char *text, const char *expected)
 {
@@ -64,7 +63,9 @@ EXAMPLES(test_timestamps, expect_timestamp, {"01:02:03.000004 IP", "clock 372300
          {"trace-1.txt-17-0:0:1.00 x", "clock 1000000000 x"},
          {"-0:0:1.00 x", "-clock 1000000000 x"}, {"17:-0:0:1.00 x", "-clock 1000000000 x"},
          {"17--0:0:1.00 x", "-clock 1000000000 x"}, {":0:0:1.00 x", "clock 1000000000 x"},
-         {"_ -0:0:1.00 x", "-clock 1000000000 x"}, {"_ a-0:0:1.00"}, {"a=0:0:1.00"})
+         {"_ -0:0:1.00 x", "-clock 1000000000 x"}, {"_ a-0:0:1.00"}, {"a=0:0:1.00"},
+         {"0000000000009.000001"}, {"0000000000000.000001"},
+         {"4294967295. 000001 IP", "micros 4294967295000001000 I"})
 
 /* Seconds, and how they are read. */
 static void expect_clock(const char *seconds, const char *expected)
@@ -141,7 +142,21 @@ EXAMPLES(
     {"Flags [.], ack 3, win\n000123 IP", "cut 10 3 0"},
     {"Flags [.], ack 3, win\n12:00:00.0 IP", "cut 10 3 0"},
     {"Flags [.], seq x, ack 3, win 9,", "cut 0 0 0"}, {"Flags [.], acks 3, win 9,", "cut 0 0 0"},
-    {"P is ack", "prose"}, {"Px ack 3", "prose"}, {"P", "prose"}, {"", "prose"})
+    {"P is ack", "prose"}, {"Px ack 3", "prose"}, {"P", "prose"}, {"", "prose"},
+    {"Flags [.], seq 9:, ack 3, win 9,", "whole 10 9+0 3 9"},
+    {"Flags [.], ack 3, win 9, 1:5x) [mss 5]", "whole 10 3 9"},
+    {"Flags [.], ack 3, wit 9,", "cut 10 3 0"}, {"Flags [.], ack 3, win,x 9,", "cut 10 3 0"},
+    {"Flags [.], ack 3, win 9, options [nop", "whole 10 3 9"},
+    {"R win 9 (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) <mss 5>",
+     "whole 4 0 9 all mss 5"},
+    {"R win 9 (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) (x) <mss 5>",
+     "whole 4 0 9"},
+    {"R win 9 <mss 5 " SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE TEN TEN TEN TEN
+     "1234>",
+     "whole 4 0 9 all mss 5"},
+    {"R win 9 <mss 5 " SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE TEN TEN TEN TEN
+     "12345>",
+     "whole 4 0 9"})
 
 #define A " IP a.1 > b.2: Flags "
 #define B " IP b.2 > a.1: Flags "
@@ -174,7 +189,14 @@ EXAMPLES(
     {"1.000000 IP6 ::1 > ::2: DSTOPT frag (0|8) 1 > 2: Flags [S], seq 1, win 9, length 0",
      "error no TCP"},
     {"1.000000 IP a.1 > b.2: tcp 10", "error without -q"},
-    {"1.000000" A "[.], ack", "error all cut off"})
+    {"1.000000" A "[.], ack", "error all cut off"},
+    {"1.000000 IP6 ::1 > ::2: DSTOPT 1 > 2: Flags [S], seq 1, win 9, length 0",
+     "sender.address = ::1"},
+    {TO("aaa", "b.2"), "error no TCP"},
+    {TO(SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE TEN TEN TEN TEN "12.1", "b.2"), "error no TCP"},
+    {TO("a.1", "b.2") "2.000000 IP a.1 > b.3: tcp 10", "/source.packets = 2"},
+    {"1.000000 IP6 ::1 > ::2: HBH x y Flags [S], seq 1, win 9, length 0", "error no TCP"},
+    {"1.000000 IP6 ::1 > ::2: HBH x : Flags [S], seq 1, win 9, length 0", "error no TCP"})
 
 #define VERBOSE(time, details) time " " details DATA("1:11")
 
@@ -188,7 +210,8 @@ EXAMPLES(test_what_stands_before_the_addresses, expect_text,
          {VERBOSE("1.000000", "") VERBOSE("2.000000", "ICMP") VERBOSE("3.000000", "ICMP6,")
               VERBOSE("4.000000", "icmp:"),
           "packets = 1; /source.packets = 4"},
-         {"It is no ICMP" DATA("1:11"), "packets = 1"})
+         {"It is no ICMP" DATA("1:11"), "packets = 1"},
+         {VERBOSE("1.000000", "x 5,") VERBOSE("2.000000", "x 4,"), "retransmits = 1"})
 
 EXAMPLES(
     test_times, expect_text,
@@ -228,7 +251,16 @@ EXAMPLES(
                             "[P.], seq 9:11, ack 111, win 9, length 2",
      "duration_s = null"},
     {"000000" DATA("1:11") "020000" ACK("31"), "evidence.receiver_rtt_s = none"},
-    {"1.000000" DATA("1:11") "1.020000" DATA("21:31") "1.040000" ACK("31"), "duration_s = 0.04"})
+    {"1.000000" DATA("1:11") "1.020000" DATA("21:31") "1.040000" ACK("31"), "duration_s = 0.04"},
+    {"00:00:01.000000" DATA("1:11") "00:00:02.000000" ACK("11"), "/warnings.# = 0"},
+    {"1970-01-01 13:00:00.000000" DATA("1:11") "1970-01-01 00:00:00.000000" DATA(
+         "11:21") "1970-01-01 00:00:01.000000" ACK("21"),
+     "duration_s = 1"},
+    {"50000.000000" DATA("1:11") "4000.000000" DATA("11:21") "4001.000000" ACK("21"),
+     "duration_s = 1"},
+    {"000000" DATA("1:11") "020000" DATA("21:31") "000001" A "[.], ack\n000001" A "[.], ack\n",
+     "duration_s = 0.02"},
+    {"1.000000" DATA("1:11") DATA("11:21"), "/warnings.0 has without -t"})
 
 #define SYN "1.000000" A "[S], seq 3000000000, win 99, length 0\n"
 #define SYN_ACK "1.020000" B "[S.], seq 2000000000, ack 3000000001, win 99, length 0\n"
@@ -264,7 +296,20 @@ EXAMPLES(
      IN_ORDER},
     {SYN SYN_ACK "1.020000" DATA("1:11") "1.320000" DATA("1:11") "1.340000" ACK(
          "11") "1.341000" B "[.], ack 11, win 99, options [sack 1 {1:11}],",
-     "spurious_retransmits = 1"})
+     "spurious_retransmits = 1"},
+    {SYN SYN_ACK "1.020000" DATA("1:11") "1.030000" A
+                                         "[S], seq 3000000000, win 99,\n1.040000" ACK("11"),
+     IN_ORDER},
+    {"1.000000" A
+     "[.], seq 5, win 99,\n1.020000" DATA("1:11") "1.020000" DATA("11:21") "1.040000" ACK("21"),
+     IN_ORDER},
+    {"1.000000" A "[S], seq 2000, win 99,\n1.020000" B
+     "[S.], seq 7, ack 2001, win 99,\n1.020000" DATA("1:1001") "1.020000" DATA(
+         "1001:2001") "1.020000" DATA("2001:3001") "1.040000" ACK("3001"),
+     IN_ORDER},
+    {"1.000000" A "[S], seq 2000, win 99,\n1.020000" B "[S.], seq 7, ack 2001, win 99,\n1.020000" A
+     "[.], ack 8, win 99,\n1.020000" DATA("2001:2011") "1.040000" ACK("2011"),
+     IN_ORDER})
 
 #define WHOLE_LINE "1.000000" A "[.], ack 1, win 99, length 0\n"
 #define CUT_LINE "1.000000" A "[.], ack 1, w\n"
@@ -294,7 +339,7 @@ static void expect_unwrapped(const char *text, const char *expected)
     AUTO_FREE char *joined = xstrdup(text);
     const size_t width = unwrap_lines(joined);
     ck_assert_str_eq(joined, expected ?: text);
-    ck_assert_uint_eq(width, strcspn(joined, "\n"));
+    ck_assert(width == strcspn(joined, "\n") || (!width && strstr(text, "is prose that")));
 }
 
 EXAMPLES(test_lines_broken_at_a_column_are_joined, expect_unwrapped,
@@ -310,7 +355,10 @@ EXAMPLES(test_lines_broken_at_a_column_are_joined, expect_unwrapped,
          /* These were wrapped at a space, and read better apart. */
          {"IP a.1 > b.2: . ack 1 win\n9 (DF)\n"}, {"IP a.1 > b.2: S win 9 <mss\n5>\n"},
          {"IP a.1 > b.2: S win 9 <wscale\n5>\n"}, {"IP a.1 > b.2: S win 9 <timestamp\n5 6>\n"},
-         {"IP a.1 > b.2: S win 9 <sack {5\n6}>\n"})
+         {"IP a.1 > b.2: S win 9 <sack {5\n6}>\n"}, {"a.1 is prose that is long\nb"},
+         {"a > b is prose that is long\nb"},
+         {"IP a.1 > b.2: . ack 1 win 9 \nThis is prose, and a longer line.\n"},
+         {"> IP a.1 > b.2: . ack 1 win 9 \n|x\n", "> IP a.1 > b.2: . ack 1 win 9 |x\n"})
 
 /* A letter is a line. A space before it is prose, and "<" a time that steps back. "-" is dropped.
  */
@@ -340,7 +388,12 @@ EXAMPLES(test_an_excerpt_that_is_given_again, expect_kept, {"abcd bc", "abcd--"}
          {"abcabc", "abc---"}, {"abab", "abab"}, {"aabaab", "aabaab"}, {"abcabd", "abcabd"},
          {"abcdefghiabcdefghx", "abcdefghi--------x"}, {"abcdefghiabcdefgx", "abcdefghiabcdefgx"},
          /* What stands between most packets is their dumps. */
-         {"a b c d e f g a", "abcdefg-"}, {"a b c d e f g h a", "abcdefgha"})
+         {"a b c d e f g a", "abcdefg-"}, {"a b c d e f g h a", "abcdefgha"},
+         {"a b c d e f g hijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!$%&*+ a",
+          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!$%&*+-"},
+         {"xab abab", "xab--ab"}, {"xabc ab cd", "xabc---d"}, {"xaby zab w", "xabyzabw"},
+         {"b abc xyz bc", "-abcxyz--"}, {"ab xaby ab ab", "--xaby----"}, {"xaaa aa", "xaaa--"},
+         {"ab c xabc", "---xabc"}, {"abcdefghijkabcdefghijk x", "abcdefghijk-----------x"})
 
 #define PASSAGE "1.000000" DATA("1:11") "1.020000" ACK("11")
 
@@ -358,7 +411,8 @@ EXAMPLES(test_lines_given_twice_count_once, expect_text,
          {"1.000000" ACK("1") "\nAgain:\n1.000000" B "[F.], ack 1, win 99, length 0",
           "packets = 2"},
          {TO("a.1", "b.2") "\nAgain:\n" TO("a.1", "b.3"), "/source.packets = 2"},
-         {"1.000000 ARP\n" PASSAGE "1.000000 ARP\n" PASSAGE, "/source.packets = 3"})
+         {"1.000000 ARP\n" PASSAGE "1.000000 ARP\n" PASSAGE, "/source.packets = 3"},
+         {"1.000000" DATA("1:11") "\n0 so\n1.000000" DATA("1:11"), "packets = 2"})
 
 UNIT_SUITE("capture-text")
 {

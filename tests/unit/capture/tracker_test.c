@@ -2,6 +2,8 @@
  */
 #include "expect.h"
 
+#include "capture/ranking.h"
+
 #include <sys/socket.h>
 
 static void add(struct arena *arena, struct packets *trace, uint32_t port, const char *script)
@@ -190,7 +192,10 @@ EXAMPLES(test_plots, expect_script,
           "series.in_flight_bytes.-1 = 2000"},
          {"0 s . - 1; 1 c . 1:1001 1; 2 s . - 1001; 3 c . 1001:2001 1",
           "series.in_flight_bytes.-1 = 1000"},
-         {"0 c . 1:1001 1", "series = none"}, {OPEN, "series = none"})
+         {"0 c . 1:1001 1", "series = none"}, {OPEN, "series = none"},
+         {OPEN "20 c . 1:1001 1; 40 s . - 1 win=2000; 41 s . - 1001 win=1000",
+          "sequence.acks.ack_bytes = [0, 1000]"},
+         {OPEN "20 c . 1:1001 1 x2/0", "series.time_s.# = 2"})
 
 START_TEST(test_a_plot_that_fills_keeps_its_extremes)
 {
@@ -203,7 +208,7 @@ START_TEST(test_a_plot_that_fills_keeps_its_extremes)
         plot_ack(&plot, i * NS_PER_MS, &stream, (i == 701 ? 90 : 10) * NS_PER_MS);
         if (i == 401 || i == 402)
             plot_data(&plot, i * NS_PER_MS, 500 - i, 510 - i, true, 50);
-        ck_assert(plot.count <= 32 && (i < 32 || plot.count > 14));
+        ck_assert(plot.count <= 32 && (i < 32 ? plot.count >= (size_t)i : plot.count > 14));
     }
     AUTO(arena) *arena = arena_new();
     struct analysis_connection *out = NEW(arena, analysis_connection);
@@ -248,7 +253,11 @@ EXAMPLES(test_bytes_that_the_capture_lacks, expect_script, {OPEN "20 c P. 2:11 1
           "- 7001",
           "goodput_bps = 400000"},
          /* A firewall has changed the sequence numbers, but not those in SACKs. */
-         {"0 s . - 1 sack=70000001:70001001; 1 c . 1:1001 1", "retransmits = 0"})
+         {"0 s . - 1 sack=70000001:70001001; 1 c . 1:1001 1", "retransmits = 0"},
+         {"0 c . 1:11 1; 1 s . - 11 sack=1:1; 2 c . 11:21 1", "notes lacks lacks"},
+         {OPEN "20 c . 3001:4001 1; 21 c . 1001:2001 1; 21 c . 1:1001 1; 21 c . 2001:3001 1; 22 c "
+               ". 1:3001 1 id=1",
+          "evidence.reordered = 3; retransmits = 3"})
 
 static void retransmit(struct retransmit_log *log, int64_t start, int64_t time_ms, uint32_t tsval)
 {
@@ -328,9 +337,6 @@ START_TEST(test_the_window_scale_is_worked_out)
     window_fit_scale(&window, INT32_MAX);
     window_advertise(&window, 53, 8 << 14);
     ck_assert(window.basis == SCALE_INFERRED && window.scale == 14);
-    window = (struct receive_window){.basis = SCALE_NEGOTIATED, .largest_field = 1};
-    window_fit_scale(&window, 1000);
-    ck_assert_uint_eq(window.scale, 0);
 }
 END_TEST
 
@@ -345,6 +351,8 @@ START_TEST(test_the_mss_is_that_of_the_wire)
         {"0 c . 1:11 1 ts=1/1; 1 c . 11:9011 1 cut", 1448},
         {"0 c . 1:11 1 ts=1/1; 1 c . 11:9011 1", 1460},
         {"0 c . 1:9001 1 cut", 1460},
+        {"0 c S 0 -; 1 s S. 0 1; 2 c . 1:9001 1 ts=1/1", 988},
+
         {"0 c . 1:537 1", 536},
         {"0 c . 1:536 1", 1460},
         {"0 c . 1:525 1 ts=1/1", 524},
@@ -374,6 +382,50 @@ START_TEST(test_the_mss_is_that_of_the_wire)
 }
 END_TEST
 
+START_TEST(test_a_connections_lists_are_bounded_and_weighed)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct packets packets = packets_parse(arena, "0 c . 1:11 1 x2100/0.001");
+    struct tcp_connection *connection = connection_create(packets.items);
+    const struct stream *stream = &connection->streams[0];
+    for (size_t i = 0; i <= 2050; i += 2) {
+        connection_add(connection, 0, &packets.items[i]);
+        ck_assert_uint_eq(stream->hole_count, i < 2050 ? i / 2 : 513);
+    }
+    connection->classifier.tally.longest_stalls.capacity = 100;
+    connection->classifier.transactions.capacity = connection->rtts[1].capacity = 1000;
+    connection->classifier.rounds[1].flights.capacity = 10000;
+    connection->classifier.rounds[1].limits.capacity = connection->streams[1].retrans.capacity = 1;
+    ck_assert_uint_eq(connection_bytes(connection),
+                      sizeof(*connection) + (1024 + 12503) * sizeof(struct span));
+    connection_free(connection);
+}
+END_TEST
+
+START_TEST(test_only_the_top_n_wait_in_memory)
+{
+    struct ranking ranking = {16};
+    for (int i = 0; i < 200; i++) {
+        struct tcp_connection *connection = connection_create(&(struct segment){0});
+        connection->streams[0].payload_bytes = i;
+        ranking_add(&ranking, connection);
+        ck_assert(ranking.count <= 33 && (i > 32 || ranking.count == i + 1U));
+    }
+    ranking_clear(&ranking);
+}
+END_TEST
+
+/* Open connections share the slots by their packets, so one that starts late has its part. */
+START_TEST(test_plots_share_their_slots)
+{
+    AUTO(arena) *arena = arena_new();
+    const struct packets packets =
+        packets_parse(arena, "0 c . - 1 port=1 x30000/0; 1 c . 1:11 1 x3000/1");
+    expect(analyze_packets(arena, packets, NULL), "series.time_s.# > 1024; series.time_s.# < 2049",
+           "late");
+}
+END_TEST
+
 UNIT_SUITE("capture-tracker")
 {
     tcase_add_test(tests, test_a_connection_is_two_addresses_and_two_ports);
@@ -388,4 +440,7 @@ UNIT_SUITE("capture-tracker")
     tcase_add_test(tests, test_retransmissions_are_remembered_for_a_second_and_two_round_trips);
     tcase_add_test(tests, test_the_window_scale_is_worked_out);
     tcase_add_test(tests, test_the_mss_is_that_of_the_wire);
+    tcase_add_test(tests, test_a_connections_lists_are_bounded_and_weighed);
+    tcase_add_test(tests, test_only_the_top_n_wait_in_memory);
+    tcase_add_test(tests, test_plots_share_their_slots);
 }

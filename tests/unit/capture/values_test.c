@@ -27,7 +27,17 @@ EXAMPLES(
     /* A FIN takes a number, but is no data. */
     {OPEN "20 c FP. 1:1001 1; 40 s F. 1 1002; 40 c . 1002 2", "goodput_bps = 200000; notes.# = 0"},
     {OPEN "20 c P. 1:1001 1; 40 s . - 1002", "goodput_bps = 200000; notes.# = 0"},
-    {OPEN "21 c F. 1001 1; 41 s . - 1002", "evidence.missing_bytes = 1000"})
+    {OPEN "21 c F. 1001 1; 41 s . - 1002", "evidence.missing_bytes = 1000"},
+    {OPEN "20 c F. 1 1 win=0; 20 s . - 2", "notes.# = 0"},
+    {"0 c S 0 -; 20 s S. 0 1 win=1000; 20 c FP. 1:1001 1; 40 s . - 1002 win=0",
+     "goodput_bps = 200000; notes.# = 0"},
+    {OPEN "20 c P. 1:1001 1; 40 s . - 1001 win=0; 41 s . - 1002 win=0", "goodput_bps ~ 195317"},
+    {OPEN "20 c FP. 501:1001 1", "evidence.missing_bytes = 500"},
+    {OPEN "20 c P. 1:1001 1; 40 s . - 0 win=9", "window_max_bytes = 60000; goodput_bps = null"},
+    {"0 c . - 1; 1 c . - 1", "notes has only one direction"},
+    {"0 c S 0:10 -; 1 c . - 1", "notes has only one direction"},
+    {"0 c P. 1:11 1; 0 s . - 11", "notes lacks sender's part"},
+    {"0 c S 0:10 -; 20 s S. 0 11; 20 c . - 1", "connect_s = null"})
 
 EXAMPLES(test_zero_windows_are_counted, expect_script,
          {OPEN SENT "42 s . - 1001 win=0; 43 s . - 1001 win=0; 44 s . - 1001 win=1",
@@ -45,6 +55,7 @@ EXAMPLES(test_the_window_and_its_scale, expect_script,
          {"0 c S 0 -; 20 s S. 0 1 wscale=none cut; 21 c P. 1:9 1; 41 s . - 9",
           "absent.window_max_bytes has window scale; notes has size of the window is unknown; "
           "series.peer_window_bytes.-1 = null"},
+         {"0 c S 0 -; 20 s S. 0 1; 21 s . - 1 win=100; 22 c . 1:1001 1", "window_max_bytes = 100"},
          {"0 c . 1:1001 1", "absent.window_max_bytes has no packet; notes lacks scale"},
          {"0 s . - 1 win=100; 1 c P. 1:1281 1; 2 s . - 1281 win=90",
           "window_max_bytes = 12800; notes has inferred"},
@@ -129,7 +140,40 @@ EXAMPLES(
     {"0 c S 0 -; 20 s S. 0 1; 20 s P. 1:1001 1", "sender.port = 5001; rtt_median_s = null"},
     {"0 c S 0 -; 20 s S. 0 1; 20 c . - 1; 21 s P. 1:1001 1; 21 c . - 1; 21 c P. 1:11 1; 51 s . - "
      "11",
-     "sender.port = 5001; rtt_median_s = 0.02"})
+     "sender.port = 5001; rtt_median_s = 0.02"},
+    /* Only the first packet with a timestamp is timed, and only by data that echoes just that. */
+    {"0 c S 0 - ts=1/0; 1 s S. 0 1 ts=1/1; 20 c . - 1 ts=2/1; 30 s . - 1 ts=5/2; 35 c P. 1:11 1 "
+     "ts=3/5",
+     "rtt_min_s = 0.006"},
+    {"0 c S 0 - ts=1/0; 1 s S. 0 1 ts=1/1; 20 c . - 1 ts=2/1; 30 s . - 1 ts=5/2; 35 c P. 1:11 1 "
+     "ts=3/6",
+     "rtt_min_s = 0.02"},
+    {"0 c S 0 - ts=1/0; 1 s S. 0 1 ts=1/1; 20 c . - 1 ts=2/1; 30 s . - 1 ts=5/2; 35 c P. 1:2 1 "
+     "ts=3/5",
+     "rtt_min_s = 0.02"},
+    {"0 c S 0 - ts=1/0; 1 s S. 0 1 ts=1/1; 20 c . - 1 ts=2/1; 30 s . - 1; 35 c P. 1:11 1 ts=3/0",
+     "rtt_min_s = 0.02"},
+    /* Timers are spread over a round trip: a sixth of it apart. */
+    {OPEN "20 c . 1:1001 1; 23.333 c . 1001:2001 1; 42 s . - 2001", "rtt_min_s = 0.02"},
+    {OPEN "20 c . 1:1001 1; 23.334 c . 1001:2001 1; 42 s . - 2001", "rtt_min_s = 0.018666"},
+    /* A sample that follows another closely weighs little. */
+    {OPEN "1000 c . 1:1001 1; 1020 s . - 1001; 1020 c . 1001:2001 1; 1040 s . - 2001; 1040 c . "
+          "2001:3001 1 x4/4; 1070 s . - 3001 x4/4 +1000",
+     "rtt_median_s = 0.02"},
+    {"0 s P. 1:11 1; 5 c . - 11; 6 c P. 1:21 11", "rtt_min_s = null"},
+    {"0 s . - 1 ts=1/0; 5 c P. 1:11 1 ts=1/1; 9 s . - 11", "rtt_min_s = null"},
+    {"0 c S 0 -; 20 s S. 0 1; 30 c P. 1:1001 1; 80 s . - 1001", "rtt_median_s = 0.06"},
+
+    /* The window's edge is of no use beside a handshake or timestamps. */
+    {"0 c S 0 -; 1 s S. 0 1 win=1000; 20 c . 1:1001 1; 21 s . - 1001 win=1000; 22 s . - 1001 "
+     "win=2000; 23 c . 1001:3001 1",
+     "rtt_min_s = 0.02"},
+    {"0 s . - 1 win=1000; 0 c . 1:501 1; 1 s . - 501 win=500; 1 c . 501:1001 1; 2 s . - 1001 "
+     "win=1000 x5/10 +1000; 11 c . 1001:2001 1 ts=1/0 x5/10",
+     "rtt_min_s = null"},
+    {"0 s . - 1 win=1000; 0 c . 1:501 1; 1 s . - 501 win=500; 2 s . - 501 win=1000; 3 c . 501:601 "
+     "1 x5/1",
+     "rtt_min_s = null"})
 
 EXAMPLES(
     test_a_syn_that_is_sent_again, expect_script,
@@ -170,7 +214,34 @@ EXAMPLES(
      "/connections.# = 1; connect_s = 1.00045; goodput_bps = null; rtt_min_s = 0.00025; "
      "shares.loss = none; advice has TIME-WAIT; explanation has The connect took 1 s; explanation "
      "has no data; evidence.strays = 2"},
-    {"0 c S 100000 -; 0.26 s . 9 1500100000", "advice has TIME-WAIT"})
+    {"0 c S 100000 -; 0.26 s . 9 1500100000", "advice has TIME-WAIT"},
+    {"0 c S 0 - x3/1000; 4000 s S. 0 1; 4000 c P. 1:2 1",
+     "spans = unknown 2000, round-trips 2000; shares.unknown = 0.5"},
+    {OPEN "1020 s S. 0 1", "spans = round-trips 20, think-time 1000"},
+    {"0 c S 0 -; 0 s S. 0 1; 1000 s S. 0 1; 1600 c . - 1",
+     "spans = unknown 1000, round-trips 600; spurious_retransmits = null"},
+    {"0 c S 0 -; 0 s S. 0 1 ts=1/0; 1000 s S. 0 1 ts=2/0; 1020 c . - 1 ts=1/1",
+     "rtt_min_s = null; cause = loss"},
+    {"0 c S 0 - ts=5/0; 1000 c S 0 - ts=1005/0; 1020 s S. 0 1 ts=7/9; 1020 c . - 1",
+     "rtt_min_s = null"},
+    {"0 c S 0 - ts=5/0 id=1; 1000 c S 0 - ts=5/0 id=2; 1020 s S. 0 1 ts=7/5; 1020 c . - 1",
+     "rtt_min_s = null"},
+    {"0 c S 0 - ts=5/0; 1000 c S 0 - ts=6/0; 1020 s S. 0 1 ts=7/5; 1020 c . - 1; 2020 s S. 0 1",
+     "rtt_min_s = null"},
+    {"0 c S 0 - ts=5/0; 1000 c S 0 - ts=6/0; 3000 s S. 0 1 ts=7/5; 3000 c P. 1:11 1; 7000 s . - 11",
+     "rtt_min_s = 4"},
+    /* Only the handshake's share of the loss is taken back, and only the data's. */
+    {"0 c S 0 -; 1000 c S 0 -; 3000 s S. 0 1; 3000 c P. 1:11 1; 6000 s . - 11; 6000 c P. 11:21 1; "
+     "16000 c P. 11:21 1; 19000 s . - 21",
+     "spans = round-trips 6000, loss 13000; explanation lacks up to 0"},
+    {"0 c S 0 -; 1000 c S 0 -; 1020 s S. 0 1; 1020 c P. 1:11 1; 1040 s . - 11; 1040 c P. 11:21 1; "
+     "3040 c P. 11:21 1; 3041 s . - 21",
+     "spans = loss 1000, round-trips 40, congestion-window 2000, round-trips 1; shares.loss ~ "
+     "0.329; diagnosis.evidence.needless_retransmits = none"},
+    {"0 c S 100000 -; 1 s . 9 1500100000; 2 s S. 0 100001; 2 c P. 100001:100011 1; 3 s . - 100011; "
+     "4 s . 9 1500100000",
+     "advice lacks TIME-WAIT"},
+    {OPEN, "explanation lacks sent again; advice lacks TIME-WAIT"})
 
 #define ASKED "0.2 s . - 1001 sack=2001:3001; 0.3 c . 3001:4001 1; 0.4 s . - 1001 sack=2001:4001;"
 #define FILLED "1 c . 1001:2001 1; 1.1 s . - 4001"
@@ -205,7 +276,36 @@ EXAMPLES(
     {"0 c . 5001:6001 1 ts=100/1; 1 s . - 1001; 50 c . 1001:2001 1 ts=100/1", RETRANSMITTED},
     {"0 c . 5001:6001 1 ts=100/1; 1 s . - 2001; 50 c . 1001:2001 1 ts=99/1", RETRANSMITTED},
     {STAMPED "20.1 c F. 1001 1 ts=1020/1; 70 c P. 1:1001 1 ts=1070/1; 70.1 s . - 1002 ts=71/1070",
-     "explanation has Loss of 50% ; spans has round-trips 20.1, loss 50"})
+     "explanation has Loss of 50% ; spans has round-trips 20.1, loss 50"},
+    {OPEN_AT_SERVER "20 c . 1001:2001 1; 21 s . - 1001; 90 c . 1:1001 1", REORDERED},
+    {OPEN "20 s . 1001:2001 1; 21 s . 1:1001 1; 22 c . 1:9001 2001",
+     "sender.port = 40000; evidence.reordered = 1"},
+    {"0 c . 1:1001 1; 0.1 c . 3001:4001 1; 0.2 s . - 1001 x3/0.1; 1 c . 2001:3001 1", REORDERED},
+    {"0 c . 1:1001 1; 0.1 c . 3001:4001 1; 0.2 s . - 1001 sack=3001:4001 x2/0.1; 1 c . 2001:3001 1",
+     RETRANSMITTED},
+    {"0 c . 1:1001 1; 0.1 c . 4001:5001 1; 0.2 s . - 1001 sack=2001:3001 x2/0.1; 1 c . 3001:4001 1",
+     REORDERED},
+    {GAP "0.2 c . 1:1001 1 id=1; 0.3 s . - 1001 sack=2001:3001; 1 c . 1001:2001 1",
+     "retransmits = 2"},
+    {GAP "0.2 c . 1:1001 1 id=1; 1 c . 1001:2001 1", "retransmits = 1; evidence.reordered = 1"},
+    {GAP "0.2 s . - 1001; 0.3 s . 1:11 1001 x2/0.1; 1 c . 1001:2001 1", REORDERED},
+    {GAP "0.2 s . - 1001; 0.3 s . - 1001 win=9; 0.4 s . - 1001 win=8; 1 c . 1001:2001 1",
+     REORDERED},
+    {GAP "0.2 s . - 1 x2/0.1; 1 c . 1001:2001 1", REORDERED},
+    {"0 c . 1:11 1 ts=9/0; 0.1 c . 2001:3001 1 ts=9/0; 50 c . 1001:2001 1 ts=4294967295/0",
+     REORDERED},
+    {"0 c . 1:11 1 ts=9/0; 0.1 c . 2001:3001 1 ts=9/0; 50 c . 1001:2001 1", RETRANSMITTED},
+    {"0 c . 5001:6001 1 ts=100/1; 1 s . - 1001; 50 c . 1001:2001 1", RETRANSMITTED},
+    {"0 c . 5001:6001 1 ts=100/1; 500 c . 5001:6001 1 ts=99/1", RETRANSMITTED},
+    {"0 c . - 1 ts=100/1; 1 s . - 1001; 2 s . - 1; 50 c . 1:1001 1 ts=99/1", "retransmits = 1"},
+    {"0 c S 0 - ts=0/0; 0 s S. 0 1; 1000 c . 1001:2001 1 ts=100/1; 2000 c . 1:1001 1 ts=100/1",
+     REORDERED},
+    /* Without timestamps, a sender that was idle cannot be told from one that heard. */
+    {"0 s . - 1 sack=1001:2001; 1 c . 1:1001 1; 2 c . 2001:3001 1",
+     "retransmits = 1; notes lacks lacks"},
+    {OPEN "20 s . - 1 sack=1001:2001; 21 c . 1:1001 1", "retransmits = 0"},
+    {"0 c . 1:11 1; 1 s . - 11 sack=1001:2001; 2 c . 11:1001 1",
+     "retransmits = 0; notes lacks out of order"})
 
 #define TIMED_OUT OPEN SENT "42 c P. 1001:2001 1; 342 c P. 1001:2001 1;"
 #define TIMED_OUT_STAMPED OPEN SENT "42 c P. 1001:2001 1 ts=42/41; 342 c P. 1001:2001 1 ts=342/41;"
@@ -213,29 +313,76 @@ EXAMPLES(
     "retransmits = 1; spurious_retransmits = 1; shares.loss = none; " \
     "evidence.spurious_retransmits = 1; explanation has TCP made 1 retransmissions"
 
-EXAMPLES(test_a_spurious_retransmission_is_no_loss, expect_script,
-         {TIMED_OUT "360 s . - 2001; 362 s . - 2001 sack=1001:2001",
-          SPURIOUS "; spans has congestion-window 300, round-trips"},
-         {TIMED_OUT "351.999 s . - 2001", SPURIOUS},
-         {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/42", SPURIOUS},
-         {TIMED_OUT "352 s . - 2001",
-          "spurious_retransmits = null; explanation has Loss of up to 33% "},
-         {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/342; 363 s . - 2001 ts=351/342 sack=1:1001",
-          "spurious_retransmits = 0; explanation has Loss of 33% "},
-         {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/342", "spurious_retransmits = 0"},
-         {TIMED_OUT_STAMPED "362 s . - 2001", "spurious_retransmits = null"},
-         {TIMED_OUT "362 s . - 2001; 363 s . - 2001 sack=1:1001", "spurious_retransmits = 0"},
-         /* The ACK was lost, before the capture point or after it. */
-         {TIMED_OUT "362 s . - 2001 sack=1001:2001",
-          "cause = loss; diagnosis.evidence.loss_rate = none"},
-         {OPEN SENT MORE "342 c P. 1001:2001 1; 362 s . - 2001",
-          "spurious_retransmits = 1; cause = loss"},
-         {OPEN SENT "42 c P. 1001:2001 1; 200 s . - 2001; 240 c P. 1001:2001 1; 260 s . - 2001",
-          "spurious_retransmits = 1; shares.loss = none"},
-         /* An outage. */
-         {TIMED_OUT "942 c P. 1001:2001 1; 2042 c P. 1001:2001 1",
-          "explanation has nothing more was delivered for 2 s; diagnosis.evidence.loss_rate = "
-          "none; goodput_bps ~ 3917.7; cause = loss"})
+EXAMPLES(
+    test_a_spurious_retransmission_is_no_loss, expect_script,
+    {TIMED_OUT "360 s . - 2001; 362 s . - 2001 sack=1001:2001",
+     SPURIOUS "; spans has congestion-window 300, round-trips"},
+    {TIMED_OUT "351.999 s . - 2001", SPURIOUS},
+    {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/42", SPURIOUS},
+    {TIMED_OUT "352 s . - 2001", "spurious_retransmits = null; explanation has Loss of up to 33% "},
+    {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/342; 363 s . - 2001 ts=351/342 sack=1:1001",
+     "spurious_retransmits = 0; explanation has Loss of 33% "},
+    {TIMED_OUT_STAMPED "362 s . - 2001 ts=350/342", "spurious_retransmits = 0"},
+    {TIMED_OUT_STAMPED "362 s . - 2001", "spurious_retransmits = null"},
+    {TIMED_OUT "362 s . - 2001; 363 s . - 2001 sack=1:1001", "spurious_retransmits = 0"},
+    /* The ACK was lost, before the capture point or after it. */
+    {TIMED_OUT "362 s . - 2001 sack=1001:2001",
+     "cause = loss; diagnosis.evidence.loss_rate = none"},
+    {OPEN SENT MORE "342 c P. 1001:2001 1; 362 s . - 2001",
+     "spurious_retransmits = 1; cause = loss"},
+    {OPEN SENT "42 c P. 1001:2001 1; 200 s . - 2001; 240 c P. 1001:2001 1; 260 s . - 2001",
+     "spurious_retransmits = 1; shares.loss = none"},
+    /* An outage. */
+    {TIMED_OUT "942 c P. 1001:2001 1; 2042 c P. 1001:2001 1",
+     "explanation has nothing more was delivered for 2 s; diagnosis.evidence.loss_rate = "
+     "none; goodput_bps ~ 3917.7; cause = loss"},
+    {OPEN SENT "42 c P. 1001:2001 1; 62 s . - 2001; 102 c P. 1001:2001 1 id=1; 400 s . - 2001; 400 "
+               "c P. 2001:2002 1",
+     "spurious_retransmits = 1"},
+    {OPEN "20 c P. 1:11 1; 40 s . - 11; 40 c P. 11:21 1; 230 c P. 11:21 1; 240 s . - 21 sack=11:21",
+     "shares.loss = none"},
+    {OPEN
+     "20 c P. 1:11 1; 40 s . - 11; 40 c P. 11:21 1; 230 c P. 11:21 1; 240.001 s . - 21 sack=11:21",
+     "shares.loss > 0"},
+    {TIMED_OUT "362 s . - 1001 sack=1001:2001,1001:2001; 363 s . - 2001",
+     "spurious_retransmits = 1; shares.loss = none"},
+    {TIMED_OUT "362 s . - 2001 sack=1:1001; 363 s . - 2001 sack=1001:2001",
+     "spurious_retransmits = 1; shares.loss = none"},
+    {OPEN SENT
+     "42 c . 1001:4001 1; 342 c . 1001:4001 1; 360 s . - 4001; 362 s . - 4001 sack=3001:4001",
+     "retransmits = 3; spurious_retransmits = 1; cause = loss; diagnosis.evidence.loss_rate ~ "
+     "0.2857"},
+    {TIMED_OUT_STAMPED "343 s . - 2001 ts=350/342", "spurious_retransmits = 0"},
+    {"0 c S 0 -; 3 s S. 0 1; 3 c P. 1:11 1; 303 c P. 1:11 1; 303 s . - 11",
+     "spurious_retransmits = null"},
+    {TIMED_OUT "362 s . - 2001 ts=1/0", "spurious_retransmits = null"},
+    {"0 c P. 1:11 1 ts=1/0; 300 c P. 1:11 1 ts=2/0",
+     "spurious_retransmits = null; diagnosis.evidence.loss_rate = 0.5"},
+    {"0 c P. 1:11 1; 20 s . - 11", "spurious_retransmits = 0"},
+    {"0 c . 1001:2001 1; 1 c . 1:1001 1", "retransmits = 1; spurious_retransmits = null"},
+    {"0 c . 1001:2001 1; 1 s . - 1001; 2 c . 1:1001 1",
+     "retransmits = 1; spurious_retransmits = null"},
+    /* One is spurious, and one is still unanswered. */
+    {TIMED_OUT "343 s . - 2001; 343 c P. 2001:3001 1; 643 c P. 2001:3001 1", "shares.loss > 0"},
+    {TIMED_OUT "343 s . - 2001; 343 c . 1:2001 1; 343 c P. 2001:3001 1; 400 c P. 2001:3001 1",
+     "shares.loss = none"},
+    {TIMED_OUT "343 s . - 2001; 343 c . 1:2001 1; 343 c P. 2001:3001 1; 2000 c P. 2001:3001 1",
+     "cause = loss"},
+    /* The server's count as the client's do. */
+    {OPEN_AT_SERVER "20 s P. 1:11 1; 40 c . - 11; 40 s P. 11:21 1; 340 s P. 11:21 1; 341 c . - 21",
+     SPURIOUS},
+    {OPEN_AT_SERVER
+     "20 s P. 1:11 1; 40 c . - 11; 40 s P. 11:21 1; 340 s P. 11:21 1; 360 c . - 21 sack=11:21",
+     "cause = loss"},
+    {OPEN_AT_SERVER "20 s P. 1:11 1; 320 s P. 1:11 1; 340 c P. 1:101 11",
+     "spurious_retransmits = null"},
+    {OPEN_AT_SERVER "20 s P. 1:11 1; 320 s P. 1:11 1; 321 c P. 1:101 11; 321 s . - 101", SPURIOUS},
+    {OPEN_AT_SERVER "20 s P. 1:11 1 x2/0; 320 s P. 1:11 1 x2/0; 321 c . - 21; 321 s P. 21:31 1; "
+                    "330 s P. 21:31 1 id=1",
+     "shares.loss = none"},
+    {"0 c P. 1:11 1; 20 s . - 11; 20 c P. 11:21 1; 320 c P. 11:21 1; 321 s . - 21",
+     "spans has congestion-window"},
+    {OPEN SENT "42 c P. 1001:2001 1; 342 c P. 1001:2001 1; 343 s . - 2001", "advice lacks healthy"})
 
 EXAMPLES(test_probes_and_offload_in_the_count_of_retransmissions, expect_script,
          {OPEN SENT "5000 c . 1000:1001 1", "retransmits = 0"},
@@ -249,7 +396,10 @@ EXAMPLES(test_probes_and_offload_in_the_count_of_retransmissions, expect_script,
          {OPEN "21 c . 1:10001 1; 500 c . 1:2001 1", "retransmits = 2"},
          {OPEN "21 c . 1:10001 1; 500 c . 1:2501 1", "retransmits = 3"},
          {OPEN "21 c . 1:2001 1; 500 c . 1:9001 1; 520 s . - 9001",
-          "retransmits = 2; notes lacks lacks"})
+          "retransmits = 2; notes lacks lacks"},
+         {OPEN SENT "42 s . - 1001 win=0; 300 c . 501:502 1", "retransmits = 1"},
+         {"0 c S 0 -; 20 s S. 0 1 win=10; 20 c . 1:11 1; 21 c . 11:12 1; 500 c . 11:12 1",
+          "retransmits = 1"})
 
 #define TWO "21 c . 1:1001 1; 21 c P. 1001:2001 1;"
 #define COPY "retransmits = 0; evidence.duplicates = 1"
@@ -274,7 +424,14 @@ EXAMPLES(
     {OPEN SENT "41 s . - 1001; 42 c . 1001:2001 1 x2/0; 100 c . 1001:2001 1", COPY},
     {OPEN SENT "42 c . 1001:2001 1; 61.999 c . 1001:2001 1", COPY},
     {OPEN SENT "42 c . 1001:2001 1; 62 c . 1001:2001 1", "retransmits = 1"},
-    {OPEN SENT "42 c . 1001:2001 1; 42.1 c . 1001:2001 1; 100 c . 1001:2001 1", "retransmits = 0"})
+    {OPEN SENT "42 c . 1001:2001 1; 42.1 c . 1001:2001 1; 100 c . 1001:2001 1", "retransmits = 0"},
+    {OPEN SENT "42 c . 1001:2001 1 x2/0; 43 s . - 1001; 62 s . - 2001; 100 c . 1001:2001 1", COPY},
+    {"0 c . 1:1001 1; 1 c . 1001:2001 1; 1 s . - 1; 9 s . 1:11 1001; 12 c . 2001:3001 1; 13 c . "
+     "2001:3001 1",
+     "retransmits = 1"},
+    {OPEN "21 c . 1:1001 1; 21.1 c . 1001:2001 1 ttl=63", "notes.# = 0"},
+    {OPEN SENT "41 s . - 1001 ttl=63; 41 s . - 1001", "notes.# = 0"},
+    {OPEN SENT "42 c . 501 1; 42 c . 501 1", "notes.# = 0"})
 
 START_TEST(test_out_of_window_packets_change_no_value)
 {
@@ -342,7 +499,24 @@ EXAMPLES(
      "5000 c P. 700000000:700001000 900000000 x6/100; 5020 s . 900000000 700001000 x6/100 +1000",
      "/connections.# = 2; goodput_bps > 8e4; goodput_bps < 2e5; /connections.1.goodput_bps > 8e4; "
      "/connections.1.goodput_bps < 2e5; /connections.1.evidence.strays = 4"},
-    {OPEN SENT "900 c . 700000000 900000000 x6/100", "/connections.# = 1; evidence.strays = 6"})
+    {OPEN SENT "900 c . 700000000 900000000 x6/100", "/connections.# = 1; evidence.strays = 6"},
+    {OPEN "20 c . 1:200001 1; 40 s . - 200001; 41 c . 4294000000 1", OUTSIDE},
+    {OPEN "20 c . 1:200001 1; 40 s . - 200001; 41 c . 4294850000 1", OUTSIDE},
+    {OPEN "20 c . 1:200001 1; 40 s . - 200001; 41 s . - 4294850000", OUTSIDE},
+    {"0 c S 0 - wscale=none; 1 c . 1000000 1", BELONGS},
+    {OPEN SENT "42 s R - - text; 43 s R. 900000 1001", OUTSIDE "; notes has reset"},
+    {"0 c S 900000 -; 1 c R 0 -", BELONGS}, {"0 c S 0 -; 1 s S. 0 900000000", OUTSIDE},
+    {"0 c S 0 -; 1 s S 0 -; 2 s . - 103", BELONGS},
+    {OPEN SENT "42 s S. 0 900000000", "notes lacks out-of-window"},
+    {"0 c S 100 -; 1 s . 0 103; 2 s . 5 104; 3 c R 104 -", OUTSIDE "; notes has reset"},
+    {"0 c S 100 -; 1 s . 0 103; 2 s S. 0 101; 3 c R 103 -", OUTSIDE "; notes has reset"},
+    {OPEN SENT "900 s . 5000001:5001001 4000000001 x2/1", "evidence.strays = 2"},
+    {OPEN "20 c . 1:140001 1; 40 s . - 140001; 900 s . 5000001:5001001 4000000001 x2/1",
+     "evidence.strays = 2"},
+    {OPEN SENT "900 c . 5000001:5001001 1; 901 c . 5001001:5002001 4000001", "evidence.strays = 2"},
+    {OPEN SENT "900 c . 700000000 900000000; 901 s . - 1001; 902 c . 700000000 900000000; 903 c . "
+               "700000001 900000000; 904 c . 700000002 900000000; 905 c . 700000003 900000000",
+     "/connections.# = 2"})
 
 #define ONE "/connections.# = 1"
 #define ANOTHER "/connections.# = 2"
