@@ -52,7 +52,10 @@ test_every_short_transfer_counts_alike() {
     between case.json .metrics.rtt_median_s 0.020 0.0205
     holds case.json '.diagnosis.evidence.loss_rate == null'
     ENGINES="netem relay" bench short-flows-loss
-    between case.json .diagnosis.evidence.loss_rate 0.02 0.04
+    # The rate is quoted only where loss leads. That is an even chance, and this netem takes no seed.
+    jq '.diagnosis | select(.cause == "loss")' case.json >losses.json
+    [[ -s losses.json ]] || fail "loss leads on neither engine"
+    between losses.json .evidence.loss_rate 0.02 0.04
     # Of the transfers' time, 3% of them wait 1 s for a SYN, and all take 30 ms.
     between case.json '.diagnosis.shares.loss' 0.35 0.7
 }
