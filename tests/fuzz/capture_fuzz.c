@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct fuzz_file file = fuzz_file(data, size);
     const struct tracker_options options = {.max_connections = 16, .plots = true};
     AUTO(arena) *arena = arena_new();
-    const struct analysis *analysis = capture_analyze(arena, file.path, &options, &err);
+    struct analysis *analysis = capture_analyze(arena, file.path, &options, &err);
     close(file.fd);
     if (analysis)
         fuzz_render(&(struct document){DOCUMENT_ANALYSIS, .analysis = analysis});
