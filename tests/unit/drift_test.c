@@ -109,7 +109,7 @@ START_TEST(drift_is_not_a_verdict)
     ck_assert_double_gt(simulate(machine, machine, true).moved, 0.12);
 }
 
-/* At this much noise, 30% more work is mostly inconclusive. */
+/* With two threads and this much noise, 30% more work is mostly inconclusive. */
 START_TEST(added_work_is_found_even_when_a_faster_machine_hides_it)
 {
     struct machine after = busy;
@@ -138,9 +138,11 @@ START_TEST(one_thread_against_two_corrects_nothing)
 {
     struct random random = random_stream(1, 0);
     const struct report *two = make_report(busy, &random);
-    const struct report *one = make_report((struct machine){.one_thread = true}, &random);
+    const struct machine light = {.drift = 0.1, .noise = 0.05, .one_thread = true};
+    const struct report *one = make_report(light, &random);
+    const struct report *another = make_report(light, &random);
     ck_assert(isnan(change_of(compare_apart(two, one), SENDER)->machine_change));
-    ck_assert(!isnan(change_of(compare_apart(one, one), SENDER)->machine_change));
+    ck_assert(!isnan(change_of(compare_apart(another, one), SENDER)->machine_change));
 }
 
 START_TEST(waking_on_another_cpu_is_not_a_regression)

@@ -25,7 +25,7 @@ struct calibration {
     double residual[SIDE_COUNT], residual_per_load;
 };
 
-static const struct calibration one_thread = {1.15, 0.07, 0, 1.3, 1, 0.2, {0.045, 0.07}, 0};
+static const struct calibration one_thread = {1.15, 0.07, 0, 1.4, 0.75, 0.2, {0.045, 0.085}, 0};
 static const struct calibration any_threads = {0.7, 0.25,           0.3,  0.8, 0.5,
                                                0.3, {0.055, 0.055}, 0.015};
 
@@ -90,12 +90,25 @@ static double saved_by_waiting(const struct host_state *host, double most)
                  host->cost_ns);
 }
 
-/* Likewise. The scheduler wakes a worker on another CPU only while one is idle. */
-static double saved_by_placement(const struct host_state *host, const struct calibration *fit)
+static double mean_remote_share(const struct case_pair *pair, enum side side)
+{
+    double sum = 0;
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        LIST_EACH (run, &pair->used[when])
+            sum += state_of(run, side).remote_share;
+    return sum / (double)(pair->used[BEFORE].count + pair->used[AFTER].count);
+}
+
+/*
+ * Likewise. The scheduler wakes a worker on another CPU only while one is idle. Each run is brought
+ * to the same share of such wake-ups.
+ */
+static double saved_by_placement(const struct host_state *host, double usual_share,
+                                 const struct calibration *fit)
 {
     const double all_remote =
         fit->remote_wakeup * host->reference_ns * host->wakeups / host->cost_ns;
-    return log1p((1 - host->remote_share) * fmin(all_remote, fit->most_of_placement));
+    return log1p((usual_share - host->remote_share) * fmin(all_remote, fit->most_of_placement));
 }
 
 struct drift drift_of_host(struct pair_values *logarithms, const struct case_pair *pair,
@@ -108,6 +121,8 @@ struct drift drift_of_host(struct pair_values *logarithms, const struct case_pai
         return (struct drift){0};
     const struct calibration *fit =
         pair->used[BEFORE].items->conditions->one_thread ? &one_thread : &any_threads;
+    /* A cost that no run paid dilutes a real change, but the wider calibration was fitted so. */
+    const double usual_share = fit == &one_thread ? mean_remote_share(pair, side) : 1;
 
     /* Changes of the means, from before to after. */
     double slowed = 0;
@@ -127,7 +142,7 @@ struct drift drift_of_host(struct pair_values *logarithms, const struct case_pai
             /* A host that is out of CPU never idles anyway. */
             const double warmth =
                 fit->saved_by_full_load * load * load * (1 - run_share(run, CAUSE_CPU));
-            const double placement = saved_by_placement(&host, fit);
+            const double placement = saved_by_placement(&host, usual_share, fit);
             *value++ += waiting + warmth + placement - slowness;
             slowed += weight * slowness;
             eased += weight * waiting;
