@@ -212,6 +212,122 @@ START_TEST(another_cpu_or_another_reference_corrects_nothing)
     ck_assert_double_nan(change_of(comparison, SENDER)->machine_change);
 }
 
+/* Two runs before and three after. A receiver's values are multiples of its sender's. */
+static const struct {
+    enum when when;
+    double cost_ns, reference_us, wakeups, waiting, remote, load, cpu_share, link_share;
+} worked_runs[] = {
+    {BEFORE, 8000, 5, 900, 0.1, 0.9, 0.2, 0.1, 0.5},
+    {BEFORE, 9000, 5.5, 700, 0.3, 0.6, 0.4, 0.2, 0.4},
+    {AFTER, 11000, 6, 1400, 0.05, 0.5, 0.9, 0.3, 0.1},
+    {AFTER, 15000, 7, 300, 0.95, 0.2, 0.7, 0.6, 0.2},
+    {AFTER, 12000, 6.5, 800, 0.2, 0, 0.8, 0.3, 0.3},
+};
+
+static struct report *worked_report(enum when when, bool one_thread)
+{
+    struct report *report = new_report(REAL);
+    for (const typeof(*worked_runs) *row = worked_runs; row < worked_runs + COUNT_OF(worked_runs);
+         row++) {
+        if (row->when != when)
+            continue;
+        struct run *run = LIST_ADD_NEW(arena, &report->cases.items->runs, run);
+        metrics_set(&run->metrics, SENDER, row->cost_ns, NULL);
+        metrics_set(&run->metrics, RECEIVER, row->cost_ns / 4, NULL);
+        metrics_set(&run->metrics, GOODPUT, row->cost_ns, NULL);
+        metrics_set(&run->metrics, METRIC_DELIVERED_BYTES, 1400 << 10, NULL);
+        metrics_set(&run->metrics, METRIC_RTT_MIN_S, when == BEFORE ? 50e-6 : 400e-6, NULL);
+        run->conditions = NEW(arena, run_conditions);
+        run->conditions->one_thread = one_thread;
+        run->conditions->other_load = row->load;
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            struct host_conditions *own = &run->conditions->sides[side];
+            own->reference_s = row->reference_us * (side == SIDE_SENDER ? 1e-6 : 1.1e-6);
+            own->wakeups = row->wakeups * (side == SIDE_SENDER ? 1 : 0.5);
+            own->waiting_share = row->waiting;
+            own->remote_wakeup_share = row->remote;
+        }
+        run->diagnosis = NEW(arena, diagnosis);
+        run->diagnosis->shares.of[CAUSE_CPU] = row->cpu_share;
+        run->diagnosis->shares.of[CAUSE_LINK] = row->link_share;
+    }
+    report->cases.items->metrics = run_at(report, 0)->metrics;
+    return report;
+}
+
+/* Worked out apart from the program, with its calibration. */
+static const struct {
+    bool one_thread;
+    enum metric_id metric;
+    double machine_change, change, drift;
+} worked[] = {
+    {false, SENDER, -0.13297, 0.70682, 0.30998},
+    {false, RECEIVER, -0.24719, 0.96578, 0.36309},
+    {true, SENDER, -0.05591, 0.56750, 0.21961},
+    {true, RECEIVER, -0.20418, 0.85954, 0.41518},
+};
+
+START_TEST(the_corrections_match_a_worked_example)
+{
+    const bool one_thread = worked[_i].one_thread;
+    const struct comparison *comparison =
+        compare_apart(worked_report(BEFORE, one_thread), worked_report(AFTER, one_thread));
+    const struct metric_change *cost = change_of(comparison, worked[_i].metric);
+    ck_assert_double_eq_tol(cost->machine_change, worked[_i].machine_change, 1e-4);
+    ck_assert_double_eq_tol(cost->change, worked[_i].change, 1e-4);
+    ck_assert_double_eq_tol(cost->drift, worked[_i].drift, 1e-4);
+}
+
+/* The machine accounts for 55% of goodput before, and for 50% after. z is 2.39398 for 3 tests. */
+START_TEST(goodput_drifts_as_far_as_the_machine_limits_it)
+{
+    const struct report *reports[] = {worked_report(BEFORE, false), worked_report(AFTER, false)};
+    const struct metric_change *goodput =
+        change_of(compare_apart(reports[_i], reports[!_i]), GOODPUT);
+    ck_assert_double_nan(goodput->machine_change);
+    ck_assert_double_eq_tol(log1p(goodput->drift), 2.39398 * M_SQRT2 * 0.55 * 0.25, 1e-4);
+}
+
+/* Each side's logarithms have the deviation 0.01, and z is 1.95996. */
+START_TEST(more_runs_are_asked_for_unless_drift_would_hide_the_answer)
+{
+    const double step = exp(0.01);
+    const struct report *before = report_of(REAL, SENDER, VALUES(100 / step, 100, 100 * step));
+    const struct report *after =
+        report_of(REAL, SENDER, VALUES(108.75 / step, 108.75, 108.75 * step));
+    ck_assert_double_eq_tol(log1p(change_of(compare_apart(before, after), SENDER)->drift),
+                            1.95996 * M_SQRT2 * 0.03, 1e-4);
+    const struct report *two = report_of(REAL, SENDER, VALUES(100, 100 * exp(0.01 * M_SQRT2)));
+    assert_near(change_of(compare_apart(before, two), SENDER)->drift,
+                change_of(compare_apart(before, after), SENDER)->drift);
+    assert_near(change_of(compare_apart(two, after), SENDER)->drift,
+                change_of(compare_apart(before, after), SENDER)->drift);
+    ck_assert(compare_apart(before, after)->needs_runs);
+    const struct compare_side first = {before},
+                              second = {
+                                  report_of(REAL, SENDER, VALUES(100 / step, 100, 100 * step))};
+    ck_assert(!compare_sides(first, second, (struct compare_options){"8%"})->needs_runs);
+    ck_assert(compare_sides(first, second, (struct compare_options){"8.8%"})->needs_runs);
+}
+
+START_TEST(one_run_without_fit_conditions_stops_the_correction)
+{
+    const struct report *after = worked_report(AFTER, false);
+    struct run *run = run_at(after, 2);
+    struct host_conditions *own = &run->conditions->sides[SIDE_SENDER];
+    double *const values[] = {&own->reference_s, &own->wakeups, &own->waiting_share,
+                              &own->remote_wakeup_share};
+    if (_i < 4)
+        *values[_i] = NAN;
+    else if (_i == 4)
+        run->conditions->one_thread = true;
+    else
+        run->conditions = NULL;
+    const struct metric_change *cost =
+        change_of(compare_apart(worked_report(BEFORE, false), after), SENDER);
+    ck_assert(isnan(cost->machine_change) && cost->change > 0.4);
+}
+
 UNIT_SUITE("drift")
 {
     add_arena_fixture(tests);
@@ -223,6 +339,10 @@ UNIT_SUITE("drift")
     tcase_add_test(tests, a_machine_that_has_gone_idle_is_not_a_regression);
     tcase_add_test(tests, fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited);
     tcase_add_loop_test(tests, a_quiet_machine_still_gives_sharp_verdicts, 0, 2);
+    tcase_add_loop_test(tests, the_corrections_match_a_worked_example, 0, COUNT_OF(worked));
+    tcase_add_loop_test(tests, goodput_drifts_as_far_as_the_machine_limits_it, 0, 2);
+    tcase_add_test(tests, more_runs_are_asked_for_unless_drift_would_hide_the_answer);
+    tcase_add_loop_test(tests, one_run_without_fit_conditions_stops_the_correction, 0, 6);
     tcase_add_test(tests, the_comparison_says_what_it_took_out);
     tcase_add_test(tests, another_cpu_or_another_reference_corrects_nothing);
 }
