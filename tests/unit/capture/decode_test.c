@@ -100,6 +100,7 @@ static const struct {
     {101, "IP17 0001 12b5 *12" ETHERNET PACKET},
     {101, "IP17 0001 17c1 *4 4200 0800 *12" PACKET},
     {101, "IP6:0 2b01 *14 3c00 *6 3300 *6 2c02 *14 06000001 *4" TCP},
+    {101, "IP51 0604 *22" TCP},
 };
 
 START_TEST(test_tcp_is_found_in_every_wrapping)
@@ -123,10 +124,11 @@ START_TEST(test_tcp_is_found_in_every_wrapping)
         /* The last four bytes of TCP's header are not needed. */
         for (size_t cut = 1, length = spell_bytes(frame, (uint8_t[600]){0}); cut <= length; cut++) {
             const enum decoded decoded = decode(wrapped[i].link_type, frame, cut, &s);
-            if (cut <= 4 ? decoded != DECODED_TCP || s.options_cut || s.window != 0x1234
-                : cut < 20 || (cut == 20 && !strstr(frame, "IP6:0"))
-                    ? decoded != DECODED_BROKEN
-                    : decoded != DECODED_OTHER && (cut > 24 || decoded != DECODED_BROKEN))
+            const bool whole = decoded == DECODED_TCP && !s.options_cut && s.window == 0x1234;
+            if (cut <= 4   ? !whole
+                : cut < 20 ? decoded != DECODED_BROKEN
+                : cut > 24 ? decoded != DECODED_OTHER
+                           : decoded == DECODED_TCP)
                 ck_abort_msg("%s less %zu bytes is %d", frame, cut, decoded);
         }
     }

@@ -148,7 +148,12 @@ EXAMPLES(
      "3040 c P. 5001:6001 1 ts=1100/0",
      "stalls = null"},
     {OPEN "20 c . 1:1001 1; 21 c . 2001:3001 1; 40 s . - 3001; 22000 c . 1001:2001 1",
-     "stalls = null; shares.think-time = none"})
+     "stalls = null; shares.think-time = none"},
+    {"0 c S 0 - ts=4294967096/0; 20 s S. 0 1; 20 c P. 1:5001 1 ts=4294967295/0; 40 s . - 5001; 900 "
+     "c P. 5001:6001 1",
+     "cause = sender-stall"},
+    {OPEN "20 c . 1:2001 1; 20 c . 4001:5001 1; 40 s . - 2001; 900 c . 2001:3001 1",
+     "stalls = null"})
 
 #define ECHOED                                                                                 \
     "0 c S 0 - ts=1/0; 0 s S. 0 1 ts=1/1; 20 c P. 1:11 1 ts=2/1; 20 s . - 11 ts=2/2; 40 c P. " \
@@ -248,7 +253,10 @@ EXAMPLES(
     {OPEN "20 c P. 1:1001 1; 40 s . - 1001;"
           "41 s . - 1001 win=9000; 900 s . - 1001 win=9000",
      NO_STALL},
-    {"0 c S 0 -; 1 s S. 0 1 win=3000; 20 c . 1:3001 1; 900 c . - 1", NO_STALL})
+    {"0 c S 0 -; 1 s S. 0 1 win=3000; 20 c . 1:3001 1; 900 c . - 1", NO_STALL},
+    {"0 c S 0 -; 20 s S. 0 1 win=4000; 20 c . 1:4001 1; 21 s . - 1 win=4000; 30 s . - 4001 win=0; "
+     "140 s . - 4001 win=4000",
+     "stalls.longest_s = 0.1"})
 
 EXAMPLES(
     test_a_withheld_ack_close_to_the_receiver, expect_script,
@@ -360,7 +368,11 @@ EXAMPLES(
     {OPEN "20 c P. 1:101 1; 9000 s . - 5001", "shares.unknown = none"},
     {OPEN "20 c . 501:1501 1; 9000 s . - 1", "explanation has unfinished"},
     {OPEN "20 c P. 501:601 1; 900 s . - 601", "spans = round-trips 40, unknown 860"},
-    {"0 s . - 1; 20 s . - 1001; 900 s . - 2001", "spans = unknown 900"})
+    {"0 s . - 1; 20 s . - 1001; 900 s . - 2001", "spans = unknown 900"},
+    /* A FIN ends the wait for more data. */
+    {STARTED "5041 c F. 101 1001; 9000 c . 102 1001", "explanation has for 8.959 s"},
+    {OPEN "20 c P. 1:101 1; 320 c P. 1:101 1; 330 s . - 1 win=1; 9020 s . - 1 win=1",
+     "explanation lacks unanswered"})
 
 EXAMPLES(test_a_connection_without_data, expect_script,
          {"0 c S 7 -; 20 s R. 0 8 win=0",
@@ -383,7 +395,8 @@ EXAMPLES(test_a_connection_without_data, expect_script,
          {"0 c S 0 -; 1 s S 0 -; 2 s R 1 -", "notes has was reset"},
          {"0 c S 0 -; 1 s . 1:11 -; 2 s R 11 -", "notes has was reset"},
          {"0 c S 0 -; 20 c . - 1", "explanation lacks no SYN-ACK"},
-         {"0 c S 0 -; 20 s S. 0 1", "explanation lacks no SYN-ACK"})
+         {"0 c S 0 -; 20 s S. 0 1", "explanation lacks no SYN-ACK"},
+         {"0 c S 0 -; 1 s S. 0 1; 2 c R 1 -", "notes has was reset"})
 
 /* Messages that leave between ACKs, on a path of 100 ms. */
 #define FAR "0 c S 0 -; 100 s S. 0 1; 100 c . - 1;"

@@ -65,7 +65,8 @@ EXAMPLES(test_timestamps, expect_timestamp, {"01:02:03.000004 IP", "clock 372300
          {"17--0:0:1.00 x", "-clock 1000000000 x"}, {":0:0:1.00 x", "clock 1000000000 x"},
          {"_ -0:0:1.00 x", "-clock 1000000000 x"}, {"_ a-0:0:1.00"}, {"a=0:0:1.00"},
          {"0000000000009.000001"}, {"0000000000000.000001"},
-         {"4294967295. 000001 IP", "micros 4294967295000001000 I"})
+         {"4294967295. 000001 IP", "micros 4294967295000001000 I"}, {"0000000000019.000001"},
+         {"0:0:0000000000000.12"})
 
 /* Seconds, and how they are read. */
 static void expect_clock(const char *seconds, const char *expected)
@@ -156,7 +157,9 @@ EXAMPLES(
      "whole 4 0 9 all mss 5"},
     {"R win 9 <mss 5 " SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE TEN TEN TEN TEN
      "12345>",
-     "whole 4 0 9"})
+     "whole 4 0 9"},
+    {"Flags [.], seq 1234567890120, win 9,", "cut 0 0 0"},
+    {"Flags [.], seq 1234567890129, win 9,", "cut 0 0 0"})
 
 #define A " IP a.1 > b.2: Flags "
 #define B " IP b.2 > a.1: Flags "
@@ -196,7 +199,9 @@ EXAMPLES(
     {TO(SIXTY_NINE SIXTY_NINE SIXTY_NINE SIXTY_NINE TEN TEN TEN TEN "12.1", "b.2"), "error no TCP"},
     {TO("a.1", "b.2") "2.000000 IP a.1 > b.3: tcp 10", "/source.packets = 2"},
     {"1.000000 IP6 ::1 > ::2: HBH x y Flags [S], seq 1, win 9, length 0", "error no TCP"},
-    {"1.000000 IP6 ::1 > ::2: HBH x : Flags [S], seq 1, win 9, length 0", "error no TCP"})
+    {"1.000000 IP6 ::1 > ::2: HBH x : Flags [S], seq 1, win 9, length 0", "error no TCP"},
+    {TO("a.4294967297", "b.2"), "sender.port = null"},
+    {"1.000000 IP frag a.1 > b.2: Flags [S], seq 1, win 9, length 0", "packets = 1"})
 
 #define VERBOSE(time, details) time " " details DATA("1:11")
 
@@ -309,7 +314,16 @@ EXAMPLES(
      IN_ORDER},
     {"1.000000" A "[S], seq 2000, win 99,\n1.020000" B "[S.], seq 7, ack 2001, win 99,\n1.020000" A
      "[.], ack 8, win 99,\n1.020000" DATA("2001:2011") "1.040000" ACK("2011"),
-     IN_ORDER})
+     IN_ORDER},
+    {"1.000000" A "[R], seq 3000000000, win 0,\n2.020000" DATA("1:11") "2.020000" DATA(
+         "11:21") "2.040000" ACK("21"),
+     "payload_bytes = 20; notes lacks lacks"},
+    {"1.000000" A "[S], seq 2000, win 99,\n1.020000" B
+     "[S.], seq 7, ack 2001, win 99,\n1.020000" DATA("1001:1011"),
+     "evidence.missing_bytes = none"},
+    {"1.000000" A "[S], seq 2000, win 99,\n1.020000" B
+     "[S.], seq 7, ack 2001, win 99,\n1.020000" DATA("601:611"),
+     "evidence.missing_bytes = 600"})
 
 #define WHOLE_LINE "1.000000" A "[.], ack 1, win 99, length 0\n"
 #define CUT_LINE "1.000000" A "[.], ack 1, w\n"
@@ -393,7 +407,8 @@ EXAMPLES(test_an_excerpt_that_is_given_again, expect_kept, {"abcd bc", "abcd--"}
           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!$%&*+-"},
          {"xab abab", "xab--ab"}, {"xabc ab cd", "xabc---d"}, {"xaby zab w", "xabyzabw"},
          {"b abc xyz bc", "-abcxyz--"}, {"ab xaby ab ab", "--xaby----"}, {"xaaa aa", "xaaa--"},
-         {"ab c xabc", "---xabc"}, {"abcdefghijkabcdefghijk x", "abcdefghijk-----------x"})
+         {"ab c xabc", "---xabc"}, {"abcdefghijkabcdefghijk x", "abcdefghijk-----------x"},
+         {"abcx ab c", "abcx---"}, {"abc yab c", "abcyab-"})
 
 #define PASSAGE "1.000000" DATA("1:11") "1.020000" ACK("11")
 

@@ -426,6 +426,21 @@ START_TEST(test_plots_share_their_slots)
 }
 END_TEST
 
+START_TEST(test_a_slot_keeps_the_least_window_of_its_acks)
+{
+    struct plot plot = {.limit = 16, .width_ns = 10};
+    plot_data(&plot, 0, 0, 10, false, 0);
+    for (int i = 1; i <= 10; i++)
+        plot_ack(&plot, i, &(struct stream){.window.bytes = 100 + i}, NEVER);
+    AUTO(arena) *arena = arena_new();
+    struct analysis_connection *out = NEW(arena, analysis_connection);
+    plot_describe(arena, &plot, out);
+    free(plot.slots);
+    const struct numbers *windows = &out->series->columns[SERIES_PEER_WINDOW_BYTES];
+    ck_assert(windows->count == 2 && windows->items[0] == 101 && windows->items[1] == 110);
+}
+END_TEST
+
 UNIT_SUITE("capture-tracker")
 {
     tcase_add_test(tests, test_a_connection_is_two_addresses_and_two_ports);
@@ -443,4 +458,5 @@ UNIT_SUITE("capture-tracker")
     tcase_add_test(tests, test_a_connections_lists_are_bounded_and_weighed);
     tcase_add_test(tests, test_only_the_top_n_wait_in_memory);
     tcase_add_test(tests, test_plots_share_their_slots);
+    tcase_add_test(tests, test_a_slot_keeps_the_least_window_of_its_acks);
 }

@@ -37,7 +37,15 @@ EXAMPLES(
     {"0 c . - 1; 1 c . - 1", "notes has only one direction"},
     {"0 c S 0:10 -; 1 c . - 1", "notes has only one direction"},
     {"0 c P. 1:11 1; 0 s . - 11", "notes lacks sender's part"},
-    {"0 c S 0:10 -; 20 s S. 0 11; 20 c . - 1", "connect_s = null"})
+    {"0 c S 0:10 -; 20 s S. 0 11; 20 c . - 1", "connect_s = null"},
+    /* Two connections, interleaved. */
+    {OPEN "20 c P. 1:11 1 port=7; 20 c P. 1:1001 1; 30 s . - 11 port=7; 40 s . - 1001",
+     "goodput_bps = 200000; /connections.1.goodput_bps = null; "
+     "/connections.1.evidence.receiver_rtt_s = 0.01"},
+    {"0 c . - 1 port=5001; 1 s . - 1 port=5001", "sender.address = 192.0.2.1"},
+    {OPEN "20 c F. 501:1001 1; 40 c F. 1001 1", "evidence.missing_bytes = 500"},
+    {OPEN "20 c FP. 1:1001 1; 40 s . - 1 win=0; 41 s . - 1002 win=0",
+     "notes.# = 0; goodput_bps ~ 195122"})
 
 EXAMPLES(test_zero_windows_are_counted, expect_script,
          {OPEN SENT "42 s . - 1001 win=0; 43 s . - 1001 win=0; 44 s . - 1001 win=1",
@@ -173,6 +181,12 @@ EXAMPLES(
      "rtt_min_s = null"},
     {"0 s . - 1 win=1000; 0 c . 1:501 1; 1 s . - 501 win=500; 2 s . - 501 win=1000; 3 c . 501:601 "
      "1 x5/1",
+     "rtt_min_s = null"},
+    /* The handshake's stands in only where there is no other. */
+
+    {"0 c S 0 -; 1000 c S 0 -; 1020 s S. 0 1; 1020 c . - 1", "rtt_median_s = null"},
+    {"0 s . - 1 win=1000; 0 c . 1:501 1; 1 s . - 501 win=500; 2 s . - 501 win=1000; 3 c . 501:1001 "
+     "1; 4 c . 501:1001 1 id=1 x1/0",
      "rtt_min_s = null"})
 
 EXAMPLES(
@@ -382,7 +396,17 @@ EXAMPLES(
      "shares.loss = none"},
     {"0 c P. 1:11 1; 20 s . - 11; 20 c P. 11:21 1; 320 c P. 11:21 1; 321 s . - 21",
      "spans has congestion-window"},
-    {OPEN SENT "42 c P. 1001:2001 1; 342 c P. 1001:2001 1; 343 s . - 2001", "advice lacks healthy"})
+    {OPEN SENT "42 c P. 1001:2001 1; 342 c P. 1001:2001 1; 343 s . - 2001", "advice lacks healthy"},
+    {TIMED_OUT_STAMPED
+     "362 s . - 2001 ts=3/342; 362 c P. 2001:3001 1 ts=362/3; 400 c P. 2001:3001 1 ts=400/3",
+     "diagnosis.evidence.loss_rate = 0.2"},
+    {OPEN SENT
+     "42 c P. 1001:2001 1; 342 c P. 1001:2001 1; 360 s . - 2001; 900 s . - 2001 sack=1001:2001",
+     "shares.loss = none"},
+    {OPEN "20 c P. 1:11 1; 40 s . - 11; 40 c P. 11:21 1; 60 s . - 21; 100 c P. 11:21 1 id=1; 400 s "
+          ". - 21",
+     "shares.loss = none"},
+    {"0 c . 1:1001 1 x2/0; 1 c . 1:2001 1; 900 c . 1:2001 1", "spurious_retransmits = null"})
 
 EXAMPLES(test_probes_and_offload_in_the_count_of_retransmissions, expect_script,
          {OPEN SENT "5000 c . 1000:1001 1", "retransmits = 0"},
