@@ -51,22 +51,13 @@ static const struct run *named_run(struct arena *arena, const struct measured_ru
     return measured->run;
 }
 
-/*
- * With no more digits than a file has, so that stored shards merge into just what one run gives.
- * The flows' series are most of a run and nothing is computed from them, so they are only moved.
- */
-static struct run *rounded_copy(struct arena *arena, struct run *run)
+/* With no more digits than a file has, so that stored shards merge into just what one run gives. */
+static struct run *rounded_copy(struct arena *arena, const struct run *run)
 {
-    AUTO_FREE struct time_series **series = xcalloc(run->flows.count, sizeof(struct time_series *));
-    for (size_t i = 0; i < run->flows.count; i++)
-        series[i] = TAKE(run->flows.items[i].series);
     json_auto_t *exact = ENCODE(run, run);
     AUTO_FREE char *text = json_dumps(exact, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_auto_t *rounded = json_loads(text, 0, NULL);
-    struct run *copy = DECODE(arena, run, rounded, NULL);
-    for (size_t i = 0; i < run->flows.count; i++)
-        copy->flows.items[i].series = series[i];
-    return copy;
+    return DECODE(arena, run, rounded, NULL);
 }
 
 void results_add(struct results *results, const struct job *job, struct measured_run measured)
