@@ -261,8 +261,8 @@ static const struct {
     enum metric_id metric;
     double machine_change, change, drift;
 } worked[] = {
-    {false, SENDER, -0.13297, 0.70682, 0.30998},
-    {false, RECEIVER, -0.24719, 0.96578, 0.36309},
+    {false, SENDER, -0.10283, 0.64949, 0.30005},
+    {false, RECEIVER, -0.16434, 0.77090, 0.31617},
     {true, SENDER, -0.05591, 0.56750, 0.21961},
     {true, RECEIVER, -0.20418, 0.85954, 0.41518},
 };
