@@ -1,10 +1,8 @@
 #include "link/engine.h"
 
 #include "base/random.h"
-#include "link/namespace.h"
 #include "link/ops.h"
 #include "link/qdisc.h"
-#include "link/schedule.h"
 
 const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 {
@@ -47,10 +45,10 @@ uint64_t link_seed(const struct link_options *options, uint32_t link)
 }
 
 /* What does not depend on the engine. */
-static bool kernel_can_run(const struct case_spec *spec, struct netlink *scratch, struct error *err)
+static bool kernel_can_run(const struct case_spec *spec, struct netns *scratch, struct error *err)
 {
     for (const struct node_spec *node = spec->nodes; node < spec->nodes + spec->node_count; node++)
-        if (*node->qdisc && !qdisc_probe(scratch, node->qdisc, err))
+        if (*node->qdisc && !tc_probe(scratch, node->qdisc, err))
             return fail_in(err, "host %s", node->name);
     for (const struct link_spec *link = spec->links; link < spec->links + spec->link_count; link++)
         if (link->corrupt > 0 && link->offload)
@@ -61,8 +59,8 @@ static bool kernel_can_run(const struct case_spec *spec, struct netlink *scratch
     return true;
 }
 
-static bool can_run_all(bool (*can_run)(const struct case_spec *, struct netlink *, struct error *),
-                        const struct case_spec *const *specs, size_t count, struct netlink *scratch,
+static bool can_run_all(bool (*can_run)(const struct case_spec *, struct netns *, struct error *),
+                        const struct case_spec *const *specs, size_t count, struct netns *scratch,
                         struct error *err)
 {
     for (size_t i = 0; i < count; i++)
@@ -84,14 +82,14 @@ bool link_choose_engine(const struct case_spec *const *specs, size_t count,
                         struct link_options *options, struct error *err)
 {
     const enum link_engine asked = options->engine;
-    AUTO(namespace) *scratch = namespace_create(err);
-    if (!scratch || !can_run_all(kernel_can_run, specs, count, scratch->netlink, err))
+    AUTO(netns) *scratch = netns_create(err);
+    if (!scratch || !can_run_all(kernel_can_run, specs, count, scratch, err))
         return false;
     struct error netem;
     struct error relay;
-    const bool netem_can = asked != ENGINE_RELAY &&
-                           can_run_all(netem_ops.can_run, specs, count, scratch->netlink, &netem);
-    const bool relay_can = can_run_all(relay_ops.can_run, specs, count, scratch->netlink, &relay);
+    const bool netem_can =
+        asked != ENGINE_RELAY && can_run_all(netem_ops.can_run, specs, count, scratch, &netem);
+    const bool relay_can = can_run_all(relay_ops.can_run, specs, count, scratch, &relay);
     if (asked == ENGINE_RELAY && !relay_can)
         return fail(err, STATUS_UNSUPPORTED,
                     "%s; use --engine netem, with --kernel if this kernel lacks netem", relay.text);
@@ -101,7 +99,7 @@ bool link_choose_engine(const struct case_spec *const *specs, size_t count,
         return fail(err, STATUS_UNSUPPORTED, "neither engine can run this: %s; and %s", relay.text,
                     netem.text);
     const bool unseeded = netem_can && !options->counted_clock && any_is_random(specs, count) &&
-                          !qdisc_probe_seed(scratch->netlink);
+                          !qdisc_probe_seed(scratch);
     const bool relay_is_better = asked == ENGINE_AUTO && relay_can && unseeded;
     options->engine = netem_can && !relay_is_better ? ENGINE_NETEM : ENGINE_RELAY;
     return true;

@@ -4,8 +4,6 @@
 #include "base/random.h"
 #include "link/jitter.h"
 
-#include <stdlib.h>
-
 enum impairment_stream {
     STREAM_LOSS,
     STREAM_BURST_STATE,
@@ -29,10 +27,10 @@ struct impairment {
     int64_t tokens_ns;
 };
 
-struct impairment *impairment_create(const struct link_spec *link, uint64_t seed,
-                                     struct link_stats *stats)
+struct impairment *impairment_create(struct arena *arena, const struct link_spec *link,
+                                     uint64_t seed, struct link_stats *stats)
 {
-    struct impairment *impairment = xcalloc(1, sizeof *impairment);
+    struct impairment *impairment = arena_alloc(arena, 1, sizeof *impairment);
     impairment->link = link;
     impairment->stats = stats;
     impairment->tokens_bytes = link->policer_burst_bytes;

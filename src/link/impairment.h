@@ -9,9 +9,9 @@
 
 struct impairment;
 
-/* Keeps loss_drops and policer_drops in *stats. The caller frees. */
-struct impairment *impairment_create(const struct link_spec *link, uint64_t seed,
-                                     struct link_stats *stats);
+/* Keeps loss_drops and policer_drops in *stats. */
+struct impairment *impairment_create(struct arena *arena, const struct link_spec *link,
+                                     uint64_t seed, struct link_stats *stats);
 
 /* By the policer, by number, in a burst, or with the probability `loss`. */
 bool impairment_drops(struct impairment *impairment, const struct packet *packet, int64_t now_ns,

@@ -5,8 +5,6 @@
 #include "link/queue.h"
 #include "link/schedule.h"
 
-#include <stdlib.h>
-
 /* How long an arrival at a busy bottleneck may go unrecorded in the statistics. */
 #define STALE_NS NS_PER_MS
 
@@ -31,29 +29,20 @@ struct link_model {
     uint32_t opportunity_used_bytes;
 };
 
-struct link_model *link_model_create(const struct link_spec *link, uint64_t seed,
-                                     struct packet_pool *pool)
+struct link_model *link_model_create(struct arena *arena, const struct link_spec *link,
+                                     uint64_t seed, struct packet_pool *pool)
 {
-    struct link_model *model = xcalloc(1, sizeof *model);
+    struct link_model *model = arena_alloc(arena, 1, sizeof *model);
     model->link = link;
     model->pool = pool;
     model->origin_ns = NEVER;
     model->entry_state = schedule_state(link, -1);
     model->entry_state.until_ns = NEVER;
     model->exit_state = model->entry_state;
-    model->impairment = impairment_create(link, seed, &model->stats);
+    model->impairment = impairment_create(arena, link, seed, &model->stats);
     if (link_spec_is_shaped(link))
-        model->queue = queue_create(link, seed, pool, &model->stats);
+        model->queue = queue_create(arena, link, seed, pool, &model->stats);
     return model;
-}
-
-void link_model_free(struct link_model *model)
-{
-    if (!model)
-        return;
-    free(model->impairment);
-    free(model->queue);
-    free(model);
 }
 
 void link_model_start(struct link_model *model, int64_t origin_ns)

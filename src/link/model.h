@@ -14,10 +14,8 @@
 struct link_model;
 
 /* Borrows `link` and `pool`. */
-struct link_model *link_model_create(const struct link_spec *link, uint64_t seed,
-                                     struct packet_pool *pool);
-void link_model_free(struct link_model *model);
-DEFINE_AUTO(link_model)
+struct link_model *link_model_create(struct arena *arena, const struct link_spec *link,
+                                     uint64_t seed, struct packet_pool *pool);
 
 /* The schedule and the trace count from `origin_ns`. Until then, a trace holds nothing back. */
 void link_model_start(struct link_model *model, int64_t origin_ns);

@@ -1,6 +1,5 @@
 /* The engine in the kernel: a stack of qdiscs for each direction, and a thread for schedules. */
 #include "base/clock.h"
-#include "link/namespace.h"
 #include "link/qdisc_stack.h"
 #include "link/rt_thread.h"
 
@@ -10,15 +9,14 @@
 #include <string.h>
 
 struct netem {
-    struct link_options options;
-    struct qdisc_stack *stacks;
-    size_t stack_count;
-
     struct rt_thread thread;
     sem_t wake;
     _Atomic int64_t origin_ns;
     atomic_bool stopping, failed;
     struct error failure; /* the thread's, once `failed` */
+
+    size_t stack_count;
+    struct qdisc_stack stacks[];
 };
 
 static void *schedule_main(void *context)
@@ -53,25 +51,25 @@ static void netem_free(void *engine)
     sem_post(&netem->wake);
     rt_thread_join(&netem->thread);
     sem_destroy(&netem->wake);
-    free(netem->stacks);
     free(netem);
 }
 
 static bool build_stacks(struct netem *netem, const struct case_spec *spec,
-                         const struct link_site *sites, struct error *err)
+                         const struct link_options *options, const struct link_site *sites,
+                         struct error *err)
 {
-    AUTO(namespace) *scratch = namespace_create(err);
+    AUTO(netns) *scratch = netns_create(err);
     if (!scratch)
         return false;
-    const bool seeded = qdisc_probe_seed(scratch->netlink);
+    const bool seeded = qdisc_probe_seed(scratch);
     const uint32_t max_segments = link_offload_segments(spec);
     bool scheduled = false;
     for (uint32_t i = 0; i < spec->link_count; i++) {
         const struct link_spec *link = &spec->links[i];
         netem->stacks[i] = (struct qdisc_stack){.link = link,
-                                                .seed = link_seed(&netem->options, i),
+                                                .seed = link_seed(options, i),
                                                 .seeded = seeded,
-                                                .counted_clock = netem->options.counted_clock};
+                                                .counted_clock = options->counted_clock};
         if (!qdisc_stack_build(&netem->stacks[i], &sites[i], max_segments, err))
             return fail_in(err, "link %s", link->name);
         scheduled |= link->step_count > 0;
@@ -82,12 +80,10 @@ static bool build_stacks(struct netem *netem, const struct case_spec *spec,
 static void *netem_create(const struct case_spec *spec, const struct link_options *options,
                           const struct link_site *sites, struct error *err)
 {
-    struct netem *netem = xcalloc(1, sizeof *netem);
-    netem->options = *options;
+    struct netem *netem = xcalloc(1, sizeof *netem + spec->link_count * sizeof *netem->stacks);
     netem->stack_count = spec->link_count;
-    netem->stacks = xcalloc(spec->link_count, sizeof *netem->stacks);
     sem_init(&netem->wake, 0, 0);
-    if (build_stacks(netem, spec, sites, err))
+    if (build_stacks(netem, spec, options, sites, err))
         return netem;
     netem_free(netem);
     return NULL;
@@ -108,7 +104,7 @@ static bool netem_stats(void *engine, uint32_t link, struct link_stats *out, str
 static bool netem_health(void *engine, struct link_health *out, struct error *err)
 {
     const struct netem *netem = engine;
-    *out = (struct link_health){.busy_ns = rt_thread_cpu_ns(&netem->thread)};
+    out->busy_ns = rt_thread_cpu_ns(&netem->thread);
     for (size_t i = 0; i < netem->stack_count; i++)
         if (!qdisc_stack_add_unplanned_drops(&netem->stacks[i], &out->unplanned_drops, err))
             return false;
@@ -141,7 +137,7 @@ static void netem_add_notes(const void *engine, struct blob *notes)
             "%s ran with the kernel's defaults, not the link's `queue` and `ecn`\n", link->qdisc);
         note_if(stack->discipline.device.index && !qdisc_takes_settings(link->qdisc), notes,
                 defaults);
-        note_if(link_is_random(link) && !stack->seeded && !netem->options.counted_clock, notes,
+        note_if(link_is_random(link) && !stack->seeded && !stack->counted_clock, notes,
                 "netem takes no seed before Linux 6.6, so this run's random effects cannot be "
                 "repeated; those of --engine relay can\n");
         note_if(link->offload && stack->dropped, notes,
@@ -162,9 +158,9 @@ static const char *missing_feature(const struct link_spec *link)
     return link->queue_bytes > INT32_MAX ? "queue 2 GiB or more" : NULL;
 }
 
-static bool netem_can_run(const struct case_spec *spec, struct netlink *scratch, struct error *err)
+static bool netem_can_run(const struct case_spec *spec, struct netns *scratch, struct error *err)
 {
-    if (!qdisc_probe(scratch, "netem", err) || !qdisc_probe(scratch, "tbf", err))
+    if (!tc_probe(scratch, "netem", err) || !tc_probe(scratch, "tbf", err))
         return false;
     for (const struct link_spec *link = spec->links; link < spec->links + spec->link_count;
          link++) {
@@ -172,14 +168,13 @@ static bool netem_can_run(const struct case_spec *spec, struct netlink *scratch,
         if (missing)
             return fail(err, STATUS_UNSUPPORTED, "netem cannot %s, as link %s asks", missing,
                         link->name);
-        if (strcmp(link->qdisc, "fifo") != 0 && !qdisc_probe(scratch, link->qdisc, err))
+        if (strcmp(link->qdisc, "fifo") != 0 && !tc_probe(scratch, link->qdisc, err))
             return false;
     }
     return true;
 }
 
 const struct link_engine_ops netem_ops = {
-    .name = "netem",
     .in_kernel = true,
     .can_run = netem_can_run,
     .create = netem_create,

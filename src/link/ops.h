@@ -1,31 +1,28 @@
 /* What an engine offers to the layer that builds networks. */
 #pragma once
 
-#include "base/blob.h"
 #include "link/engine.h"
-#include "link/netlink.h"
+#include "link/netns.h"
 
 #define MAX_HOPS 4
 
 /* Where one direction of a link crosses the middlebox. All are zero for a plain wire. */
 struct link_site {
-    struct device entry; /* its packets come in here */
-    struct device exit;  /* and go out here */
-    struct device
-        hops[MAX_HOPS]; /* by which they leave each middlebox in turn; the last is `exit` */
+    struct device entry;          /* its packets come in here */
+    struct device exit;           /* and go out here */
+    struct device hops[MAX_HOPS]; /* out of each middlebox in turn; the last is `exit` */
 };
 
 struct link_engine_ops {
-    const char *name;
     /* The kernel forwards in a middlebox namespace for each link; otherwise all links share one. */
     bool in_kernel;
 
-    /* Whether it can do all that the case asks, on this kernel. Call in a scratch namespace. */
-    bool (*can_run)(const struct case_spec *spec, struct netlink *scratch, struct error *err);
+    /* Whether it can do all that the case asks, on this kernel. It may change `scratch`. */
+    bool (*can_run)(const struct case_spec *spec, struct netns *scratch, struct error *err);
 
     /*
      * Borrows `spec` and `sites`, one for each link. Call in the shared middlebox namespace, if
-     * any. The rest are as their namesakes in topo/network.h.
+     * any. The rest are as their namesakes in topo/network.h, and `health` gets a zeroed struct.
      */
     void *(*create)(const struct case_spec *spec, const struct link_options *options,
                     const struct link_site *sites, struct error *err);

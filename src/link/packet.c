@@ -15,32 +15,18 @@
 #define TCP_OFFSET_FIELD 12
 #define IP_CHECKSUM_FIELD 10
 
-struct chunk {
-    struct chunk *next;
-};
-
 struct packet_pool {
+    struct arena *arena;
     struct packet *spare[SIZE_CLASSES];
-    struct chunk *chunks;
+    char *chunk; /* the newest */
     size_t chunk_used, total_bytes, limit_bytes;
 };
 
-struct packet_pool *packet_pool_create(size_t limit_bytes)
+struct packet_pool *packet_pool_create(struct arena *arena, size_t limit_bytes)
 {
-    struct packet_pool *pool = xcalloc(1, sizeof *pool);
-    pool->limit_bytes = limit_bytes;
-    pool->chunk_used = CHUNK_BYTES;
+    struct packet_pool *pool = arena_alloc(arena, 1, sizeof *pool);
+    *pool = (struct packet_pool){arena, .chunk_used = CHUNK_BYTES, .limit_bytes = limit_bytes};
     return pool;
-}
-
-void packet_pool_free(struct packet_pool *pool)
-{
-    while (pool && pool->chunks) {
-        struct chunk *chunk = pool->chunks;
-        pool->chunks = chunk->next;
-        free(chunk);
-    }
-    free(pool);
 }
 
 /* Four sizes to each doubling, so that a packet wastes a fifth of its room at most. */
@@ -54,12 +40,11 @@ static unsigned size_class(uint32_t length, size_t *room_bytes)
 
 static bool add_chunk(struct packet_pool *pool)
 {
-    struct chunk *chunk = pool->total_bytes < pool->limit_bytes ? malloc(CHUNK_BYTES) : NULL;
+    char *chunk = pool->total_bytes < pool->limit_bytes ? malloc(CHUNK_BYTES) : NULL;
     if (!chunk)
         return false;
-    chunk->next = pool->chunks;
-    pool->chunks = chunk;
-    pool->chunk_used = sizeof *chunk;
+    pool->chunk = arena_adopt(pool->arena, chunk);
+    pool->chunk_used = 0;
     pool->total_bytes += CHUNK_BYTES;
     return true;
 }
@@ -75,7 +60,7 @@ struct packet *packet_reserve(struct packet_pool *pool, uint32_t length)
     }
     if (pool->chunk_used + room_bytes > CHUNK_BYTES && !add_chunk(pool))
         return NULL;
-    packet = (void *)((char *)pool->chunks + pool->chunk_used);
+    packet = (void *)(pool->chunk + pool->chunk_used);
     packet->size_class = class;
     pool->chunk_used += room_bytes;
     return packet;

@@ -1,7 +1,7 @@
 /* The relay's packets: Ethernet frames in a pool that allocates only while it grows. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/arena.h"
 
 #include <linux/virtio_net.h>
 #include <stdint.h>
@@ -41,10 +41,8 @@ static inline struct packet *packet_pop(struct packet_list *list)
 
 struct packet_pool;
 
-struct packet_pool *packet_pool_create(size_t limit_bytes);
-/* Frees every packet too, wherever it is. */
-void packet_pool_free(struct packet_pool *pool);
-DEFINE_AUTO(packet_pool)
+/* It and its packets last as long as the arena. */
+struct packet_pool *packet_pool_create(struct arena *arena, size_t limit_bytes);
 
 /* Room for a frame of up to PACKET_MAX_BYTES. NULL when the pool is at its limit. */
 struct packet *packet_reserve(struct packet_pool *pool, uint32_t length);

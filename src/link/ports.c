@@ -1,8 +1,7 @@
 #include "link/ports.h"
 
 #include "base/clock.h"
-#include "link/rx_queue.h"
-#include "link/rx_ring.h"
+#include "link/rx.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -71,14 +70,14 @@ static bool add_rings(struct ports *ports, const struct ports_options *options)
                         LARGE_RING_BYTES));
 }
 
-static bool bind_to_all_devices(struct ports *ports, const struct ports_options *options)
+static bool open_sockets(struct arena *arena, struct ports *ports,
+                         const struct ports_options *options)
 {
-    const uint32_t frame_bytes = options->mtu + ETH_HLEN;
-    if (!accept_only(ports->fds[0], options->share, 0, UINT32_MAX))
+    const uint32_t frame_bytes = options->offload ? PACKET_MAX_BYTES : options->mtu + ETH_HLEN;
+    if (!add_socket(ports) || !accept_only(ports->fds[0], options->share, 0, UINT32_MAX))
         return false;
     if (!options->rings)
-        ports->queue = rx_queue_create(
-            ports->fds[0], options->offload ? PACKET_MAX_BYTES : frame_bytes, ports->pool);
+        ports->queue = rx_queue_create(arena, ports->fds[0], frame_bytes, ports->pool);
     if (!ports->queue && !add_rings(ports, options))
         return false;
     const struct sockaddr_ll every_device = {AF_PACKET, htons(ETH_P_ALL)};
@@ -88,28 +87,24 @@ static bool bind_to_all_devices(struct ports *ports, const struct ports_options 
     return true;
 }
 
-struct ports *ports_open(const struct ports_options *options, struct packet_pool *pool,
-                         struct error *err)
+struct ports *ports_open(struct arena *arena, const struct ports_options *options,
+                         struct packet_pool *pool, struct error *err)
 {
-    AUTO(ports) *ports = xcalloc(1, sizeof *ports);
-    ports->pool = pool;
-    ports->interrupt_fd = options->interrupt_fd;
-    if (add_socket(ports) && bind_to_all_devices(ports, options))
-        return TAKE(ports);
+    struct ports *ports = arena_alloc(arena, 1, sizeof *ports);
+    *ports = (struct ports){pool, .interrupt_fd = options->interrupt_fd};
+    if (open_sockets(arena, ports, options))
+        return ports;
+    ports_close(ports);
     return fail_null_errno(err, STATUS_UNSUPPORTED,
                            "cannot open the relay's packet socket (it needs CONFIG_PACKET)");
 }
 
-void ports_free(struct ports *ports)
+void ports_close(struct ports *ports)
 {
-    if (!ports)
-        return;
-    free(ports->queue);
     for (size_t i = 0; i < ports->fd_count; i++) {
         rx_ring_unmap(&ports->rings[i]);
         close_at(&ports->fds[i]);
     }
-    free(ports);
 }
 
 static struct rx_ring *oldest_ring(struct ports *ports)

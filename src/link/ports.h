@@ -33,10 +33,10 @@ struct ports_options {
 };
 
 /* In the calling thread's namespace. Borrows `pool`. */
-struct ports *ports_open(const struct ports_options *options, struct packet_pool *pool,
-                         struct error *err);
-void ports_free(struct ports *ports);
-DEFINE_AUTO(ports)
+struct ports *ports_open(struct arena *arena, const struct ports_options *options,
+                         struct packet_pool *pool, struct error *err);
+/* A second call does nothing. */
+void ports_close(struct ports *ports);
 
 /*
  * The oldest frames that wait, each with its arrival in time_ns; `now_ns` is a fresh reading of the

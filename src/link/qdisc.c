@@ -2,17 +2,13 @@
 
 #include "link/jitter.h"
 
-#include <arpa/inet.h>
-#include <ctype.h>
-#include <errno.h>
 #include <linux/gen_stats.h>
-#include <linux/if_ether.h>
-#include <linux/pkt_cls.h>
 #include <math.h>
 #include <string.h>
 
 #define NETEM_ATTRIBUTE_SEED 14 /* TCA_NETEM_PRNG_SEED, from Linux 6.6 */
 #define UNLIMITED_BYTES_PER_S (UINT64_C(1) << 50)
+#define FIELD(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
 
 /* The disciplines whose queue size and ECN we can set, and where each counts its marks. */
 static const struct discipline {
@@ -43,112 +39,6 @@ static bool is_named_fifo(const char *kind)
 bool qdisc_takes_settings(const char *kind)
 {
     return find_discipline(kind) || is_named_fifo(kind);
-}
-
-struct qdisc qdisc_place(struct device device, const struct qdisc *above)
-{
-    const uint32_t major = 1 << 16;
-    if (!above)
-        return (struct qdisc){device, major, TC_H_ROOT};
-    return (struct qdisc){device, above->handle + major, above->handle | 1};
-}
-
-static struct nlmsghdr *begin(struct netlink_request *request, const struct qdisc *qdisc,
-                              uint16_t type, uint16_t flags)
-{
-    const struct tcmsg header = {
-        .tcm_ifindex = qdisc->device.index,
-        .tcm_handle = qdisc->handle,
-        .tcm_parent = qdisc->parent,
-    };
-    return netlink_begin(request, type, flags, &header, sizeof header);
-}
-
-static struct nlmsghdr *begin_set(struct netlink_request *request, const struct qdisc *qdisc,
-                                  const char *kind)
-{
-    struct nlmsghdr *message = begin(request, qdisc, RTM_NEWQDISC, NLM_F_CREATE | NLM_F_REPLACE);
-    mnl_attr_put_strz(message, TCA_KIND, kind);
-    return message;
-}
-
-static bool finish_set(const struct qdisc *qdisc, struct nlmsghdr *message, struct error *err)
-{
-    if (netlink_change(qdisc->device.netlink, message, err))
-        return true;
-    const int code = errno;
-    const char *kind = mnl_attr_get_str(netlink_find(message, sizeof(struct tcmsg), TCA_KIND));
-    char option[NAME_SIZE] = "";
-    for (size_t i = 0; kind[i] && i + 1 < sizeof option; i++)
-        option[i] = (char)toupper((unsigned char)kind[i]);
-    if (code == ENOENT || code == EOPNOTSUPP)
-        error_set(err, STATUS_UNSUPPORTED,
-                  "this kernel has no qdisc %s (load sch_%s, build with CONFIG_NET_SCH_%s, or boot "
-                  "another kernel with --kernel)",
-                  kind, kind, option);
-    else
-        error_prefix(err, "cannot set the qdisc %s", kind);
-    errno = code;
-    return false;
-}
-
-static bool query(const struct qdisc *qdisc, netlink_reader *reader, void *context,
-                  struct error *err)
-{
-    struct netlink_request request;
-    struct nlmsghdr *message = begin(&request, qdisc, RTM_GETQDISC, NLM_F_ECHO);
-    return netlink_query(qdisc->device.netlink, message, reader, context, err) ||
-           fail_in(err, "cannot read a qdisc");
-}
-
-static const struct nlattr *find(const struct nlmsghdr *message, uint16_t type)
-{
-    return netlink_find(message, sizeof(struct tcmsg), type);
-}
-
-static void copy_message(const struct nlmsghdr *reply, void *context)
-{
-    struct netlink_request *copy = context;
-    if (reply->nlmsg_len <= sizeof copy->bytes)
-        memcpy(copy->bytes, reply, reply->nlmsg_len);
-}
-
-/* Part of an option that the kernel must give back as it was sent. Type 0 is the fixed part. */
-struct readback {
-    const char *name;
-    uint16_t type;
-    size_t offset, size;
-};
-
-#define FIELD(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
-
-static void read_option(const struct nlmsghdr *message, size_t fixed_bytes,
-                        const struct readback *readback, char out[static 64])
-{
-    const struct nlattr *options = find(message, TCA_OPTIONS);
-    netlink_copy(readback->type ? netlink_find_nested(options, fixed_bytes, readback->type)
-                                : options,
-                 out, 64);
-}
-
-static bool set_and_verify(const struct qdisc *qdisc, struct nlmsghdr *message, size_t fixed_bytes,
-                           const struct readback *readbacks, size_t count, struct error *err)
-{
-    struct netlink_request reply;
-    mnl_nlmsg_put_header(reply.bytes);
-    if (!finish_set(qdisc, message, err) || !query(qdisc, copy_message, &reply, err))
-        return false;
-    for (const struct readback *readback = readbacks; readback < readbacks + count; readback++) {
-        char sent[64];
-        char kept[64];
-        read_option(message, fixed_bytes, readback, sent);
-        read_option((const void *)reply.bytes, fixed_bytes, readback, kept);
-        if (memcmp(sent + readback->offset, kept + readback->offset, readback->size) != 0)
-            return fail(err, STATUS_UNSUPPORTED,
-                        "this kernel's %s did not keep the %s it was given",
-                        mnl_attr_get_str(find(message, TCA_KIND)), readback->name);
-    }
-    return true;
 }
 
 static uint32_t scale_probability(double probability)
@@ -205,7 +95,7 @@ static void put_timing(struct nlmsghdr *message, const struct link_spec *link, i
 bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
                      const struct link_state *state, const uint64_t *seed, struct error *err)
 {
-    static const struct readback readbacks[] = {
+    static const struct tc_readback readbacks[] = {
         {"limit", 0, FIELD(tc_netem_qopt, limit)},
         {"loss", 0, FIELD(tc_netem_qopt, loss)},
         {"duplication", 0, FIELD(tc_netem_qopt, duplicate)},
@@ -227,7 +117,7 @@ bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
     const struct tc_netem_reorder reorder = {scale_probability(link->reorder)};
     const struct tc_netem_corrupt corrupt = {scale_probability(link->corrupt)};
     struct netlink_request request;
-    struct nlmsghdr *message = begin_set(&request, qdisc, "netem");
+    struct nlmsghdr *message = tc_begin(&request, qdisc, "netem");
     struct nlattr *options = mnl_nlmsg_get_payload_tail(message);
     mnl_attr_put(message, TCA_OPTIONS, sizeof fixed, &fixed);
     mnl_attr_put(message, TCA_NETEM_REORDER, sizeof reorder, &reorder);
@@ -238,21 +128,20 @@ bool qdisc_set_netem(const struct qdisc *qdisc, const struct link_spec *link,
     if (seed)
         mnl_attr_put_u64(message, NETEM_ATTRIBUTE_SEED, *seed);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, sizeof fixed, readbacks, COUNT_OF(readbacks) - !seed,
-                          err);
+    return tc_set(qdisc, message, sizeof fixed, readbacks, COUNT_OF(readbacks) - !seed, err);
 }
 
 bool qdisc_set_serializer(const struct qdisc *qdisc, uint64_t rate_bps, struct error *err)
 {
-    static const struct readback readback = {"rate", TCA_NETEM_RATE, FIELD(tc_netem_rate, rate)};
+    static const struct tc_readback readback = {"rate", TCA_NETEM_RATE, FIELD(tc_netem_rate, rate)};
     const struct tc_netem_qopt fixed = {.limit = INT32_MAX};
     struct netlink_request request;
-    struct nlmsghdr *message = begin_set(&request, qdisc, "netem");
+    struct nlmsghdr *message = tc_begin(&request, qdisc, "netem");
     struct nlattr *options = mnl_nlmsg_get_payload_tail(message);
     mnl_attr_put(message, TCA_OPTIONS, sizeof fixed, &fixed);
     put_netem_rate(message, rate_bps);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, sizeof fixed, &readback, 1, err);
+    return tc_set(qdisc, message, sizeof fixed, &readback, 1, err);
 }
 
 static uint32_t queue_packets(const struct link_spec *link)
@@ -271,7 +160,7 @@ static uint32_t fifo_limit(const struct link_spec *link)
 bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint64_t rate_bps,
                    uint32_t burst_bytes, struct error *err)
 {
-    static const struct readback readbacks[] = {
+    static const struct tc_readback readbacks[] = {
         {"rate", TCA_TBF_PARMS, FIELD(tc_tbf_qopt, rate.rate)},
         {"rate", TCA_TBF_RATE64, 0, sizeof(uint64_t)},
         {"limit", TCA_TBF_PARMS, FIELD(tc_tbf_qopt, limit)},
@@ -283,29 +172,23 @@ bool qdisc_set_tbf(const struct qdisc *qdisc, const struct link_spec *link, uint
         .limit = fifo_limit(link),
     };
     struct netlink_request request;
-    struct nlmsghdr *message = begin_set(&request, qdisc, "tbf");
+    struct nlmsghdr *message = tc_begin(&request, qdisc, "tbf");
     struct nlattr *options = mnl_attr_nest_start(message, TCA_OPTIONS);
     mnl_attr_put(message, TCA_TBF_PARMS, sizeof settings, &settings);
     mnl_attr_put_u32(message, TCA_TBF_BURST, burst_bytes);
     if (bytes_per_s > UINT32_MAX)
         mnl_attr_put_u64(message, TCA_TBF_RATE64, bytes_per_s);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
-}
-
-bool qdisc_add(const struct qdisc *qdisc, const char *kind, struct error *err)
-{
-    struct netlink_request request;
-    return set_and_verify(qdisc, begin_set(&request, qdisc, kind), 0, NULL, 0, err);
+    return tc_set(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
 }
 
 static bool add_fifo(const struct qdisc *qdisc, const struct link_spec *link, struct error *err)
 {
-    static const struct readback readback = {"limit", 0, FIELD(tc_fifo_qopt, limit)};
+    static const struct tc_readback readback = {"limit", 0, FIELD(tc_fifo_qopt, limit)};
     struct netlink_request request;
-    struct nlmsghdr *message = begin_set(&request, qdisc, link->qdisc);
+    struct nlmsghdr *message = tc_begin(&request, qdisc, link->qdisc);
     mnl_attr_put_u32(message, TCA_OPTIONS, fifo_limit(link));
-    return set_and_verify(qdisc, message, sizeof(struct tc_fifo_qopt), &readback, 1, err);
+    return tc_set(qdisc, message, sizeof(struct tc_fifo_qopt), &readback, 1, err);
 }
 
 bool qdisc_add_discipline(const struct qdisc *qdisc, const struct link_spec *link,
@@ -314,18 +197,18 @@ bool qdisc_add_discipline(const struct qdisc *qdisc, const struct link_spec *lin
     const struct discipline *discipline = find_discipline(link->qdisc);
     if (!discipline)
         return is_named_fifo(link->qdisc) ? add_fifo(qdisc, link, err)
-                                          : qdisc_add(qdisc, link->qdisc, err);
-    const struct readback readbacks[] = {
+                                          : tc_add(qdisc, link->qdisc, err);
+    const struct tc_readback readbacks[] = {
         {"limit", discipline->limit_attribute, 0, sizeof(uint32_t)},
         {"ECN setting", discipline->ecn_attribute, 0, sizeof(uint32_t)},
     };
     struct netlink_request request;
-    struct nlmsghdr *message = begin_set(&request, qdisc, link->qdisc);
+    struct nlmsghdr *message = tc_begin(&request, qdisc, link->qdisc);
     struct nlattr *options = mnl_attr_nest_start(message, TCA_OPTIONS);
     mnl_attr_put_u32(message, discipline->limit_attribute, queue_packets(link));
     mnl_attr_put_u32(message, discipline->ecn_attribute, link->ecn);
     mnl_attr_nest_end(message, options);
-    return set_and_verify(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
+    return tc_set(qdisc, message, 0, readbacks, COUNT_OF(readbacks), err);
 }
 
 static uint64_t read_marks(const char *kind, const struct nlattr *own)
@@ -348,9 +231,15 @@ static uint64_t read_marks(const char *kind, const struct nlattr *own)
     return marks;
 }
 
-static void read_stats(const struct nlmsghdr *reply, void *context)
+bool qdisc_read_stats(const struct qdisc *qdisc, struct qdisc_stats *out, struct error *err)
 {
-    const struct nlattr *all = find(reply, TCA_STATS2);
+    *out = (struct qdisc_stats){0};
+    AUTO_BLOB reply = {0};
+    if (!qdisc->device.index)
+        return true;
+    if (!tc_get(qdisc, &reply, err))
+        return false;
+    const struct nlattr *all = tc_find(reply.data, TCA_STATS2);
     const struct nlattr *own = netlink_find_nested(all, 0, TCA_STATS_APP);
     struct gnet_stats_basic basic;
     struct gnet_stats_queue queue;
@@ -358,71 +247,20 @@ static void read_stats(const struct nlmsghdr *reply, void *context)
     netlink_copy(netlink_find_nested(all, 0, TCA_STATS_BASIC), &basic, sizeof basic);
     netlink_copy(netlink_find_nested(all, 0, TCA_STATS_QUEUE), &queue, sizeof queue);
     netlink_copy(netlink_find_nested(all, 0, TCA_STATS_PKT64), &many_packets, sizeof many_packets);
-    *(struct qdisc_stats *)context = (struct qdisc_stats){
+    *out = (struct qdisc_stats){
         .packets = MAX(many_packets, basic.packets),
         .bytes = basic.bytes,
         .drops = queue.drops,
         .backlog_bytes = queue.backlog,
-        .ecn_marks = own ? read_marks(mnl_attr_get_str(find(reply, TCA_KIND)), own) : 0,
+        .ecn_marks = own ? read_marks(mnl_attr_get_str(tc_find(reply.data, TCA_KIND)), own) : 0,
     };
+    return true;
 }
 
-bool qdisc_read_stats(const struct qdisc *qdisc, struct qdisc_stats *out, struct error *err)
+bool qdisc_probe_seed(struct netns *scratch)
 {
-    *out = (struct qdisc_stats){0};
-    return !qdisc->device.index || query(qdisc, read_stats, out, err);
-}
-
-/* With no handle, each probe takes the place of the one before. */
-static struct qdisc probe_place(struct netlink *scratch)
-{
-    return (struct qdisc){{scratch, LOOPBACK_INDEX}, 0, TC_H_ROOT};
-}
-
-bool qdisc_probe(struct netlink *scratch, const char *kind, struct error *err)
-{
-    const struct qdisc place = probe_place(scratch);
-    struct netlink_request request;
-    /* A kind that objects to having no settings is there. */
-    return finish_set(&place, begin_set(&request, &place, kind), err) || errno == EINVAL;
-}
-
-bool qdisc_probe_seed(struct netlink *scratch)
-{
-    const struct qdisc place = probe_place(scratch);
+    const struct qdisc place = {{scratch, LOOPBACK_INDEX}, 0, TC_H_ROOT};
     struct error ignored;
     return qdisc_set_netem(&place, &(struct link_spec){0}, &(struct link_state){0}, &(uint64_t){1},
                            &ignored);
-}
-
-static bool add_filter(struct device device, uint32_t hook, int program_fd, uint16_t class_id,
-                       struct error *err)
-{
-    const struct tcmsg header = {
-        .tcm_ifindex = device.index,
-        .tcm_parent = TC_H_MAKE(TC_H_CLSACT, hook),
-        .tcm_info = htons(ETH_P_ALL),
-    };
-    struct netlink_request request;
-    struct nlmsghdr *message =
-        netlink_begin(&request, RTM_NEWTFILTER, NLM_F_CREATE, &header, sizeof header);
-    mnl_attr_put_strz(message, TCA_KIND, "bpf");
-    struct nlattr *options = mnl_attr_nest_start(message, TCA_OPTIONS);
-    mnl_attr_put_u32(message, TCA_BPF_FD, program_fd);
-    mnl_attr_put_u32(message, TCA_BPF_CLASSID, class_id);
-    mnl_attr_put_u32(message, TCA_BPF_FLAGS, TCA_BPF_FLAG_ACT_DIRECT);
-    mnl_attr_nest_end(message, options);
-    return netlink_change(device.netlink, message, err);
-}
-
-bool qdisc_attach_classifier(struct device device, int program_fd, uint16_t class_id,
-                             struct error *err)
-{
-    const struct qdisc hooks = {device, TC_H_MAKE(TC_H_CLSACT, 0), TC_H_CLSACT};
-    struct netlink_request request;
-    return (netlink_change(device.netlink, begin_set(&request, &hooks, "clsact"), err) &&
-            add_filter(device, TC_H_MIN_INGRESS, program_fd, class_id, err) &&
-            add_filter(device, TC_H_MIN_EGRESS, program_fd, class_id, err)) ||
-           fail_in(err,
-                   "cannot attach a BPF classifier (CONFIG_NET_SCH_INGRESS, CONFIG_NET_CLS_BPF)");
 }

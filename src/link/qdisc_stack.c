@@ -110,21 +110,21 @@ bool qdisc_stack_build(struct qdisc_stack *stack, const struct link_site *site,
     /* A plain direction of a link gets an idle netem, which counts its packets as on the wire. */
     const bool delayed = needs_netem(link) || !shaped;
     if (delayed) {
-        stack->loss = qdisc_place(site->hops[0], NULL);
-        stack->delay = qdisc_place(*hop, NULL);
+        stack->loss = tc_place(site->hops[0], NULL);
+        stack->delay = tc_place(*hop, NULL);
         if (!set_impairments(stack, stack->seeded ? &stack->seed : NULL, err))
             return false;
     }
     if (!shaped)
         return true;
-    stack->shaper = qdisc_place(hop[separate], delayed && !separate ? &stack->delay : NULL);
+    stack->shaper = tc_place(hop[separate], delayed && !separate ? &stack->delay : NULL);
     if (needs_serializer(link))
-        stack->serializer = qdisc_place(hop[separate + 1], NULL);
+        stack->serializer = tc_place(hop[separate + 1], NULL);
     if (!set_serializer(stack, link->rate_bps, err) || !set_rate(stack, link->rate_bps, err))
         return false;
     if (!strcmp(link->qdisc, "fifo"))
         return true;
-    stack->discipline = qdisc_place(hop[separate], &stack->shaper);
+    stack->discipline = tc_place(hop[separate], &stack->shaper);
     return qdisc_add_discipline(&stack->discipline, link, err);
 }
 

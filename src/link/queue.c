@@ -1,10 +1,8 @@
 #include "link/queue.h"
 
 #include "base/clock.h"
-#include "link/schedule.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -42,12 +40,12 @@ bool queue_has_discipline(const char *name)
     return !strcmp(name, "fifo") || !strcmp(name, "codel") || !strcmp(name, "fq_codel");
 }
 
-struct queue *queue_create(const struct link_spec *link, uint64_t salt, struct packet_pool *pool,
-                           struct link_stats *stats)
+struct queue *queue_create(struct arena *arena, const struct link_spec *link, uint64_t salt,
+                           struct packet_pool *pool, struct link_stats *stats)
 {
     const bool fair = !strcmp(link->qdisc, "fq_codel");
     struct queue *queue =
-        xcalloc(1, sizeof *queue + (fair ? FQ_BUCKETS : 1) * sizeof(struct bucket));
+        arena_alloc(arena, 1, sizeof *queue + (fair ? FQ_BUCKETS : 1) * sizeof(struct bucket));
     queue->pool = pool;
     queue->stats = stats;
     queue->frame_bytes = link->mtu + ETHERNET_HEADER_BYTES;

@@ -8,9 +8,9 @@ struct queue;
 
 bool queue_has_discipline(const char *name);
 
-/* Keeps its counts in *stats. `salt` spreads flows over buckets. The caller frees. */
-struct queue *queue_create(const struct link_spec *link, uint64_t salt, struct packet_pool *pool,
-                           struct link_stats *stats);
+/* Keeps its counts in *stats. `salt` spreads flows over buckets. */
+struct queue *queue_create(struct arena *arena, const struct link_spec *link, uint64_t salt,
+                           struct packet_pool *pool, struct link_stats *stats);
 
 /* Takes a packet that arrives at its time_ns, and may drop it or another. */
 void queue_add(struct queue *queue, struct packet *packet);

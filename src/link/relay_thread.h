@@ -7,26 +7,43 @@
  */
 #pragma once
 
-#include "link/ops.h"
+#include "link/model.h"
 #include "link/ports.h"
+#include "link/rt_thread.h"
 
-struct relay_thread;
+#include <stdatomic.h>
 
-/* Takes the links whose entry is in `share`, of which there must be one. Borrows `spec`. */
-struct relay_thread *relay_thread_create(const struct case_spec *spec,
-                                         const struct link_options *options,
-                                         const struct link_site *sites, struct port_share share,
-                                         struct error *err);
-/* The kernel is slow to close a packet socket, so stop every thread before freeing any. */
-void relay_thread_stop(struct relay_thread *thread);
-void relay_thread_free(struct relay_thread *thread);
-DEFINE_AUTO(relay_thread)
+#define PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+#define OBSERVE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
-void relay_thread_start(struct relay_thread *thread, int64_t origin_ns);
+struct relay_link {
+    struct link_model *model;
+    uint32_t node; /* that it delivers to */
+    int exit_device;
+    int64_t next_ns;
+    struct link_stats published;
+};
 
-/* Leaves *out alone if the link is not this thread's. */
-void relay_thread_read_stats(const struct relay_thread *thread, uint32_t link,
-                             struct link_stats *out);
-void relay_thread_add_health(struct relay_thread *thread, struct link_health *total);
-/* As network_cpu_ns. */
-int64_t relay_thread_cpu_ns(const struct relay_thread *thread, int64_t *node_ns);
+struct relay_thread {
+    struct arena *arena; /* holds all this, and is the thread's own while it runs */
+    struct link_options options;
+    struct packet_pool *pool;
+    struct ports *ports;
+    struct relay_link *links;
+    size_t link_count;
+    struct relay_link **by_device; /* by entry; NULL for those of others */
+    int last_device;
+
+    int64_t min_delay_ns; /* nothing that arrives can be due sooner than this */
+    struct spin_timer timer;
+    struct rt_thread handle;
+    bool started;
+
+    _Atomic int64_t origin_ns, late_max_ns;
+    atomic_bool stopping;
+    struct link_health published;
+    int64_t *delivery_cpu_ns; /* for each node; published */
+};
+
+/* Runs until `stopping` is set and its ports are interrupted, and then closes those. */
+void *relay_thread_main(void *context);

@@ -1,10 +1,9 @@
-#include "link/rx_queue.h"
+#include "link/rx.h"
 
 #include "base/clock.h"
 
 #include <errno.h>
 #include <linux/if_packet.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -45,22 +44,20 @@ static void arm(struct rx_queue *queue, size_t index, struct packet *empty)
                                                      slot->stamp, sizeof slot->stamp};
 }
 
-struct rx_queue *rx_queue_create(int fd, uint32_t frame_bytes, struct packet_pool *pool)
+struct rx_queue *rx_queue_create(struct arena *arena, int fd, uint32_t frame_bytes,
+                                 struct packet_pool *pool)
 {
     if (!lengthen_queue(fd) || setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int)))
         return NULL;
-    AUTO_FREE struct rx_queue *queue = xcalloc(1, sizeof *queue);
-    queue->fd = fd;
-    queue->frame_bytes = frame_bytes;
-    queue->slot_count = MIN(PORTS_BATCH, BATCH_BYTES / frame_bytes);
-    queue->pool = pool;
+    struct rx_queue *queue = arena_alloc(arena, 1, sizeof *queue);
+    *queue = (struct rx_queue){fd, frame_bytes, MIN(PORTS_BATCH, BATCH_BYTES / frame_bytes), pool};
     for (size_t i = 0; i < queue->slot_count; i++) {
         struct packet *empty = packet_reserve(pool, frame_bytes);
         if (!empty)
             return NULL;
         arm(queue, i, empty);
     }
-    return TAKE(queue);
+    return queue;
 }
 
 /* A frame that fills most of its room keeps it. A shorter one moves out, to save memory. */

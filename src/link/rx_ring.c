@@ -1,4 +1,4 @@
-#include "link/rx_ring.h"
+#include "link/rx.h"
 
 #include "base/clock.h"
 

@@ -1,7 +1,6 @@
 #include "remote/validate.h"
 
 #include "base/arena.h"
-#include "base/file.h"
 #include "base/format.h"
 #include "model/recording.h"
 #include "topo/sysctl.h"
@@ -161,9 +160,8 @@ static char *squeeze(char *text)
 
 static bool validate_sysctl(const struct setting *sysctl, struct error *err)
 {
-    AUTO_FREE char *path = sysctl_path(sysctl->name);
     AUTO_FREE char *wanted = squeeze(xstrdup(sysctl->value));
-    AUTO_FREE char *actual = file_read(path, 4096, NULL, err);
+    AUTO_FREE char *actual = sysctl_get(sysctl->name, err);
     if (!actual)
         err->status = STATUS_UNSUPPORTED;
     return actual && (strcmp(squeeze(actual), wanted) == 0 ||

@@ -81,8 +81,7 @@ bool address_assign(struct device device, int family, uint32_t node, struct erro
     struct nl_msg *message = NULL;
     rtnl_addr_build_add_request(address, 0, &message);
     rtnl_addr_put(address);
-    return netlink_send(device.netlink, message, NULL, NULL, err) ||
-           fail_in(err, "cannot add an address");
+    return netlink_send(device.netns, message, NULL, err) || fail_in(err, "cannot add an address");
 }
 
 static struct rtnl_route *route_to(int family, uint32_t node)
@@ -94,20 +93,16 @@ static struct rtnl_route *route_to(int family, uint32_t node)
     return route;
 }
 
-static void read_is_local(const struct nlmsghdr *reply, void *context)
-{
-    *(bool *)context = ((const struct rtmsg *)nlmsg_data(reply))->rtm_type == RTN_LOCAL;
-}
-
-bool address_await(struct netlink *netlink, uint32_t node, struct error *err)
+bool address_await(struct netns *netns, uint32_t node, struct error *err)
 {
     for (const int64_t deadline_ns = clock_now_ns() + TIMEOUT_NS; clock_now_ns() < deadline_ns;) {
         struct rtnl_route *route = route_to(AF_INET6, node);
         struct nl_msg *message = xcheck(nlmsg_alloc_simple(RTM_GETROUTE, 0));
         rtnl_route_build_msg(message, route);
         rtnl_route_put(route);
-        bool local = false;
-        if (netlink_send(netlink, message, read_is_local, &local, err) && local)
+        AUTO_BLOB reply = {0};
+        if (netlink_send(netns, message, &reply, err) &&
+            ((const struct rtmsg *)nlmsg_data((void *)reply.data))->rtm_type == RTN_LOCAL)
             return true;
         clock_sleep_until(clock_now_ns() + 100 * NS_PER_US);
     }
@@ -127,8 +122,7 @@ bool address_add_gateway(struct device device, int family, int side, struct erro
     struct nl_msg *message = NULL;
     rtnl_neigh_build_add_request(neighbour, NLM_F_CREATE | NLM_F_REPLACE, &message);
     rtnl_neigh_put(neighbour);
-    return netlink_send(device.netlink, message, NULL, NULL, err) ||
-           fail_in(err, "cannot add a neighbour");
+    return netlink_send(device.netns, message, NULL, err) || fail_in(err, "cannot add a neighbour");
 }
 
 /* libnl's own route metrics are all numbers, and a congestion control goes by its name. */
@@ -158,6 +152,5 @@ bool address_add_route(struct device device, int family, uint32_t to, struct rou
     if (rtnl_route_build_add_request(route, NLM_F_EXCL, &message) == 0)
         put_metrics(message, metrics);
     rtnl_route_put(route);
-    return netlink_send(device.netlink, message, NULL, NULL, err) ||
-           fail_in(err, "cannot add a route");
+    return netlink_send(device.netns, message, NULL, err) || fail_in(err, "cannot add a route");
 }

@@ -4,14 +4,13 @@
  */
 #pragma once
 
-#include "link/netlink.h"
-#include "scenario/case.h"
+#include "link/netns.h"
 
 #define EVERY_NODE UINT32_MAX
 
 bool address_assign(struct device device, int family, uint32_t node, struct error *err);
 /* An IPv6 address takes effect some time after it is assigned. */
-bool address_await(struct netlink *netlink, uint32_t node, struct error *err);
+bool address_await(struct netns *netns, uint32_t node, struct error *err);
 
 /* Frames that the device sends are addressed to `side`. */
 bool address_add_gateway(struct device device, int family, int side, struct error *err);

@@ -14,9 +14,8 @@
 
 static bool explain_absence(const char *name, struct error *err)
 {
-    AUTO_FREE char *path = sysctl_path("net.ipv4.tcp_available_congestion_control");
-    AUTO_FREE char *list = file_read(path, 4096, NULL, err) ?: xstrdup("others");
-    list[strcspn(list, "\n")] = '\0';
+    AUTO_FREE char *list =
+        sysctl_get("net.ipv4.tcp_available_congestion_control", err) ?: xstrdup("others");
     if (privilege_is_machine_root())
         return fail(err, STATUS_UNSUPPORTED,
                     "this kernel has no congestion control \"%s\", only: %s; it could not load one "

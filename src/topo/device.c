@@ -22,7 +22,7 @@ static void describe_end(struct rtnl_link *link, const struct veth_end *end, uin
     char name[IFNAMSIZ];
     snprintf(name, sizeof name, "eth%u", end->number);
     struct nl_addr *mac = device_side_mac(end->side);
-    rtnl_link_set_ifindex(link, end->index);
+    rtnl_link_set_ifindex(link, end->device.index);
     rtnl_link_set_name(link, name);
     rtnl_link_set_addr(link, mac);
     nl_addr_put(mac);
@@ -40,12 +40,12 @@ bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct 
     struct rtnl_link *peer = rtnl_link_veth_get_peer(link);
     describe_end(link, &ends[0], mtu);
     describe_end(peer, &ends[1], mtu);
-    rtnl_link_set_ns_fd(peer, ends[1].netns->fd);
+    rtnl_link_set_ns_fd(peer, ends[1].device.netns->fd);
     struct nl_msg *message = NULL;
     rtnl_link_build_add_request(link, NLM_F_CREATE | NLM_F_EXCL, &message);
     rtnl_link_put(peer);
     rtnl_link_put(link);
-    if (netlink_send(ends[0].netns->netlink, message, NULL, NULL, err))
+    if (netlink_send(ends[0].device.netns, message, NULL, err))
         return true;
     if (errno == EOPNOTSUPP)
         return fail(err, STATUS_UNSUPPORTED,
@@ -62,13 +62,8 @@ bool device_bring_up(struct device device, uint32_t gso_max_segs, struct error *
     if (rtnl_link_build_change_request(link, link, 0, &message) == 0 && gso_max_segs)
         nla_put_u32(message, IFLA_GSO_MAX_SEGS, gso_max_segs); /* libnl has no setter */
     rtnl_link_put(link);
-    return netlink_send(device.netlink, message, NULL, NULL, err) ||
+    return netlink_send(device.netns, message, NULL, err) ||
            fail_in(err, "cannot bring a device up");
-}
-
-static void read_is_running(const struct nlmsghdr *reply, void *context)
-{
-    *(bool *)context = ((const struct ifinfomsg *)nlmsg_data(reply))->ifi_flags & IFF_RUNNING;
 }
 
 bool device_await(struct device device, struct error *err)
@@ -76,10 +71,10 @@ bool device_await(struct device device, struct error *err)
     for (const int64_t deadline_ns = clock_now_ns() + TIMEOUT_NS; clock_now_ns() < deadline_ns;) {
         struct nl_msg *message = NULL;
         rtnl_link_build_get_request(device.index, NULL, &message);
-        bool running = false;
-        if (!netlink_send(device.netlink, message, read_is_running, &running, err))
+        AUTO_BLOB reply = {0};
+        if (!netlink_send(device.netns, message, &reply, err))
             return fail_in(err, "cannot read a device's state");
-        if (running)
+        if (((const struct ifinfomsg *)nlmsg_data((void *)reply.data))->ifi_flags & IFF_RUNNING)
             return true;
         clock_sleep_until(clock_now_ns() + 100 * NS_PER_US);
     }
@@ -88,7 +83,7 @@ bool device_await(struct device device, struct error *err)
 
 bool device_set_offload(struct device device, uint32_t command, bool on, struct error *err)
 {
-    const int fd = netlink_fd(device.netlink);
+    const int fd = mnl_socket_get_fd(device.netns->socket);
     struct ifreq request = {.ifr_ifindex = device.index};
     struct ethtool_value setting = {command, on};
     const bool named = ioctl(fd, SIOCGIFNAME, &request) == 0;
@@ -98,25 +93,8 @@ bool device_set_offload(struct device device, uint32_t command, bool on, struct 
                       command == ETHTOOL_STSO ? "TSO" : "GRO", on ? "on" : "off");
 }
 
-static void read_stats(const struct nlmsghdr *reply, void *context)
-{
-    netlink_copy(netlink_find(reply, sizeof(struct if_stats_msg), IFLA_STATS_LINK_64), context,
-                 sizeof(struct rtnl_link_stats64));
-}
-
-static void add_to_totals(const struct nlmsghdr *reply, void *context)
-{
-    struct device_totals *totals = context;
-    const int index = ((const struct if_stats_msg *)mnl_nlmsg_get_payload(reply))->ifindex;
-    struct rtnl_link_stats64 stats;
-    read_stats(reply, &stats);
-    totals->highest_index = MAX(totals->highest_index, index);
-    totals->drops += index >= totals->first_index ? stats.tx_dropped : 0;
-}
-
-/* Index 0 is every device. libnl lacks RTM_GETSTATS, and a whole link is slow to dump. */
-static bool query_stats(struct device device, netlink_reader *reader, void *context,
-                        struct error *err)
+/* libnl lacks RTM_GETSTATS, and a whole link is slow to dump. */
+bool device_add_totals(struct device device, struct device_totals *totals, struct error *err)
 {
     const struct if_stats_msg header = {
         .ifindex = device.index,
@@ -125,17 +103,21 @@ static bool query_stats(struct device device, netlink_reader *reader, void *cont
     struct netlink_request request;
     struct nlmsghdr *message = netlink_begin(&request, RTM_GETSTATS, device.index ? 0 : NLM_F_DUMP,
                                              &header, sizeof header);
-    return netlink_query(device.netlink, message, reader, context, err) ||
-           fail_in(err, "cannot read a device's counters");
-}
-
-bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, struct error *err)
-{
-    return query_stats(device, read_stats, out, err);
-}
-
-bool device_add_totals(const struct namespace *netns, struct device_totals *totals,
-                       struct error *err)
-{
-    return query_stats((struct device){netns->netlink, 0}, add_to_totals, totals, err);
+    AUTO_BLOB replies = {0};
+    if (!netlink_talk(device.netns, message, &replies, err))
+        return fail_in(err, "cannot read a device's counters");
+    int left = (int)replies.length;
+    for (const struct nlmsghdr *reply = (void *)replies.data; mnl_nlmsg_ok(reply, left);
+         reply = mnl_nlmsg_next(reply, &left)) {
+        const int index = ((const struct if_stats_msg *)mnl_nlmsg_get_payload(reply))->ifindex;
+        struct rtnl_link_stats64 stats;
+        netlink_copy(netlink_find(reply, sizeof header, IFLA_STATS_LINK_64), &stats, sizeof stats);
+        if (index < totals->first_index)
+            continue;
+        totals->highest_index = MAX(totals->highest_index, index);
+        totals->packets += stats.tx_packets;
+        totals->bytes += stats.tx_bytes;
+        totals->drops += stats.tx_dropped;
+    }
+    return true;
 }

@@ -1,18 +1,15 @@
 /* Making, tuning and reading network devices. */
 #pragma once
 
-#include "link/namespace.h"
-
-#include <linux/if_link.h>
+#include "link/netns.h"
 
 /* A link has two sides, 0 and 1, and a frame on it is addressed to one of them or to neither. */
 #define SIDE_NEITHER 2
 
 struct veth_end {
-    const struct namespace *netns;
-    int index; /* free in that namespace, and not the peer's. It is named eth<number>. */
-    uint32_t number;
-    int side; /* whose address it takes */
+    struct device device; /* its index is free in its namespace, and not the peer's */
+    uint32_t number;      /* it is named eth<number> */
+    int side;             /* whose address it takes */
 };
 
 /* The caller puts it. */
@@ -28,13 +25,11 @@ bool device_await(struct device device, struct error *err);
 /* `command` is ETHTOOL_STSO or ETHTOOL_SGRO. */
 bool device_set_offload(struct device device, uint32_t command, bool on, struct error *err);
 
-bool device_read_stats(struct device device, struct rtnl_link_stats64 *out, struct error *err);
-
+/* What the devices from first_index on have sent, and have failed to pass to their peers. */
 struct device_totals {
     int first_index, highest_index;
-    uint64_t drops; /* what the devices from first_index on failed to pass to their peers */
+    uint64_t packets, bytes, drops;
 };
 
-/* Over all the devices of a namespace. */
-bool device_add_totals(const struct namespace *netns, struct device_totals *totals,
-                       struct error *err);
+/* Adds a device, or for index 0 all those of its namespace. */
+bool device_add_totals(struct device device, struct device_totals *totals, struct error *err);

@@ -1,6 +1,6 @@
 #include "topo/fabric.h"
 
-#include "link/qdisc.h"
+#include "link/tc.h"
 #include "scenario/route.h"
 #include "scenario/sysctl.h"
 #include "topo/address.h"
@@ -9,7 +9,6 @@
 #include "topo/sysctl.h"
 
 #include <linux/ethtool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -17,6 +16,7 @@
 #define SPARE_INDEXES 32
 
 struct fabric_builder {
+    struct arena *arena;
     const struct case_spec *spec;
     struct fabric *fabric;
     const struct routes *routes;
@@ -25,9 +25,8 @@ struct fabric_builder {
     bool other_programs;
     uint32_t offload_segments;
     size_t family_count;
-    struct route_metrics *metrics; /* for each node */
-    uint32_t *device_counts;       /* for each namespace */
-    int last_index;                /* in any of them */
+    uint32_t *device_counts; /* for each namespace */
+    int last_index;          /* in any of them */
 };
 
 static int nth_family(size_t n)
@@ -35,26 +34,16 @@ static int nth_family(size_t n)
     return n ? AF_INET6 : AF_INET;
 }
 
-struct preparation {
-    bool forwards, ipv6;
-};
-
-static bool prepare(void *context, struct error *err)
-{
-    const struct preparation *preparation = context;
-    return sysctl_prepare(preparation->forwards, preparation->ipv6, err);
-}
-
 /*
  * A new namespace holds a device for each tunnel driver (sit0, tunl0, gre0), so ours are numbered
  * above those, and across namespaces. Left to the kernel, the ends of a pair would often get the
  * same index, and older kernels take up to a second to notice the carrier of such a device.
  */
-static bool skip_taken_indexes(struct fabric_builder *builder, const struct namespace *netns,
+static bool skip_taken_indexes(struct fabric_builder *builder, struct netns *netns,
                                struct error *err)
 {
     struct device_totals taken = {0};
-    if (!device_add_totals(netns, &taken, err))
+    if (!device_add_totals((struct device){netns}, &taken, err))
         return false;
     builder->last_index = MAX(builder->last_index, taken.highest_index + SPARE_INDEXES);
     if (!builder->fabric->first_index)
@@ -62,18 +51,17 @@ static bool skip_taken_indexes(struct fabric_builder *builder, const struct name
     return true;
 }
 
-static bool add_namespace(struct fabric_builder *builder, struct preparation preparation,
+static bool add_namespace(struct fabric_builder *builder, bool forwards, bool ipv6,
                           struct error *err)
 {
-    struct namespace *netns = namespace_create(err);
+    struct netns *netns = netns_create(err);
     if (!netns)
         return false;
-    builder->fabric->namespaces[builder->fabric->namespace_count++] = netns;
-    /* A middlebox needs its loopback too: the kernel refuses gateways until it has a local address.
-     */
-    return skip_taken_indexes(builder, netns, err) &&
-           namespace_visit(netns, prepare, &preparation, err) &&
-           device_bring_up((struct device){netns->netlink, LOOPBACK_INDEX}, 0, err);
+    *LIST_ADD(builder->arena, &builder->fabric->namespaces) = netns;
+    /* A middlebox needs its loopback too: the kernel refuses gateways without a local address. */
+    return skip_taken_indexes(builder, netns, err) && netns_enter(netns, err) &&
+           sysctl_prepare(forwards, ipv6, err) &&
+           device_bring_up((struct device){netns, LOOPBACK_INDEX}, 0, err);
 }
 
 static bool is_wire(const struct case_spec *spec, uint32_t link)
@@ -93,15 +81,15 @@ static size_t add_stops(struct fabric_builder *builder, uint32_t link, size_t *s
     if (emulated && builder->in_kernel) {
         const uint32_t hops = MAX(netem_hop_count(&pair[0]), netem_hop_count(&pair[1]));
         for (uint32_t i = 0; i < hops; i++) {
-            stops[count++] = fabric->namespace_count;
-            if (!add_namespace(builder, (struct preparation){true, builder->spec->ipv6}, err))
+            stops[count++] = fabric->namespaces.count;
+            if (!add_namespace(builder, true, builder->spec->ipv6, err))
                 return 0;
         }
     } else if (emulated) {
-        if (!fabric->relay_netns && !add_namespace(builder, (struct preparation){0}, err))
+        if (!fabric->relay_netns && !add_namespace(builder, false, false, err))
             return 0;
         stops[count++] = builder->spec->node_count;
-        fabric->relay_netns = fabric->namespaces[builder->spec->node_count];
+        fabric->relay_netns = fabric->namespaces.items[builder->spec->node_count];
     }
     stops[count++] = pair->to;
     return count;
@@ -125,15 +113,14 @@ static bool add_pair(struct fabric_builder *builder, const struct link_spec *lin
 {
     struct veth_end ends[2];
     for (int side = 0; side < 2; side++) {
-        const struct namespace *netns = builder->fabric->namespaces[stops[side]];
+        struct netns *netns = builder->fabric->namespaces.items[stops[side]];
+        out[side] = (struct device){netns, ++builder->last_index};
         ends[side] = (struct veth_end){
-            .netns = netns,
-            .index = ++builder->last_index,
+            .device = out[side],
             .number = builder->device_counts[stops[side]]++,
             /* The relay's own namespace must see frames as meant for others, and ignore them. */
             .side = netns == builder->fabric->relay_netns ? SIDE_NEITHER : side,
         };
-        out[side] = (struct device){netns->netlink, ends[side].index};
     }
     if (!device_add_veth(ends, link->mtu, err) ||
         !device_bring_up(out[0], max_segments(builder, stops[0], link), err) ||
@@ -199,8 +186,8 @@ static bool set_up_sender(const struct fabric_builder *builder, uint32_t link, s
     if (node->gro && (!device_set_offload(device, ETHTOOL_SGRO, true, err) ||
                       (!spec->offload && !device_set_offload(peer, ETHTOOL_STSO, false, err))))
         return false;
-    const struct qdisc root = qdisc_place(device, NULL);
-    return !*node->qdisc || qdisc_add(&root, node->qdisc, err);
+    const struct qdisc root = tc_place(device, NULL);
+    return !*node->qdisc || tc_add(&root, node->qdisc, err);
 }
 
 static bool add_link(struct fabric_builder *builder, uint32_t link, struct error *err)
@@ -237,27 +224,29 @@ static bool add_link(struct fabric_builder *builder, uint32_t link, struct error
     return true;
 }
 
-static bool route_sender(const struct fabric_builder *builder, uint32_t link, struct error *err)
+static bool route_sender(const struct fabric_builder *builder, uint32_t link,
+                         struct route_metrics metrics, struct error *err)
 {
     const uint32_t from = builder->spec->links[link].from;
-    const struct node_spec *node = &builder->spec->nodes[from];
     const struct device device = builder->fabric->senders[link];
-    if (builder->spec->ipv6 && !address_await(device.netlink, from, err))
+    if (builder->spec->ipv6 && !address_await(device.netns, from, err))
         return false;
-    if (builder->device_counts[from] == 1 && !node->router)
-        return add_route(builder, device, EVERY_NODE, builder->metrics[from], err);
-    return route_each(builder, link, device, builder->metrics[from], err);
+    if (builder->device_counts[from] == 1 && !builder->spec->nodes[from].router)
+        return add_route(builder, device, EVERY_NODE, metrics, err);
+    return route_each(builder, link, device, metrics, err);
 }
 
-struct tuning {
-    const struct node_spec *node;
-    const char *refused_cc;
-};
-
-static bool apply_sysctls(void *context, struct error *err)
+/*
+ * Flows name their congestion control on each socket, and so do without a default that the kernel
+ * refuses. Other programs get it from their routes, which may name any.
+ */
+static bool set_up_node(const struct fabric_builder *builder, uint32_t index, struct error *err)
 {
-    struct tuning *tuning = context;
-    const struct node_spec *node = tuning->node;
+    const struct case_spec *spec = builder->spec;
+    const struct node_spec *node = &spec->nodes[index];
+    struct route_metrics metrics = {node->initcwnd, node->initrwnd};
+    if (!netns_enter(builder->fabric->namespaces.items[index], err))
+        return false;
     for (size_t i = 0; i < node->sysctl_count; i++) {
         const struct setting *sysctl = &node->sysctls[i];
         bool taken = true;
@@ -265,57 +254,24 @@ static bool apply_sysctls(void *context, struct error *err)
                   ? congestion_set_default(sysctl->value, &taken, err)
                   : sysctl_set(sysctl->name, sysctl->value, err)))
             return fail_in(err, "host %s", node->name);
-        if (!taken)
-            tuning->refused_cc = sysctl->value;
+        if (!taken && builder->other_programs)
+            metrics.cc = sysctl->value;
     }
-    return true;
-}
-
-/*
- * Flows name their congestion control on each socket, and so do without a default that the kernel
- * refuses. Other programs get it from their routes, which may name any.
- */
-static bool tune_node(struct fabric_builder *builder, size_t index, struct error *err)
-{
-    const struct node_spec *node = &builder->spec->nodes[index];
-    struct tuning tuning = {node};
-    if (node->sysctl_count &&
-        !namespace_visit(builder->fabric->namespaces[index], apply_sysctls, &tuning, err))
-        return false;
-    builder->metrics[index] = (struct route_metrics){
-        node->initcwnd, node->initrwnd, builder->other_programs ? tuning.refused_cc : NULL};
-    return true;
-}
-
-static bool build(struct fabric_builder *builder, struct error *err)
-{
-    const struct case_spec *spec = builder->spec;
-    for (size_t i = 0; i < spec->node_count; i++)
-        if (!add_namespace(builder, (struct preparation){spec->nodes[i].router, spec->ipv6}, err))
-            return false;
-    for (uint32_t link = 0; link < spec->link_count; link += 2)
-        if (!add_link(builder, link, err))
-            return fail_in(err, "link %s", spec->links[link].name);
-    for (size_t i = 0; i < spec->node_count; i++)
-        if (!tune_node(builder, i, err))
-            return false;
     for (uint32_t link = 0; link < spec->link_count; link++)
-        if (!route_sender(builder, link, err))
+        if (spec->links[link].from == index && !route_sender(builder, link, metrics, err))
             return fail_in(err, "link %s", spec->links[link].name);
     return true;
 }
 
-bool fabric_build(struct fabric *fabric, const struct case_spec *spec,
+bool fabric_build(struct arena *arena, struct fabric *fabric, const struct case_spec *spec,
                   const struct link_options *options, struct error *err)
 {
     const size_t max_namespaces = spec->node_count + spec->link_count / 2 * MAX_HOPS;
-    fabric->namespaces = xcalloc(max_namespaces, sizeof(struct namespace *));
-    fabric->senders = xcalloc(spec->link_count, sizeof *fabric->senders);
-    fabric->sites = xcalloc(spec->link_count, sizeof *fabric->sites);
+    fabric->senders = arena_alloc(arena, spec->link_count, sizeof *fabric->senders);
+    fabric->sites = arena_alloc(arena, spec->link_count, sizeof *fabric->sites);
     AUTO(routes) *routes = routes_create(spec);
-    AUTO_FREE uint32_t *device_counts = xcalloc(max_namespaces, sizeof *device_counts);
-    AUTO_FREE struct route_metrics *metrics = xcalloc(spec->node_count, sizeof *metrics);
     struct fabric_builder builder = {
+        .arena = arena,
         .spec = spec,
         .fabric = fabric,
         .routes = routes,
@@ -323,21 +279,21 @@ bool fabric_build(struct fabric *fabric, const struct case_spec *spec,
         .offload_segments = link_offload_segments(spec),
         .family_count = spec->ipv6 ? 2 : 1,
         .other_programs = options->other_programs,
-        .metrics = metrics,
-        .device_counts = device_counts,
+        .device_counts = arena_alloc(arena, max_namespaces, sizeof(uint32_t)),
     };
     /* Only a delivery by the relay can be timed, so it carries the plain wires too, if it runs. */
     for (uint32_t link = 0; link < spec->link_count; link += 2)
         builder.emulate_all |=
             options->time_deliveries && !builder.in_kernel && !is_wire(spec, link);
-    return build(&builder, err);
-}
 
-void fabric_clear(struct fabric *fabric)
-{
-    for (size_t i = 0; i < fabric->namespace_count; i++)
-        namespace_free(fabric->namespaces[i]);
-    free(fabric->namespaces);
-    free(fabric->senders);
-    free(fabric->sites);
+    for (size_t i = 0; i < spec->node_count; i++)
+        if (!add_namespace(&builder, spec->nodes[i].router, spec->ipv6, err))
+            return false;
+    for (uint32_t link = 0; link < spec->link_count; link += 2)
+        if (!add_link(&builder, link, err))
+            return fail_in(err, "link %s", spec->links[link].name);
+    for (uint32_t node = 0; node < spec->node_count; node++)
+        if (!set_up_node(&builder, node, err))
+            return false;
+    return true;
 }

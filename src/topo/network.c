@@ -1,11 +1,10 @@
 #include "topo/network.h"
 
 #include "base/clock.h"
-#include "link/qdisc.h"
+#include "link/schedule.h"
+#include "link/tc.h"
 #include "topo/device.h"
 #include "topo/fabric.h"
-
-#include <stdlib.h>
 
 struct capacity_reading {
     int64_t time_ns;
@@ -14,8 +13,8 @@ struct capacity_reading {
 };
 
 struct network {
+    struct arena *arena;
     const struct case_spec *spec;
-    struct link_options options;
     struct fabric fabric;
     const struct link_engine_ops *ops;
     void *engine; /* NULL when every link is a plain wire */
@@ -23,42 +22,39 @@ struct network {
     struct capacity_reading *readings; /* the last of each link */
 };
 
-static bool is_emulated(const struct network *network, uint32_t link)
+/* Leaves the calling thread in any namespace. */
+static bool build(struct network *network, const struct link_options *options,
+                  const struct netns *home, struct error *err)
 {
-    return network->fabric.sites[link].exit.index;
-}
-
-static bool create_engine(void *context, struct error *err)
-{
-    struct network *network = context;
-    for (uint32_t link = 0; link < network->spec->link_count; link++) {
-        if (is_emulated(network, link)) {
-            network->engine =
-                network->ops->create(network->spec, &network->options, network->fabric.sites, err);
-            return network->engine;
-        }
-    }
-    return true;
+    const struct case_spec *spec = network->spec;
+    struct fabric *fabric = &network->fabric;
+    if (!fabric_build(network->arena, fabric, spec, options, err))
+        return false;
+    if (fabric->namespaces.count == spec->node_count)
+        return true;
+    return netns_enter(fabric->relay_netns ?: home, err) &&
+           (network->engine = network->ops->create(spec, options, fabric->sites, err));
 }
 
 struct network *network_create(const struct case_spec *spec, const struct link_options *options,
                                struct error *err)
 {
-    AUTO(network) *network = xcalloc(1, sizeof *network);
-    network->spec = spec;
-    network->options = *options;
-    network->ops = link_engine_ops(options->engine);
-    network->origin_ns = NEVER;
-    if (!fabric_build(&network->fabric, spec, options, err))
+    AUTO(netns) *home = netns_current(err);
+    if (!home)
         return NULL;
-    const struct namespace *middlebox = network->fabric.relay_netns;
-    if (!(middlebox ? namespace_visit(middlebox, create_engine, network, err)
-                    : create_engine(network, err)))
-        return NULL;
-    network->readings = xcalloc(spec->link_count, sizeof *network->readings);
+    struct arena *arena = arena_new();
+    AUTO(network) *network = arena_alloc(arena, 1, sizeof *network);
+    *network = (struct network){
+        .arena = arena,
+        .spec = spec,
+        .ops = link_engine_ops(options->engine),
+        .origin_ns = NEVER,
+        .readings = arena_alloc(arena, spec->link_count, sizeof *network->readings),
+    };
+    const bool built = build(network, options, home, err);
     for (size_t link = 0; link < spec->link_count; link++)
         network->readings[link].time_ns = clock_now_ns();
-    return TAKE(network);
+    return netns_enter(home, err) && built ? TAKE(network) : NULL;
 }
 
 void network_free(struct network *network)
@@ -67,9 +63,9 @@ void network_free(struct network *network)
         return;
     if (network->engine)
         network->ops->free(network->engine);
-    fabric_clear(&network->fabric);
-    free(network->readings);
-    free(network);
+    LIST_EACH (netns, &network->fabric.namespaces)
+        netns_free(*netns);
+    arena_free(network->arena);
 }
 
 void network_start(struct network *network, int64_t origin_ns)
@@ -81,7 +77,7 @@ void network_start(struct network *network, int64_t origin_ns)
 
 bool network_enter(const struct network *network, uint32_t node, struct error *err)
 {
-    return namespace_enter(network->fabric.namespaces[node], err);
+    return netns_enter(network->fabric.namespaces.items[node], err);
 }
 
 bool network_attach_classifier(struct network *network, uint32_t node, int program_fd,
@@ -89,7 +85,7 @@ bool network_attach_classifier(struct network *network, uint32_t node, int progr
 {
     for (size_t link = 0; link < network->spec->link_count; link++)
         if (network->spec->links[link].from == node &&
-            !qdisc_attach_classifier(network->fabric.senders[link], program_fd, class_id, err))
+            !tc_attach_classifier(network->fabric.senders[link], program_fd, class_id, err))
             return false;
     return true;
 }
@@ -109,16 +105,16 @@ static void add_capacity(struct network *network, uint32_t link, struct link_sta
 bool network_link_stats(struct network *network, uint32_t link, struct link_stats *out,
                         struct error *err)
 {
-    if (is_emulated(network, link)) {
+    if (network->fabric.sites[link].exit.index) {
         if (!network->ops->stats(network->engine, link, out, err))
             return false;
         add_capacity(network, link, out);
         return true;
     }
-    struct rtnl_link_stats64 device;
-    if (!device_read_stats(network->fabric.senders[link], &device, err))
+    struct device_totals sent = {0};
+    if (!device_add_totals(network->fabric.senders[link], &sent, err))
         return false;
-    *out = (struct link_stats){.packets = device.tx_packets, .bytes = device.tx_bytes};
+    *out = (struct link_stats){.packets = sent.packets, .bytes = sent.bytes};
     return true;
 }
 
@@ -128,8 +124,8 @@ bool network_health(struct network *network, struct link_health *out, struct err
     if (network->engine && !network->ops->health(network->engine, out, err))
         return false;
     struct device_totals totals = {network->fabric.first_index};
-    for (size_t i = 0; i < network->fabric.namespace_count; i++)
-        if (!device_add_totals(network->fabric.namespaces[i], &totals, err))
+    LIST_EACH (netns, &network->fabric.namespaces)
+        if (!device_add_totals((struct device){*netns}, &totals, err))
             return false;
     out->unplanned_drops += totals.drops;
     return true;

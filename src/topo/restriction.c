@@ -1,7 +1,6 @@
 /* No remedy here lowers the machine's defences for other programs. */
 #include "topo/restriction.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "topo/privilege.h"
 #include "topo/sysctl.h"
@@ -18,9 +17,8 @@
 static bool is_zero(const char *sysctl)
 {
     struct error ignored;
-    AUTO_FREE char *path = sysctl_path(sysctl);
-    AUTO_FREE char *value = file_read(path, 64, NULL, &ignored);
-    return value && strcmp(value, "0\n") == 0;
+    AUTO_FREE char *value = sysctl_get(sysctl, &ignored);
+    return value && strcmp(value, "0") == 0;
 }
 
 /* Some kernels show the value to root alone. It is on by default where it exists. */

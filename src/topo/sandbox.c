@@ -5,6 +5,7 @@
  */
 #include "topo/sandbox.h"
 
+#include "base/blob.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
@@ -64,8 +65,7 @@ static bool mount_proc(struct error *err)
     AUTO_CLOSE int probe = open(SYSCTLS "/net/ipv4/ip_forward", O_WRONLY | O_CLOEXEC);
     if (probe >= 0 || errno != EACCES)
         return true;
-    AUTO_FREE char *source = xasprintf("/proc/self/fd/%d", machines);
-    return mount(source, SYSCTLS, NULL, MS_BIND | MS_REC, NULL) == 0 ||
+    return mount(descriptor_path(machines).text, SYSCTLS, NULL, MS_BIND | MS_REC, NULL) == 0 ||
            fail_errno(err, STATUS_UNSUPPORTED, "cannot mount " SYSCTLS " in a namespace");
 }
 

@@ -1,5 +1,6 @@
 #include "topo/sysctl.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -18,6 +19,15 @@ char *sysctl_path(const char *name)
     for (char *dot = path; (dot = strchr(dot, '.'));)
         *dot = '/';
     return path;
+}
+
+char *sysctl_get(const char *name, struct error *err)
+{
+    AUTO_FREE char *path = sysctl_path(name);
+    char *value = file_read(path, 65536, NULL, err);
+    if (value)
+        value[strcspn(value, "\n")] = '\0';
+    return value;
 }
 
 /* The kernel shows a machine-wide setting in a namespace read-only, if at all. */

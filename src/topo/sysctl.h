@@ -12,5 +12,6 @@ bool sysctl_set(const char *name, const char *value, struct error *err);
  */
 bool sysctl_prepare(bool forwards, bool ipv6, struct error *err);
 
-/* The file that holds a setting. The caller frees. */
+/* Its value, without the end of the line, and the file that holds it. The caller frees. */
+char *sysctl_get(const char *name, struct error *err);
 char *sysctl_path(const char *name);

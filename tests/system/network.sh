@@ -88,6 +88,9 @@ test_what_cannot_be_done_is_refused_with_the_remedy() {
     contains stderr 'turn `offload` off'
     exits 3 link_probe auto path.scenario hosts.left.qdisc=absent
     contains stderr "CONFIG_NET_SCH_ABSENT"
+    # Every kernel with qdiscs has mq, but refuses it to a device with one queue.
+    exits 3 link_probe auto path.scenario hosts.left.qdisc=mq
+    contains stderr "cannot set the qdisc mq: "
     exits 3 link_probe auto path.scenario sysctl.net.ipv4.tcp_congestion_control=absent
     contains stderr 'no congestion control "absent"'
     exits 2 link_probe auto path.scenario sysctl.net.ipv4.tcp_syn_retries=999

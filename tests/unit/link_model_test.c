@@ -23,6 +23,7 @@ struct departed {
 
 struct rig {
     struct link_spec link;
+    struct arena *arena;
     struct packet_pool *pool;
     struct link_model *model;
     uint32_t sent;
@@ -39,16 +40,16 @@ static struct rig *rig_create(struct link_spec link, uint64_t seed)
     rig->link.queue_bytes = link.queue_bytes ?: 1000 * FRAME;
     if (!*link.qdisc)
         strcpy(rig->link.qdisc, "fifo");
-    rig->pool = packet_pool_create(SIZE_MAX);
-    rig->model = link_model_create(&rig->link, seed, rig->pool);
+    rig->arena = arena_new();
+    rig->pool = packet_pool_create(rig->arena, SIZE_MAX);
+    rig->model = link_model_create(rig->arena, &rig->link, seed, rig->pool);
     link_model_start(rig->model, 0);
     return rig;
 }
 
 static void rig_free(struct rig *rig)
 {
-    link_model_free(rig->model);
-    packet_pool_free(rig->pool);
+    arena_free(rig->arena);
     free(rig);
 }
 DEFINE_AUTO(rig)

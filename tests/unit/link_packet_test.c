@@ -18,7 +18,8 @@ static uint16_t fold(const uint8_t *at, size_t bytes)
 
 START_TEST(packets_of_every_size_keep_their_bytes_and_are_reused)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(SIZE_MAX);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, SIZE_MAX);
     for (uint32_t length = 0; length <= PACKET_MAX_BYTES; length += 1 + length / 64) {
         struct packet *first = packet_create(pool, &no_offload, tcp_frame, length);
         struct packet *second = packet_create(pool, &no_offload, tcp_frame, length);
@@ -32,7 +33,8 @@ START_TEST(packets_of_every_size_keep_their_bytes_and_are_reused)
 
 START_TEST(a_pool_stops_at_its_limit)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(4 << 20);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, 4 << 20);
     size_t bytes = 0;
     while (packet_create(pool, &no_offload, tcp_frame, 1514))
         bytes += 1514;
@@ -42,7 +44,8 @@ START_TEST(a_pool_stops_at_its_limit)
 
 START_TEST(an_offloaded_packet_counts_the_headers_of_each_segment)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(SIZE_MAX);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, SIZE_MAX);
     const struct virtio_net_hdr offload = {VIRTIO_NET_HDR_F_NEEDS_CSUM, VIRTIO_NET_HDR_GSO_TCPV4,
                                            .gso_size = 1448, .csum_start = 34, .csum_offset = 16};
     const struct packet *packet = packet_create(pool, &offload, tcp_frame, 66 + 44 * 1448 + 1);
@@ -52,7 +55,8 @@ START_TEST(an_offloaded_packet_counts_the_headers_of_each_segment)
 
 START_TEST(marking_needs_ecn_and_keeps_the_header_checksum)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(SIZE_MAX);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, SIZE_MAX);
     struct packet *packet = packet_create(pool, &no_offload, tcp_frame, 1514);
     ck_assert(packet_mark(packet));
     ck_assert_uint_eq(packet->frame[15], 3);
@@ -68,7 +72,8 @@ START_TEST(marking_needs_ecn_and_keeps_the_header_checksum)
 
 START_TEST(a_flow_is_its_addresses_and_ports)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(SIZE_MAX);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, SIZE_MAX);
     struct packet *packet = packet_create(pool, &no_offload, tcp_frame, 100);
     const uint64_t hash = packet_flow_hash(packet, 7);
     for (int at = 26; at < 100; at++) {
@@ -80,7 +85,8 @@ START_TEST(a_flow_is_its_addresses_and_ports)
 
 START_TEST(corruption_breaks_a_checksum_that_was_left_to_the_device)
 {
-    AUTO(packet_pool) *pool = packet_pool_create(SIZE_MAX);
+    AUTO(arena) *arena = arena_new();
+    struct packet_pool *pool = packet_pool_create(arena, SIZE_MAX);
     const struct virtio_net_hdr offload = {VIRTIO_NET_HDR_F_NEEDS_CSUM, .csum_start = 34,
                                            .csum_offset = 16};
     struct packet *packet = packet_create(pool, &offload, tcp_frame, 101);

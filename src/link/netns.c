@@ -1,43 +1,55 @@
-#include "link/netlink.h"
+#include "link/netns.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netlink/msg.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define REPLY_BYTES (32 * 1024)
 
-struct netlink {
-    struct mnl_socket *socket;
-    pthread_mutex_t lock;
-    uint32_t sequence;
-};
-
-struct netlink *netlink_open(struct error *err)
+struct netns *netns_current(struct error *err)
 {
+    AUTO_CLOSE int fd = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot open a network namespace");
     struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
     if (!socket)
         return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot open a netlink socket");
     int on = 1;
     mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof on);
     mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof on);
-    struct netlink *netlink = xcalloc(1, sizeof *netlink);
-    *netlink = (struct netlink){.socket = socket, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return netlink;
+    struct netns *netns = xmalloc(sizeof *netns);
+    *netns = (struct netns){TAKE_FD(fd), socket, PTHREAD_MUTEX_INITIALIZER};
+    return netns;
 }
 
-void netlink_free(struct netlink *netlink)
+struct netns *netns_create(struct error *err)
 {
-    if (netlink)
-        mnl_socket_close(netlink->socket);
-    free(netlink);
+    AUTO(netns) *home = netns_current(err);
+    if (!home)
+        return NULL;
+    if (unshare(CLONE_NEWNET) != 0)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot make a network namespace%s",
+                               errno == ENOSPC ? " (raise the sysctl user.max_net_namespaces)"
+                                               : "");
+    AUTO(netns) *netns = netns_current(err);
+    return netns_enter(home, err) ? TAKE(netns) : NULL;
 }
 
-int netlink_fd(const struct netlink *netlink)
+void netns_free(struct netns *netns)
 {
-    return mnl_socket_get_fd(netlink->socket);
+    mnl_socket_close(netns->socket);
+    close(netns->fd);
+    free(netns);
+}
+
+bool netns_enter(const struct netns *netns, struct error *err)
+{
+    return setns(netns->fd, CLONE_NEWNET) == 0 ||
+           fail_errno(err, STATUS_UNSUPPORTED, "cannot enter a network namespace");
 }
 
 struct nlmsghdr *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t flags,
@@ -45,7 +57,7 @@ struct nlmsghdr *netlink_begin(struct netlink_request *request, uint16_t type, u
 {
     struct nlmsghdr *message = mnl_nlmsg_put_header(request->bytes);
     message->nlmsg_type = type;
-    message->nlmsg_flags = NLM_F_REQUEST | flags;
+    message->nlmsg_flags = flags;
     memcpy(mnl_nlmsg_put_extra_header(message, header_size), header, header_size);
     return message;
 }
@@ -100,15 +112,15 @@ static bool read_verdict(const struct nlmsghdr *reply, struct error *err)
     return false;
 }
 
-static bool exchange(struct netlink *netlink, struct nlmsghdr *message, netlink_reader *reader,
-                     void *context, struct error *err)
+static bool exchange(struct netns *netns, struct nlmsghdr *message, struct blob *replies,
+                     struct error *err)
 {
-    message->nlmsg_seq = ++netlink->sequence;
-    if (mnl_socket_sendto(netlink->socket, message, message->nlmsg_len) < 0)
+    message->nlmsg_seq = ++netns->sequence;
+    if (mnl_socket_sendto(netns->socket, message, message->nlmsg_len) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot write to netlink");
     for (;;) {
         _Alignas(struct nlmsghdr) char buffer[REPLY_BYTES];
-        int left = TEMP_FAILURE_RETRY(mnl_socket_recvfrom(netlink->socket, buffer, sizeof buffer));
+        int left = TEMP_FAILURE_RETRY(mnl_socket_recvfrom(netns->socket, buffer, sizeof buffer));
         if (left < 0)
             return fail_errno(err, STATUS_UNSUPPORTED, "cannot read from netlink");
         for (const struct nlmsghdr *reply = (const void *)buffer; mnl_nlmsg_ok(reply, left);
@@ -117,38 +129,31 @@ static bool exchange(struct netlink *netlink, struct nlmsghdr *message, netlink_
                 continue;
             if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE)
                 return read_verdict(reply, err);
-            if (!reader)
+            if (!replies)
                 continue;
-            reader(reply, context);
+            blob_append(replies, reply, MNL_ALIGN(reply->nlmsg_len));
             if (!(reply->nlmsg_flags & NLM_F_MULTI))
                 return true;
         }
     }
 }
 
-bool netlink_query(struct netlink *netlink, struct nlmsghdr *message, netlink_reader *reader,
-                   void *context, struct error *err)
+bool netlink_talk(struct netns *netns, struct nlmsghdr *message, struct blob *replies,
+                  struct error *err)
 {
-    pthread_mutex_lock(&netlink->lock);
-    const bool done = exchange(netlink, message, reader, context, err);
-    pthread_mutex_unlock(&netlink->lock);
+    message->nlmsg_flags |= NLM_F_REQUEST | (replies ? 0 : NLM_F_ACK);
+    pthread_mutex_lock(&netns->lock);
+    const bool done = exchange(netns, message, replies, err);
+    pthread_mutex_unlock(&netns->lock);
     return done;
 }
 
-bool netlink_change(struct netlink *netlink, struct nlmsghdr *message, struct error *err)
-{
-    message->nlmsg_flags |= NLM_F_ACK;
-    return netlink_query(netlink, message, NULL, NULL, err);
-}
-
-bool netlink_send(struct netlink *netlink, struct nl_msg *message, netlink_reader *reader,
-                  void *context, struct error *err)
+bool netlink_send(struct netns *netns, struct nl_msg *message, struct blob *replies,
+                  struct error *err)
 {
     if (!message)
         return fail(err, STATUS_UNSUPPORTED, "libnl cannot build the request");
-    struct nlmsghdr *header = nlmsg_hdr(message);
-    header->nlmsg_flags |= NLM_F_REQUEST | (reader ? 0 : NLM_F_ACK);
-    const bool done = netlink_query(netlink, header, reader, context, err);
+    const bool done = netlink_talk(netns, nlmsg_hdr(message), replies, err);
     nlmsg_free(message);
     return done;
 }
