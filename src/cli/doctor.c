@@ -1,7 +1,7 @@
 /* What this machine can do, found by trying each thing in a short run. */
 #include "base/format.h"
 #include "cli/measuring.h"
-#include "vm/probe.h"
+#include "vm/vm.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -5,6 +5,7 @@
 #include "guest/parameters.h"
 #include "guest/system.h"
 #include "topo/sandbox.h"
+#include "topo/sysctl.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,7 +15,6 @@
 
 /* Long enough for the kernel to take down the last job's namespaces. */
 #define SETTLING_NS (200 * NS_PER_MS)
-#define CONGESTION_CONTROLS "/proc/sys/net/ipv4/tcp_%s_congestion_control"
 
 struct guest_init {
     struct request request;
@@ -40,13 +40,11 @@ static bool check_congestion_control(const char *name, const char *available, st
 /* Tries every case, so that a mistake in the last is not found after the others have run. */
 static bool check_cases(struct guest_init *init, struct error *err)
 {
-    AUTO_FREE char *available_path = xasprintf(CONGESTION_CONTROLS, "available");
-    AUTO_FREE char *allowed_path = xasprintf(CONGESTION_CONTROLS, "allowed");
-    AUTO_FREE char *available = file_read(available_path, 65536, NULL, err);
+    AUTO_FREE char *available = sysctl_get("net.ipv4.tcp_available_congestion_control", err);
     if (!available)
         return false;
-    available[strcspn(available, "\n")] = '\0';
-    file_write_text(allowed_path, available); /* a namespace's default must be one of these */
+    /* A namespace's default must be one of these. */
+    file_write_text("/proc/sys/net/ipv4/tcp_allowed_congestion_control", available);
 
     for (size_t index = 0; index < init->request.case_count; index++) {
         const struct case_spec *spec = init->request.specs[index];

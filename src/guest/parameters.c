@@ -1,5 +1,6 @@
 #include "guest/parameters.h"
 
+#include "base/arena.h"
 #include "base/file.h"
 
 #include <stdlib.h>
@@ -83,11 +84,9 @@ bool parameters_remember(struct parameters *originals, const struct case_spec *s
 bool parameters_apply(const struct parameters *originals, const struct case_spec *spec,
                       struct error *err)
 {
-    for (size_t i = 0; i < originals->count; i++) {
-        const struct setting *original = &originals->items[i];
+    LIST_EACH (original, originals)
         if (!set_value(original->name,
                        case_spec_module_param(spec, original->name) ?: original->value, err))
             return false;
-    }
     return true;
 }

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -75,7 +74,7 @@ static bool await_fine_timers(struct error *err)
  */
 static void put_softirqs_first(void)
 {
-    glob_t names = {0};
+    __attribute__((cleanup(globfree))) glob_t names = {0};
     glob("/proc/[0-9]*/comm", GLOB_NOSORT, NULL, &names);
     for (size_t i = 0; i < names.gl_pathc; i++) {
         struct error ignored;
@@ -84,7 +83,6 @@ static void put_softirqs_first(void)
             sched_setscheduler((pid_t)strtol(names.gl_pathv[i] + strlen("/proc/"), NULL, 10),
                                SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
     }
-    globfree(&names);
     file_write_text("/proc/sys/kernel/sched_rt_runtime_us", "-1");
 }
 
@@ -120,10 +118,9 @@ static char *arguments_for(const char *name, const char *kernel_line)
     return arguments;
 }
 
-static bool load_module(const char *file_name, const char *kernel_line, struct error *err)
+static bool load_module(const char *path, const char *kernel_line, struct error *err)
 {
-    const char *name = strchr(file_name, '-') + 1;
-    AUTO_FREE char *path = xasprintf(GUEST_MODULE_DIRECTORY "/%s", file_name);
+    const char *name = strchr(path, '-') + 1;
     AUTO_FREE char *arguments = arguments_for(name, kernel_line);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (syscall(SYS_finit_module, fd, arguments, 0) == 0)
@@ -136,21 +133,14 @@ static bool load_module(const char *file_name, const char *kernel_line, struct e
                       name);
 }
 
-static int is_module(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 static bool load_modules(struct error *err)
 {
     AUTO_FREE char *kernel_line = file_read("/proc/cmdline", 65536, NULL, err);
-    AUTO_FREE struct dirent **entries = NULL;
-    const int count = scandir(GUEST_MODULE_DIRECTORY, &entries, is_module, alphasort);
+    __attribute__((cleanup(globfree))) glob_t paths = {0};
+    glob(GUEST_MODULE_DIRECTORY "/*", 0, NULL, &paths);
     bool loaded = kernel_line != NULL;
-    for (int i = 0; i < count; i++) {
-        loaded = loaded && load_module(entries[i]->d_name, kernel_line, err);
-        free(entries[i]);
-    }
+    for (size_t i = 0; loaded && i < paths.gl_pathc; i++)
+        loaded = load_module(paths.gl_pathv[i], kernel_line, err);
     return loaded;
 }
 

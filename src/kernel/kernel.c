@@ -1,7 +1,6 @@
-#include "kernel/kernel.h"
+#include "kernel/parts.h"
 
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,26 +19,8 @@ static bool read_release(struct kernel *kernel, struct error *err)
                     kernel->format->path_in_tree + 1);
     const char *version = kernel->format->find_version(&kernel->image, err);
     if (version)
-        snprintf(kernel->release, sizeof kernel->release, "%.*s", (int)strcspn(version, " /"),
-                 version);
+        kernel->release = arena_printf(kernel->arena, "%.*s", (int)strcspn(version, " /"), version);
     return version != NULL;
-}
-
-static char *with_underscores(char *name)
-{
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    return name;
-}
-
-struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name)
-{
-    const char *slash = strrchr(file_name, '/');
-    char *name = arena_adopt(kernel->arena, xstrdup(slash ? slash + 1 : file_name));
-    name[strcspn(name, ".")] = '\0';
-    struct kernel_module *module = LIST_ADD(kernel->arena, &kernel->modules);
-    module->name = with_underscores(name);
-    return module;
 }
 
 /* Leaves `blob` empty if there is no such file. */
@@ -123,58 +104,77 @@ static const char *find_file(const struct kernel *kernel, const char *name, stru
         if (access(path, F_OK) == 0)
             return path;
     }
-    error_set(err, STATUS_USAGE,
-              "%s: no such file or directory, and no installed kernel (/boot/vmlinuz-%s)", name,
-              name);
-    return NULL;
+    return fail_null(err, STATUS_USAGE,
+                     "%s: no such file or directory, and no installed kernel (/boot/vmlinuz-%s)",
+                     name, name);
 }
 
 static bool read_kernel(struct kernel *kernel, const char *path, struct error *err)
 {
-    AUTO_BLOB file = {0};
-    if (!blob_read_file(&file, path, err))
+    if (!blob_read_file(&kernel->image, path, err))
         return false;
-    if (starts_with(&file, "!<arch>\n"))
+    if (starts_with(&kernel->image, "!<arch>\n")) {
+        blob_clear(&kernel->image);
         return (kernel_read_packages(kernel, path, err) && read_release(kernel, err)) ||
                fail_in(err, "%s", path);
-    blob_append(&kernel->image, file.data, file.length);
+    }
     if (!read_release(kernel, err))
         return fail_in(err, "%s", path);
     find_companions(kernel, path);
     return true;
 }
 
+bool kernel_has_as_module(const struct kernel *kernel, const char *option)
+{
+    AUTO_FREE char *line = xasprintf("\n%s=m", option);
+    return kernel->config.length > 0 && strstr(kernel->config.data, line);
+}
+
+/* Without these the guest could not say what it lacks. It checks the rest itself. */
+static bool check_config(const struct kernel *kernel, struct error *err)
+{
+    const char *const essentials[] = {"CONFIG_BLK_DEV_INITRD", "CONFIG_BINFMT_ELF",
+                                      "CONFIG_PRINTK",         kernel->format->console_option,
+                                      "CONFIG_FUTEX",          "CONFIG_VETH"};
+    for (size_t i = 0; kernel->config.length && i < COUNT_OF(essentials); i++) {
+        AUTO_FREE char *line = xasprintf("\n%s=", essentials[i]);
+        if (!strstr(kernel->config.data, line))
+            return fail(err, STATUS_UNSUPPORTED,
+                        "%s: the kernel lacks %s; build it with kernel/required.config merged in",
+                        kernel->name, essentials[i]);
+    }
+    return true;
+}
+
 struct kernel *kernel_open(struct arena *arena, const char *name, const struct image_format *format,
-                           struct error *err)
+                           const char *const *files, size_t file_count, struct error *err)
 {
     struct kernel *kernel = arena_alloc(arena, 1, sizeof *kernel);
-    *kernel = (struct kernel){arena, format};
+    *kernel = (struct kernel){arena, name, format};
     const char *path = find_file(kernel, name, err);
     const bool whole = path && read_kernel(kernel, path, err);
     arena_adopt(arena, kernel->image.data);
     arena_adopt(arena, kernel->config.data);
     LIST_EACH (module, &kernel->modules)
         arena_adopt(arena, module->file.data);
-    return whole ? kernel : NULL;
+    if (!whole || !check_config(kernel, err))
+        return NULL;
+    for (size_t i = 0; i < file_count; i++)
+        if (!kernel_give_module(kernel, files[i], err))
+            return NULL;
+    if (kernel_has_as_module(kernel, "CONFIG_VETH") && !kernel_find_module(kernel, "veth"))
+        return fail_null(err, STATUS_UNSUPPORTED,
+                         "%s: the kernel has CONFIG_VETH=m, but veth.ko was not found; build its "
+                         "modules, or install or unpack those of %s",
+                         name, kernel->release);
+    return kernel;
 }
 
-const struct kernel_module *kernel_find_module(const struct kernel *kernel, const char *name)
+const struct symbols *kernel_symbols(struct kernel *kernel, const struct blob *kallsyms)
 {
-    AUTO_FREE char *wanted = with_underscores(xstrdup(name));
-    LIST_EACH (module, &kernel->modules)
-        if (strcmp(module->name, wanted) == 0)
-            return module;
-    return NULL;
-}
-
-bool kernel_lacks(const struct kernel *kernel, const char *option)
-{
-    AUTO_FREE char *line = xasprintf("\n%s=", option);
-    return kernel->config.length > 0 && !strstr(kernel->config.data, line);
-}
-
-bool kernel_has_as_module(const struct kernel *kernel, const char *option)
-{
-    AUTO_FREE char *line = xasprintf("\n%s=m", option);
-    return kernel->config.length > 0 && strstr(kernel->config.data, line);
+    const char *text = kallsyms->data ?: "";
+    LIST_EACH (known, &kernel->symbols)
+        if (strcmp((*known)->kallsyms, text) == 0)
+            return *known;
+    return *LIST_ADD(kernel->arena, &kernel->symbols) = symbols_parse(kernel->arena, text);
 }

@@ -1,8 +1,11 @@
-/* A kernel to boot: its image, and the modules and configuration that came with it. */
+/*
+ * A kernel under test: its image, and the modules and configuration that came with it. Each is read
+ * once, so whatever then happens to its tree, every boot is of the same bytes.
+ */
 #pragma once
 
-#include "base/arena.h"
 #include "base/blob.h"
+#include "kernel/symbols.h"
 
 /* What an architecture's boot images are like. */
 struct image_format {
@@ -12,38 +15,44 @@ struct image_format {
     const char *(*find_version)(const struct blob *image, struct error *err);
 };
 
-struct kernel_module {
+struct module {
     const char *name; /* with underscores for dashes, as the kernel has it */
     const char *path; /* NULL when it came in a package */
     struct blob file; /* from a package, perhaps compressed */
+
+    /* Once it has been read. */
+    struct blob code;
+    const char *depends, *version_magic; /* from its .modinfo; `depends` may be NULL */
+    uint32_t file_checksum;
+    bool visited; /* by the walk of dependencies */
 };
 
 struct kernel {
     struct arena *arena;
+    const char *name; /* as the user gave it */
     const struct image_format *format;
-    char release[128];
+    const char *release;
     struct blob image;
     struct blob config; /* empty when unknown */
-    LIST_OF(struct kernel_module) modules;
+    LIST_OF(struct module) modules, given_modules;
+    LIST_OF(struct module *) load_order;     /* see kernel_read_modules */
+    LIST_OF(const struct symbols *) symbols; /* for each set of modules that it has booted with */
 };
 
 /*
  * `name` is a bzImage or vmlinuz, a build tree, a Debian package, a folder of them, or an installed
- * release. The image is read at once. Failures are STATUS_USAGE.
+ * release, and is borrowed. `files` are modules from elsewhere, in any order, which stand in for
+ * the kernel's own. Refuses a kernel that no guest could run on.
  */
 struct kernel *kernel_open(struct arena *arena, const char *name, const struct image_format *format,
-                           struct error *err);
+                           const char *const *files, size_t file_count, struct error *err);
 
-/* NULL when there is none: it may be built in. */
-const struct kernel_module *kernel_find_module(const struct kernel *kernel, const char *name);
+/*
+ * Sets load_order to the given files and the modules in `names` (parted by spaces), each after
+ * those that it depends on. Reads only those that it has not yet. A name without a module may be
+ * built in, and is no fault.
+ */
+bool kernel_read_modules(struct kernel *kernel, const char *names, struct error *err);
 
-/* Whether the configuration is known and has `option` ("CONFIG_VETH") neither y nor m. */
-bool kernel_lacks(const struct kernel *kernel, const char *option);
-bool kernel_has_as_module(const struct kernel *kernel, const char *option);
-
-/* For the readers of each form: lists the module that `file_name` names, and returns its row. */
-struct kernel_module *kernel_list_module(struct kernel *kernel, const char *file_name);
-/* Fills `kernel` from a .deb, and from those beside it that hold the rest of the same kernel. */
-bool kernel_read_packages(struct kernel *kernel, const char *path, struct error *err);
-/* The path of a package of the one kernel in `folder`. */
-const char *kernel_find_package(const struct kernel *kernel, const char *folder, struct error *err);
+/* From a running guest's /proc/kallsyms. Boots with the same text share them. */
+const struct symbols *kernel_symbols(struct kernel *kernel, const struct blob *kallsyms);

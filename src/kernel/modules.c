@@ -1,9 +1,38 @@
-#include "kernel/modules.h"
+/* A kernel's loadable modules. Its own are read only when a guest needs them. */
+#include "kernel/parts.h"
 
 #include "kernel/unpack.h"
 
 #include <libkmod.h>
 #include <string.h>
+
+static char *with_underscores(char *name)
+{
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+struct module *kernel_list_module(struct kernel *kernel, const char *file_name)
+{
+    char *name = arena_adopt(kernel->arena, xstrdup(basename(file_name)));
+    name[strcspn(name, ".")] = '\0';
+    struct module *module = LIST_ADD(kernel->arena, &kernel->modules);
+    module->name = with_underscores(name);
+    return module;
+}
+
+struct module *kernel_find_module(const struct kernel *kernel, const char *name)
+{
+    AUTO_FREE char *wanted = with_underscores(xstrdup(name));
+    LIST_EACH (module, &kernel->given_modules)
+        if (strcmp(module->name, wanted) == 0)
+            return module;
+    LIST_EACH (module, &kernel->modules)
+        if (strcmp(module->name, wanted) == 0)
+            return module;
+    return NULL;
+}
 
 static const char *field_of(struct arena *arena, struct kmod_list *fields, const char *key)
 {
@@ -23,7 +52,7 @@ static bool read_fields(struct arena *arena, struct module *module, struct error
     struct kmod_list *fields = NULL;
     if (context && kmod_module_new_from_path(context, descriptor_path(file).text, &parsed) == 0)
         kmod_module_get_info(parsed, &fields);
-    module->name = field_of(arena, fields, "name");
+    module->name = module->name ?: field_of(arena, fields, "name");
     module->depends = field_of(arena, fields, "depends");
     module->version_magic = field_of(arena, fields, "vermagic");
     kmod_module_info_free_list(fields);
@@ -33,29 +62,65 @@ static bool read_fields(struct arena *arena, struct module *module, struct error
            fail(err, STATUS_USAGE, "not a kernel module");
 }
 
-struct module *module_read(struct arena *arena, const char *path, const struct blob *packed,
-                           struct error *err)
+static bool read_module(struct arena *arena, struct module *module, struct error *err)
 {
     AUTO_BLOB file = {0};
-    if (path && !blob_read_file(&file, path, err))
-        return NULL;
-    struct module *module = arena_alloc(arena, 1, sizeof *module);
+    if (module->path && !blob_read_file(&file, module->path, err))
+        return false;
     module->file_checksum = checksum_of(0, file.data, file.length);
-    const bool unpacked = blob_unpack(&module->code, path ? &file : packed, err);
+    const bool unpacked = blob_unpack(&module->code, module->path ? &file : &module->file, err);
     arena_adopt(arena, module->code.data);
-    if (unpacked && read_fields(arena, module, err))
-        return module;
-    error_prefix(err, "%s", path ?: "a module in the package");
-    return NULL;
+    return (unpacked && read_fields(arena, module, err)) ||
+           fail_in(err, "%s", module->path ?: "a module in the package");
 }
 
-/* With CONFIG_MODVERSIONS the kernel goes by its symbols' checksums, not by the release. */
-bool module_check_release(const struct module *module, const char *path, const char *release,
-                          struct error *err)
+bool kernel_give_module(struct kernel *kernel, const char *path, struct error *err)
 {
+    struct module *module = LIST_ADD(kernel->arena, &kernel->given_modules);
+    module->path = path;
+    if (!read_module(kernel->arena, module, err))
+        return false;
+    /* With CONFIG_MODVERSIONS the kernel goes by its symbols' checksums, not by the release. */
     const char *magic = module->version_magic;
     AUTO_FREE char *built_for = xasprintf("%.*s", (int)strcspn(magic, " "), magic);
-    return strcmp(built_for, release) == 0 || strstr(magic, " modversions") ||
+    return strcmp(built_for, kernel->release) == 0 || strstr(magic, " modversions") ||
            fail(err, STATUS_USAGE, "%s: built for Linux %s, but the kernel is %s; rebuild it", path,
-                built_for, release);
+                built_for, kernel->release);
+}
+
+static bool add_named(struct kernel *kernel, const char *names, struct error *err);
+
+static bool add_to_order(struct kernel *kernel, struct module *module, struct error *err)
+{
+    if (module->visited)
+        return true;
+    module->visited = true;
+    if ((!module->code.length && !read_module(kernel->arena, module, err)) ||
+        !add_named(kernel, module->depends ?: "", err))
+        return false;
+    *LIST_ADD(kernel->arena, &kernel->load_order) = module;
+    return true;
+}
+
+static bool add_named(struct kernel *kernel, const char *names, struct error *err)
+{
+    AUTO_FREE char *copy = xstrdup(names);
+    char *rest = copy;
+    for (const char *name; (name = strsep(&rest, ", "));) {
+        struct module *module = kernel_find_module(kernel, name);
+        if (module && !add_to_order(kernel, module, err))
+            return false;
+    }
+    return true;
+}
+
+bool kernel_read_modules(struct kernel *kernel, const char *names, struct error *err)
+{
+    LIST_EACH (module, &kernel->load_order)
+        (*module)->visited = false;
+    kernel->load_order.count = 0;
+    LIST_EACH (module, &kernel->given_modules)
+        if (!add_to_order(kernel, module, err))
+            return false;
+    return add_named(kernel, names, err);
 }

@@ -4,9 +4,9 @@
  * linux-modules and linux-modules-extra. The parts are found beside the one that is named, by what
  * their control files say, so their files may have any names that end in ".deb".
  */
-#include "kernel/kernel.h"
+#include "kernel/parts.h"
 
-#include "kernel/deb.h"
+#include "kernel/unpack.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -18,7 +18,8 @@
 
 struct package {
     const char *path;
-    struct deb_control control;
+    const char *name, *version, *architecture, *depends; /* from its control file; or "" */
+    const char *release; /* of the kernel that it is a part of; or "" */
 };
 
 struct packages {
@@ -54,26 +55,53 @@ static struct blob *place_for(void *context, const char *path)
     return NULL;
 }
 
-static const char *after(const char *text, const char *prefix)
+static bool read_files(struct kernel *kernel, const char *path, struct error *err)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return deb_read(path, "data.tar", place_for, kernel, err);
 }
 
-/* The release that a package of this name is a part of, or "". The caller frees. */
-static char *release_of(const char *name)
+static const char *release_of(struct arena *arena, const char *name)
 {
     static const char *const prefixes[] = {
         "linux-image-",   "linux-image-unsigned-", "linux-binary-", "linux-binary-unsigned-",
         "linux-modules-", "linux-modules-extra-",  "linux-base-"};
     if (matches("*-dbg", name) || matches("*-dbgsym", name))
-        return xstrdup("");
+        return "";
+    const size_t end = strlen(name) - (matches("*-unsigned", name) ? strlen("-unsigned") : 0);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        const char *rest = after(name, prefixes[i]);
-        const size_t suffix = matches("*-unsigned", name) ? strlen("-unsigned") : 0;
-        if (rest && isdigit((unsigned char)*rest))
-            return xasprintf("%.*s", (int)(strlen(rest) - suffix), rest);
+        const size_t start = strlen(prefixes[i]);
+        if (strncmp(name, prefixes[i], start) == 0 && isdigit((unsigned char)name[start]))
+            return arena_printf(arena, "%.*s", (int)(end - start), name + start);
     }
-    return xstrdup("");
+    return "";
+}
+
+static struct blob *place_control(void *text, const char *name)
+{
+    return matches("control", name) || matches("*/control", name) ? text : NULL;
+}
+
+static const char *field_of(struct arena *arena, const char *control, const char *name)
+{
+    AUTO_FREE char *start = xasprintf("\n%s:", name);
+    const char *found = strcasestr(control, start);
+    const char *value = found ? found + strlen(start) : "";
+    value += strspn(value, " \t");
+    return arena_printf(arena, "%.*s", (int)strcspn(value, "\n"), value);
+}
+
+static bool read_control(struct arena *arena, struct package *package, struct error *err)
+{
+    AUTO_BLOB control = {0};
+    blob_append(&control, "\n", 1);
+    if (!deb_read(package->path, "control.tar", place_control, &control, err))
+        return false;
+    package->name = field_of(arena, control.data, "Package");
+    package->version = field_of(arena, control.data, "Version");
+    package->architecture = field_of(arena, control.data, "Architecture");
+    package->depends = field_of(arena, control.data, "Depends");
+    package->release = release_of(arena, package->name);
+    return true;
 }
 
 /* Ubuntu adds "+1" to the version of an image that it has signed again. */
@@ -85,11 +113,10 @@ static size_t build_length(const char *version)
     return signed_again ? (size_t)(plus - version) : strlen(version);
 }
 
-static bool same_kernel(const struct deb_control *a, const struct deb_control *b)
+static bool same_kernel(const struct package *a, const struct package *b)
 {
-    AUTO_FREE char *ours = release_of(a->package);
-    AUTO_FREE char *theirs = release_of(b->package);
-    return *ours && strcmp(ours, theirs) == 0 && strcmp(a->architecture, b->architecture) == 0 &&
+    return *a->release && strcmp(a->release, b->release) == 0 &&
+           strcmp(a->architecture, b->architecture) == 0 &&
            build_length(a->version) == build_length(b->version) &&
            strncmp(a->version, b->version, build_length(a->version)) == 0;
 }
@@ -107,34 +134,28 @@ static struct packages list_packages(struct arena *arena, const char *folder)
     const int count = scandir(folder, &entries, is_deb, alphasort);
     for (int i = 0; i < count; i++) {
         AUTO_FREE struct dirent *entry = entries[i];
-        const char *path = arena_printf(arena, "%s/%s", folder, entry->d_name);
+        struct package package = {arena_printf(arena, "%s/%s", folder, entry->d_name)};
         struct stat status;
-        struct deb_control control;
         struct error ignored;
-        if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-            !deb_read_control(path, &control, &ignored))
-            continue;
-        AUTO_FREE char *release = release_of(control.package);
-        if (*release)
-            *LIST_ADD(arena, &found) = (struct package){path, control};
+        if (stat(package.path, &status) == 0 && S_ISREG(status.st_mode) &&
+            read_control(arena, &package, &ignored) && *package.release)
+            *LIST_ADD(arena, &found) = package;
     }
     return found;
 }
 
-static bool read_siblings(struct kernel *kernel, const char *path, const struct deb_control *named,
-                          struct error *err)
+static bool read_siblings(struct kernel *kernel, const struct package *named, struct error *err)
 {
-    AUTO_FREE char *copy = xstrdup(path);
+    AUTO_FREE char *copy = xstrdup(named->path);
     const struct packages beside = list_packages(kernel->arena, dirname(copy));
     LIST_EACH (one, &beside)
-        if (same_kernel(named, &one->control) &&
-            strcmp(named->package, one->control.package) != 0 &&
-            !deb_read_files(one->path, place_for, kernel, err))
+        if (same_kernel(named, one) && strcmp(named->name, one->name) != 0 &&
+            !read_files(kernel, one->path, err))
             return fail_in(err, "%s", one->path);
     return true;
 }
 
-static bool fail_without_image(const struct deb_control *named, struct error *err)
+static bool fail_without_image(const struct package *named, struct error *err)
 {
     const char *image = strstr(named->depends, "linux-image-");
     if (image)
@@ -146,14 +167,13 @@ static bool fail_without_image(const struct deb_control *named, struct error *er
                 "its name");
 }
 
-static bool check_whole(const struct kernel *kernel, const struct deb_control *named,
-                        struct error *err)
+static bool check_whole(const struct kernel *kernel, const struct package *named, struct error *err)
 {
-    AUTO_FREE char *release = release_of(named->package);
+    const char *release = named->release;
     if (!*release)
         return kernel->image.length > 0 || fail_without_image(named, err);
     AUTO_FREE char *base = xasprintf("linux-base-%s", release);
-    const bool has_base = strstr(named->depends, base) || strcmp(named->package, base) == 0;
+    const bool has_base = strstr(named->depends, base) || strcmp(named->name, base) == 0;
     const bool lacks_image = !kernel->image.length;
     /* A kernel in one package may well have no modules. */
     const bool lacks_modules =
@@ -172,12 +192,12 @@ static bool check_whole(const struct kernel *kernel, const struct deb_control *n
 
 bool kernel_read_packages(struct kernel *kernel, const char *path, struct error *err)
 {
-    struct deb_control named;
-    if (!deb_read_control(path, &named, err) || !deb_read_files(path, place_for, kernel, err))
+    struct package named = {path};
+    if (!read_control(kernel->arena, &named, err) || !read_files(kernel, path, err))
         return false;
     if (kernel->image.length && kernel->modules.count)
         return true;
-    return read_siblings(kernel, path, &named, err) && check_whole(kernel, &named, err);
+    return read_siblings(kernel, &named, err) && check_whole(kernel, &named, err);
 }
 
 const char *kernel_find_package(const struct kernel *kernel, const char *folder, struct error *err)
@@ -189,7 +209,7 @@ const char *kernel_find_package(const struct kernel *kernel, const char *folder,
             "%s: a directory with neither %s nor a kernel's packages; build the kernel first",
             folder, kernel->format->path_in_tree + 1);
     for (size_t i = 1; i < found.count; i++) {
-        if (!same_kernel(&found.items[0].control, &found.items[i].control))
+        if (!same_kernel(&found.items[0], &found.items[i]))
             return fail_null(err, STATUS_USAGE,
                              "%s: holds more than one kernel, as in %s and %s; name a package",
                              folder, found.items[0].path, found.items[i].path);

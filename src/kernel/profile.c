@@ -60,12 +60,10 @@ struct profile *profile_by_function(struct arena *arena, const struct block_prof
 {
     AUTO_FREE struct profile_function *functions =
         xcalloc(profile->block_count + 1, sizeof *functions);
-    size_t count = 0;
-    functions[count++] =
-        (struct profile_function){"[user space]", (double)profile->user_instructions};
+    functions[0] = (struct profile_function){"[user space]", (double)profile->user_instructions};
     for (size_t i = 0; i < profile->block_count; i++)
-        functions[count++] = function_of(&profile->blocks[i], symbols);
-    count = merge(functions, count);
+        functions[i + 1] = function_of(&profile->blocks[i], symbols);
+    const size_t count = merge(functions, profile->block_count + 1);
     qsort(functions, count, sizeof *functions, by_cost);
 
     struct profile *named = NEW(arena, profile);

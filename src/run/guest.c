@@ -1,14 +1,12 @@
 /* The transport to an agent in a guest. Each connection is a boot of its own. */
 #include "base/clock.h"
 #include "kernel/profile.h"
-#include "kernel/snapshot.h"
 #include "run/guest_needs.h"
 #include "run/instrument.h"
 #include "run/transport.h"
-#include "vm/arch.h"
 #include "vm/initramfs.h"
 #include "vm/mailbox.h"
-#include "vm/probe.h"
+#include "vm/vm.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,7 +16,7 @@
 #include <unistd.h>
 
 struct guest_kernel {
-    struct kernel_snapshot *snapshot;
+    struct kernel *snapshot;
     enum qemu_mode mode;
     bool kvm_untried;
 };
@@ -77,7 +75,7 @@ static struct vm *boot(struct guest_transport *guest, const struct job *first,
     AUTO_FREE char *append = xasprintf("%s%s", parameters, guest->options.append ?: "");
     struct vm_options options = {
         .qemu = &guest->qemu,
-        .image = &kernel->snapshot->kernel->image,
+        .image = &kernel->snapshot->image,
         .initramfs = &initramfs,
         /* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
         .machine = {kernel->mode, guest->options.cpu_speed_hz, request->jobs->seed,
@@ -121,7 +119,7 @@ static void amend_environment(struct agent_connection *base, struct arena *arena
     for (size_t i = 0; i < options->module_count; i++)
         texts_addf(arena, &environment->kernel_modules, "%s crc32:%08" PRIx32,
                    basename(options->modules[i]),
-                   connection->kernel->snapshot->modules.items[i]->file_checksum);
+                   connection->kernel->snapshot->given_modules.items[i].file_checksum);
     environment->qemu = connection->transport->qemu.version;
     environment->accelerator = connection->kernel->mode == QEMU_KVM ? "kvm" : "tcg";
     if (!options->counted_clock)
@@ -148,9 +146,10 @@ static bool amend_run(struct agent_connection *base, struct arena *arena,
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
     struct vm *vm = connection->vm;
-    if (*vm_boot_warning(vm))
+    const struct vm_boot booted = vm_boot_of(vm);
+    if (*booted.warning)
         texts_addf(arena, &measured->run->notes, "The kernel complained while it booted: %s",
-                   vm_boot_warning(vm));
+                   booted.warning);
     if (connection->kernel->mode == QEMU_EMULATED)
         texts_addf(arena, &measured->run->notes,
                    "No guest boots under KVM here, so the CPU was emulated: it is many times "
@@ -158,11 +157,11 @@ static bool amend_run(struct agent_connection *base, struct arena *arena,
     if (connection->kernel->mode != QEMU_COUNTED)
         return true;
 
-    connection->transport->base.may_not_repeat |= !vm_syncs_clock(vm);
+    connection->transport->base.may_not_repeat |= !booted.syncs_clock;
     if (!vm_take_profile(vm, &measured->blocks))
         return fail(err, STATUS_INVALID, "the guest sent a result without marking its interval");
     arena_adopt(arena, measured->blocks.blocks);
-    measured->symbols = kernel_snapshot_symbols(connection->kernel->snapshot, vm_kallsyms(vm));
+    measured->symbols = kernel_symbols(connection->kernel->snapshot, booted.kallsyms);
     set_total_cpu(measured->run, (double)profile_instructions(&measured->blocks) * NS_PER_S /
                                      (double)connection->transport->options.cpu_speed_hz);
     return true;
@@ -196,7 +195,7 @@ static void free_guest(struct transport *transport)
     arena_free(((struct guest_transport *)transport)->arena);
 }
 
-static bool read_needs(struct guest_transport *guest, struct kernel_snapshot *snapshot,
+static bool read_needs(struct guest_transport *guest, struct kernel *snapshot,
                        const struct scenario *scenario, struct error *err)
 {
     const unsigned types = guest_needs_programs(scenario);
@@ -204,7 +203,7 @@ static bool read_needs(struct guest_transport *guest, struct kernel_snapshot *sn
     return (guest->programs[types].archive.length ||
             guest_programs_read(guest->arena, &guest->programs[types], types,
                                 guest->base.counted_clock, err)) &&
-           kernel_snapshot_read_modules(snapshot, modules, err);
+           kernel_read_modules(snapshot, modules, err);
 }
 
 static bool prepare_kernel(struct guest_transport *guest, size_t index, struct error *err)
@@ -213,9 +212,8 @@ static bool prepare_kernel(struct guest_transport *guest, size_t index, struct e
     struct guest_kernel *kernel = &guest->kernels[index];
     kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
-    kernel->snapshot =
-        kernel_snapshot_take(guest->arena, options->kernels[index], &guest_arch.image,
-                             options->modules, options->module_count, err);
+    kernel->snapshot = kernel_open(guest->arena, options->kernels[index], &guest_arch.image,
+                                   options->modules, options->module_count, err);
     for (size_t i = 0; kernel->snapshot && i < guest->scenarios->count; i++)
         if (!read_needs(guest, kernel->snapshot, guest->scenarios->items[i], err))
             return false;

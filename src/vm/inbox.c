@@ -1,25 +1,18 @@
-#include "vm/inbox.h"
+#include "vm/vm_parts.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-struct inbox {
-    struct mailbox_page *memory;
-    size_t memory_bytes;
-    struct mailbox_page *pages[MAILBOX_PAGES];
-};
-
 /* Looks only at what the guest has touched: reading a hole would make the host allocate it. */
-static size_t find_pages(struct inbox *inbox, int memory_fd)
+bool inbox_open(struct inbox *inbox, void *memory, int memory_fd, struct error *err)
 {
+    *inbox = (struct inbox){0};
     size_t found = 0;
     for (off_t at = 0; (at = lseek(memory_fd, at, SEEK_DATA)) >= 0;) {
         const off_t end = lseek(memory_fd, at, SEEK_HOLE);
         if (end <= at)
             break;
         for (; at < end; at += MAILBOX_PAGE_BYTES) {
-            struct mailbox_page *page = &inbox->memory[at / MAILBOX_PAGE_BYTES];
+            struct mailbox_page *page = (void *)((char *)memory + at);
             const uint64_t index = page->index;
             if (page->stamp == MAILBOX_STAMP && index < MAILBOX_PAGES && !inbox->pages[index]) {
                 inbox->pages[index] = page;
@@ -27,26 +20,8 @@ static size_t find_pages(struct inbox *inbox, int memory_fd)
             }
         }
     }
-    return found;
-}
-
-struct inbox *inbox_open(int memory_fd, size_t memory_bytes, struct error *err)
-{
-    void *memory = mmap(NULL, memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
-    if (memory == MAP_FAILED)
-        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot map the guest's memory");
-    AUTO(inbox) *inbox = xcalloc(1, sizeof *inbox);
-    inbox->memory = memory;
-    inbox->memory_bytes = memory_bytes;
-    if (find_pages(inbox, memory_fd) == MAILBOX_PAGES)
-        return TAKE(inbox);
-    return fail_null(err, STATUS_UNSUPPORTED, "cannot find the mailbox in the guest's memory");
-}
-
-void inbox_free(struct inbox *inbox)
-{
-    munmap(inbox->memory, inbox->memory_bytes);
-    free(inbox);
+    return found == MAILBOX_PAGES ||
+           fail(err, STATUS_UNSUPPORTED, "cannot find the mailbox in the guest's memory");
 }
 
 enum mail_kind inbox_take(struct inbox *inbox, struct blob *out)

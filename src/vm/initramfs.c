@@ -72,24 +72,19 @@ static bool add_node(struct initramfs *initramfs, const struct archive_node *nod
     return written || fail_writing(initramfs, err);
 }
 
-static bool begin(struct initramfs *initramfs, struct error *err)
-{
-    if (archive_write_set_format_cpio_newc(initramfs->archive) != ARCHIVE_OK ||
-        archive_write_open_fd(initramfs->archive, initramfs->fd) != ARCHIVE_OK)
-        return fail_writing(initramfs, err);
-    for (size_t i = 0; i < COUNT_OF(standard_nodes); i++)
-        if (!add_node(initramfs, &standard_nodes[i], NULL, 0, err))
-            return false;
-    return true;
-}
-
 struct initramfs *initramfs_new(struct error *err)
 {
-    AUTO(initramfs) *initramfs = xcalloc(1, sizeof *initramfs);
-    initramfs->arena = arena_new();
-    initramfs->archive = archive_write_new();
-    initramfs->fd = nameless_file(NULL, 0, err);
-    return initramfs->fd >= 0 && begin(initramfs, err) ? TAKE(initramfs) : NULL;
+    const int fd = nameless_file(NULL, 0, err);
+    if (fd < 0)
+        return NULL;
+    AUTO(initramfs) *initramfs = xmalloc(sizeof *initramfs);
+    *initramfs = (struct initramfs){arena_new(), archive_write_new(), fd};
+    bool begun = (archive_write_set_format_cpio_newc(initramfs->archive) == ARCHIVE_OK &&
+                  archive_write_open_fd(initramfs->archive, fd) == ARCHIVE_OK) ||
+                 fail_writing(initramfs, err);
+    for (size_t i = 0; begun && i < COUNT_OF(standard_nodes); i++)
+        begun = add_node(initramfs, &standard_nodes[i], NULL, 0, err);
+    return begun ? TAKE(initramfs) : NULL;
 }
 
 void initramfs_free(struct initramfs *initramfs)
@@ -180,12 +175,12 @@ bool initramfs_add_installed(struct initramfs *initramfs, const char *name, stru
            initramfs_add_program(initramfs, path, program.data, program.length, err);
 }
 
-bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
-                           const char *names, struct error *err)
+bool initramfs_add_modules(struct initramfs *initramfs, struct kernel *kernel, const char *names,
+                           struct error *err)
 {
-    bool added = kernel_snapshot_read_modules(snapshot, names, err);
-    for (size_t i = 0; added && i < snapshot->load_order.count; i++) {
-        const struct module *module = snapshot->load_order.items[i];
+    bool added = kernel_read_modules(kernel, names, err);
+    for (size_t i = 0; added && i < kernel->load_order.count; i++) {
+        const struct module *module = kernel->load_order.items[i];
         AUTO_FREE char *path = xasprintf(GUEST_MODULE_DIRECTORY "/%03zu-%s", i + 1, module->name);
         added = initramfs_add_file(initramfs, path, module->code.data, module->code.length, err);
     }

@@ -1,7 +1,7 @@
 /* A guest's whole file system, made in memory. Paths in it are absolute. */
 #pragma once
 
-#include "kernel/snapshot.h"
+#include "kernel/kernel.h"
 
 struct initramfs_path {
     const char *path;
@@ -29,9 +29,9 @@ bool initramfs_add_program(struct initramfs *initramfs, const char *path, const 
                            size_t length, struct error *err);
 /* The same for one that is installed here; it goes to /usr/bin. */
 bool initramfs_add_installed(struct initramfs *initramfs, const char *name, struct error *err);
-/* Adds what kernel_snapshot_read_modules lists, for the guest to load at its start. */
-bool initramfs_add_modules(struct initramfs *initramfs, struct kernel_snapshot *snapshot,
-                           const char *names, struct error *err);
+/* Adds what kernel_read_modules lists, for the guest to load at its start. */
+bool initramfs_add_modules(struct initramfs *initramfs, struct kernel *kernel, const char *names,
+                           struct error *err);
 
 /* Ends the archive, and reads it into an empty blob. */
 bool initramfs_finish(struct initramfs *initramfs, struct blob *out, struct error *err);

@@ -11,7 +11,9 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "model/block_profile.h"
+
+#include <stdbool.h>
 
 #define MAILBOX_PAGE_BYTES 4096
 #define MAILBOX_PAGES 64
@@ -37,8 +39,7 @@ enum mail_kind {
 struct mailbox_page {
     uint64_t stamp;
     uint64_t index;
-    /* These two count in the first page only. The guest sets `kind` last, and the host clears it.
-     */
+    /* These two count in the first page only. The guest sets `kind` last; the host clears it. */
     _Atomic uint32_t kind;
     uint32_t length;
     char payload[MAILBOX_PAGE_PAYLOAD];
@@ -54,4 +55,14 @@ enum mark {
     MARK_INTERVAL_BEGINS,
     MARK_INTERVAL_ENDS,
     MARK_COUNT,
+};
+
+#define COUNTS_MAX_BLOCKS (1U << 23)
+
+/* The instruction counts that the plugin keeps, in memory that it shares with the host. */
+struct counts {
+    bool syncs_clock;           /* QEMU exports what the plugin needs to make runs repeat exactly */
+    uint64_t user_instructions; /* never reset, so it also shows that the guest is alive */
+    uint64_t block_count;       /* beyond COUNTS_MAX_BLOCKS when blocks were missed */
+    struct block_count blocks[COUNTS_MAX_BLOCKS];
 };

@@ -1,7 +1,6 @@
-#include "vm/placement.h"
+#include "vm/vm_parts.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 #include <dirent.h>
 #include <sched.h>

@@ -1,13 +1,10 @@
-#include "vm/probe.h"
+/* Trials that tell what QEMU can do on this machine. */
+#include "vm/vm_parts.h"
 
 #include "base/clock.h"
-#include "base/process.h"
-#include "vm/mailbox.h"
-#include "vm/vm_parts.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <unistd.h>
 
 #define KVM_BOOT_LIMIT_NS (6 * NS_PER_S)
@@ -31,7 +28,7 @@ bool probe_qemu(const struct qemu *qemu, enum qemu_mode mode, bool *syncs_clock,
     int status;
     struct error end;
     vm_finish(vm, &status, &end);
-    *syncs_clock = vm_syncs_clock(vm);
+    *syncs_clock = vm_boot_of(vm).syncs_clock;
     if (vm_end_of(vm) == VM_QEMU_FAILED) {
         *err = end;
         return false;
@@ -41,7 +38,7 @@ bool probe_qemu(const struct qemu *qemu, enum qemu_mode mode, bool *syncs_clock,
     error_set(err, STATUS_UNSUPPORTED,
               "QEMU %s (%s) cannot boot any kernel; are its firmware files installed?",
               qemu->version, qemu->path);
-    return qemu_quote(vm->log, err);
+    return qemu_quote(vm->files.log, err);
 }
 
 bool probe_kvm(const struct vm_options *options)
@@ -55,8 +52,6 @@ bool probe_kvm(const struct vm_options *options)
         return false;
     struct pollfd output = {vm_output(vm), POLLIN};
     TEMP_FAILURE_RETRY(poll(&output, 1, -1));
-    process_kill(vm->qemu);
-    close_at(&vm->output[0]);
-    vm_join_thread(vm);
+    vm_stop(vm);
     return vm->console.guest_up;
 }

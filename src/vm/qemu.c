@@ -2,12 +2,10 @@
 
 #include "base/clock.h"
 #include "base/embed.h"
-#include "base/memory.h"
 #include "base/process.h"
 #include "kernel/unpack.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -92,6 +90,7 @@ static int plugin_file(const struct qemu *qemu, struct error *err)
 }
 
 pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
+                 const struct blob *image, const struct blob *initramfs,
                  const struct qemu_files *files, struct error *err)
 {
     AUTO_FREE char *line = kernel_line(machine);
@@ -101,7 +100,9 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
         return -1;
     }
     AUTO_CLOSE int plugin = plugin_file(qemu, err);
-    if (plugin < 0)
+    AUTO_CLOSE int kernel = nameless_file(image->data, image->length, err);
+    AUTO_CLOSE int initrd = nameless_file(initramfs->data, initramfs->length, err);
+    if (plugin < 0 || kernel < 0 || initrd < 0)
         return -1;
 
     AUTO(arena) *arena = arena_new();
@@ -118,12 +119,12 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
         add_option(&arguments, "-plugin", "%s,counts=%d,marks=%d", descriptor_path(plugin).text,
                    files->counts, files->marks);
     add_option(&arguments, "-serial", "file:%s", descriptor_path(files->console).text);
-    add_option(&arguments, "-kernel", "%s", descriptor_path(files->image).text);
-    add_option(&arguments, "-initrd", "%s", descriptor_path(files->initramfs).text);
+    add_option(&arguments, "-kernel", "%s", descriptor_path(kernel).text);
+    add_option(&arguments, "-initrd", "%s", descriptor_path(initrd).text);
     add_option(&arguments, "-append", "%s", line);
 
-    const int shared[] = {files->image, files->initramfs, files->memory, files->console,
-                          plugin,       files->counts,    files->marks,  -1};
+    const int shared[] = {kernel, initrd,        files->memory, files->console,
+                          plugin, files->counts, files->marks,  -1};
     const struct process_spec spec = {
         .argv = arguments.items,
         .path = qemu->path,

@@ -3,7 +3,6 @@
 
 #include "vm/arch.h"
 
-#include <stdint.h>
 #include <sys/types.h>
 
 struct qemu {
@@ -26,7 +25,6 @@ struct qemu_machine {
 };
 
 struct qemu_files {
-    int image, initramfs;
     int memory;        /* of memory_bytes */
     int console;       /* a pipe */
     int log;           /* a file, for what QEMU itself prints */
@@ -40,6 +38,7 @@ bool qemu_is_at_least(const struct qemu *qemu, long major, long minor);
 const struct emulated_cpu *qemu_emulated_cpu(const struct qemu *qemu);
 
 pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
+                 const struct blob *image, const struct blob *initramfs,
                  const struct qemu_files *files, struct error *err);
 
 /* Fails, in QEMU's own words, unless it ended because the guest reset the machine. */

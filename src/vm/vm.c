@@ -1,6 +1,7 @@
 #include "vm/vm_parts.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 
 #include <errno.h>
@@ -33,30 +34,19 @@ static bool read_console(struct vm *vm)
     return vm->console.fault_told;
 }
 
-static bool pass_on(struct vm *vm, const struct blob *mail)
-{
-    for (size_t sent = 0; sent < mail->length;) {
-        const ssize_t step =
-            send(vm->output[1], mail->data + sent, mail->length - sent, MSG_NOSIGNAL);
-        if (step < 0)
-            return false;
-        sent += (size_t)step;
-    }
-    return true;
-}
-
 /* Like the other steps of the thread, this returns whether to go on. */
 static bool take_mail(struct vm *vm)
 {
-    if (!vm->inbox && !(vm->inbox = inbox_open(vm->memory, vm->memory_bytes, &vm->failure)))
+    if (!vm->has_mailbox && !inbox_open(&vm->inbox, vm->memory, vm->files.memory, &vm->failure))
         return false;
+    vm->has_mailbox = true;
     AUTO_BLOB mail = {0};
-    const enum mail_kind kind = inbox_take(vm->inbox, &mail);
+    const enum mail_kind kind = inbox_take(&vm->inbox, &mail);
     if (kind == MAIL_NONE)
         return true;
     vm->heard = true;
     if (kind == MAIL_OUTPUT)
-        return pass_on(vm, &mail);
+        return write_all(vm->output[1], mail.data, mail.length); /* SIGPIPE is blocked */
     if (kind == MAIL_SYMBOLS && mail.length > 0) {
         blob_append(&vm->kallsyms, mail.data, mail.length);
         return true;
@@ -189,50 +179,47 @@ static bool start_thread(struct vm *vm, struct error *err)
     return vm->thread_running || fail_errno(err, STATUS_UNSUPPORTED, "cannot watch the guest");
 }
 
-static void qemu_files_close(struct qemu_files *files)
+/* A new file of zeros, which QEMU gets by *fd. */
+static void *share_memory(size_t bytes, int *fd, struct error *err)
 {
-    close_at(&files->image);
-    close_at(&files->initramfs);
-    close_at(&files->console);
-    close_at(&files->counts);
-    close_at(&files->marks);
+    *fd = nameless_file(NULL, bytes, err);
+    if (*fd < 0)
+        return NULL;
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+    if (memory == MAP_FAILED)
+        return fail_null_errno(err, STATUS_UNSUPPORTED, "cannot share memory with QEMU");
+    return memory;
 }
 
-static bool connect_plugin(struct vm *vm, struct qemu_files *files, struct error *err)
+static bool connect_plugin(struct vm *vm, struct error *err)
 {
     int marks[2];
-    files->counts = nameless_file(NULL, sizeof *vm->counts, err);
-    if (files->counts < 0)
-        return false;
-    void *counts =
-        mmap(NULL, sizeof *vm->counts, PROT_READ | PROT_WRITE, MAP_SHARED, files->counts, 0);
-    vm->counts = counts == MAP_FAILED ? NULL : counts;
-    if (!vm->counts || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, marks) < 0)
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot share memory with QEMU");
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, marks) < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a socket pair for the plugin");
     vm->marks = marks[0];
-    files->marks = marks[1];
-    return true;
+    vm->files.marks = marks[1];
+    vm->counts = share_memory(sizeof *vm->counts, &vm->files.counts, err);
+    return vm->counts;
 }
 
 static bool launch(struct vm *vm, const struct vm_options *options, struct error *err)
 {
-    __attribute__((cleanup(qemu_files_close))) struct qemu_files files = {
-        .image = -1, .initramfs = -1, .console = -1, .counts = -1, .marks = -1};
+    struct qemu_files *files = &vm->files;
     int console[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, vm->output) < 0 ||
         pipe2(console, O_CLOEXEC) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe for the guest");
     vm->console_pipe = console[0];
-    files.console = console[1];
+    files->console = console[1];
     fcntl(vm->console_pipe, F_SETFL, O_NONBLOCK);
-
-    const struct blob *initramfs = options->initramfs;
-    return (files.image = nameless_file(options->image->data, options->image->length, err)) >= 0 &&
-           (files.initramfs = nameless_file(initramfs->data, initramfs->length, err)) >= 0 &&
-           (files.memory = vm->memory = nameless_file(NULL, vm->memory_bytes, err)) >= 0 &&
-           (files.log = vm->log = nameless_file(NULL, 0, err)) >= 0 &&
-           (options->machine.mode != QEMU_COUNTED || connect_plugin(vm, &files, err)) &&
-           (vm->qemu = qemu_start(options->qemu, &options->machine, &files, err)) > 0;
+    if ((vm->memory = share_memory(vm->memory_bytes, &files->memory, err)) &&
+        (files->log = nameless_file(NULL, 0, err)) >= 0 &&
+        (options->machine.mode != QEMU_COUNTED || connect_plugin(vm, err)))
+        vm->qemu = qemu_start(options->qemu, &options->machine, options->image, options->initramfs,
+                              files, err);
+    close_at(&files->console);
+    close_at(&files->marks);
+    return vm->qemu > 0;
 }
 
 struct vm *vm_start(const struct vm_options *options, struct error *err)
@@ -241,7 +228,8 @@ struct vm *vm_start(const struct vm_options *options, struct error *err)
     const double silence_ns =
         BOOT_LIMIT_NS + (double)options->longest_silence_ns * (counted ? WORST_SLOWDOWN : 2);
     AUTO(vm) *vm = xcalloc(1, sizeof *vm);
-    vm->memory = vm->console_pipe = vm->marks = vm->log = vm->output[0] = vm->output[1] = -1;
+    vm->files = (struct qemu_files){-1, -1, -1, -1, -1};
+    vm->console_pipe = vm->marks = vm->output[0] = vm->output[1] = -1;
     vm->program = *options->qemu;
     vm->memory_bytes = options->machine.memory_bytes;
     vm->watchdog = (struct watchdog){.boot_limit_ns = options->boot_limit_ns ?: BOOT_LIMIT_NS,
@@ -251,8 +239,11 @@ struct vm *vm_start(const struct vm_options *options, struct error *err)
     return launch(vm, options, err) && start_thread(vm, err) ? TAKE(vm) : NULL;
 }
 
-void vm_join_thread(struct vm *vm)
+void vm_stop(struct vm *vm)
 {
+    if (vm->qemu > 0)
+        process_kill(vm->qemu);
+    close_at(&vm->output[0]);
     if (vm->thread_running)
         pthread_join(vm->thread, NULL);
     vm->thread_running = false;
@@ -260,21 +251,19 @@ void vm_join_thread(struct vm *vm)
 
 void vm_free(struct vm *vm)
 {
+    vm_stop(vm);
     if (vm->qemu > 0)
-        process_kill(vm->qemu);
-    close_at(&vm->output[0]);
-    vm_join_thread(vm);
-    if (vm->qemu > 0)
-        process_end(vm->qemu);
+        process_wait(vm->qemu);
     if (vm->counts)
         munmap(vm->counts, sizeof *vm->counts);
-    if (vm->inbox)
-        inbox_free(vm->inbox);
+    if (vm->memory)
+        munmap(vm->memory, vm->memory_bytes);
     close_at(&vm->output[1]);
-    close_at(&vm->memory);
     close_at(&vm->console_pipe);
     close_at(&vm->marks);
-    close_at(&vm->log);
+    close_at(&vm->files.memory);
+    close_at(&vm->files.counts);
+    close_at(&vm->files.log);
     blob_clear(&vm->kallsyms);
     for (size_t i = vm->profiles_taken; i < vm->profile_count; i++)
         free(vm->profiles[i].blocks);
@@ -298,17 +287,8 @@ bool vm_take_profile(struct vm *vm, struct block_profile *out)
     return any;
 }
 
-const struct blob *vm_kallsyms(const struct vm *vm)
+struct vm_boot vm_boot_of(const struct vm *vm)
 {
-    return &vm->kallsyms;
-}
-
-const char *vm_boot_warning(const struct vm *vm)
-{
-    return vm->console.boot_fault_line;
-}
-
-bool vm_syncs_clock(const struct vm *vm)
-{
-    return vm->counts && vm->counts->syncs_clock;
+    return (struct vm_boot){&vm->kallsyms, vm->console.boot_fault_line,
+                            vm->counts && vm->counts->syncs_clock};
 }

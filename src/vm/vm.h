@@ -33,15 +33,14 @@ int vm_output(const struct vm *vm);
  */
 bool vm_take_profile(struct vm *vm, struct block_profile *out);
 
-/* The guest's /proc/kallsyms, if it sent that. Valid once there is output. */
-const struct blob *vm_kallsyms(const struct vm *vm);
+struct vm_boot {
+    const struct blob *kallsyms; /* the guest's /proc/kallsyms, if it sent that */
+    const char *warning; /* the first fault on the console from before init started, or "" */
+    bool syncs_clock;    /* this QEMU lets the plugin make counted runs repeat exactly */
+};
 
-/* The first fault on the console from before init started, or "". Valid once there is output. */
-const char *vm_boot_warning(const struct vm *vm);
-
-/* Whether this QEMU lets the plugin make counted runs repeat exactly. Valid once there is output.
- */
-bool vm_syncs_clock(const struct vm *vm);
+/* Valid once there is output. */
+struct vm_boot vm_boot_of(const struct vm *vm);
 
 /*
  * Drops any further output until the program has ended, and gives its wait status. A panic, oops,
@@ -52,7 +51,7 @@ bool vm_finish(struct vm *vm, int *wait_status, struct error *err);
 
 enum vm_end {
     VM_BOOTED,
-    VM_DID_NOT_BOOT, /* which may yet be QEMU's fault: see probe.h */
+    VM_DID_NOT_BOOT, /* which may yet be QEMU's fault: see probe_qemu */
     VM_QEMU_FAILED,
 };
 
@@ -61,3 +60,12 @@ enum vm_end vm_end_of(const struct vm *vm);
 
 /* Sets the error for a program in the guest that died of SIGILL. Returns false. */
 bool vm_fail_for_instructions(const struct qemu *qemu, struct error *err);
+
+/*
+ * Boots a stub in place of a kernel, so that whatever fails is QEMU's: its options, its firmware
+ * or, on the counted clock, the plugin. `syncs_clock` is as in struct vm_boot.
+ */
+bool probe_qemu(const struct qemu *qemu, enum qemu_mode mode, bool *syncs_clock, struct error *err);
+
+/* Whether the kernel gets as far as init. A /dev/kvm that opens does not prove that it will. */
+bool probe_kvm(const struct vm_options *options);

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 static bool fail_to_boot(const struct vm *vm, struct error *err)
@@ -22,7 +21,7 @@ static bool fail_to_boot(const struct vm *vm, struct error *err)
               "CONFIG_PRINTK and %s; kernel/required.config lists the rest.",
               reason, guest_arch.image.console_option);
     console_quote(&vm->console, err);
-    return qemu_quote(vm->log, err);
+    return qemu_quote(vm->files.log, err);
 }
 
 bool vm_fail_for_instructions(const struct qemu *qemu, struct error *err)
@@ -41,11 +40,12 @@ static bool check_qemu(struct vm *vm, struct error *err)
 {
     if (vm->qemu_failed) {
         *err = vm->failure;
-        return qemu_quote(vm->log, err);
+        return qemu_quote(vm->files.log, err);
     }
     /* With a failure on record, it was we who ended QEMU. */
-    vm->qemu_failed = !vm->failure.status &&
-                      !qemu_check_exit(&vm->program, process_end(TAKE_FD(vm->qemu)), vm->log, err);
+    vm->qemu_failed =
+        !vm->failure.status &&
+        !qemu_check_exit(&vm->program, process_end(TAKE_FD(vm->qemu)), vm->files.log, err);
     return !vm->qemu_failed;
 }
 
@@ -55,7 +55,7 @@ bool vm_finish(struct vm *vm, int *wait_status, struct error *err)
     fcntl(vm->output[0], F_SETFL, 0);
     while (TEMP_FAILURE_RETRY(read(vm->output[0], dropped, sizeof dropped)) > 0)
         continue;
-    vm_join_thread(vm);
+    vm_stop(vm);
     *wait_status = vm->wait_status;
     if (vm->console.fault && vm->console.lacks_instructions)
         return vm_fail_for_instructions(&vm->program, err);
@@ -65,7 +65,7 @@ bool vm_finish(struct vm *vm, int *wait_status, struct error *err)
         return true;
     if (!check_qemu(vm, err))
         return false;
-    if (!vm->console.guest_up && !vm->inbox)
+    if (vm_end_of(vm) == VM_DID_NOT_BOOT)
         return fail_to_boot(vm, err);
     if (vm->failure.status)
         *err = vm->failure;
@@ -78,5 +78,5 @@ enum vm_end vm_end_of(const struct vm *vm)
 {
     if (vm->qemu_failed)
         return VM_QEMU_FAILED;
-    return vm->console.guest_up || vm->inbox ? VM_BOOTED : VM_DID_NOT_BOOT;
+    return vm->console.guest_up || vm->has_mailbox ? VM_BOOTED : VM_DID_NOT_BOOT;
 }

@@ -1,21 +1,74 @@
-/* The inside of a vm, for vm.c, vm_finish.c and probe.c. */
+/* The inside of a vm. */
 #pragma once
 
+#include "base/random.h"
 #include "vm/console.h"
-#include "vm/counts.h"
-#include "vm/inbox.h"
-#include "vm/placement.h"
+#include "vm/mailbox.h"
 #include "vm/vm.h"
-#include "vm/watchdog.h"
 
 #include <pthread.h>
+
+/* The host's end of the mailbox. */
+struct inbox {
+    struct mailbox_page *pages[MAILBOX_PAGES];
+};
+
+/* Finds the mailbox in the guest's memory, which is the file `memory_fd` mapped at `memory`. */
+bool inbox_open(struct inbox *inbox, void *memory, int memory_fd, struct error *err);
+/* Appends the waiting mail, if there is any, to `out`, and lets the guest send the next. */
+enum mail_kind inbox_take(struct inbox *inbox, struct blob *out);
+
+/*
+ * Where QEMU runs. On the counted clock two of its threads hand over to each other whenever the
+ * guest idles, tens of thousands of times a second, and never work at once. That is far cheaper on
+ * one CPU, and when neither preempts the other. So QEMU is held to one CPU, and sent to another at
+ * random when it does not get that one to itself. None of this changes what the guest sees.
+ */
+struct placement {
+    pid_t qemu;
+    struct random random;
+    int64_t wall_ns, cpu_ns; /* at the last review */
+};
+
+struct placement placement_start(pid_t qemu);
+/* Call it several times a second, with the time and QEMU's CPU time. */
+void placement_review(struct placement *placement, int64_t wall_ns, int64_t cpu_ns);
+
+/*
+ * Tells a guest that is stuck from one that is slow because the host is busy. It goes by the time
+ * that QEMU was given, and by the time that QEMU asked for none. Set the limits and zero
+ * the rest.
+ */
+struct watchdog {
+    int64_t boot_limit_ns;
+    int64_t silence_limit_ns; /* between two mails */
+    bool sees_user_space;     /* user_instructions is known */
+
+    int64_t wall_ns, cpu_ns;
+    uint64_t user_instructions;
+    int64_t silent_ns, stuck_ns;
+};
+
+struct watchdog_reading {
+    int64_t wall_ns;
+    int64_t cpu_ns; /* QEMU's */
+    uint64_t user_instructions;
+    bool guest_up;
+    bool heard; /* mail came since the last reading */
+};
+
+/* Takes a reading several times a second. Fails when the guest has hung, or will not boot. */
+bool watchdog_check(struct watchdog *watchdog, const struct watchdog_reading *reading,
+                    struct error *err);
 
 struct vm {
     struct qemu program;
     pid_t qemu;
     clockid_t qemu_clock;
-    int memory, console_pipe, marks, log;
+    struct qemu_files files; /* once it has started, without its ends of the next two */
+    int console_pipe, marks;
     int output[2]; /* the caller's end, and the thread's */
+    void *memory;
     size_t memory_bytes;
     struct counts *counts; /* NULL on the real clock */
     pthread_t thread;
@@ -25,10 +78,10 @@ struct vm {
     struct console console;
     struct watchdog watchdog;
     struct placement placement;
-    struct inbox *inbox;
+    struct inbox inbox;
     struct blob kallsyms;
     uint64_t user_instructions_before;
-    bool heard, exited, qemu_failed;
+    bool has_mailbox, heard, exited, qemu_failed;
     int wait_status;
     struct error failure;
 
@@ -37,4 +90,5 @@ struct vm {
     size_t profile_count, profiles_taken;
 };
 
-void vm_join_thread(struct vm *vm);
+/* Ends QEMU and the thread, however far they are. */
+void vm_stop(struct vm *vm);

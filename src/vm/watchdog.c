@@ -1,7 +1,6 @@
-#include "vm/watchdog.h"
+#include "vm/vm_parts.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 /* The agent samples every few milliseconds, which is never seconds of QEMU's work. */
 #define STUCK_LIMIT_NS (10 * NS_PER_S)

@@ -81,3 +81,19 @@ test_a_missing_part_is_named_and_another_build_of_it_will_not_do() {
     exits 2 tcpbench run brief.json --kernel debs/image.deb
     contains stderr "only depends on linux-image-9.9-cloud-amd64;"
 }
+
+# fake_module FILE NAME DEPENDS: an object with only what kbuild puts in a module's .modinfo.
+fake_module() {
+    printf '%s\0' "name=$2" "depends=$3" "vermagic=$(stock_release) SMP" >modinfo
+    objcopy -I binary -O elf64-x86-64 --rename-section .data=.modinfo modinfo "$1"
+}
+
+# `depends` spells a module as its file does, and `name` with underscores.
+test_a_given_module_is_loaded_after_one_with_a_dash_that_it_needs() {
+    fake_module upper.ko upper the-lower
+    fake_module the-lower.ko the_lower ""
+    fake_qemu <<<'cp "$(option -initrd "$@")" initramfs.given; exit 1'
+    exits 3 tcpbench run brief.json --kernel "$(stock_kernel)" --module upper.ko --module the-lower.ko
+    grep -aoE 'modules/00[12]-[a-z_]+' initramfs.given | paste -s >order
+    contains order $'modules/001-the_lower\tmodules/002-upper'
+}

@@ -43,9 +43,8 @@ static bool add_basics(struct initramfs *initramfs, const char *command, struct 
            initramfs_add_file(initramfs, "/command", command, strlen(command), err);
 }
 
-static bool apply_options(int argc, char **argv, struct initramfs *initramfs,
-                          struct kernel_snapshot *snapshot, struct vm_options *options,
-                          struct error *err)
+static bool apply_options(int argc, char **argv, struct initramfs *initramfs, struct kernel *kernel,
+                          struct vm_options *options, struct error *err)
 {
     AUTO_FREE char *modules = xstrdup("");
     for (int option; (option = getopt(argc - 2, argv, OPTIONS)) != -1;) {
@@ -61,7 +60,7 @@ static bool apply_options(int argc, char **argv, struct initramfs *initramfs,
             (option == 'f' && !add_file(initramfs, optarg, err)))
             return false;
     }
-    return initramfs_add_modules(initramfs, snapshot, modules, err);
+    return initramfs_add_modules(initramfs, kernel, modules, err);
 }
 
 static bool run(int argc, char **argv, int *wait_status, struct error *err)
@@ -70,21 +69,20 @@ static bool run(int argc, char **argv, int *wait_status, struct error *err)
         return fail(err, STATUS_USAGE, "a kernel and a command are needed");
     struct qemu qemu;
     AUTO(arena) *arena = arena_new();
-    struct kernel_snapshot *snapshot =
-        kernel_snapshot_take(arena, argv[argc - 2], &guest_arch.image, NULL, 0, err);
-    if (!snapshot)
+    struct kernel *kernel = kernel_open(arena, argv[argc - 2], &guest_arch.image, NULL, 0, err);
+    if (!kernel)
         return false;
     AUTO(initramfs) *initramfs = initramfs_new(err);
     AUTO_BLOB archive = {0};
     struct vm_options options = {
         .qemu = &qemu,
-        .image = &snapshot->kernel->image,
+        .image = &kernel->image,
         .initramfs = &archive,
         .machine = {QEMU_COUNTED, .cpu_speed_hz = 1000000000, .seed = 1, .memory_bytes = 1 << 30},
         .longest_silence_ns = 60 * NS_PER_S,
     };
     if (!initramfs || !qemu_find(&qemu, true, err) || !add_basics(initramfs, argv[argc - 1], err) ||
-        !apply_options(argc, argv, initramfs, snapshot, &options, err) ||
+        !apply_options(argc, argv, initramfs, kernel, &options, err) ||
         !initramfs_finish(initramfs, &archive, err))
         return false;
     AUTO(vm) *vm = vm_start(&options, err);

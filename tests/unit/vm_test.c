@@ -3,10 +3,9 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "kernel/profile.h"
-#include "vm/console.h"
-#include "vm/inbox.h"
-#include "vm/watchdog.h"
+#include "vm/vm_parts.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define UP MAILBOX_READY_LINE "\r\n"
@@ -173,18 +172,21 @@ START_TEST(inbox_gathers_scattered_pages)
     struct error err;
     const size_t memory_bytes = 64 << 20;
     AUTO_CLOSE int memory = nameless_file(NULL, memory_bytes, &err);
+    void *mapped = mmap(NULL, memory_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    struct inbox inbox;
     for (size_t i = 0; i < MAILBOX_PAGES; i++) {
-        ck_assert_ptr_null(inbox_open(memory, memory_bytes, &err));
+        ck_assert(!inbox_open(&inbox, mapped, memory, &err));
         struct mailbox_page page = {MAILBOX_STAMP, i, MAIL_OUTPUT, MAILBOX_PAGE_PAYLOAD + 2};
         memset(page.payload, 'a' + (int)i, sizeof page.payload);
         const off_t at = (off_t)((1000 - 7 * i) * sizeof page);
         ck_assert_int_eq(pwrite(memory, &page, sizeof page, at), sizeof page);
     }
-    AUTO(inbox) *inbox = inbox_open(memory, memory_bytes, &err);
+    ck_assert(inbox_open(&inbox, mapped, memory, &err));
     AUTO_BLOB mail = {0};
-    ck_assert_int_eq(inbox_take(inbox, &mail), MAIL_OUTPUT);
+    ck_assert_int_eq(inbox_take(&inbox, &mail), MAIL_OUTPUT);
     ck_assert_str_eq(mail.data + MAILBOX_PAGE_PAYLOAD - 2, "aabb");
-    ck_assert_int_eq(inbox_take(inbox, &mail), MAIL_NONE);
+    ck_assert_int_eq(inbox_take(&inbox, &mail), MAIL_NONE);
+    munmap(mapped, memory_bytes);
 }
 END_TEST
 

@@ -8,11 +8,9 @@
  * it calls the plugin, so this is built twice: with PLUGIN_API_7 and without.
  */
 #include "vm/arch.h"
-#include "vm/counts.h"
 #include "vm/mailbox.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -141,8 +139,7 @@ static void instrument(struct qemu_plugin_tb *block)
     if (last_code && *last_code == ARCH_HALT_OPCODE && counts->syncs_clock)
         qemu_plugin_register_vcpu_tb_exec_cb(block, on_halt, CALLBACK_NO_REGISTERS, NULL);
 
-    /* QEMU leaves an instruction that crosses into the next page to the next block, yet lists it.
-     */
+    /* QEMU lists an instruction that crosses into the next page, yet runs it in the next block. */
     const uint64_t last_address = qemu_plugin_insn_vaddr(last);
     const bool may_cross =
         length > 1 && last_address % PAGE_BYTES > PAGE_BYTES - LONGEST_INSTRUCTION_BYTES;
