@@ -1,4 +1,5 @@
-#include "capture/describe.h"
+#include "base/format.h"
+#include "capture/ranking.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -15,6 +16,23 @@ struct analysis_endpoint endpoint_describe(const struct tcp_endpoint *end,
     if (!address && buffer)
         address = inet_ntop(end->family, end->address, buffer, INET6_ADDRSTRLEN);
     return (struct analysis_endpoint){address, end->port > UINT16_MAX ? NAN : (double)end->port};
+}
+
+static uint32_t syn_retransmits(const struct tcp_connection *connection)
+{
+    return connection->streams[0].syn_retrans.count + connection->streams[1].syn_retrans.count;
+}
+
+/* The retransmissions that are known to be. */
+static uint64_t count_spurious(const struct tcp_connection *connection)
+{
+    return connection->streams[0].retrans.spurious + connection->streams[1].retrans.spurious +
+           (connection->classifier.syns_spurious ? syn_retransmits(connection) : 0);
+}
+
+static bool lacks_data(const struct stream *stream)
+{
+    return stream->packets && stream->unseen_bytes > 1;
 }
 
 /* The least, or NEVER. */
@@ -71,7 +89,7 @@ static struct connection_reasons find_reasons(const struct tcp_connection *conne
 
     struct connection_reasons why = {.start_s = defects->untimed ? untimed : NULL};
     why.duration_s = why.start_s;
-    if (defects->intervals && !cut && (stream_lacks_data(stream) || stream_lacks_data(back)))
+    if (defects->intervals && !cut && (lacks_data(stream) || lacks_data(back)))
         why.duration_s = "the times are intervals and lines are missing";
     why.connect_s = untimed;
     if (pc->ready_ns == NEVER || !connection->streams[pc->client].has_syn)
@@ -83,7 +101,7 @@ static struct connection_reasons find_reasons(const struct tcp_connection *conne
     if (!shows_spurious(stream, back) || !shows_spurious(back, stream))
         why.spurious_retransmits =
             "the receiver sends neither timestamps nor DSACKs that would show them";
-    else if (!has_rtt && connection_syn_retransmits(connection))
+    else if (!has_rtt && syn_retransmits(connection))
         why.spurious_retransmits = "without the RTT, a repeated SYN cannot be judged";
     if (cut || !stream->window.seen)
         why.window_max_bytes = cut ?: "no packet of the receiver's offers a window";
@@ -120,7 +138,7 @@ static void gather_evidence(const struct tcp_connection *connection, int sender,
     }
 
     const struct retransmit_log *log = &stream->retrans;
-    facts->retransmits = values->retransmits - connection_spurious(connection);
+    facts->retransmits = values->retransmits - count_spurious(connection);
     facts->loss_is_bound = !shows_spurious(stream, back);
     const uint64_t lost = log->total - log->spurious - (facts->loss_is_bound ? 0 : log->unacked);
     /* In a silence, far more is lost than is sent again. */
@@ -129,7 +147,7 @@ static void gather_evidence(const struct tcp_connection *connection, int sender,
     if (pc->data_spurious && !pc->syn_loss_ns)
         facts->needless_retransmits = log->total + back->retrans.total;
 
-    facts->syn_repeated = connection_syn_retransmits(connection) > 0;
+    facts->syn_repeated = syn_retransmits(connection) > 0;
     facts->met_old_connection =
         connection->met_old_connection || (connection->oow.after_syn && pc->active < 0);
     facts->health_unproven = !streams_both_seen(connection->streams) ||
@@ -158,6 +176,54 @@ static struct diagnosis *diagnose(struct arena *arena, const struct tcp_connecti
     __attribute__((cleanup(tally_clear))) struct tally tally = {0};
     tally_add(&tally, (struct span){CAUSE_UNKNOWN, 0, connection->now_ns});
     return diagnosis_create(arena, &tally, &facts);
+}
+
+#define NOTE(when, ...) ((when) ? texts_addf(arena, &out->notes, __VA_ARGS__) : (void)0)
+/* A number reaches a note only through this, which puts it in the `evidence`. */
+#define QUOTE(as, name, value) \
+    format_##as(named_numbers_set(arena, &out->evidence, name, value)).text
+
+/* What a reader should know beyond the numbers, which are in `out` already. */
+static void add_notes(struct arena *arena, const struct tcp_connection *connection, int sender,
+                      struct analysis_connection *out)
+{
+    const struct stream *stream = &connection->streams[sender],
+                        *back = &connection->streams[!sender];
+    const struct packet_classifier *pc = &connection->classifier;
+    const uint64_t spurious = count_spurious(connection);
+    const uint64_t reordered = stream->reordered + back->reordered;
+    const int64_t idle_ns = connection->now_ns - pc->cursor_ns;
+    NOTE(!streams_both_seen(connection->streams),
+         stream->has_syn && !stream->sent && !stream->window.seen
+             ? "the capture holds no answer to the SYN"
+             : "only one direction was captured, which hides most causes");
+    NOTE(stream->window.seen && stream->window.basis != SCALE_NEGOTIATED,
+         "the capture does not show the window scale being agreed; %s",
+         stream->window.basis == SCALE_INFERRED ? "it was inferred from the ACKs"
+                                                : "the size of the window is unknown");
+    NOTE(stream_has_rtt(stream) && !stream_has_rtt(back) && connection->now_ns,
+         "from the point of capture to the receiver and back took %s; the sender's part of the RTT "
+         "does not show",
+         QUOTE(seconds, "receiver_rtt_s", seconds_of(stream->partial_rtt_ns)));
+    NOTE(connection->duplicates, "segments captured twice, and not taken as retransmissions: %s",
+         QUOTE(count, "duplicates", connection->duplicates));
+    NOTE(connection->backward_steps, "the capture's clock runs backwards at times");
+    NOTE(connection->defects.many_cut,
+         "too many lines are incomplete to give a cause, goodput, RTT or window");
+    NOTE(out->absent.duration_s && !connection->defects.untimed,
+         "%s, so goodput and duration are unknown", out->absent.duration_s);
+    NOTE(lacks_data(stream), "the capture lacks %s of the data",
+         QUOTE(bytes, "missing_bytes", stream->unseen_bytes));
+
+    NOTE(spurious, "spurious retransmissions: %s", QUOTE(count, "spurious_retransmits", spurious));
+    NOTE(reordered, "segments out of order: %s", QUOTE(count, "reordered", reordered));
+    NOTE(connection->oow.count, "out-of-window packets, left out: %s",
+         QUOTE(count, "strays", connection->oow.count));
+    NOTE(pc->active >= 0 && idle_ns > MAX(NS_PER_S, connection->now_ns / 10),
+         "the %s after the last data count towards neither goodput nor shares",
+         QUOTE(seconds, "idle_s", seconds_of(idle_ns)));
+    NOTE(connection->reset, "the connection was %s",
+         pc->ending == ENDING_REFUSED ? "refused" : "reset");
 }
 
 static double unless(const char *reason, double value)
@@ -189,14 +255,14 @@ void connection_describe(struct arena *arena, const struct tcp_connection *conne
         .goodput_bps = unless(why.goodput_bps, bits / seconds_of(pc->busy_ns)),
         .rtt_min_s = unless(why.rtt_min_s, seconds_of(rtt_ns_of(connection))),
         .rtt_median_s = unless(why.rtt_median_s, histogram_quantile(rtts, 0.5)),
-        .retransmits = streams[0].retrans.total + streams[1].retrans.total +
-                       connection_syn_retransmits(connection),
-        .spurious_retransmits = unless(why.spurious_retransmits, connection_spurious(connection)),
+        .retransmits =
+            streams[0].retrans.total + streams[1].retrans.total + syn_retransmits(connection),
+        .spurious_retransmits = unless(why.spurious_retransmits, count_spurious(connection)),
         .zero_windows = connection->zero_windows,
         .window_max_bytes = unless(why.window_max_bytes, streams[sender].window.largest_bytes),
         .absent = why,
     };
-    connection_describe_notes(arena, connection, sender, out);
+    add_notes(arena, connection, sender, out);
     out->diagnosis = diagnose(arena, connection, sender, out);
     if (connection->plots[sender].count && connection->now_ns && !connection->defects.many_cut)
         plot_describe(arena, &connection->plots[sender], out);

@@ -1,7 +1,5 @@
 #include "capture/ranking.h"
 
-#include "capture/describe.h"
-
 #include <stdlib.h>
 
 static struct sort_key key_of(const struct tcp_connection *connection)
@@ -38,9 +36,7 @@ static void evict(struct ranking *ranking, struct tcp_connection *connection)
         struct analysis_connection described;
         connection_describe(arena, connection, &described);
         json_auto_t *json = ENCODE(analysis_connection, &described);
-        char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
-        if (!text)
-            abort();
+        char *text = xcheck(json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12)));
         external_sort_add(ranking->rest, key_of(connection), text);
     }
     connection_free(connection);

@@ -1,9 +1,10 @@
-/* Finished connections, largest first. The top N stay in memory, and the rest are sorted on disk.
- */
+/* Finished connections, largest first. The top N stay in memory; the rest are sorted on disk. */
 #pragma once
 
 #include "capture/external_sort.h"
 #include "capture/tcp/connection.h"
+
+#include <netinet/in.h>
 
 /* Zeroed but for the first two members, it is empty. */
 struct ranking {
@@ -23,3 +24,10 @@ void ranking_add(struct ranking *ranking, struct tcp_connection *connection);
 /* Gives the analysis its connections: the top N. */
 void ranking_describe(struct ranking *ranking, struct arena *arena, struct analysis *analysis);
 void ranking_clear(struct ranking *ranking);
+
+/* A finished connection as an element of an analysis; docs/captures.md gives the meanings. */
+void connection_describe(struct arena *arena, const struct tcp_connection *connection,
+                         struct analysis_connection *out);
+/* The address is kept in `buffer`, unless it is a name. It is NULL without a buffer. */
+struct analysis_endpoint endpoint_describe(const struct tcp_endpoint *end,
+                                           char buffer[INET6_ADDRSTRLEN]);

@@ -1,6 +1,4 @@
-#include "capture/read/dedup.h"
-
-#include "base/memory.h"
+#include "capture/read/tcpdump.h"
 
 /* So many lines like the first ones are the trace beginning anew, even with nothing between. */
 #define RESTART_LINES 8

@@ -80,7 +80,7 @@ static size_t read_archive(struct input *input, void *into, size_t room)
 
 static bool open_archive(struct input *input, const struct compression *kind, struct error *err)
 {
-    input->archive = archive_read_new();
+    input->archive = xcheck(archive_read_new());
     input->compression = kind->name;
     /* Anything less says that it would run an external program. */
     if (kind->support(input->archive) != ARCHIVE_OK)
@@ -100,14 +100,10 @@ static bool open_archive(struct input *input, const struct compression *kind, st
 struct input *input_open(const char *path, struct error *err)
 {
     const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        error_set_errno(err, STATUS_USAGE, "cannot open it");
-        return NULL;
-    }
+    if (fd < 0)
+        return fail_null_errno(err, STATUS_USAGE, "cannot open it");
     AUTO(input) *input = xmalloc(sizeof(*input));
-    *input = (struct input){xmalloc(BUFFER_BYTES), BUFFER_BYTES, .file = gzdopen(fd, "rb")};
-    if (!input->file)
-        abort();
+    *input = (struct input){xmalloc(BUFFER_BYTES), BUFFER_BYTES, .file = xcheck(gzdopen(fd, "rb"))};
     for (size_t i = 0; i < COUNT_OF(compressions); i++)
         if (input_starts_with(input, compressions[i].magic))
             return open_archive(input, &compressions[i], err) ? TAKE(input) : NULL;

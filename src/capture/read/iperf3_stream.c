@@ -35,13 +35,14 @@ static void read_intervals(struct arena *arena, const struct iperf3_stream *stre
         /* TCP keeps its last estimate for as long as no ACK comes. */
         const double rtt_s = positive(stats->rtt) / 1e6, bytes = fmax(0, stats->bytes);
         const bool stale = rtt_s == previous_rtt_s && stats->bytes == 0;
-        *LIST_ADD(arena, &log->intervals) = (struct interval_sample){out->duration_s,
-                                                                     stats->seconds,
-                                                                     bytes,
-                                                                     count_of(stats->retransmits),
-                                                                     positive(stats->snd_cwnd),
-                                                                     positive(stats->snd_wnd),
-                                                                     stale ? NAN : rtt_s};
+        *LIST_ADD(arena, &log->intervals) =
+            (struct interval_sample){.start_s = out->duration_s,
+                                     .seconds = stats->seconds,
+                                     .bytes = bytes,
+                                     .retransmits = count_of(stats->retransmits),
+                                     .cwnd_bytes = positive(stats->snd_cwnd),
+                                     .window_bytes = positive(stats->snd_wnd),
+                                     .rtt_s = stale ? NAN : rtt_s};
         previous_rtt_s = rtt_s;
         out->rtt_min_s = fmin(out->rtt_min_s, rtt_s);
         out->duration_s += stats->seconds;

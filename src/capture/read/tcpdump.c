@@ -1,9 +1,6 @@
+#include "capture/read/tcpdump.h"
 #include "base/format.h"
-#include "capture/read/dedup.h"
 #include "capture/read/formats.h"
-#include "capture/read/tcpdump_address.h"
-#include "capture/read/tcpdump_header.h"
-#include "capture/read/tcpdump_time.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -26,7 +23,7 @@ struct tcpdump_reader {
     enum timestamp_form form; /* that of the TCP packets; other numbers are prose */
     struct text_clock clock;
     struct arena *arena;
-    struct interned_name *names;
+    struct map *names;
     const char *text;
     size_t width; /* of the longest line */
     struct {
@@ -249,7 +246,7 @@ bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
     AUTO(tracker) *tracker = reader.tracker = tracker_create(arena, analysis, &tracking);
     read_text(&reader);
     free(reader.dedup.lines);
-    HASH_CLEAR(hh, reader.names);
+    map_free(reader.names);
     if (!reader.segments && reader.terse)
         return fail(err, STATUS_USAGE, "tcpdump -q leaves out what is needed; run it without -q");
     if (!reader.segments && reader.unreadable)

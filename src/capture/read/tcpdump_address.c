@@ -1,7 +1,9 @@
-#include "capture/read/tcpdump_address.h"
+/* Hosts and ports as tcpdump prints them, by number or by name. */
+#include "capture/read/tcpdump.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <string.h>
 
 #define MAX_NAME 320
 
@@ -20,34 +22,37 @@ bool address_is_extension_header(struct token token)
            token_is(token, "srcrt") || strncmp(token.text, "AH(", 3) == 0;
 }
 
-static struct interned_name *intern(struct arena *arena, struct interned_name **names,
-                                    const char *text)
+/* A host's or a service's name that the text has used. */
+struct interned_name {
+    const char *text;
+    uint32_t port; /* 0 until it has been looked up */
+};
+
+static struct interned_name *intern(struct arena *arena, struct map **names, const char *text)
 {
-    struct interned_name *name;
-    HASH_FIND_STR(*names, text, name);
-    if (!name) {
-        name = arena_alloc(arena, 1, sizeof(*name));
+    bool fresh;
+    struct interned_name *name = map_at(names, text, sizeof(*name), &fresh);
+    if (fresh)
         name->text = arena_strdup(arena, text);
-        name->port = UINT16_MAX + 1 + HASH_COUNT(*names); /* unless it is a known service */
-        HASH_ADD_KEYPTR(hh, *names, name->text, strlen(text), name);
-    }
     return name;
 }
 
-static uint32_t port_of(struct arena *arena, struct interned_name **names, const char *text)
+static uint32_t port_of(struct arena *arena, struct map **names, const char *text)
 {
     const char *at = text;
     uint64_t number;
     if (parse_digits(&at, &number) && !*at && number <= UINT16_MAX)
         return number;
     struct interned_name *name = intern(arena, names, text);
-    const struct servent *service = name->resolved ? NULL : getservbyname(text, "tcp");
-    name->resolved = true;
-    return name->port = service ? ntohs(service->s_port) : name->port;
+    if (!name->port) {
+        const struct servent *service = getservbyname(text, "tcp");
+        name->port = service ? ntohs(service->s_port) : UINT16_MAX + map_count(*names);
+    }
+    return name->port;
 }
 
-void address_read(struct arena *arena, struct interned_name **names, struct token host,
-                  struct token token, struct tcp_endpoint *end)
+void address_read(struct arena *arena, struct map **names, struct token host, struct token token,
+                  struct tcp_endpoint *end)
 {
     char text[2 * MAX_NAME];
     size_t used = MIN(host.length, MAX_NAME - 1);

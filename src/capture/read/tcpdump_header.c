@@ -1,4 +1,5 @@
-#include "capture/read/tcpdump_header.h"
+/* The TCP header as tcpdump prints it, in the style of version 4 or of those before. */
+#include "capture/read/tcpdump.h"
 
 #include <string.h>
 

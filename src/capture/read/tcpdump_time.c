@@ -1,8 +1,7 @@
-#include "capture/read/tcpdump_time.h"
+/* tcpdump's timestamps, under any of -t to -ttttt, in microseconds or nanoseconds. */
+#include "capture/read/tcpdump.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
-#include "capture/tcp/segment.h"
 
 #include <string.h>
 

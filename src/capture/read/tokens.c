@@ -1,4 +1,4 @@
-#include "capture/read/tokens.h"
+#include "capture/read/tcpdump.h"
 
 #include <string.h>
 

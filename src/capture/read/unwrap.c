@@ -1,7 +1,5 @@
 /* A terminal breaks a long line at its last column, even inside a number. */
-#include "base/memory.h"
-#include "capture/read/tcpdump_header.h"
-#include "capture/read/tcpdump_time.h"
+#include "capture/read/tcpdump.h"
 
 #include <string.h>
 

@@ -14,7 +14,8 @@ struct tcp_connection *connection_create(const struct segment *first)
     for (int side = 0; side < 2; side++) {
         connection->ends[side] = first->ends[side];
         connection->edges[side].position = INT64_MAX;
-        stream_init(&connection->streams[side]);
+        connection->streams[side].partial_rtt_ns = NEVER;
+        connection->streams[side].mss = DEFAULT_MSS;
     }
     classify_init(&connection->classifier, connection->streams, guess_client(first));
     return connection;
@@ -168,8 +169,7 @@ static void take_segment(struct tcp_connection *connection, int side, const stru
     const enum arrival arrival = stream_send(stream, back, segment);
     if (arrival == ARRIVAL_NONE)
         return;
-    /* Without handshake or timestamps: data past a window's old edge answers the ACK that moved it
-     */
+    /* With no handshake or timestamps, data past the old edge answers the ACK that moved it. */
     if (!back->has_syn && !stream->timestamps && arrival == ARRIVAL_NEW &&
         stream->window.basis != SCALE_AT_LEAST && stream->sent > connection->edges[side].position)
         stream_sample_rtt(back, segment->time_ns - connection->edges[side].time_ns, true);
@@ -224,8 +224,7 @@ void connection_finish(struct tcp_connection *connection)
 {
     struct stream *streams = connection->streams;
     struct packet_classifier *pc = &connection->classifier;
-    /* An answer that the peer's timer retransmits looks the same, so any other sample goes first.
-     */
+    /* An answer that the peer's timer resends looks the same, so any other sample goes first. */
     for (int side = 0; side < 2; side++) {
         /* A client that repeats its SYN has not yet had the SYN-ACK that it goes on to echo. */
         const bool slow = streams[side].syn_retrans.answer_late ||

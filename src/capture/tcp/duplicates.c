@@ -1,4 +1,4 @@
-#include "capture/tcp/duplicates.h"
+#include "capture/tcp/connection.h"
 
 /* No retransmission timer is this quick. */
 #define BEFORE_TIMEOUT_US 150000

@@ -1,4 +1,4 @@
-#include "capture/tcp/out_of_window.h"
+#include "capture/tcp/connection.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "capture/tcp/plot.h"
+#include "capture/tcp/connection.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "capture/tcp/relative_seq.h"
+#include "capture/tcp/connection.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,4 @@
-#include "capture/tcp/retransmits.h"
-
-#include "base/clock.h"
-#include "base/memory.h"
+#include "capture/tcp/stream.h"
 
 #include <string.h>
 

@@ -9,10 +9,76 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "capture/tcp/retransmits.h"
 #include "capture/tcp/segment.h"
-#include "capture/tcp/window.h"
 
+#define WINDOW_MAX_SCALE 14
+
+enum scale_basis {
+    SCALE_AT_LEAST,
+    SCALE_INFERRED,
+    SCALE_NEGOTIATED,
+};
+
+/*
+ * The window that a receiver advertises. A capture that starts in mid-stream lacks the scale, so it
+ * is worked out: data never passes the window's edge, which bounds the scale from below, and a
+ * window that falls by just what was acknowledged gives it exactly.
+ */
+struct receive_window {
+    bool seen;
+    bool unscaled; /* a SYN lacked the option */
+    enum scale_basis basis;
+    uint8_t scale;
+    uint16_t field, largest_field, syn_field; /* as in the header */
+    int64_t bytes, largest_bytes;
+};
+
+/* `window` is that which the SYN advertises, and `other` that of the opposite direction. */
+void window_take_syn(struct receive_window *window, struct receive_window *other,
+                     const struct segment *syn);
+/* From an ACK that acknowledged `acked_bytes` more than the one before it. */
+void window_advertise(struct receive_window *window, uint16_t field, int64_t acked_bytes);
+/* The sender had this much outstanding. Only for a scale that was not negotiated. */
+void window_fit_scale(struct receive_window *window, int64_t outstanding_bytes);
+
+/* Unread data has taken half of the receiver's buffer, or more. True at any scale. */
+static inline bool window_is_reduced(const struct receive_window *window)
+{
+    return window->seen && window->bytes * 2 <= window->largest_bytes;
+}
+
+struct retransmit {
+    int64_t start, end, time_ns;
+    uint32_t tsval;
+    uint32_t segments; /* of those, not yet found spurious */
+    bool acked;
+};
+
+/*
+ * What became of a stream's retransmissions. One was spurious if its data turns out to have arrived
+ * without it: a DSACK names it (RFC 3708), its ACK echoes an earlier timestamp (RFC 3522), or its
+ * ACK comes too soon. Counts are of wire-sized segments. A zeroed struct is new.
+ */
+struct retransmit_log {
+    struct retransmit *list; /* the recent ones, in order of time */
+    size_t count, capacity;
+    size_t first_unacked; /* all before it are acknowledged */
+    int64_t least_unacked_end;
+    uint64_t total, spurious;
+    uint64_t unacked; /* so of unknown fate */
+    bool dsacks;      /* the receiver has sent one */
+    bool lost_acks;   /* a spurious one was sent because ACKs were lost */
+};
+
+/* `rtt_ns` is the round trip, or 0. */
+void retransmits_add(struct retransmit_log *log, const struct retransmit *entry, int64_t rtt_ns);
+/* `ack` acknowledges up to `position`. No segment is acknowledged within `too_soon_ns`. */
+void retransmits_take_ack(struct retransmit_log *log, int64_t position, const struct segment *ack,
+                          int64_t too_soon_ns);
+void retransmits_take_dsack(struct retransmit_log *log, int64_t start, int64_t end,
+                            uint32_t segments);
+
+#define DEFAULT_MSS 536
 #define STREAM_TIMERS 8
 /* A sample timed by data includes any pause before that data, so it takes this many of those. */
 #define STREAM_RTT_CONFIDENT 4
@@ -103,11 +169,6 @@ static inline bool stream_is_syn_sent(const struct stream *stream)
     return !stream->has_acked && stream->has_syn && !stream->syn_acked;
 }
 
-static inline bool stream_lacks_data(const struct stream *stream)
-{
-    return stream->packets && stream->unseen_bytes > 1;
-}
-
 static inline bool stream_is_recovering(const struct stream *stream)
 {
     return stream->acked < stream->recovery_end;
@@ -156,8 +217,6 @@ static inline bool streams_both_seen(const struct stream streams[2])
     return streams[0].packets && streams[1].packets;
 }
 
-/* `stream` is zeroed. */
-void stream_init(struct stream *stream);
 /* The start of this data has passed before. */
 bool stream_has_seen(const struct stream *stream, const struct segment *segment);
 /* A segment from the stream's sender. `back` is the opposite stream. */

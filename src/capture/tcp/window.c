@@ -1,6 +1,4 @@
-#include "capture/tcp/window.h"
-
-#include "base/memory.h"
+#include "capture/tcp/stream.h"
 
 #include <stdlib.h>
 

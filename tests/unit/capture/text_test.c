@@ -1,9 +1,7 @@
 /* tcpdump's text. */
 #include "expect.h"
 
-#include "capture/read/dedup.h"
-#include "capture/read/tcpdump_header.h"
-#include "capture/read/tcpdump_time.h"
+#include "capture/read/tcpdump.h"
 
 static void expect_tokens(const char *text, const char *expected)
 {
