@@ -63,9 +63,7 @@ static void put_number(struct csv *csv, const char *title, double value)
 
 static void put_settings(struct csv *csv, json_t *settings)
 {
-    const char *key;
-    const json_t *value;
-    json_object_foreach (settings, key, value) {
+    JSON_EACH (key, value, settings) {
         /* A sweep of `seed` or `name` must not overwrite a column of ours. */
         if (*cell(csv, key))
             continue;
@@ -94,28 +92,27 @@ static void add_report(struct csv *csv, const struct document *document)
         put_text(csv, "valid", one->valid ? "true" : "false");
         put_number(csv, "runs", (double)one->runs.count);
         put_text(csv, "cause", describe_cause(one->diagnosis));
-        for (enum metric_id id = 0; id < METRIC_COUNT; id++)
-            if (one->metrics.has[id])
-                put_number(csv, metric_name(id), metrics_get(&one->metrics, id));
+        LIST_EACH (each, case_metrics(csv->arena, one))
+            put_number(csv, each->metric->name, each->value);
     }
 }
 
 static void add_comparison(struct csv *csv, const struct document *document)
 {
     LIST_EACH (one, &document->comparison->cases) {
-        for (struct compared_metric each = {0}; next_metric(one, &each);) {
+        LIST_EACH (each, compared_metrics(csv->arena, one)) {
             begin_case_row(csv, document, one->scenario, one->name);
             put_settings(csv, one->settings);
-            put_text(csv, "metric", each.metric->name);
-            PUT_MEMBER(csv, each.change, before);
-            PUT_MEMBER(csv, each.change, after);
-            PUT_MEMBER(csv, each.change, change);
-            PUT_MEMBER(csv, each.change, low);
-            PUT_MEMBER(csv, each.change, high);
-            put_text(csv, "verdict", verdict_name(each.change->verdict));
-            put_text(csv, "decides", each.change->decides ? "true" : "false");
-            PUT_MEMBER(csv, each.change, threshold);
-            PUT_MEMBER(csv, each.change, detectable);
+            put_text(csv, "metric", each->metric->name);
+            PUT_MEMBER(csv, each->change, before);
+            PUT_MEMBER(csv, each->change, after);
+            PUT_MEMBER(csv, each->change, change);
+            PUT_MEMBER(csv, each->change, low);
+            PUT_MEMBER(csv, each->change, high);
+            put_text(csv, "verdict", verdict_name(each->change->verdict));
+            put_text(csv, "decides", each->change->decides ? "true" : "false");
+            PUT_MEMBER(csv, each->change, threshold);
+            PUT_MEMBER(csv, each->change, detectable);
         }
     }
 }

@@ -3,14 +3,6 @@
 
 #include "render/plain.h"
 
-static void write_scalar(FILE *out, const json_t *value)
-{
-    if (json_is_real(value))
-        fputs(plain_number(json_real_value(value)).text, out);
-    else
-        json_dumpf(value, out, JSON_ENCODE_ANY);
-}
-
 static bool is_series(const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++)
@@ -38,13 +30,11 @@ static void write_array(FILE *out, const json_t *array, int indent)
 
 static void write_object(FILE *out, const json_t *object, int indent)
 {
-    const char *key;
-    const json_t *member;
     char opening = '{';
-    json_object_foreach ((json_t *)object, key, member) {
+    JSON_EACH (key, member, object) {
         json_auto_t *name = json_string_nocheck(key);
         fprintf(out, "%c\n%*s", opening, indent + 2, "");
-        write_scalar(out, name);
+        json_dumpf(name, out, JSON_ENCODE_ANY);
         fputs(": ", out);
         write_value(out, member, indent + 2);
         opening = ',';
@@ -58,8 +48,10 @@ static void write_value(FILE *out, const json_t *value, int indent)
         write_array(out, value, indent);
     else if (json_object_size(value))
         write_object(out, value, indent);
+    else if (json_is_real(value))
+        fputs(plain_number(json_real_value(value)).text, out);
     else
-        write_scalar(out, value);
+        json_dumpf(value, out, JSON_ENCODE_ANY);
 }
 
 void render_json_value(FILE *out, const json_t *value)

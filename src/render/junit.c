@@ -1,4 +1,4 @@
-/* JUnit's XML. It shows a failure or an error exactly when the exit code is not 0. */
+/* JUnit's XML. A report or a comparison has a failure or an error unless its exit code is 0. */
 #include "base/map.h"
 #include "render/plain.h"
 #include "render/summary/summary.h"
@@ -15,6 +15,7 @@ enum junit_outcome {
 
 /* The head of the file gives the counts, so the tests are walked twice: first with no `out`. */
 struct junit_suite {
+    struct arena *arena;
     const char *name;
     FILE *out;
     struct map **repeats; /* of each test's name */
@@ -76,15 +77,15 @@ static void add_comparison(struct junit_suite *suite, const struct comparison *c
     static const enum junit_outcome outcomes[] = {
         [VERDICT_INCONCLUSIVE] = ERRED, [VERDICT_REGRESSION] = FAILED};
     LIST_EACH (one, &comparison->cases) {
-        for (struct compared_metric each = {0}; next_metric(one, &each);) {
-            const enum verdict verdict = each.change->verdict;
+        LIST_EACH (each, compared_metrics(suite->arena, one)) {
+            const enum verdict verdict = each->change->verdict;
             const struct phrase finding = describe_finding(each);
-            if (each.change->decides)
-                add_test(suite, one->name, each.metric->name,
+            if (each->change->decides)
+                add_test(suite, one->name, each->metric->name,
                          comparison->problems.count ? SKIPPED : outcomes[verdict],
                          phrase_of("%s: %s", describe_verdict(verdict), finding.text).text);
             else if (is_unmeasured_metric(each))
-                add_test(suite, one->name, each.metric->name, SKIPPED, finding.text);
+                add_test(suite, one->name, each->metric->name, SKIPPED, finding.text);
         }
     }
     add_whole_run(suite, outcomes[comparison->verdict], comparison->complete,
@@ -138,13 +139,14 @@ static void put_counts(FILE *out, const char *opening, const struct junit_suite 
 void render_junit(FILE *out, const struct document *document, const struct render_options *options)
 {
     (void)options;
-    AUTO_FREE char *name = xasprintf("tcpbench.%s", document_subject(document));
-    struct junit_suite counted = {name};
+    AUTO(arena) *arena = arena_new();
+    const char *name = arena_printf(arena, "tcpbench.%s", document_subject(document));
+    struct junit_suite counted = {arena, name};
     add_tests(&counted, document);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
     put_counts(out, "<testsuites name=\"", &counted);
     put_counts(out, "  <testsuite name=\"", &counted);
     AUTO(map) *repeats = NULL;
-    add_tests(&(struct junit_suite){name, out, &repeats}, document);
+    add_tests(&(struct junit_suite){arena, name, out, &repeats}, document);
     fputs("  </testsuite>\n</testsuites>\n", out);
 }

@@ -37,45 +37,29 @@ static void put_text(FILE *out, const char *text)
     }
 }
 
-static void put_toned(FILE *out, enum tone tone, const char *text)
+static void put_toned(FILE *out, struct toned_text toned, bool may_be_bold)
 {
-    const size_t length = strlen(text);
-    const bool bold = (tone == TONE_STRONG || tone == TONE_BAD) && length && *text != ' ' &&
-                      text[length - 1] != ' ';
+    const size_t length = strlen(toned.text);
+    const bool bold = may_be_bold && (toned.tone == TONE_STRONG || toned.tone == TONE_BAD) &&
+                      length && *toned.text != ' ' && toned.text[length - 1] != ' ';
     fputs(bold ? "**" : "", out);
-    put_text(out, text);
+    put_text(out, toned.text);
     fputs(bold ? "**" : "", out);
 }
 
-static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
+static void line(struct writer *writer, enum block_kind kind, struct toned_text label,
+                 struct toned_text text)
 {
-    (void)tone;
-    fputs("## ", writer->out);
-    put_text(writer->out, subject);
-    fprintf(writer->out, "%s%s\n", *verdict ? ": " : "", verdict);
-}
-
-static void heading(struct writer *writer, const char *text)
-{
-    fputs("\n### ", writer->out);
-    put_text(writer->out, text);
-    fputc('\n', writer->out);
-}
-
-static void paragraph(struct writer *writer, enum tone tone, const char *text)
-{
-    fputc('\n', writer->out);
-    put_toned(writer->out, tone, text);
-    fputc('\n', writer->out);
-}
-
-static void item(struct writer *writer, int depth, enum tone tone, const char *label,
-                 const char *text)
-{
-    fprintf(writer->out, "%s%*s- ", writer->previous == BLOCK_ITEM ? "" : "\n", 2 * depth, "");
-    put_toned(writer->out, tone, label);
-    fputs(*label ? ": " : "", writer->out);
-    put_text(writer->out, text);
+    static const char *const leads[] = {[BLOCK_TITLE] = "## ",
+                                        [BLOCK_HEADING] = "\n### ",
+                                        [BLOCK_PARAGRAPH] = "\n",
+                                        [BLOCK_ITEM] = "- ",
+                                        [BLOCK_DETAIL] = "  - "};
+    const bool begins_list = kind >= BLOCK_ITEM && writer->previous < BLOCK_ITEM;
+    fprintf(writer->out, "%s%s", begins_list ? "\n" : "", leads[kind]);
+    put_toned(writer->out, label, kind > BLOCK_HEADING);
+    fputs(*label.text && *text.text ? ": " : "", writer->out);
+    put_toned(writer->out, text, kind > BLOCK_HEADING);
     fputc('\n', writer->out);
 }
 
@@ -93,9 +77,9 @@ static void table(struct writer *writer, const struct table *rows)
     fputs("|\n", out);
     for (size_t r = 0; r < rows->row_count; r++) {
         for (size_t c = 0; c < rows->column_count; c++) {
-            const struct table_cell *cell = table_at(rows, r, c);
+            const struct toned_text cell = rows->columns[c].cells.items[r];
             fputs("| ", out);
-            put_toned(out, cell->tone == TONE_STRONG ? TONE_PLAIN : cell->tone, cell->text);
+            put_toned(out, cell, cell.tone != TONE_STRONG);
             fputc(' ', out);
         }
         fputs("|\n", out);
@@ -105,6 +89,6 @@ static void table(struct writer *writer, const struct table *rows)
 void render_markdown(FILE *out, const struct document *document,
                      const struct render_options *options)
 {
-    static const struct writer_ops ops = {title, heading, paragraph, item, table};
+    static const struct writer_ops ops = {line, table};
     summarize_document(&ops, out, document, options);
 }

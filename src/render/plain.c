@@ -43,6 +43,8 @@ static size_t decode(const char *text, uint32_t *code)
             return 1;
         value = value << 6 | (text[i] & 0x3f);
     }
+    if (value < (length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80))
+        return 1; /* an overlong form */
     *code = value;
     return length;
 }

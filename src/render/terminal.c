@@ -39,20 +39,13 @@ struct wrap {
     bool started;
 };
 
-static struct wrap wrap_begin(const struct writer *writer, size_t indent, size_t hang)
-{
-    pad(writer, MAX(writer->margin, indent));
-    return (struct wrap){writer, MAX(writer->margin, indent), MAX(writer->margin, hang), false};
-}
-
 static void wrap_words(struct wrap *wrap, enum tone tone, const char *text)
 {
     const struct writer *writer = wrap->writer;
     const size_t edge =
         writer->options->columns ? MIN(line_columns(writer), PROSE_COLUMNS) : SIZE_MAX;
     while (*(text += strspn(text, " "))) {
-        size_t length = strcspn(text, " ");
-        if (wrap->started && wrap->column + 1 + plain_width(text, length) > edge) {
+        if (wrap->started && wrap->column + 1 + plain_width(text, strcspn(text, " ")) > edge) {
             fputc('\n', writer->out);
             pad(writer, wrap->hang);
             wrap->column = wrap->hang;
@@ -60,7 +53,7 @@ static void wrap_words(struct wrap *wrap, enum tone tone, const char *text)
             pad(writer, 1);
             wrap->column++;
         }
-        length = plain_fit(text, edge - wrap->column);
+        size_t length = plain_fit(text, edge - wrap->column);
         const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
         if (space)
             length = (size_t)(space - text);
@@ -71,39 +64,27 @@ static void wrap_words(struct wrap *wrap, enum tone tone, const char *text)
     }
 }
 
-static void wrap_labelled(struct wrap wrap, enum tone label_tone, const char *label,
-                          enum tone text_tone, const char *text)
+static void put_wrapped(const struct writer *writer, size_t indent, size_t hang,
+                        struct toned_text label, struct toned_text text)
 {
-    AUTO_FREE char *lead = xasprintf("%s%s", label, *label && *text ? ":" : "");
-    wrap_words(&wrap, label_tone, lead);
-    wrap_words(&wrap, text_tone, text);
-    fputc('\n', wrap.writer->out);
+    struct wrap wrap = {writer, indent, hang};
+    AUTO_FREE char *lead = xasprintf("%s%s", label.text, *label.text && *text.text ? ":" : "");
+    pad(writer, indent);
+    wrap_words(&wrap, label.tone, lead);
+    wrap_words(&wrap, text.tone, text.text);
+    fputc('\n', writer->out);
 }
 
-static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
+static void line(struct writer *writer, enum block_kind kind, struct toned_text label,
+                 struct toned_text text)
 {
-    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, subject, tone, verdict);
-}
-
-static void heading(struct writer *writer, const char *text)
-{
-    if (writer->previous != BLOCK_NONE)
+    const size_t depth = kind == BLOCK_DETAIL ? 2 : kind == BLOCK_ITEM;
+    const size_t indent = MAX(writer->margin, depth * GAP);
+    const bool begins_list =
+        depth && (writer->previous == BLOCK_TABLE || writer->previous == BLOCK_PARAGRAPH);
+    if (begins_list || kind == BLOCK_HEADING)
         fputc('\n', writer->out);
-    wrap_labelled(wrap_begin(writer, 0, 0), TONE_STRONG, text, TONE_PLAIN, "");
-}
-
-static void paragraph(struct writer *writer, enum tone tone, const char *text)
-{
-    wrap_labelled(wrap_begin(writer, 0, writer->margin + GAP), TONE_PLAIN, "", tone, text);
-}
-
-static void item(struct writer *writer, int depth, enum tone tone, const char *label,
-                 const char *text)
-{
-    const size_t indent = depth ? 2 * GAP : GAP;
-    if (writer->previous == BLOCK_TABLE || writer->previous == BLOCK_PARAGRAPH)
-        fputc('\n', writer->out);
-    wrap_labelled(wrap_begin(writer, indent, indent + 2), tone, label, TONE_PLAIN, text);
+    put_wrapped(writer, indent, kind <= BLOCK_HEADING ? indent : indent + GAP, label, text);
 }
 
 /* The columns that go side by side: the first, which names the row, and first..end. */
@@ -120,7 +101,7 @@ static size_t width(const char *text)
 
 /* Blanks are owed, not written, so that no line ends in them. */
 static void put_cell(const struct writer *writer, const struct table_band *band, size_t column,
-                     struct table_cell cell, size_t *owed)
+                     struct toned_text cell, size_t *owed)
 {
     const size_t room = band->widths[column];
     const bool cut = width(cell.text) > room;
@@ -138,12 +119,11 @@ static void put_cell(const struct writer *writer, const struct table_band *band,
 }
 
 /* Rows -2 and -1 are the titles. */
-static struct table_cell cell_of(const struct table *table, ssize_t row, size_t column)
+static struct toned_text cell_of(const struct table *table, ssize_t row, size_t index)
 {
-    if (row >= 0)
-        return *table_at(table, (size_t)row, column);
-    const struct table_column *head = &table->columns[column];
-    return (struct table_cell){row == -2 ? head->above : head->title, TONE_FAINT};
+    const struct table_column *column = &table->columns[index];
+    return row >= 0 ? column->cells.items[row]
+                    : (struct toned_text){TONE_FAINT, row == -2 ? column->above : column->title};
 }
 
 static void put_band(const struct writer *writer, const struct table_band *band)
@@ -153,9 +133,9 @@ static void put_band(const struct writer *writer, const struct table_band *band)
         two_lines |= *band->table->columns[column].above != '\0';
     for (ssize_t row = two_lines ? -2 : -1; row < (ssize_t)band->table->row_count; row++) {
         size_t owed = GAP;
-        struct table_cell name = cell_of(band->table, row, 0);
+        struct toned_text name = cell_of(band->table, row, 0);
         if (width(name.text) > band->widths[0]) {
-            wrap_labelled(wrap_begin(writer, GAP, GAP), name.tone, name.text, TONE_PLAIN, "");
+            put_wrapped(writer, GAP, GAP, name, (struct toned_text){.text = ""});
             name.text = "";
         }
         put_cell(writer, band, 0, name, &owed);
@@ -176,7 +156,7 @@ static void table(struct writer *writer, const struct table *rows)
             MIN(band.widths[column], column ? room - band.widths[0] - GAP : room / 2);
     }
     do {
-        if (writer->previous != BLOCK_HEADING || band.end > 1)
+        if (writer->previous > BLOCK_HEADING || band.end > 1)
             fputc('\n', writer->out);
         band.first = band.end;
         for (size_t used = band.widths[0]; band.end < rows->column_count; band.end++) {
@@ -188,7 +168,7 @@ static void table(struct writer *writer, const struct table *rows)
     } while (band.end < rows->column_count);
 }
 
-const struct writer_ops terminal_ops = {title, heading, paragraph, item, table};
+const struct writer_ops terminal_ops = {line, table};
 
 void render_terminal(FILE *out, const struct document *document,
                      const struct render_options *options)

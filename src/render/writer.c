@@ -15,101 +15,69 @@
         va_end(args_);                                  \
     } while (0)
 
-static const char *plain(struct arena *arena, const char *text)
+static struct toned_text plain(struct arena *arena, enum tone tone, const char *text)
 {
     AUTO_FREE char *copy = plain_text(text);
-    return arena_strdup(arena, copy);
-}
-
-static size_t count_columns(const struct table *table)
-{
-    size_t count = 0;
-    while (table->columns[count].title)
-        count++;
-    return count;
-}
-
-void table_add_column(struct table *table, struct table_column column)
-{
-    table->columns[count_columns(table)] = column;
+    return (struct toned_text){tone, arena_strdup(arena, copy)};
 }
 
 void table_add(struct table *table, enum tone tone, const char *text)
 {
-    *LIST_ADD(table->arena, &table->cells) = (struct table_cell){plain(table->arena, text), tone};
-}
-
-const struct table_cell *table_at(const struct table *table, size_t row, size_t column)
-{
-    return &table->cells.items[row * table->column_count + column];
-}
-
-static void drop_empty_columns(struct table *table)
-{
-    bool used[TABLE_MAX_COLUMNS] = {false};
-    struct table_cell *cells = table->cells.items;
-    const size_t columns = MAX(count_columns(table), 1);
-    for (size_t i = 0; i < table->cells.count; i++)
-        used[i % columns] |= *cells[i].text != '\0';
-    for (size_t i = 0, kept = 0; i < table->cells.count; i++)
-        if (used[i % columns])
-            cells[kept++] = cells[i];
-    table->row_count = table->cells.count / columns;
-    for (size_t i = 0; i < columns; i++) {
-        table->columns[i].above = table->columns[i].above ?: "";
-        if (used[i])
-            table->columns[table->column_count++] = table->columns[i];
+    struct table_column *column = &table->columns[table->next_column++];
+    *LIST_ADD(table->arena, &column->cells) = plain(table->arena, tone, text);
+    column->used |= *text != '\0';
+    if (!column[1].title) {
+        table->next_column = 0;
+        table->row_count++;
     }
+}
+
+static void write_pending_heading(struct writer *writer);
+
+static void write_line(struct writer *writer, enum block_kind kind, enum tone label_tone,
+                       const char *label, enum tone tone, const char *text)
+{
+    write_pending_heading(writer);
+    writer->ops->line(writer, kind, plain(writer->arena, label_tone, label),
+                      plain(writer->arena, tone, text));
+    writer->previous = kind;
+}
+
+static void write_pending_heading(struct writer *writer)
+{
+    const char *heading = TAKE(writer->pending_heading);
+    if (heading)
+        write_line(writer, BLOCK_HEADING, TONE_STRONG, heading, TONE_PLAIN, "");
 }
 
 void write_title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
 {
-    writer->ops->title(writer, plain(writer->arena, subject), tone, verdict);
-    writer->previous = BLOCK_HEADING;
+    write_line(writer, BLOCK_TITLE, TONE_STRONG, subject, tone, verdict);
 }
 
 void write_section(struct writer *writer, const char *heading)
 {
-    writer->pending_heading = heading ? plain(writer->arena, heading) : NULL;
-}
-
-static void begin_block(struct writer *writer)
-{
-    if (!writer->pending_heading)
-        return;
-    writer->ops->heading(writer, TAKE(writer->pending_heading));
-    writer->previous = BLOCK_HEADING;
+    writer->pending_heading = arena_strdup(writer->arena, heading);
 }
 
 void write_paragraph(struct writer *writer, enum tone tone, const char *text)
 {
-    if (!*text)
-        return;
-    begin_block(writer);
-    writer->ops->paragraph(writer, tone, plain(writer->arena, text));
-    writer->previous = BLOCK_PARAGRAPH;
-}
-
-static void write_labelled(struct writer *writer, int depth, enum tone tone, const char *label,
-                           const char *text)
-{
-    if (!*text)
-        return;
-    begin_block(writer);
-    writer->ops->item(writer, depth, tone, plain(writer->arena, label), plain(writer->arena, text));
-    writer->previous = BLOCK_ITEM;
+    if (*text)
+        write_line(writer, BLOCK_PARAGRAPH, TONE_PLAIN, "", tone, text);
 }
 
 void write_item(struct writer *writer, enum tone tone, const char *label, const char *format, ...)
 {
     char text[8192];
     FORMAT_ARGUMENTS(text, format);
-    write_labelled(writer, 0, tone, label, text);
+    if (*text)
+        write_line(writer, BLOCK_ITEM, tone, label, TONE_PLAIN, text);
 }
 
 void write_detail(struct writer *writer, const char *label, const char *text)
 {
-    write_labelled(writer, 1, TONE_FAINT, label, text);
+    if (*text)
+        write_line(writer, BLOCK_DETAIL, TONE_FAINT, label, TONE_PLAIN, text);
 }
 
 void write_texts(struct writer *writer, enum tone tone, const char *label,
@@ -123,9 +91,13 @@ void write_texts(struct writer *writer, enum tone tone, const char *label,
 
 void write_table(struct writer *writer, struct table *table, size_t total, const char *things)
 {
-    drop_empty_columns(table);
+    for (struct table_column *column = table->columns; column->title; column++) {
+        column->above = column->above ?: "";
+        if (column->used)
+            table->columns[table->column_count++] = *column;
+    }
     if (table->column_count) {
-        begin_block(writer);
+        write_pending_heading(writer);
         writer->ops->table(writer, table);
         writer->previous = BLOCK_TABLE;
     }
@@ -140,10 +112,10 @@ size_t writer_limit(const struct writer *writer, size_t count, size_t limit)
 
 void write_rest(struct writer *writer, size_t shown, size_t count, const char *things)
 {
+    const char *rest = writer->options->all ? "the document holds no more" : "--all shows the rest";
     if (shown < count)
-        write_paragraph(
-            writer, TONE_FAINT,
-            phrase_of("Showing %zu of %zu %s; --all shows the rest.", shown, count, things).text);
+        write_paragraph(writer, TONE_FAINT,
+                        phrase_of("Showing %zu of %zu %s; %s.", shown, count, things, rest).text);
 }
 
 struct phrase phrase_of(const char *format, ...)

@@ -17,48 +17,38 @@ enum tone {
     TONE_BAD,
 };
 
+struct toned_text {
+    enum tone tone;
+    const char *text;
+};
+
 struct table_column {
     const char *title;
     bool numeric;
     const char *above; /* optional: the title's first line, where room is short */
+    LIST_OF(struct toned_text) cells;
+    bool used; /* a cell is not empty */
 };
 
-struct table_cell {
-    const char *text;
-    enum tone tone;
-};
-
-/* Initialise the arena and the columns, and then add the cells by rows. */
+/* Initialise the arena and the columns' titles, and then add the cells by rows. */
 struct table {
     struct arena *arena;
     struct table_column columns[TABLE_MAX_COLUMNS];
-    LIST_OF(struct table_cell) cells;
-    size_t column_count, row_count; /* set by write_table */
+    size_t next_column, row_count;
+    size_t column_count; /* set by write_table */
 };
 
-void table_add_column(struct table *table, struct table_column column);
 void table_add(struct table *table, enum tone tone, const char *text);
-const struct table_cell *table_at(const struct table *table, size_t row, size_t column);
 
-struct writer;
-
-/* Every text has been through plain_text. */
-struct writer_ops {
-    void (*title)(struct writer *writer, const char *subject, enum tone tone, const char *verdict);
-    void (*heading)(struct writer *writer, const char *text);
-    void (*paragraph)(struct writer *writer, enum tone tone, const char *text);
-    /* An item at depth 1 belongs to the one at depth 0 before it. */
-    void (*item)(struct writer *writer, int depth, enum tone tone, const char *label,
-                 const char *text);
-    void (*table)(struct writer *writer, const struct table *table);
-};
-
-enum writer_block {
+/* The order counts: headings come first, and the entries of a list last. */
+enum block_kind {
     BLOCK_NONE,
+    BLOCK_TITLE,
     BLOCK_HEADING,
     BLOCK_PARAGRAPH,
-    BLOCK_ITEM,
     BLOCK_TABLE,
+    BLOCK_ITEM,
+    BLOCK_DETAIL, /* of the item before it */
 };
 
 struct writer {
@@ -67,8 +57,16 @@ struct writer {
     const struct render_options *options;
     struct arena *arena; /* for this rendering */
     size_t margin;       /* of the terminal's lines */
-    enum writer_block previous;
+    enum block_kind previous;
     const char *pending_heading;
+};
+
+/* Every text has been through plain_text. */
+struct writer_ops {
+    /* "label: text". A heading has only a label, and a paragraph only a text. */
+    void (*line)(struct writer *writer, enum block_kind kind, struct toned_text label,
+                 struct toned_text text);
+    void (*table)(struct writer *writer, const struct table *table);
 };
 
 extern const struct writer_ops terminal_ops;

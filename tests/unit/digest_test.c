@@ -1,9 +1,6 @@
 #include "unit.h"
 
-#include "analyze/digest/case.h"
-#include "analyze/digest/comparison.h"
-#include "analyze/digest/report.h"
-#include "analyze/digest/series.h"
+#include "analyze/digest/digest.h"
 
 #include <math.h>
 
@@ -62,9 +59,10 @@ START_TEST(cases_share_an_explanation_only_when_there_are_too_many)
         add_case(arena, report, i < 3 ? "a" : "b", i < 5 ? CAUSE_LINK : CAUSE_LOSS)->valid = i < 6;
     ck_assert_uint_eq(report_cause_groups(arena, report, 6).count, 6);
     ck_assert_uint_eq(report_cause_groups(arena, report, 5).count, 3);
-    const struct cause_groups by_cause = report_cause_groups(arena, report, 1);
+    const struct case_groups by_cause = report_cause_groups(arena, report, 1);
     ck_assert_uint_eq(by_cause.count, 2);
-    ck_assert_str_eq(by_cause.items[0].example->name, "case2");
+    ck_assert_uint_eq(by_cause.items[0].cases.count, 5);
+    ck_assert_str_eq(by_cause.items[0].cases.items[2]->name, "case2");
 }
 
 START_TEST(a_note_is_given_once_with_its_cases)
@@ -78,11 +76,11 @@ START_TEST(a_note_is_given_once_with_its_cases)
         metrics_set(&one->metrics, METRIC_RTT_P99_S, NAN, "idle");
         one->valid = i > 0;
     }
-    const struct shared_remarks notes = report_notes(arena, report);
+    const struct case_groups notes = report_notes(arena, report);
     ck_assert_uint_eq(notes.count, 3);
-    ck_assert_str_eq(notes.items[0].case_names.items[1], "case2");
+    ck_assert_str_eq(notes.items[0].cases.items[1]->name, "case2");
     ck_assert_str_eq(notes.items[2].text, "No value for least RTT, p99 RTT: idle");
-    ck_assert_uint_eq(notes.items[2].case_names.count, 2);
+    ck_assert_uint_eq(notes.items[2].cases.count, 2);
 }
 
 START_TEST(the_baseline_leads_unless_the_report_has_worse_news)
@@ -126,10 +124,8 @@ START_TEST(the_worst_case_and_the_largest_deciding_change_lead)
         changes[id].verdict = VERDICT_UNCHANGED;
         one.metrics.of[id] = &changes[id];
     }
-    struct compared_metric leader;
-    ck_assert(!find_leading_metric(&one, VERDICT_REGRESSION, &leader));
-    ck_assert(find_leading_metric(&one, VERDICT_UNCHANGED, &leader));
-    ck_assert_ptr_eq(leader.change, &changes[1]);
+    ck_assert(!leading_metric(arena, &one, VERDICT_REGRESSION));
+    ck_assert_ptr_eq(leading_metric(arena, &one, VERDICT_UNCHANGED)->change, &changes[1]);
 }
 
 START_TEST(smoothing_evens_out_a_burst_in_each_round_trip)

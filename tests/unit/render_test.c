@@ -3,8 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "model/load.h"
-#include "render/chart/axis.h"
-#include "render/chart/curve.h"
+#include "render/chart/chart.h"
 #include "render/plain.h"
 #include "render/render.h"
 
@@ -26,7 +25,7 @@ static json_t *load_fixture(int index)
     return document;
 }
 
-static char *rendered(renderer *render, const json_t *json, size_t columns)
+static char *rendered_with(renderer *render, const json_t *json, struct render_options options)
 {
     AUTO(arena) *arena = arena_new();
     struct document document;
@@ -35,9 +34,26 @@ static char *rendered(renderer *render, const json_t *json, size_t columns)
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    render(out, &document, &(struct render_options){.columns = columns});
+    render(out, &document, &options);
     fclose(out);
     return text;
+}
+
+static char *rendered(renderer *render, const json_t *json, size_t columns)
+{
+    return rendered_with(render, json, (struct render_options){.columns = columns});
+}
+
+static void assert_renders(renderer *render, const json_t *json, const char *part)
+{
+    AUTO_FREE char *text = rendered(render, json, 0);
+    assert_contains(text, part);
+}
+
+/* A member of the first element of a list. */
+static json_t *of_first(const json_t *document, const char *list, const char *member)
+{
+    return json_object_get(json_array_get(json_object_get(document, list), 0), member);
 }
 
 static size_t count_of(const char *text, const char *part)
@@ -202,6 +218,71 @@ START_TEST(forty_cases_of_a_thousand_flows_stay_short)
     ck_assert_uint_lt(count_of(text, "\n"), 120);
 }
 
+START_TEST(a_report_shows_the_metrics_of_a_later_release)
+{
+    json_auto_t *report = load_fixture(0);
+    json_object_set_new(of_first(report, "cases", "metrics"), "later", json_real(12.5));
+    json_object_set_new(of_first(report, "cases", "metrics"), "<u>", json_null());
+    json_object_set_new(of_first(report, "cases", "absent"), "<u>", json_string("no luck"));
+    assert_renders(render_csv, report, ",later,<u>");
+    assert_renders(render_csv, report, ",12.5,");
+    assert_renders(render_html, report, ">later</td><td class='plain number'>12.5<");
+    assert_renders(render_html, report, ">&lt;u&gt;</td><td class='plain number'>-<");
+    assert_renders(render_terminal, report, "No value for <u>: no luck");
+}
+
+START_TEST(a_metric_of_a_later_release_can_be_the_regression)
+{
+    json_auto_t *comparison = load_fixture(1);
+    json_t *metrics = of_first(comparison, "cases", "metrics");
+    json_object_set(metrics, "later", json_object_get(metrics, "receiver_cpu_ns_per_kib"));
+    json_object_del(metrics, "receiver_cpu_ns_per_kib");
+    assert_renders(render_terminal, comparison, "Worse: later went from ");
+    assert_renders(render_junit, comparison, "cpu-cost: later\">\n      <failure");
+    assert_renders(render_csv, comparison, ",later,");
+    assert_renders(render_tested, comparison, "\n  later  ");
+    assert_renders(render_html, comparison, "<span class='label'>later</span>");
+}
+
+START_TEST(a_cause_of_a_later_release_keeps_its_name)
+{
+    json_auto_t *analysis = load_fixture(2), *comparison = load_fixture(1);
+    json_object_set_new(of_first(analysis, "connections", "diagnosis"), "cause",
+                        json_string("later"));
+    assert_renders(render_terminal, analysis, "#0: later. The flow waited");
+    assert_renders(render_csv, analysis, ",later,");
+    json_object_set_new(of_first(comparison, "cases", "after"), "cause", json_string("later"));
+    assert_renders(render_terminal, comparison, "The cause changed: from link to later.");
+}
+
+START_TEST(a_cause_that_went_missing_is_called_none)
+{
+    json_auto_t *comparison = load_fixture(1);
+    json_object_set_new(of_first(comparison, "cases", "after"), "cause", json_null());
+    assert_renders(render_terminal, comparison, "The cause changed: from link to none.");
+}
+
+START_TEST(all_lists_every_stall_and_promises_no_more_than_is_stored)
+{
+    json_auto_t *analysis = load_fixture(2);
+    json_t *stalls = json_object_get(of_first(analysis, "connections", "diagnosis"), "stalls");
+    json_t *events = json_object_get(stalls, "events");
+    while (json_array_size(events) < 502)
+        json_array_append(events, json_array_get(events, 0));
+    json_object_set_new(json_object_get(analysis, "source"), "connections", json_integer(70));
+    AUTO_FREE char *text =
+        rendered_with(render_terminal, analysis, (struct render_options){.all = true});
+    ck_assert_uint_eq(count_of(text, " at 9.129 ms"), 500);
+    assert_contains(text, "1 of 70 connections, the largest; the document holds no more.");
+}
+
+/* A file's name reaches the renderers as it is, and XML's parsers refuse what is not UTF-8. */
+START_TEST(overlong_utf8_is_spelled_out)
+{
+    AUTO_FREE char *text = plain_text("\xe0\x80\xbc \xf0\x8f\x80\x80 \xe0\xa0\x80");
+    ck_assert_str_eq(text, "\\xe0\\x80\\xbc \\xf0\\x8f\\x80\\x80 \xe0\xa0\x80");
+}
+
 START_TEST(json_keeps_series_on_one_line_and_enough_digits)
 {
     json_auto_t *document = json_loads(
@@ -254,6 +335,12 @@ UNIT_SUITE("render")
                         COUNT_OF(fixtures));
     tcase_add_loop_test(tests, a_damaged_document_still_renders, 0, COUNT_OF(fixtures));
     tcase_add_test(tests, forty_cases_of_a_thousand_flows_stay_short);
+    tcase_add_test(tests, a_report_shows_the_metrics_of_a_later_release);
+    tcase_add_test(tests, a_metric_of_a_later_release_can_be_the_regression);
+    tcase_add_test(tests, a_cause_of_a_later_release_keeps_its_name);
+    tcase_add_test(tests, a_cause_that_went_missing_is_called_none);
+    tcase_add_test(tests, all_lists_every_stall_and_promises_no_more_than_is_stored);
+    tcase_add_test(tests, overlong_utf8_is_spelled_out);
     tcase_add_test(tests, json_keeps_series_on_one_line_and_enough_digits);
     tcase_add_test(tests, downsampling_keeps_spikes_ends_and_breaks);
     tcase_add_test(tests, axes_end_on_round_ticks);

@@ -1,4 +1,4 @@
-#include "analyze/digest/case.h"
+#include "analyze/digest/digest.h"
 
 #include "base/stats.h"
 #include "scenario/workload.h"

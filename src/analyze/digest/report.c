@@ -1,10 +1,8 @@
-#include "analyze/digest/report.h"
+#include "analyze/digest/digest.h"
 
 #include "base/map.h"
-#include "model/comparison.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The element of `list` that `places` has for `key`. A new key adds a zeroed one. */
 #define ELEMENT_FOR(arena, list, places, key)                                      \
@@ -42,82 +40,82 @@ const char *variant_label(struct arena *arena, const char *scenario, const char 
                                : scenario ?: variant ?: "";
 }
 
-enum cause_grouping {
-    GROUP_BY_CASE,
-    GROUP_BY_VARIANT,
-    GROUP_BY_CAUSE,
-};
-
-struct cause_groups report_cause_groups(struct arena *arena, const struct report *report,
-                                        size_t most)
+static void add_to_group(struct arena *arena, struct case_groups *groups, struct map **places,
+                         const char *text, const struct report_case *one)
 {
-    for (enum cause_grouping by = GROUP_BY_CASE;; by++) {
+    struct case_group *group = ELEMENT_FOR(arena, groups, places, text);
+    group->text = text;
+    if (!group->cases.count || group->cases.items[group->cases.count - 1] != one)
+        *LIST_ADD(arena, &group->cases) = one;
+}
+
+struct case_groups report_cause_groups(struct arena *arena, const struct report *report,
+                                       size_t most)
+{
+    enum {
+        BY_CASE,
+        BY_VARIANT,
+        BY_CAUSE
+    };
+    for (int by = BY_CASE;; by++) {
         AUTO(map) *places = NULL;
-        struct cause_groups groups = {0};
+        struct case_groups groups = {0};
         LIST_EACH (one, &report->cases) {
             if (!one->valid || !one->diagnosis)
                 continue;
             const char *key = arena_printf(
-                arena, "%zu %d %s", by == GROUP_BY_CASE ? groups.count : 0, one->diagnosis->cause,
-                by == GROUP_BY_VARIANT ? variant_label(arena, one->scenario, one->variant) : "");
-            struct cause_group *group = ELEMENT_FOR(arena, &groups, &places, key);
-            *LIST_ADD(arena, &group->cases) = one;
-            group->example = group->cases.items[group->cases.count / 2];
+                arena, "%zu %d %s", by == BY_CASE ? groups.count : 0, one->diagnosis->cause,
+                by == BY_VARIANT ? variant_label(arena, one->scenario, one->variant) : "");
+            add_to_group(arena, &groups, &places, key, one);
         }
-        if (groups.count <= most || by == GROUP_BY_CAUSE)
+        if (groups.count <= most || by == BY_CAUSE)
             return groups;
     }
 }
 
-static void add_remark(struct arena *arena, struct shared_remarks *remarks, struct map **places,
-                       const char *text, const struct report_case *one)
-{
-    struct shared_remark *remark = ELEMENT_FOR(arena, remarks, places, text);
-    struct texts *names = &remark->case_names;
-    remark->text = text;
-    if (!names->count || strcmp(names->items[names->count - 1], one->name) != 0)
-        *LIST_ADD(arena, names) = one->name;
-}
-
-struct shared_remarks report_problems(struct arena *arena, const struct report *report)
+struct case_groups report_problems(struct arena *arena, const struct report *report)
 {
     AUTO(map) *places = NULL;
-    struct shared_remarks problems = {0};
+    struct case_groups problems = {0};
     LIST_EACH (one, &report->cases)
         LIST_EACH (text, &one->problems)
-            add_remark(arena, &problems, &places, *text, one);
+            add_to_group(arena, &problems, &places, *text, one);
     return problems;
 }
 
-/* Names every metric that is null for the same reason as `first`; NULL if one comes before it. */
-static const char *describe_absence(struct arena *arena, const struct metric_reasons *absent,
-                                    enum metric_id first)
-{
-    const char *labels = NULL;
-    for (enum metric_id id = 0; absent->of[first] && id < METRIC_COUNT; id++) {
-        if (!absent->of[id] || strcmp(absent->of[id], absent->of[first]) != 0)
-            continue;
-        if (id < first)
-            return NULL;
-        const char *label = metric_at(id)->label;
-        labels = labels ? arena_printf(arena, "%s, %s", labels, label) : label;
-    }
-    return labels ? arena_printf(arena, "No value for %s: %s", labels, absent->of[first]) : NULL;
-}
-
-struct shared_remarks report_notes(struct arena *arena, const struct report *report)
+/* Each reason for which metrics of the case are null, with their labels. */
+static struct named_texts labels_by_absence(struct arena *arena, const struct report_case *one)
 {
     AUTO(map) *places = NULL;
-    struct shared_remarks notes = {0};
+    struct named_texts reasons = {0};
+    LIST_EACH (each, case_metrics(arena, one)) {
+        if (!each->absent)
+            continue;
+        struct named_text *reason = ELEMENT_FOR(arena, &reasons, &places, each->absent);
+        const char *label = each->metric->label;
+        reason->name = each->absent;
+        /* Bounded, since a stored report may have any number of metrics. */
+        reason->value =
+            reason->value ? arena_printf(arena, "%.2000s, %s", reason->value, label) : label;
+    }
+    return reasons;
+}
+
+struct case_groups report_notes(struct arena *arena, const struct report *report)
+{
+    AUTO(map) *places = NULL;
+    struct case_groups notes = {0};
     LIST_EACH (one, &report->cases)
         LIST_EACH (text, &one->notes)
-            add_remark(arena, &notes, &places, *text, one);
+            add_to_group(arena, &notes, &places, *text, one);
     LIST_EACH (one, &report->cases) {
-        for (enum metric_id id = 0; one->valid && id < METRIC_COUNT; id++) {
-            const char *text = describe_absence(arena, &one->metrics.absent, id);
-            if (text)
-                add_remark(arena, &notes, &places, text, one);
-        }
+        if (!one->valid)
+            continue;
+        const struct named_texts reasons = labels_by_absence(arena, one);
+        LIST_EACH (reason, &reasons)
+            add_to_group(arena, &notes, &places,
+                         arena_printf(arena, "No value for %s: %s", reason->value, reason->name),
+                         one);
     }
     return notes;
 }

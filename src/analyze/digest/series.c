@@ -1,4 +1,4 @@
-#include "analyze/digest/series.h"
+#include "analyze/digest/digest.h"
 
 #include "base/stats.h"
 

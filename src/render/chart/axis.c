@@ -1,7 +1,6 @@
-#include "render/chart/axis.h"
+#include "render/chart/chart.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #define WANTED_TICKS 5
 

@@ -1,4 +1,4 @@
-#include "render/chart/bar_chart.h"
+#include "render/chart/chart.h"
 
 #include "render/plain.h"
 
@@ -46,16 +46,15 @@ void bars_end_row(const struct bar_chart *bars, const char *value)
     plain_write_xml(bars->out, "</svg><span class='value'>", value, "</span>\n");
 }
 
-void bars_end(const struct bar_chart *bars, bool labelled)
+void bars_end(const struct bar_chart *bars)
 {
-    if (labelled) {
+    if (bars->axis.tick_count) {
         begin_track(bars, "");
         for (size_t i = 0; i < bars->axis.tick_count; i++)
             fprintf(bars->out, "<text x='%.2f%%' y='15' text-anchor='middle'>%s</text>",
                     percent_at(bars, bars->axis.ticks[i]),
                     axis_label(&bars->axis, bars->axis.ticks[i]).text);
-        fprintf(bars->out, "</svg><span class='value unit'>%s</span>",
-                bars->axis.kind == AXIS_LOG_SECONDS ? "" : bars->axis.unit);
+        fprintf(bars->out, "</svg><span class='value unit'>%s</span>", bars->axis.unit);
     }
     fputs("</div></figure>\n", bars->out);
 }

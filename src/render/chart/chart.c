@@ -1,6 +1,5 @@
 #include "render/chart/chart.h"
 
-#include "render/chart/palette.h"
 #include "render/plain.h"
 
 #include <math.h>
@@ -13,9 +12,7 @@
 
 /* Colours and strokes are attributes, because some viewers block styles along with scripts. */
 static const struct {
-    const char *name;
-    enum legend_shape key;
-    const char *stroke;
+    const char *name, *key, *stroke;
 } marks[] = {
     [MARK_LINE] = {"line", LEGEND_LINE, "stroke-width='1.8'"},
     [MARK_STEPS] = {"steps", LEGEND_LINE, "stroke-width='1.6'"},
@@ -48,10 +45,6 @@ void chart_level(struct chart *chart, const char *color, const char *name, doubl
     curve_add(curve, 0, value);
 }
 
-struct bounding_box {
-    double left, right, bottom, top; /* NaN without a point */
-};
-
 static struct bounding_box bounds_of(const struct curve *curve)
 {
     struct bounding_box box = {NAN, NAN, NAN, NAN};
@@ -66,21 +59,17 @@ static struct bounding_box bounds_of(const struct curve *curve)
 
 static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
 {
+    const struct curve *end = chart->curves + chart->curve_count;
     struct bounding_box all = {NAN, NAN, 0, NAN};
-    for (size_t i = 0; i < chart->curve_count; i++) {
-        const struct curve *curve = &chart->curves[i];
-        const struct bounding_box one = bounds_of(curve);
+    for (const struct curve *curve = chart->curves; curve < end; curve++)
         if (curve->stretch == 0 && curve->mark != MARK_TIME)
-            all = (struct bounding_box){fmin(all.left, one.left), fmax(all.right, one.right), 0,
-                                        fmax(all.top, one.top)};
-    }
+            all = (struct bounding_box){fmin(all.left, curve->box.left),
+                                        fmax(all.right, curve->box.right), 0,
+                                        fmax(all.top, curve->box.top)};
     double top = all.top;
-    for (size_t i = 0; i < chart->curve_count; i++) {
-        const struct curve *curve = &chart->curves[i];
-        const double highest = bounds_of(curve).top;
-        if (highest <= curve->stretch * all.top)
-            top = fmax(top, highest);
-    }
+    for (const struct curve *curve = chart->curves; curve < end; curve++)
+        if (curve->box.top <= curve->stretch * all.top)
+            top = fmax(top, curve->box.top);
 
     if (chart->x_end > 0)
         *x = axis_make(chart->x_kind, -EDGE * chart->x_end, (1 + EDGE) * chart->x_end, false);
@@ -91,20 +80,10 @@ static bool make_axes(const struct chart *chart, struct axis *x, struct axis *y)
     return !isnan(all.top);
 }
 
-void chart_write_key(FILE *out, enum legend_shape shape, const char *color, const char *name)
+void chart_write_key(FILE *out, const char *shape, const char *color, const char *name)
 {
-    static const char *const strokes[] = {
-        [LEGEND_LINE] = "d='M0 6h18' stroke-width='2'",
-        [LEGEND_WIDE] = "d='M0 6h18' stroke-width='5' opacity='.45'",
-        [LEGEND_FAINT] = "d='M0 6h18' stroke-width='2' opacity='.3'",
-        [LEGEND_DASHES] = "d='M0 6h7m4 0h7' stroke-width='2'",
-        [LEGEND_DOT] = "d='M13 6h0' stroke-width='9' stroke-linecap='round'",
-        [LEGEND_TICK] = "d='M15 0v12' stroke-width='2'",
-        [LEGEND_BOX] = "d='M6 6h12' stroke-width='12'",
-        [LEGEND_SHADE] = "d='M6 6h12' stroke-width='12' opacity='.3'",
-    };
     fprintf(out, "<span class='key'><svg width='18' height='12'><path stroke='%s' %s/></svg>&nbsp;",
-            color, strokes[shape]);
+            color, shape);
     plain_write_xml(out, "", name, "</span> ");
 }
 
@@ -113,7 +92,7 @@ static void write_legend(FILE *out, const struct chart *chart, const struct axis
     fputs("<div class='legend'>", out);
     for (size_t i = 0; i < chart->curve_count; i++) {
         const struct curve *curve = &chart->curves[i];
-        const struct bounding_box box = bounds_of(curve);
+        const struct bounding_box box = curve->box;
         const bool above = box.bottom > y->high;
         AUTO_FREE char *name =
             above && curve->mark != MARK_LEVEL
@@ -202,7 +181,7 @@ static void write_points(FILE *out, const struct curve *curve, const struct axis
 static void write_curve(FILE *out, const struct curve *curve, const struct axis *x,
                         const struct axis *y)
 {
-    if (isnan(bounds_of(curve).top))
+    if (isnan(curve->box.top) || curve->box.bottom > y->high)
         return;
     fprintf(out,
             "\n<path class='%s%s' stroke='%s' %s vector-effect='non-scaling-stroke' data-name='",
@@ -239,15 +218,16 @@ static void write_figure(FILE *out, const struct chart *chart, const struct axis
             GRID, GRID, chart->x_end > 0 ? "" : " overflow='visible'");
     write_shading(out, chart, x);
     for (size_t i = 0; i < chart->curve_count; i++)
-        if (!(bounds_of(&chart->curves[i]).bottom > y->high))
-            write_curve(out, &chart->curves[i], x, y);
+        write_curve(out, &chart->curves[i], x, y);
     fputs("</svg></svg></div></figure>\n", out);
 }
 
 void chart_write(FILE *out, struct chart *chart)
 {
-    for (size_t i = 0; i < chart->curve_count; i++)
-        curve_downsample(&chart->curves[i], chart->is_sequence ? MAX_SEQUENCE_POINTS : MAX_POINTS);
+    for (struct curve *curve = chart->curves; curve < chart->curves + chart->curve_count; curve++) {
+        curve_downsample(curve, chart->is_sequence ? MAX_SEQUENCE_POINTS : MAX_POINTS);
+        curve->box = bounds_of(curve);
+    }
     struct axis x, y;
     if (make_axes(chart, &x, &y))
         write_figure(out, chart, &x, &y);

@@ -1,6 +1,4 @@
-#include "render/chart/curve.h"
-
-#include "base/memory.h"
+#include "render/chart/chart.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "render/chart/palette.h"
+#include "render/chart/chart.h"
 
 #define COLOR_PINK "#de5a9f"
 #define COLOR_BROWN "#ad7548"

@@ -7,33 +7,33 @@
 #define LEAST_VISIBLE_SHARE 0.001 /* of a metric's value, as the width of its runs' axis */
 
 /* Wide enough for every estimate, and for intervals unless they would dwarf the estimates. */
-static struct axis change_axis(const struct compared_case *one)
+static struct axis change_axis(const struct listed_metrics *deciding)
 {
     double low = 0, high = 0, far_low = 0, far_high = 0;
-    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
-        const double band = 1.5 * each.change->threshold;
-        low = fmin(low, fmin(each.change->change, -band));
-        high = fmax(high, fmax(each.change->change, band));
-        far_low = fmin(far_low, each.change->low);
-        far_high = fmax(far_high, each.change->high);
+    LIST_EACH (each, deciding) {
+        const double band = 1.5 * each->change->threshold;
+        low = fmin(low, fmin(each->change->change, -band));
+        high = fmax(high, fmax(each->change->change, band));
+        far_low = fmin(far_low, each->change->low);
+        far_high = fmax(far_high, each->change->high);
     }
     const double limit = 4 * (high - low);
     return axis_make(AXIS_SHARE, fmin(low, fmax(far_low, -limit)),
                      fmax(high, fmin(far_high, limit)), true);
 }
 
-static void write_changes(FILE *out, const struct compared_case *one)
+static void write_changes(FILE *out, const struct listed_metrics *deciding)
 {
-    const struct bar_chart bars = {out, change_axis(one)};
+    const struct bar_chart bars = {out, change_axis(deciding)};
     bars_begin(&bars, "Change in each metric that decides");
     chart_write_key(out, LEGEND_DOT, COLOR_GREY, "estimate");
     chart_write_key(out, LEGEND_LINE, COLOR_GREY, "interval");
     chart_write_key(out, LEGEND_SHADE, COLOR_GREY, "within the threshold");
     bars_begin_rows(&bars);
-    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
-        const struct metric_change *change = each.change;
+    LIST_EACH (each, deciding) {
+        const struct metric_change *change = each->change;
         const char *color = palette_of_verdict(change->verdict);
-        bars_begin_row(&bars, each.metric->label);
+        bars_begin_row(&bars, each->metric->label);
         bars_bar(&bars, BAR_BACKDROP, -change->threshold, change->threshold, COLOR_GREY, "");
         bars_bar(&bars, BAR_WHISKER, change->low, change->high, color, "");
         bars_tick(&bars, change->low, color, "");
@@ -43,7 +43,7 @@ static void write_changes(FILE *out, const struct compared_case *one)
                                               describe_verdict(change->verdict));
         bars_end_row(&bars, value.text);
     }
-    bars_end(&bars, true);
+    bars_end(&bars);
 }
 
 static void write_runs(FILE *out, const struct metric *metric, const struct metric_change *change)
@@ -71,7 +71,7 @@ static void write_runs(FILE *out, const struct metric *metric, const struct metr
         bars_tick(&bars, unit * mean, "currentColor", "mean");
         bars_end_row(&bars, metric_format(metric, mean).text);
     }
-    bars_end(&bars, true);
+    bars_end(&bars);
 }
 
 static void write_functions(FILE *out, const struct compared_case *one)
@@ -103,15 +103,16 @@ static void write_functions(FILE *out, const struct compared_case *one)
                  "");
         bars_end_row(&bars, value.text);
     }
-    bars_end(&bars, true);
+    bars_end(&bars);
 }
 
 static void write_case(struct writer *writer, const struct compared_case *one, bool open)
 {
+    const struct listed_metrics *deciding = deciding_metrics(writer->arena, one);
     page_begin_fold(writer->out, open, one->name, describe_verdict(one->verdict),
                     palette_of_verdict(one->verdict), describe_runs(one).text);
     if (one->verdict != VERDICT_NONE)
-        write_changes(writer->out, one);
+        write_changes(writer->out, deciding);
     summarize_changes(writer, one, false);
     summarize_cause_change(writer, one);
     if (one->before.cause != one->after.cause)
@@ -120,8 +121,8 @@ static void write_case(struct writer *writer, const struct compared_case *one, b
     summarize_functions(writer, one);
     summarize_counters(writer, one);
     fputs("<div class='pairs'>", writer->out);
-    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);)
-        write_runs(writer->out, each.metric, each.change);
+    LIST_EACH (each, deciding)
+        write_runs(writer->out, each->metric, each->change);
     fputs("</div>", writer->out);
     page_end_fold(writer->out);
 }

@@ -19,31 +19,25 @@ static void put_element(FILE *out, const char *element, const char *class, const
     fprintf(out, "</%s>", element);
 }
 
-static void title(struct writer *writer, const char *subject, enum tone tone, const char *verdict)
+static void line(struct writer *writer, enum block_kind kind, struct toned_text label,
+                 struct toned_text text)
 {
-    plain_write_xml(writer->out, "<h1>", subject, " ");
-    if (*verdict)
-        fprintf(writer->out, "<span class='verdict %s'>%s</span>", tone_classes[tone], verdict);
-    fputs("</h1>\n", writer->out);
-}
-
-static void heading(struct writer *writer, const char *text)
-{
-    put_element(writer->out, "h2", "plain", text);
-}
-
-static void paragraph(struct writer *writer, enum tone tone, const char *text)
-{
-    put_element(writer->out, "p", tone_classes[tone], text);
-}
-
-static void item(struct writer *writer, int depth, enum tone tone, const char *label,
-                 const char *text)
-{
-    fprintf(writer->out, "<p class='%s'>", depth ? "detail" : "item");
-    if (*label)
-        put_element(writer->out, "b", tone_classes[tone], phrase_of("%s: ", label).text);
-    plain_write_xml(writer->out, "", text, "</p>\n");
+    FILE *out = writer->out;
+    if (kind == BLOCK_TITLE) {
+        plain_write_xml(out, "<h1>", label.text, " ");
+        if (*text.text)
+            fprintf(out, "<span class='verdict %s'>%s</span>", tone_classes[text.tone], text.text);
+        fputs("</h1>\n", out);
+    } else if (kind == BLOCK_HEADING) {
+        put_element(out, "h2", "plain", label.text);
+    } else if (kind == BLOCK_PARAGRAPH) {
+        put_element(out, "p", tone_classes[text.tone], text.text);
+    } else {
+        fprintf(out, "<p class='%s'>", kind == BLOCK_DETAIL ? "detail" : "item");
+        if (*label.text)
+            put_element(out, "b", tone_classes[label.tone], phrase_of("%s: ", label.text).text);
+        plain_write_xml(out, "", text.text, "</p>\n");
+    }
 }
 
 static void table(struct writer *writer, const struct table *rows)
@@ -59,7 +53,7 @@ static void table(struct writer *writer, const struct table *rows)
     for (size_t r = 0; r < rows->row_count; r++) {
         fputs("</tr>\n<tr>", out);
         for (size_t c = 0; c < rows->column_count; c++) {
-            const struct table_cell *cell = table_at(rows, r, c);
+            const struct toned_text *cell = &rows->columns[c].cells.items[r];
             fprintf(out, "<td class='%s%s", tone_classes[cell->tone],
                     rows->columns[c].numeric ? " number" : "");
             plain_write_xml(out, "'>", cell->text, "</td>");
@@ -96,15 +90,15 @@ static void write_footer(FILE *out, const struct environment *environment, const
 
 void render_html(FILE *out, const struct document *document, const struct render_options *options)
 {
-    static const struct writer_ops ops = {title, heading, paragraph, item, table};
-    fputs("<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
-          "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-          "<meta http-equiv='Content-Security-Policy' "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-          "<title>",
-          out);
-    plain_write_xml(out, "", document_subject(document), "");
-    fprintf(out, " - tcpbench</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_style);
+    static const struct writer_ops ops = {line, table};
+    fputs(
+        "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+        "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+        "<meta http-equiv='Content-Security-Policy' "
+        "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+        out);
+    plain_write_xml(out, "<title>", document_subject(document), " - tcpbench</title>\n");
+    fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_style);
     AUTO(arena) *arena = arena_new();
     struct writer writer = {&ops, out, options, arena};
     summarize_title(&writer, "", document);

@@ -89,7 +89,7 @@ static void write_bars(FILE *out, const struct report *report, enum metric_id id
     bars_begin_rows(&bars);
     LIST_EACH (one, &report->cases)
         write_bar(&bars, one, id);
-    bars_end(&bars, true);
+    bars_end(&bars);
 }
 
 /* The first flow of each group of each case, as far as there are colours. */

@@ -1,10 +1,7 @@
 /* The parts of an HTML page, which add charts to the summary of each kind of document. */
 #pragma once
 
-#include "analyze/digest/series.h"
-#include "render/chart/bar_chart.h"
 #include "render/chart/chart.h"
-#include "render/chart/palette.h"
 #include "render/summary/summary.h"
 
 #define PAGE_CASES 40

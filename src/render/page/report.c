@@ -66,9 +66,9 @@ static void write_queues(FILE *out, const struct run *run, const struct time_axi
 static void write_flow_fold(struct writer *writer, const struct run_flow *flow,
                             struct time_axis time)
 {
-    const enum cause cause = flow->diagnosis->cause;
     time.shading = flow->diagnosis->timeline;
-    page_begin_fold(writer->out, false, flow->name, cause_name(cause), palette_of_cause(cause),
+    page_begin_fold(writer->out, false, flow->name, describe_cause(flow->diagnosis),
+                    palette_of_cause(flow->diagnosis->cause),
                     describe_metric(&flow->metrics, METRIC_GOODPUT_BPS).text);
     summarize_diagnosis(writer, "", flow->diagnosis);
     page_flow_charts(writer->out, flow->series, &time, NULL);
@@ -100,12 +100,10 @@ static void write_run(struct writer *writer, const struct report_case *one, size
 static void write_all_metrics(struct writer *writer, const struct report_case *one)
 {
     struct table table = {writer->arena, {{"metric"}, {"median", true}, {"meaning"}}};
-    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
-        if (!one->metrics.has[id])
-            continue;
-        table_add(&table, TONE_PLAIN, metric_at(id)->label);
-        table_add(&table, TONE_PLAIN, describe_metric(&one->metrics, id).text);
-        table_add(&table, TONE_FAINT, one->metrics.absent.of[id] ?: metric_at(id)->meaning);
+    LIST_EACH (each, case_metrics(writer->arena, one)) {
+        table_add(&table, TONE_PLAIN, each->metric->label);
+        table_add(&table, TONE_PLAIN, metric_format(each->metric, each->value).text);
+        table_add(&table, TONE_FAINT, each->absent ?: each->metric->meaning);
     }
     page_begin_fold(writer->out, false, "All metrics", "", "", "");
     write_table(writer, &table, 0, "");

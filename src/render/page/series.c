@@ -139,5 +139,5 @@ void page_shares(FILE *out, const struct shares *shares, const struct shares *af
     write_share_row(&bars, after ? "before" : "", shares, ranking.order);
     if (after)
         write_share_row(&bars, "after", after, ranking.order);
-    bars_end(&bars, false);
+    bars_end(&bars);
 }

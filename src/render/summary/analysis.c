@@ -58,13 +58,17 @@ static void summarize_connections(struct writer *writer, const struct analysis *
     write_table(writer, &table, total, "connections, the largest");
 }
 
-static struct phrase describe_stalls(const struct writer *writer, const struct diagnosis *diagnosis)
+static void write_stalls(struct writer *writer, const struct diagnosis *diagnosis)
 {
     const struct cause_spans *events = &diagnosis->stalls->events;
     const size_t count = writer_limit(writer, events->count, MAX_STALLS);
     struct phrase phrase = {""};
     for (size_t i = 0; i < count; i++) {
         const struct cause_span *event = &events->items[i];
+        if (strlen(phrase.text) > sizeof phrase.text / 2) { /* --all lists hundreds */
+            write_detail(writer, "Stalls", phrase.text);
+            *phrase.text = '\0';
+        }
         phrase_add(&phrase, ", ", "%s at %s", format_seconds(event->duration_s).text,
                    format_seconds(event->start_s).text);
         if (event->cause != diagnosis->cause)
@@ -72,7 +76,7 @@ static struct phrase describe_stalls(const struct writer *writer, const struct d
     }
     if (count < events->count)
         phrase_add(&phrase, ", ", "and more");
-    return phrase;
+    write_detail(writer, "Stalls", phrase.text);
 }
 
 static void explain_connection(struct writer *writer, const struct analysis_connection *one)
@@ -85,7 +89,7 @@ static void explain_connection(struct writer *writer, const struct analysis_conn
         phrase_add(&window, ", ", "zero in %s", phrase_of_count(one->zero_windows, "packet").text);
     write_detail(writer, "Window", window.text);
     if (one->diagnosis && one->diagnosis->stalls)
-        write_detail(writer, "Stalls", describe_stalls(writer, one->diagnosis).text);
+        write_stalls(writer, one->diagnosis);
     LIST_EACH (note, &one->notes)
         write_detail(writer, "Note", *note);
 }

@@ -28,14 +28,14 @@ struct phrase describe_interval(const struct metric_change *change)
                      describe_change(change->high).text);
 }
 
-struct phrase describe_finding(struct compared_metric compared)
+struct phrase describe_finding(const struct listed_metric *compared)
 {
-    const struct metric_change *change = compared.change;
-    struct phrase phrase = phrase_of("%s", compared.metric->label);
+    const struct metric_change *change = compared->change;
+    struct phrase phrase = phrase_of("%s", compared->metric->label);
     if (isfinite(change->before + change->after))
         phrase_add(&phrase, " ", "went from %s to %s",
-                   metric_format(compared.metric, change->before).text,
-                   metric_format(compared.metric, change->after).text);
+                   metric_format(compared->metric, change->before).text,
+                   metric_format(compared->metric, change->after).text);
     if (isfinite(change->change))
         phrase_add(&phrase, ", ", "%s", describe_change(change->change).text);
     if (isfinite(change->machine_change))
@@ -56,18 +56,18 @@ struct phrase describe_runs(const struct compared_case *one)
     return phrase_of("runs: %.0f before and %.0f after", one->before.runs, one->after.runs);
 }
 
-static void add_change(struct table *table, struct compared_metric compared, bool brief)
+static void add_change(struct table *table, const struct listed_metric *compared, bool brief)
 {
-    const struct metric_change *change = compared.change;
+    const struct metric_change *change = compared->change;
     const enum tone tone = change->decides ? TONE_PLAIN : TONE_FAINT;
-    const char *label = compared.metric->label, *verdict = describe_verdict(change->verdict);
+    const char *label = compared->metric->label, *verdict = describe_verdict(change->verdict);
     /* "CPU/KiB" leaves room for the interval. */
     const char *per = brief ? strstr(label, " per ") : NULL;
     table_add(table, change->decides ? TONE_STRONG : tone,
               per ? phrase_of("%.*s/%s", (int)(per - label), label, per + strlen(" per ")).text
                   : label);
-    table_add(table, tone, metric_format(compared.metric, change->before).text);
-    table_add(table, tone, metric_format(compared.metric, change->after).text);
+    table_add(table, tone, metric_format(compared->metric, change->before).text);
+    table_add(table, tone, metric_format(compared->metric, change->after).text);
     table_add(table, tone, describe_change(change->change).text);
     table_add(table, tone, describe_interval(change).text);
     if (change->decides)
@@ -86,14 +86,14 @@ void summarize_changes(struct writer *writer, const struct compared_case *one, b
                            {"interval", true},
                            {"verdict"}}};
     struct phrase drift = {""};
-    for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
+    LIST_EACH (each, deciding_metrics(writer->arena, one)) {
         add_change(&table, each, brief);
-        if (isfinite(each.change->machine_change))
-            phrase_add(&drift, ", ", "%s for %s", describe_change(each.change->machine_change).text,
-                       each.metric->label);
+        if (isfinite(each->change->machine_change))
+            phrase_add(&drift, ", ", "%s for %s",
+                       describe_change(each->change->machine_change).text, each->metric->label);
     }
-    for (struct compared_metric each = {0}; !brief && next_metric(one, &each);)
-        if (!each.change->decides && (writer->options->all || is_notable_metric(each)))
+    LIST_EACH (each, compared_metrics(writer->arena, one))
+        if (!brief && !each->change->decides && (writer->options->all || is_notable_metric(each)))
             add_change(&table, each, brief);
     write_table(writer, &table, 0, "");
     if (*drift.text)
@@ -102,13 +102,18 @@ void summarize_changes(struct writer *writer, const struct compared_case *one, b
                    drift.text);
 }
 
+static const char *cause_in(const struct case_outline *side)
+{
+    return stored_name_or(side->stored, "cause",
+                          side->cause < CAUSE_COUNT ? cause_name(side->cause) : "none");
+}
+
 void summarize_cause_change(struct writer *writer, const struct compared_case *one)
 {
-    const enum cause was = one->before.cause, is = one->after.cause;
-    if (was != is)
-        write_item(writer, TONE_DOUBTFUL, "The cause changed", "from %s to %s. %s",
-                   was < CAUSE_COUNT ? cause_name(was) : "none",
-                   is < CAUSE_COUNT ? cause_name(is) : "", one->after.explanation ?: "");
+    const char *was = cause_in(&one->before), *is = cause_in(&one->after);
+    if (strcmp(was, is) != 0)
+        write_item(writer, TONE_DOUBTFUL, "The cause changed", "from %s to %s. %s", was, is,
+                   one->after.explanation ?: "");
 }
 
 static void add_instructions(struct table *table, double count, bool sign)

@@ -13,8 +13,8 @@ static void summarize_first(struct writer *writer, const struct comparison *comp
 {
     const bool several = comparison->cases.count > 1;
     LIST_EACH (one, &comparison->cases) {
-        struct compared_metric leader;
-        if (!find_leading_metric(one, verdict, &leader))
+        const struct listed_metric *leader = leading_metric(writer->arena, one, verdict);
+        if (!leader)
             continue;
         write_item(writer, tone_of_verdict(verdict), label, "%s%s%s.", several ? one->name : "",
                    several ? ": " : "", describe_finding(leader).text);
@@ -51,13 +51,12 @@ static void summarize_overview(struct writer *writer, const struct comparison *c
         writer->arena, {{"case"}, {"verdict"}, {"metric"}, {"change", true}, {"interval", true}}};
     for (size_t i = 0; i < writer_limit(writer, comparison->cases.count, SUMMARY_CASE_ROWS); i++) {
         const struct compared_case *one = &comparison->cases.items[i];
-        struct compared_metric leader;
-        const bool found = find_leading_metric(one, one->verdict, &leader);
+        const struct listed_metric *leader = leading_metric(writer->arena, one, one->verdict);
         table_add(&table, TONE_STRONG, one->name);
         table_add(&table, tone_of_verdict(one->verdict), describe_verdict(one->verdict));
-        table_add(&table, TONE_PLAIN, found ? leader.metric->label : "");
-        table_add(&table, TONE_PLAIN, describe_change(found ? leader.change->change : NAN).text);
-        table_add(&table, TONE_PLAIN, found ? describe_interval(leader.change).text : "");
+        table_add(&table, TONE_PLAIN, leader ? leader->metric->label : "");
+        table_add(&table, TONE_PLAIN, describe_change(leader ? leader->change->change : NAN).text);
+        table_add(&table, TONE_PLAIN, leader ? describe_interval(leader->change).text : "");
     }
     write_table(writer, &table, comparison->cases.count, "cases");
 }
@@ -91,24 +90,25 @@ void summarize_comparison_verdict(struct writer *writer, const struct comparison
 
 static void summarize_unmeasured(struct writer *writer, const struct comparison *comparison)
 {
-    size_t seen[METRIC_COUNT] = {0};
+    AUTO(map) *seen = NULL;
     LIST_EACH (one, &comparison->cases)
-        for (struct compared_metric each = {0}; next_metric(one, &each);)
-            if (is_unmeasured_metric(each) && !seen[each.metric->id]++)
-                write_item(writer, TONE_DOUBTFUL, "Not compared", "%s, %s", each.metric->label,
-                           each.change->reason);
+        LIST_EACH (each, compared_metrics(writer->arena, one))
+            if (is_unmeasured_metric(each) && map_add(&seen, each->metric->name))
+                write_item(writer, TONE_DOUBTFUL, "Not compared", "%s, %s", each->metric->label,
+                           each->change->reason);
 }
 
 /* The common threshold, and each deciding metric's own. */
-static struct phrase describe_thresholds(const struct comparison *comparison)
+static struct phrase describe_thresholds(struct writer *writer, const struct comparison *comparison)
 {
     AUTO(map) *seen = NULL;
     struct phrase phrase = {""};
     bool common_is_used = false;
     LIST_EACH (one, &comparison->cases) {
-        for (struct compared_metric each = {0}; next_deciding_metric(one, &each);) {
-            const double threshold = each.change->threshold;
-            const struct phrase own = phrase_of("%g%% for %s", 100 * threshold, each.metric->label);
+        LIST_EACH (each, deciding_metrics(writer->arena, one)) {
+            const double threshold = each->change->threshold;
+            const struct phrase own =
+                phrase_of("%g%% for %s", 100 * threshold, each->metric->label);
             if (threshold == comparison->method.threshold)
                 common_is_used = true;
             else if (map_add(&seen, own.text))
@@ -122,7 +122,7 @@ static struct phrase describe_thresholds(const struct comparison *comparison)
 
 void summarize_sensitivity(struct writer *writer, const struct comparison *comparison)
 {
-    struct phrase phrase = describe_thresholds(comparison);
+    struct phrase phrase = describe_thresholds(writer, comparison);
     const struct formatted size = describe_change(fabs(comparison->detectable));
     if (isfinite(comparison->detectable))
         phrase_add(&phrase, "; ", "smallest detectable change %s", &size.text[*size.text == '+']);

@@ -7,38 +7,41 @@
 #define MAX_PASSED_CHECKS 6
 #define MAX_OTHER_CHECKS 20
 
-static struct phrase describe_subjects(const struct texts *names, size_t case_count)
+static struct phrase describe_subjects(const struct case_group *group, size_t case_count)
 {
-    if (names->count == case_count)
+    const struct report_case **cases = group->cases.items;
+    if (group->cases.count == case_count)
         return phrase_of("%s", case_count > 1 ? "Every case" : "");
-    if (names->count <= 2)
-        return phrase_of_list(names, ", ");
-    return phrase_of("%s and %zu more", names->items[0], names->count - 1);
+    if (group->cases.count > 2)
+        return phrase_of("%s and %zu more", cases[0]->name, group->cases.count - 1);
+    struct phrase names = phrase_of("%s", cases[0]->name);
+    phrase_add(&names, ", ", "%s", group->cases.count > 1 ? cases[1]->name : "");
+    return names;
 }
 
 static void write_remarks(struct writer *writer, const struct report *report,
-                          struct shared_remarks remarks, enum tone tone)
+                          struct case_groups remarks, enum tone tone)
 {
     const size_t count = writer_limit(writer, remarks.count, MAX_REMARKS);
     for (size_t i = 0; i < count; i++)
-        write_item(writer, tone,
-                   describe_subjects(&remarks.items[i].case_names, report->cases.count).text, "%s",
-                   remarks.items[i].text);
+        write_item(writer, tone, describe_subjects(&remarks.items[i], report->cases.count).text,
+                   "%s", remarks.items[i].text);
     write_rest(writer, count, remarks.count, "remarks");
 }
 
 void summarize_causes(struct writer *writer, const struct report *report)
 {
-    const struct cause_groups groups = report_cause_groups(
+    const struct case_groups groups = report_cause_groups(
         writer->arena, report, writer->options->all ? SIZE_MAX : SUMMARY_DIAGNOSES);
     write_section(writer, "Why no faster");
     LIST_EACH (group, &groups) {
-        struct phrase label = phrase_of("%s", report->cases.count > 1 ? group->example->name : "");
+        const struct report_case *example = group->cases.items[group->cases.count / 2];
+        struct phrase label = phrase_of("%s", report->cases.count > 1 ? example->name : "");
         if (group->cases.count > 1)
             phrase_add(&label, " ", "(and %zu more with this cause)", group->cases.count - 1);
-        summarize_diagnosis(writer, label.text, group->example->diagnosis);
+        summarize_diagnosis(writer, label.text, example->diagnosis);
         struct phrase models = {""};
-        LIST_EACH (model, &group->example->models)
+        LIST_EACH (model, &example->models)
             phrase_add(&models, ", ", "%s %s", model->name, format_rate(model->goodput_bps).text);
         write_detail(writer, "Models", models.text);
     }
@@ -129,7 +132,8 @@ void summarize_scaling(struct writer *writer, const struct report *report)
     write_section(writer, "Cost per ACK as the window grows");
     LIST_EACH (one, &report->scaling)
         summarize_finding(writer, variant_label(writer->arena, one->scenario, one->variant),
-                          growth_name(one->growth), one->explanation);
+                          stored_name_or(one->stored, "growth", growth_name(one->growth)),
+                          one->explanation);
 }
 
 void summarize_notes(struct writer *writer, const struct report *report)

@@ -84,7 +84,7 @@ void summarize_diagnosis(struct writer *writer, const char *label,
 {
     if (!diagnosis)
         return;
-    summarize_finding(writer, label, cause_name(diagnosis->cause), diagnosis->explanation);
+    summarize_finding(writer, label, describe_cause(diagnosis), diagnosis->explanation);
     write_detail(writer, "Advice", diagnosis->advice);
     write_detail(writer, "Time", describe_shares(&diagnosis->shares).text);
 }
@@ -164,7 +164,8 @@ struct formatted describe_metric(const struct metrics *metrics, enum metric_id i
 
 const char *describe_cause(const struct diagnosis *diagnosis)
 {
-    return diagnosis ? cause_name(diagnosis->cause) : "";
+    return diagnosis ? stored_name_or(diagnosis->stored, "cause", cause_name(diagnosis->cause))
+                     : "";
 }
 
 const char *describe_verdict(enum verdict verdict)

@@ -1,9 +1,7 @@
 /* What each kind of document has to say, in the order that a reader wants it. */
 #pragma once
 
-#include "analyze/digest/case.h"
-#include "analyze/digest/comparison.h"
-#include "analyze/digest/report.h"
+#include "analyze/digest/digest.h"
 #include "render/writer.h"
 
 #define SUMMARY_CONNECTIONS 3
@@ -76,7 +74,7 @@ const char *describe_cause(const struct diagnosis *diagnosis);
 struct formatted describe_change(double change);
 /* "+1.10% to +1.20%" */
 struct phrase describe_interval(const struct metric_change *change);
-struct phrase describe_finding(struct compared_metric compared);
+struct phrase describe_finding(const struct listed_metric *compared);
 /* "4 runs a side, paired by seed" */
 struct phrase describe_runs(const struct compared_case *one);
 /* "" for VERDICT_NONE. */

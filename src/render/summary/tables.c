@@ -50,7 +50,7 @@ void summarize_cases(struct writer *writer, const struct report *report)
 {
     struct table table = {writer->arena, {{"case"}, {"cause"}}};
     for (size_t m = 0; m < COUNT_OF(shown); m++)
-        table_add_column(&table, (struct table_column){shown[m].title, true, shown[m].above});
+        table.columns[2 + m] = (struct table_column){shown[m].title, true, shown[m].above};
     for (size_t i = 0; i < writer_limit(writer, report->cases.count, SUMMARY_CASE_ROWS); i++) {
         const struct report_case *one = &report->cases.items[i];
         table_add(&table, TONE_STRONG, one->name);
@@ -90,9 +90,9 @@ static void add_group(struct table *table, const char *case_name, const struct f
 void summarize_flows(struct writer *writer, const struct report *report)
 {
     struct table table = {writer->arena, {{"flow"}, {"cause"}, {"cc"}}};
-    for (size_t m = 0; m < COUNT_OF(shown); m++)
+    for (size_t m = 0, next = 3; m < COUNT_OF(shown); m++)
         if (shown[m].of_flows)
-            table_add_column(&table, (struct table_column){shown[m].title, true, shown[m].above});
+            table.columns[next++] = (struct table_column){shown[m].title, true, shown[m].above};
     size_t rows = 0;
     bool grouped = false;
     LIST_EACH (one, &report->cases) {
