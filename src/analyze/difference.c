@@ -17,9 +17,7 @@ void differences_add(struct arena *arena, struct differences *found, const char 
     if (json_is_object(first) && json_is_object(second)) {
         json_auto_t *both = json_copy(first);
         json_object_update_missing(both, second);
-        const char *key;
-        const json_t *value;
-        json_object_foreach (both, key, value)
+        JSON_EACH (key, value, both)
             differences_add(arena, found, arena_printf(arena, "%s.%s", path, key),
                             json_object_get(first, key), json_object_get(second, key));
     } else if (json_array_size(first) && json_array_size(first) == json_array_size(second)) {

@@ -8,10 +8,7 @@ struct difference {
     const char *first, *second; /* as JSON, or "none" */
 };
 
-struct differences {
-    struct difference *items;
-    size_t count, capacity;
-};
+DEFINE_LIST(differences, struct difference);
 
 /* Adds the innermost places, in the order of the keys. `path` names the values themselves. */
 void differences_add(struct arena *arena, struct differences *found, const char *path,

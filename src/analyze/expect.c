@@ -1,6 +1,5 @@
-#include "analyze/expect.h"
+#include "analyze/parts.h"
 
-#include <math.h>
 #include <string.h>
 
 #define INVALID "the measurement is invalid"
@@ -103,7 +102,7 @@ static void check_cause(struct checker *checker, const struct expectation *wante
     check->description = arena_printf(checker->arena, "the cause is %s", wanted->cause);
     check->cause = wanted->cause;
     check->measured.text = diagnosis ? cause_name(diagnosis->cause) : NULL;
-    settle(checker, check, diagnosis && diagnosis->cause == cause_find(wanted->cause));
+    settle(checker, check, texts_equal(check->measured.text, wanted->cause));
 }
 
 /* A variant's cases follow one another. `other` may be past the last. */

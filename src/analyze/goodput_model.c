@@ -1,13 +1,13 @@
-#include "analyze/goodput_model.h"
+#include "analyze/parts.h"
 
 #include "base/clock.h"
 #include "base/format.h"
 #include "scenario/route.h"
 
-#include <math.h>
 #include <string.h>
 
-double model_mathis_bps(double mss_bytes, double rtt_s, double loss)
+/* Mathis and others (1997), with an ACK for each segment. */
+static double model_mathis_bps(double mss_bytes, double rtt_s, double loss)
 {
     return 8 * mss_bytes / rtt_s * sqrt(1.5 / loss);
 }

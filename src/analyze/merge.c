@@ -1,8 +1,8 @@
 #include "analyze/merge.h"
 
-#include "analyze/combine.h"
-#include "analyze/diagnose/vocabulary.h"
 #include "analyze/difference.h"
+#include "analyze/published.h"
+#include "analyze/summarize.h"
 #include "base/json.h"
 #include "base/version.h"
 #include "scenario/trace.h"
@@ -125,9 +125,9 @@ static bool rebuild_scenario(const struct shard_report *shard, struct scenario_l
 {
     json_auto_t *document = portable_scenario(shard->report, list->count);
     AUTO_FREE char *text = json_dumps(document, JSON_ENCODE_ANY);
-    struct scenario_source source = {.name = "its scenario", .vocabulary = vocabulary_create()};
+    AUTO(arena) *arena = arena_new();
+    struct scenario_source source = {.name = "its scenario", .vocabulary = vocabulary_new(arena)};
     struct scenario *scenario = scenario_parse(text ?: "null", TRACE_FOLDER_NONE, &source, err);
-    vocabulary_clear(&source.vocabulary);
     return scenario_list_add(list, scenario, err) || fail_in(err, "%s", shard->label);
 }
 
@@ -232,7 +232,7 @@ bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t
             return false;
         parts[i] = (struct report_parts){scenarios->items[i], environment, runs};
     }
-    out->report = combine_scenarios(arena, parts, scenarios->count, &out->status, &out->unjudged);
+    out->report = summarize_report(arena, parts, scenarios->count, &out->status, &out->unjudged);
     out->report->scenario = first->scenario;
     out->report->stored = first->stored;
     for (size_t i = 0; i < out->report->scenarios.count; i++)

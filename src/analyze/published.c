@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/embed.h"
+#include "base/json.h"
 #include "scenario/route.h"
 
-#include <math.h>
 #include <string.h>
 
 EMBED_FILE(publications_text, "data/figures.json");
@@ -33,15 +33,25 @@ struct publications publications_load(struct arena *arena)
 {
     json_t *catalogue =
         arena_adopt_json(arena, json_loads(publications_text, JSON_REJECT_DUPLICATES, NULL));
-    struct publication *items = arena_alloc(arena, json_object_size(catalogue), sizeof *items);
-    size_t count = 0;
-    const char *id;
-    const json_t *entry;
-    json_object_foreach (catalogue, id, entry) {
-        items[count] = *DECODE(arena, publication, entry, NULL);
-        items[count++].id = id;
+    struct publications all = {0};
+    JSON_EACH (id, entry, catalogue) {
+        struct publication *one = LIST_ADD(arena, &all);
+        *one = *DECODE(arena, publication, entry, NULL);
+        one->id = id;
     }
-    return (struct publications){items, count};
+    return all;
+}
+
+struct scenario_vocabulary vocabulary_new(struct arena *arena)
+{
+    const char **causes = arena_alloc(arena, CAUSE_COUNT + 1, sizeof *causes);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        causes[cause] = cause_name(cause);
+    const struct publications publications = publications_load(arena);
+    const char **ids = arena_alloc(arena, publications.count + 1, sizeof *ids);
+    for (size_t i = 0; i < publications.count; i++)
+        ids[i] = publications.items[i].id;
+    return (struct scenario_vocabulary){metric_names, causes, ids};
 }
 
 static json_t *describe(const struct case_spec *spec)
@@ -78,9 +88,7 @@ static bool term_holds(const json_t *wanted, const json_t *actual)
 
 static bool terms_hold(json_t *wanted, const json_t *actual)
 {
-    const char *name;
-    const json_t *value;
-    json_object_foreach (wanted, name, value)
+    JSON_EACH (name, value, wanted)
         if (!term_holds(value, json_object_get(actual, name)))
             return false;
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/report.h"
+#include "scenario/scenario.h"
 
 struct published_value {
     const char *metric, *label;
@@ -16,12 +17,11 @@ struct publication {
     LIST_OF(struct published_value) values;
 };
 
-struct publications {
-    const struct publication *items;
-    size_t count;
-};
+DEFINE_LIST(publications, struct publication);
 
 struct publications publications_load(struct arena *arena);
+/* The names that a scenario may use: theirs, and those of the metrics and the causes. */
+struct scenario_vocabulary vocabulary_new(struct arena *arena);
 
 /*
  * Adds to the case's references each value that the scenario cites in `ids` and that bears on it,

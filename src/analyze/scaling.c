@@ -1,9 +1,7 @@
-#include "analyze/scaling.h"
+#include "analyze/parts.h"
 
 #include "base/format.h"
 #include "base/stats.h"
-
-#include <math.h>
 
 /*
  * Growth over the whole range, as a share of the cost at its start, that still counts as flat.

@@ -1,16 +1,15 @@
 #include "analyze/summarize.h"
 
-#include "analyze/expect.h"
-#include "analyze/goodput_model.h"
+#include "analyze/parts.h"
 #include "analyze/published.h"
-#include "analyze/scaling.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "base/stats.h"
 
-#include <math.h>
 #include <time.h>
 
 #define WHOLE_RUN SIZE_MAX
+#define MOST_NAMES 3
 
 static const struct metrics *metrics_of(const struct run *run, size_t flow)
 {
@@ -168,8 +167,8 @@ static enum report_verdict verdict_of(enum status status, const struct error *cu
                                       : REPORT_FAIL;
 }
 
-struct report *summarize_report(struct arena *arena, const struct report_parts *parts,
-                                enum status *status, struct error *why)
+static struct report *summarize_scenario(struct arena *arena, const struct report_parts *parts,
+                                         enum status *status, struct error *why)
 {
     struct report *report = NEW(arena, report);
     report->complete = !parts->cut_short;
@@ -186,4 +185,90 @@ struct report *summarize_report(struct arena *arena, const struct report_parts *
     *status = status_of(report, &outcome);
     report->verdict = verdict_of(*status, parts->cut_short);
     return report;
+}
+
+/* A failure that was validly measured stands, whatever happened to another scenario. */
+static int gravity(enum status status)
+{
+    return status == STATUS_FAILED ? STATUS_INVALID + 1 : (int)status;
+}
+
+static json_t *name_of_all(struct arena *arena, const struct report_parts *parts, size_t count)
+{
+    const size_t named = count > MOST_NAMES ? MOST_NAMES - 1 : count;
+    const char *name = parts->scenario->name;
+    for (size_t i = 1; i < named; i++)
+        name = arena_printf(arena, "%s, %s", name, parts[i].scenario->name);
+    if (named < count)
+        name = arena_printf(arena, "%s and %zu more", name, count - named);
+    return arena_adopt_json(arena, json_pack("{so}", "name", json_text(name)));
+}
+
+/* The machine and the kernel are the same for all. What a CPU method excludes for any is listed. */
+static struct environment shared_environment(struct arena *arena, const struct report_parts *parts,
+                                             size_t count)
+{
+    size_t first = 0;
+    while (first + 1 < count && parts[first].environment->engine == ENGINE_AUTO)
+        first++;
+    struct environment shared = *parts[first].environment;
+    shared.cpu_excludes = (struct texts){0};
+    AUTO(map) *excluded = NULL;
+    for (size_t i = first; i < count; i++) {
+        const struct environment *own = parts[i].environment;
+        if (own->engine == ENGINE_AUTO)
+            continue;
+        shared.engine = own->engine == shared.engine ? own->engine : ENGINE_AUTO;
+        shared.cpu_method =
+            texts_equal(own->cpu_method, shared.cpu_method) ? own->cpu_method : NULL;
+        add_unseen(arena, &shared.cpu_excludes, &excluded, &own->cpu_excludes);
+    }
+    shared.instrument = (struct named_texts){0};
+    LIST_EACH (part, &parts->environment->instrument) {
+        size_t users = 0;
+        for (size_t i = 0; i < count; i++)
+            users += named_texts_get(&parts[i].environment->instrument, part->name) != NULL;
+        if (users == count)
+            *LIST_ADD(arena, &shared.instrument) = *part;
+    }
+    return shared;
+}
+
+static void add_scenario(struct arena *arena, struct report *whole, const struct report *part,
+                         const char *name)
+{
+    *LIST_ADD(arena, &whole->scenarios) = report_scenario_at(part, 0);
+    LIST_EACH (one, &part->cases) {
+        one->scenario = name;
+        *LIST_ADD(arena, &whole->cases) = *one;
+    }
+    LIST_EACH (one, &part->scaling) {
+        one->scenario = name;
+        *LIST_ADD(arena, &whole->scaling) = *one;
+    }
+}
+
+struct report *summarize_report(struct arena *arena, const struct report_parts *parts, size_t count,
+                                enum status *status, struct error *why)
+{
+    if (count == 1)
+        return summarize_scenario(arena, parts, status, why);
+    struct report *whole = NEW(arena, report);
+    whole->environment = shared_environment(arena, parts, count);
+    whole->scenario = name_of_all(arena, parts, count);
+    for (size_t i = 0; i < count; i++) {
+        enum status own;
+        struct error unjudged;
+        const struct report *part = summarize_scenario(arena, &parts[i], &own, &unjudged);
+        add_scenario(arena, whole, part, parts[i].scenario->name);
+        if (i > 0 && gravity(own) <= gravity(*status))
+            continue;
+        *status = own;
+        *why = unjudged;
+        whole->verdict = part->verdict;
+        whole->complete = part->complete;
+        whole->error = part->error;
+        whole->created = part->created;
+    }
+    return whole;
 }

@@ -12,6 +12,9 @@ struct report_parts {
     const struct error *cut_short; /* NULL when all that was planned has run */
 };
 
-/* *status is what the measured cases come to, and `why` explains STATUS_UNSUPPORTED. */
-struct report *summarize_report(struct arena *arena, const struct report_parts *parts,
+/*
+ * One report of `count` scenarios, each summarized alone; see docs/scaling-out.md. *status is what
+ * the measured cases come to, and `why` explains STATUS_UNSUPPORTED.
+ */
+struct report *summarize_report(struct arena *arena, const struct report_parts *parts, size_t count,
                                 enum status *status, struct error *why);

@@ -28,8 +28,10 @@ const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LI
 const char *arena_vprintf(struct arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);
 
 /* A list in an arena; zeroed, it is empty. Copies share the items, so only one of them may grow. */
-#define LIST_OF(type)           \
-    struct {                    \
+#define LIST_OF(type) DEFINE_LIST(, type)
+/* The same as `struct tag`, for a list that is passed around. */
+#define DEFINE_LIST(tag, type)  \
+    struct tag {                \
         type *items;            \
         size_t count, capacity; \
     }

@@ -1,4 +1,4 @@
-#include "analyze/diagnose/vocabulary.h"
+#include "analyze/published.h"
 #include "cli/cli.h"
 #include "render/plain.h"
 #include "render/render.h"
@@ -19,10 +19,10 @@ static const struct option_row rows[] = {
 static int run(const void *untyped, char *const *operands, struct error *err)
 {
     const struct check_options *options = untyped;
+    AUTO(arena) *arena = arena_new();
     struct scenario_source source = {operands[0], options->sets.items, options->sets.count,
-                                     vocabulary_create()};
+                                     vocabulary_new(arena)};
     AUTO(scenario) *scenario = scenario_load(&source, err);
-    vocabulary_clear(&source.vocabulary);
     if (!scenario)
         return err->status;
 

@@ -1,6 +1,6 @@
 #include "run/exec.h"
 
-#include "analyze/diagnose/vocabulary.h"
+#include "analyze/published.h"
 #include "cli/measuring.h"
 #include "cli/outputs.h"
 #include "scenario/scenario.h"
@@ -64,9 +64,9 @@ static struct scenario *load_path(const struct exec_options *options, struct err
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
         if (shorthands[i][1])
             sets[count++] = xasprintf("%s=%s", shorthands[i][0], shorthands[i][1]);
-    struct scenario_source source = {NULL, sets, count, vocabulary_create()};
+    AUTO(arena) *arena = arena_new();
+    struct scenario_source source = {NULL, sets, count, vocabulary_new(arena)};
     struct scenario *scenario = scenario_load(&source, err);
-    vocabulary_clear(&source.vocabulary);
     while (count > options->sets.count)
         free((char *)sets[--count]);
     return scenario;

@@ -1,4 +1,3 @@
-#include "analyze/diagnose/vocabulary.h"
 #include "analyze/published.h"
 #include "base/json.h"
 #include "base/parse.h"
@@ -126,10 +125,10 @@ static void print_plain(const struct glossary *glossary, bool names_only)
 
 static void print_schema(void)
 {
-    struct scenario_vocabulary vocabulary = vocabulary_create();
+    AUTO(arena) *arena = arena_new();
+    struct scenario_vocabulary vocabulary = vocabulary_new(arena);
     json_auto_t *schema = describe_schema(&vocabulary);
     render_json_value(stdout, schema);
-    vocabulary_clear(&vocabulary);
 }
 
 static int run(const void *untyped, char *const *operands, struct error *err)

@@ -1,6 +1,6 @@
 #include "cli/measuring.h"
 
-#include "analyze/diagnose/vocabulary.h"
+#include "analyze/published.h"
 #include "base/clock.h"
 #include "base/format.h"
 #include "base/units.h"
@@ -51,14 +51,14 @@ struct scenario_list *measuring_load(const char *const *names, size_t name_count
         sets[count++] = repeat_set;
 
     AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
-    struct scenario_source source = {NULL, sets, count, vocabulary_create()};
-    bool loaded = true;
-    for (size_t i = 0; loaded && i < name_count; i++) {
+    AUTO(arena) *arena = arena_new();
+    struct scenario_source source = {NULL, sets, count, vocabulary_new(arena)};
+    for (size_t i = 0; i < name_count; i++) {
         source.name = names[i];
-        loaded = scenario_list_add(list, scenario_load(&source, err), err);
+        if (!scenario_list_add(list, scenario_load(&source, err), err))
+            return NULL;
     }
-    vocabulary_clear(&source.vocabulary);
-    return loaded ? TAKE(list) : NULL;
+    return TAKE(list);
 }
 
 bool measuring_engine(const char *text, enum link_engine *out, struct error *err)

@@ -18,9 +18,9 @@ static STORED_CODEC(sequence_segments, FIELD(sequence_segments, time_s),
 static STORED_CODEC(sequence_acks, FIELD(sequence_acks, time_s), FIELD(sequence_acks, ack_bytes),
                     FIELD(sequence_acks, window_edge_bytes));
 
-STORED_CODEC(sequence, NESTED(sequence, data, sequence_segments),
-             NESTED(sequence, retransmissions, sequence_segments),
-             NESTED(sequence, acks, sequence_acks));
+static STORED_CODEC(sequence, NESTED(sequence, data, sequence_segments),
+                    NESTED(sequence, retransmissions, sequence_segments),
+                    NESTED(sequence, acks, sequence_acks));
 
 #define COLUMN(key, column) FIELD_AS(key, time_series, columns[column], OPTIONAL)
 

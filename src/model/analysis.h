@@ -86,5 +86,4 @@ struct analysis {
 const char *input_kind_name(enum input_kind value);
 const char *diagnosed_from_name(enum diagnosed_from value);
 
-extern const struct codec input_kind_codec, diagnosed_from_codec, sequence_codec,
-    analysis_connection_codec, analysis_codec;
+extern const struct codec analysis_connection_codec, analysis_codec;

@@ -1,7 +1,5 @@
 #include "model/cause.h"
 
-#include <string.h>
-
 static const struct cause_info causes[CAUSE_COUNT] = {
     [CAUSE_LINK] = {"link", "the path is full", .healthy = true},
     [CAUSE_RECEIVE_WINDOW] = {"receive-window", "the receiver's window is too small for the path"},
@@ -31,12 +29,4 @@ const struct cause_info *cause_info(enum cause cause)
 const char *cause_name(enum cause cause)
 {
     return causes[cause].name;
-}
-
-enum cause cause_find(const char *name)
-{
-    enum cause cause = 0;
-    while (cause < CAUSE_UNKNOWN && strcmp(causes[cause].name, name) != 0)
-        cause++;
-    return cause;
 }

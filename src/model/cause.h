@@ -30,5 +30,3 @@ struct cause_info {
 
 const struct cause_info *cause_info(enum cause cause);
 const char *cause_name(enum cause cause);
-/* CAUSE_UNKNOWN for a name outside the vocabulary. */
-enum cause cause_find(const char *name);

@@ -3,19 +3,14 @@
 
 #include "base/json.h"
 
-#include <math.h>
 #include <string.h>
 
 const struct codec codec_double = {CODEC_NUMBER, sizeof(double)};
 const struct codec codec_bool = {CODEC_BOOL, sizeof(bool)};
 const struct codec codec_text = {CODEC_TEXT, sizeof(char *)};
 const struct codec codec_json = {CODEC_JSON, sizeof(json_t *)};
-const struct codec codec_int32 = {CODEC_SIGNED, 4};
-const struct codec codec_int64 = {CODEC_SIGNED, 8};
-const struct codec codec_uint8 = {CODEC_UNSIGNED, 1};
-const struct codec codec_uint16 = {CODEC_UNSIGNED, 2};
-const struct codec codec_uint32 = {CODEC_UNSIGNED, 4};
-const struct codec codec_uint64 = {CODEC_UNSIGNED, 8};
+const struct codec codec_int64 = {CODEC_INT64, sizeof(int64_t)};
+const struct codec codec_uint32 = {CODEC_UINT32, sizeof(uint32_t)};
 
 struct field field_at(const struct codec *codec, size_t index)
 {
@@ -62,9 +57,8 @@ static void init_value(const struct field *field, void *value)
         *(unsigned *)value = codec->blank;
     for (size_t i = 0; codec->kind == CODEC_STRUCT && i < codec->count; i++) {
         const struct field inner = field_at(codec, i);
-        const size_t count = inner.shape == FIELD_ARRAY ? inner.length : inner.shape == FIELD_VALUE;
-        for (size_t k = 0; k < count; k++)
-            init_value(&inner, (char *)value + inner.offset + k * inner.codec->size);
+        if (inner.shape == FIELD_VALUE)
+            init_value(&inner, (char *)value + inner.offset);
     }
 }
 
@@ -89,8 +83,7 @@ bool field_is_blank(const struct field *field, const void *owner)
 {
     const struct codec *codec = field->codec;
     const char *value = (const char *)owner + field->offset;
-    if (field->shape == FIELD_ARRAY ||
-        (field->condition_size == sizeof(bool) && ((const char *)owner)[field->condition]))
+    if (field->condition_size == sizeof(bool) && ((const char *)owner)[field->condition])
         return false;
     if (field->shape != FIELD_VALUE)
         return !pointer_at(value);
@@ -131,9 +124,8 @@ json_t *field_encode(const struct field *field, const void *owner)
     if (field->shape == FIELD_POINTER)
         return pointer_at(member) ? codec_encode(field->codec, pointer_at(member)) : json_null();
 
-    struct any_list list = {(char *)member, field->length};
-    if (field->shape != FIELD_ARRAY)
-        memcpy(&list, member, sizeof list);
+    struct any_list list;
+    memcpy(&list, member, sizeof list);
     json_t *json = field->shape == FIELD_MAP ? json_object() : json_array();
     for (size_t i = 0; i < list.count; i++) {
         if (field->shape == FIELD_MAP) {
@@ -172,13 +164,10 @@ json_t *codec_encode(const struct codec *codec, const void *value)
     switch (codec->kind) {
     case CODEC_NUMBER:
         return json_double(*(const double *)value);
-    case CODEC_SIGNED:
-        return json_integer(codec->size == 4 ? *(const int32_t *)value : *(const int64_t *)value);
-    case CODEC_UNSIGNED: /* JSON's integers are signed, so from 2^63 on they wrap, and back */
-        return json_integer(codec->size == 1   ? *(const uint8_t *)value
-                            : codec->size == 2 ? *(const uint16_t *)value
-                            : codec->size == 4 ? *(const uint32_t *)value
-                                               : *(const int64_t *)value);
+    case CODEC_INT64:
+        return json_integer(*(const int64_t *)value);
+    case CODEC_UINT32:
+        return json_integer(*(const uint32_t *)value);
     case CODEC_BOOL:
         return json_boolean(*(const bool *)value);
     case CODEC_TEXT:

@@ -23,8 +23,8 @@
 
 enum codec_kind {
     CODEC_NUMBER, /* double */
-    CODEC_SIGNED,
-    CODEC_UNSIGNED,
+    CODEC_INT64,  /* unsigned too: from 2^63 on it is written as negative, and read back */
+    CODEC_UINT32,
     CODEC_BOOL,
     CODEC_TEXT,
     CODEC_ENUM,
@@ -50,9 +50,8 @@ struct codec {
 enum field_shape {
     FIELD_VALUE,
     FIELD_POINTER,
-    FIELD_LIST,  /* LIST_OF */
-    FIELD_ARRAY, /* of `length` elements */
-    FIELD_MAP,   /* a list of names and values, as an object */
+    FIELD_LIST, /* LIST_OF */
+    FIELD_MAP,  /* a list of names and values, as an object */
 };
 
 struct field {
@@ -60,7 +59,7 @@ struct field {
     size_t offset;
     enum field_shape shape;
     const struct codec *codec; /* of the value, or of each element */
-    size_t length;             /* of an array; the most that a list may have, unless 0 */
+    size_t max_count;          /* of a list, unless 0 */
     bool required, optional, nullable, blank_is_zero, blank_is_true;
     const char *blank_text;
     size_t condition, condition_size;
@@ -74,24 +73,9 @@ struct field {
 #define ONLY_IF(tag, member) \
     .condition = offsetof(struct tag, member), .condition_size = sizeof(TYPE_OF(tag, member))
 
-struct numbers {
-    double *items;
-    size_t count, capacity;
-};
-
-struct texts {
-    const char **items;
-    size_t count, capacity;
-};
-
 struct named_number {
     const char *name;
     double value;
-};
-
-struct named_numbers {
-    struct named_number *items;
-    size_t count, capacity;
 };
 
 struct named_text {
@@ -99,13 +83,13 @@ struct named_text {
     const char *value;
 };
 
-struct named_texts {
-    struct named_text *items;
-    size_t count, capacity;
-};
+DEFINE_LIST(numbers, double);
+DEFINE_LIST(texts, const char *);
+DEFINE_LIST(named_numbers, struct named_number);
+DEFINE_LIST(named_texts, struct named_text);
 
-extern const struct codec codec_double, codec_bool, codec_text, codec_json, codec_int32,
-    codec_int64, codec_uint8, codec_uint16, codec_uint32, codec_uint64;
+extern const struct codec codec_double, codec_bool, codec_text, codec_json, codec_int64,
+    codec_uint32;
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -114,9 +98,8 @@ extern const struct codec codec_double, codec_bool, codec_text, codec_json, code
 #define CODEC_OF(value) _Generic((value),                                                          \
     double: &codec_double, struct numbers: &codec_double, struct named_numbers: &codec_double,     \
     const char *: &codec_text, struct texts: &codec_text, struct named_texts: &codec_text,         \
-    bool: &codec_bool, json_t *: &codec_json, int32_t: &codec_int32, int64_t: &codec_int64,        \
-    uint8_t: &codec_uint8, uint16_t: &codec_uint16, uint32_t: &codec_uint32,                       \
-    uint64_t: &codec_uint64)
+    bool: &codec_bool, json_t *: &codec_json, uint32_t: &codec_uint32, int64_t: &codec_int64,      \
+    uint64_t: &codec_int64)
 
 /* A member of one of the types above. The _AS forms name the key. */
 #define FIELD(tag, member, ...) FIELD_AS(#member, tag, member, __VA_ARGS__)
@@ -147,15 +130,6 @@ extern const struct codec codec_double, codec_bool, codec_text, codec_json, code
     {#member, offsetof(struct tag, member),                                                        \
      _Generic(MEMBER_OF(tag, member), enum inner: FIELD_VALUE), &inner##_codec, __VA_ARGS__}
 
-/* A C array: of the types that FIELD takes singly, and of `struct inner`. */
-#define ARRAY(tag, member)                                                                         \
-    {#member, offsetof(struct tag, member), FIELD_ARRAY, CODEC_OF(MEMBER_OF(tag, member)[0]),      \
-     COUNT_OF(MEMBER_OF(tag, member))}
-#define NESTED_ARRAY(tag, member, inner)                                                           \
-    {#member, offsetof(struct tag, member),                                                        \
-     _Generic(MEMBER_OF(tag, member)[0], struct inner: FIELD_ARRAY), &inner##_codec,               \
-     COUNT_OF(MEMBER_OF(tag, member))}
-
 /* Any member, with the shape and the codec spelt out. Nothing checks them. */
 #define FIELD_WITH(tag, member, shape, codec, ...)                                                 \
     {#member, offsetof(struct tag, member), shape, &codec, __VA_ARGS__}
@@ -173,7 +147,7 @@ extern const struct codec codec_double, codec_bool, codec_text, codec_json, code
 #define KEYED_CODEC(tag, count, name, ...)                                                         \
     const struct codec tag##_codec = {CODEC_STRUCT, sizeof(struct tag),                            \
         (const struct field[]){__VA_ARGS__}, count, offsetof(struct tag, stored) + 1, name}
-/* Also defines tag_name(), which gives NULL for a value without a name. */
+/* The names of an enum's values in order, NULL for null. Also defines tag_name(). */
 #define ENUM_CODEC(tag, blank_value, ...)                                                          \
     static const char *const tag##_names_[] = {__VA_ARGS__};                                       \
     const char *tag##_name(enum tag value)                                                         \
@@ -203,8 +177,6 @@ json_t *codec_encode(const struct codec *codec, const void *value);
  * nothing fails, and what does not fit stays blank: that is for the JSON of other programs. */
 void *codec_decode(struct arena *arena, const struct codec *codec, const json_t *json,
                    struct error *err);
-/* An enum's value of that name, or its blank. */
-unsigned codec_enum_value(const struct codec *codec, const char *name);
 
 /* What JSON would make of a quotient that may be infinite. */
 static inline double finite_or_nan(double value)

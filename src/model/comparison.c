@@ -41,14 +41,15 @@ STORED_CODEC(metric_change, FIELD(metric_change, before, REQUIRED),
 static KEYED_CODEC(metric_changes, METRIC_COUNT, metric_name,
                    NESTED(metric_changes, of[0], metric_change, OPTIONAL));
 
-STORED_CODEC(counter_change, FIELD(counter_change, host), FIELD(counter_change, name),
-             FIELD(counter_change, before), FIELD(counter_change, after));
+static STORED_CODEC(counter_change, FIELD(counter_change, host), FIELD(counter_change, name),
+                    FIELD(counter_change, before), FIELD(counter_change, after));
 
-STORED_CODEC(function_change, FIELD(function_change, name), FIELD(function_change, change_per_call),
-             FIELD(function_change, change_per_ack), FIELD(function_change, low_per_ack),
-             FIELD(function_change, high_per_ack), FIELD(function_change, before_per_ack),
-             FIELD(function_change, after_per_ack), FIELD(function_change, before_per_call),
-             FIELD(function_change, after_per_call));
+static STORED_CODEC(function_change, FIELD(function_change, name),
+                    FIELD(function_change, change_per_call), FIELD(function_change, change_per_ack),
+                    FIELD(function_change, low_per_ack), FIELD(function_change, high_per_ack),
+                    FIELD(function_change, before_per_ack), FIELD(function_change, after_per_ack),
+                    FIELD(function_change, before_per_call),
+                    FIELD(function_change, after_per_call));
 
 static STORED_CODEC(case_outline, FIELD(case_outline, variant, NULLABLE), FIELD(case_outline, runs),
                     FIELD_WITH(case_outline, cause, FIELD_VALUE, cause_or_null_codec),
@@ -82,6 +83,6 @@ STORED_CODEC(comparison, FIELD(comparison, format, .blank_text = "tcpbench-compa
              NESTED(comparison, before, report_outline), NESTED(comparison, after, report_outline),
              FIELD(comparison, problems), FIELD(comparison, mismatches), FIELD(comparison, notes),
              NESTED(comparison, method, comparison_method),
-             LIST(comparison, cases, compared_case, REQUIRED, .length = REPORT_MAX_CASES),
+             LIST(comparison, cases, compared_case, REQUIRED, .max_count = REPORT_MAX_CASES),
              FIELD(comparison, complete, .blank_is_true = true, ONLY_IF(comparison, measured)),
              FIELD(comparison, error, OPTIONAL));

@@ -118,5 +118,4 @@ struct comparison {
 const char *when_name(enum when when);
 const char *verdict_name(enum verdict value);
 
-extern const struct codec verdict_codec, metric_change_codec, counter_change_codec,
-    function_change_codec, compared_case_codec, comparison_codec;
+extern const struct codec metric_change_codec, compared_case_codec, comparison_codec;

@@ -1,6 +1,7 @@
 #include "model/codec_parts.h"
 
-#include <math.h>
+#include "base/json.h"
+
 #include <string.h>
 
 /* Where a value lies. It becomes text only for an error. */
@@ -29,18 +30,15 @@ static bool refuse(const struct decoder *decoder, const struct json_path *path, 
                                  path_text(decoder->arena, path), wanted);
 }
 
-static unsigned find_name(const struct codec *codec, const char *name)
+static bool decode_name(const struct codec *codec, const char *name, unsigned *value)
 {
-    unsigned value = 0;
-    while (value < codec->count && !(codec->name(value) && strcmp(codec->name(value), name) == 0))
-        value++;
-    return value;
-}
-
-unsigned codec_enum_value(const struct codec *codec, const char *name)
-{
-    const unsigned value = find_name(codec, name);
-    return value < codec->count ? value : codec->blank;
+    for (unsigned known = 0; known < codec->count; known++) {
+        if (texts_equal(codec->name(known), name)) {
+            *value = known;
+            return true;
+        }
+    }
+    return false;
 }
 
 static const char *list_names(struct arena *arena, const struct codec *codec)
@@ -59,13 +57,7 @@ static bool decode_integer(const struct codec *codec, const json_t *json, void *
     if (!json_is_number(json) || real != rint(real) || fabs(real) >= 0x1p63)
         return false;
     const int64_t whole = json_is_integer(json) ? json_integer_value(json) : (int64_t)real;
-    if (codec->size == 1)
-        return (*(uint8_t *)value = whole) == whole;
-    if (codec->size == 2)
-        return (*(uint16_t *)value = whole) == whole;
-    if (codec->size == 4 && codec->kind == CODEC_SIGNED)
-        return (*(int32_t *)value = whole) == whole;
-    if (codec->size == 4)
+    if (codec->kind == CODEC_UINT32)
         return (*(uint32_t *)value = whole) == whole;
     *(int64_t *)value = whole;
     return true;
@@ -85,8 +77,8 @@ static bool decode_value(const struct decoder *decoder, const struct field *fiel
         *(double *)value = json_is_number(json) ? json_number_value(json) : NAN;
         return json_is_number(json) || json_is_null(json) ||
                refuse(decoder, path, "a number or null");
-    case CODEC_SIGNED:
-    case CODEC_UNSIGNED:
+    case CODEC_INT64:
+    case CODEC_UINT32:
         return decode_integer(codec, json, value) ||
                refuse(decoder, path, "a whole number within its range");
     case CODEC_BOOL:
@@ -97,10 +89,8 @@ static bool decode_value(const struct decoder *decoder, const struct field *fiel
             *(const char **)value = arena_strdup(decoder->arena, text);
         return text || refuse(decoder, path, "text");
     case CODEC_ENUM:
-        if (!text || (field->required && find_name(codec, text) == codec->count))
-            return refuse(decoder, path, list_names(decoder->arena, codec));
-        *(unsigned *)value = codec_enum_value(codec, text);
-        return true;
+        return (text && (decode_name(codec, text, value) || !field->required)) ||
+               refuse(decoder, path, list_names(decoder->arena, codec));
     case CODEC_JSON:
         *(json_t **)value = arena_adopt_json(decoder->arena, json_incref((json_t *)json));
         return json_is_object(json) || refuse(decoder, path, "an object");
@@ -120,16 +110,11 @@ static bool decode_list(const struct decoder *decoder, const struct field *field
     const size_t size = field->codec->size;
     if (!json_is_array(json))
         return refuse(decoder, path, "a list");
-    if (field->shape == FIELD_ARRAY && count != field->length)
-        return refuse(decoder, path, arena_printf(decoder->arena, "a list of %zu", field->length));
-    if (decoder->err && field->length && count > field->length)
+    if (decoder->err && field->max_count && count > field->max_count)
         return fail(decoder->err, STATUS_USAGE, "%s has %zu entries, above the limit of %zu",
-                    path_text(decoder->arena, path), count, field->length);
-    char *items = member;
-    if (field->shape == FIELD_LIST) {
-        items = arena_alloc(decoder->arena, count, size);
-        memcpy(member, &(struct any_list){items, count, count}, sizeof(struct any_list));
-    }
+                    path_text(decoder->arena, path), count, field->max_count);
+    char *items = arena_alloc(decoder->arena, count, size);
+    memcpy(member, &(struct any_list){items, count, count}, sizeof(struct any_list));
     for (size_t i = 0; i < count; i++)
         if (!decode_value(decoder, field, json_array_get(json, i),
                           codec_init(field->codec, items + i * size),
@@ -144,9 +129,7 @@ static bool decode_map(const struct decoder *decoder, const struct field *field,
     const size_t count = json_object_size(json);
     char *entry = arena_alloc(decoder->arena, count, sizeof(struct named_text));
     memcpy(member, &(struct any_list){entry, count, count}, sizeof(struct any_list));
-    const char *key;
-    const json_t *value;
-    json_object_foreach ((json_t *)json, key, value) {
+    JSON_EACH (key, value, json) {
         *(const char **)entry = arena_strdup(decoder->arena, key);
         if (!decode_value(decoder, field, value, entry + offsetof(struct named_text, value),
                           &(struct json_path){path, key}))
@@ -169,7 +152,7 @@ static bool decode_field(const struct decoder *decoder, const struct field *fiel
         return true;
     if (field->shape == FIELD_MAP)
         return decode_map(decoder, field, json, member, path);
-    if (field->shape == FIELD_LIST || field->shape == FIELD_ARRAY)
+    if (field->shape == FIELD_LIST)
         return decode_list(decoder, field, json, member, path);
     if (field->shape == FIELD_VALUE)
         return decode_value(decoder, field, json, member, path);
@@ -223,7 +206,7 @@ void *codec_decode(struct arena *arena, const struct codec *codec, const json_t 
                    struct error *err)
 {
     const struct decoder decoder = {arena, err};
+    const struct field whole = {.codec = codec};
     void *value = codec_new(arena, codec);
-    return decode_value(&decoder, &(struct field){.codec = codec}, json, value, NULL) ? value
-                                                                                      : NULL;
+    return decode_value(&decoder, &whole, json, value, NULL) ? value : NULL;
 }

@@ -1,10 +1,10 @@
 #include "model/diagnosis.h"
 
-const struct codec cause_codec = {CODEC_ENUM, sizeof(enum cause), .count = CAUSE_COUNT,
-                                  .name = cause_name, .blank = CAUSE_UNKNOWN};
+static const struct codec cause_codec = {CODEC_ENUM, sizeof(enum cause), .count = CAUSE_COUNT,
+                                         .name = cause_name, .blank = CAUSE_UNKNOWN};
 
-STORED_CODEC(cause_span, ENUM(cause_span, cause, cause), FIELD(cause_span, start_s),
-             FIELD(cause_span, duration_s));
+static STORED_CODEC(cause_span, ENUM(cause_span, cause, cause), FIELD(cause_span, start_s),
+                    FIELD(cause_span, duration_s));
 
 STORED_CODEC(stalls, ENUM(stalls, cause, cause), FIELD(stalls, count), FIELD(stalls, median_s),
              FIELD(stalls, longest_s), FIELD(stalls, period_s), LIST(stalls, events, cause_span));

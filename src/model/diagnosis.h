@@ -10,10 +10,7 @@ struct cause_span {
     const json_t *stored;
 };
 
-struct cause_spans {
-    struct cause_span *items;
-    size_t count, capacity;
-};
+DEFINE_LIST(cause_spans, struct cause_span);
 
 struct stalls {
     enum cause cause; /* that stalled longest; the four numbers are its own */
@@ -37,5 +34,4 @@ struct diagnosis {
     const json_t *stored;
 };
 
-extern const struct codec cause_codec, cause_span_codec, stalls_codec, shares_codec,
-    diagnosis_codec;
+extern const struct codec stalls_codec, shares_codec, diagnosis_codec;

@@ -4,14 +4,6 @@
 
 ENUM_CODEC(clock_kind, CLOCK_KIND_UNKNOWN, NULL, "real", "counted");
 
-static const char *name_of_side(unsigned side)
-{
-    return side == SIDE_SENDER ? "sender" : "receiver";
-}
-
-const struct codec side_codec = {CODEC_ENUM, sizeof(enum side), .count = SIDE_COUNT,
-                                 .name = name_of_side};
-
 static const char *name_of_flow_type(unsigned type)
 {
     return type < FLOW_TYPE_COUNT ? workload_traits[type].name : NULL;

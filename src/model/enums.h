@@ -20,4 +20,4 @@ enum clock_kind {
 const char *link_engine_name(enum link_engine engine);
 const char *clock_kind_name(enum clock_kind value);
 
-extern const struct codec side_codec, flow_type_codec, link_engine_codec, clock_kind_codec;
+extern const struct codec flow_type_codec, link_engine_codec, clock_kind_codec;

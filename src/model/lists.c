@@ -1,7 +1,6 @@
 /* The lists of texts and of named values that codec.h declares. */
 #include "model/codec.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -24,13 +24,14 @@ STORED_CODEC(environment, FIELD(environment, kernel, NULLABLE),
              FIELD(environment, remote_cpu_model, IF_REMOTE),
              FIELD(environment, remote_cpus, IF_REMOTE));
 
-STORED_CODEC(goodput_model, FIELD(goodput_model, name), FIELD(goodput_model, goodput_bps),
-             FIELD(goodput_model, formula), FIELD(goodput_model, evidence, OPTIONAL));
+static STORED_CODEC(goodput_model, FIELD(goodput_model, name), FIELD(goodput_model, goodput_bps),
+                    FIELD(goodput_model, formula), FIELD(goodput_model, evidence, OPTIONAL));
 
-STORED_CODEC(published_reference, FIELD(published_reference, id), FIELD(published_reference, label),
-             FIELD(published_reference, source), FIELD(published_reference, conditions),
-             FIELD(published_reference, metric), FIELD(published_reference, reported),
-             FIELD(published_reference, measured), FIELD(published_reference, same_conditions));
+static STORED_CODEC(published_reference, FIELD(published_reference, id),
+                    FIELD(published_reference, label), FIELD(published_reference, source),
+                    FIELD(published_reference, conditions), FIELD(published_reference, metric),
+                    FIELD(published_reference, reported), FIELD(published_reference, measured),
+                    FIELD(published_reference, same_conditions));
 
 static json_t *encode_check_value(const void *value)
 {
@@ -69,10 +70,11 @@ STORED_CODEC(report_case, FIELD(report_case, name, REQUIRED),
              LIST_AS("figures", report_case, references, published_reference),
              LIST(report_case, checks, check),
              FIELD_WITH(report_case, flows, FIELD_LIST, case_flow_codec),
-             LIST(report_case, runs, run, REQUIRED, .length = REPORT_MAX_RUNS),
+             LIST(report_case, runs, run, REQUIRED, .max_count = REPORT_MAX_RUNS),
              FIELD(report_case, capture, OPTIONAL));
 
-STORED_CODEC(fitted_point, FIELD(fitted_point, in_flight_segments), FIELD(fitted_point, cost_ns));
+static STORED_CODEC(fitted_point, FIELD(fitted_point, in_flight_segments),
+                    FIELD(fitted_point, cost_ns));
 
 STORED_CODEC(scaling, FIELD(scaling, scenario, OPTIONAL), FIELD(scaling, variant, NULLABLE),
              ENUM(scaling, growth, growth), FIELD(scaling, explanation),
@@ -80,7 +82,7 @@ STORED_CODEC(scaling, FIELD(scaling, scenario, OPTIONAL), FIELD(scaling, variant
              FIELD(scaling, slope_low), FIELD(scaling, slope_high),
              LIST(scaling, points, fitted_point));
 
-STORED_CODEC(shard, FIELD(shard, index), FIELD(shard, count));
+static STORED_CODEC(shard, FIELD(shard, index), FIELD(shard, count));
 
 static STORED_CODEC(report_scenario, FIELD(report_scenario, scenario, REQUIRED),
                     NESTED(report_scenario, environment, environment, REQUIRED));
@@ -89,8 +91,8 @@ STORED_CODEC(report, FIELD(report, format, .blank_text = "tcpbench-report/1"),
              ENUM(report, verdict, report_verdict, REQUIRED), FIELD(report, complete, REQUIRED),
              FIELD(report, error, OPTIONAL), FIELD(report, created, NULLABLE),
              NESTED(report, environment, environment, REQUIRED), FIELD(report, scenario),
-             LIST(report, scenarios, report_scenario, OPTIONAL, .length = REPORT_MAX_CASES),
-             LIST(report, cases, report_case, REQUIRED, .length = REPORT_MAX_CASES),
+             LIST(report, scenarios, report_scenario, OPTIONAL, .max_count = REPORT_MAX_CASES),
+             LIST(report, cases, report_case, REQUIRED, .max_count = REPORT_MAX_CASES),
              LIST(report, scaling, scaling), NESTED(report, shard, shard, OPTIONAL),
              NESTED(report, comparison, comparison, OPTIONAL));
 

@@ -154,6 +154,5 @@ struct report_scenario report_scenario_at(const struct report *report, size_t in
 const char *report_scenario_of(const struct report *report, const struct report_case *one);
 const char *scenario_name_in(const struct report_scenario *entry);
 
-extern const struct codec report_verdict_codec, check_status_codec, growth_codec, environment_codec,
-    goodput_model_codec, published_reference_codec, check_codec, report_case_codec,
-    fitted_point_codec, scaling_codec, shard_codec, report_codec;
+extern const struct codec report_verdict_codec, environment_codec, check_codec, report_case_codec,
+    scaling_codec, report_codec;

@@ -1,6 +1,6 @@
 #include "model/run.h"
 
-const char *series_column_name(enum series_column column)
+static const char *series_column_name(enum series_column column)
 {
     static const char *const names[SERIES_COLUMN_COUNT] = {
         "time_s",
@@ -49,14 +49,16 @@ STORED_CODEC(run_flow, CASE_FLOW_FIELDS, NESTED(run_flow, sender, run_socket, OP
 STORED_CODEC(run_host, FIELD(run_host, name), FIELD(run_host, cpu_ns),
              FIELD(run_host, softirq_cpu_ns), FIELD(run_host, counters));
 
-STORED_CODEC(run_link, FIELD(run_link, name), FIELD(run_link, rate_bps), FIELD(run_link, packets),
-             FIELD(run_link, bytes), FIELD(run_link, queue_drops), FIELD(run_link, loss_drops),
-             FIELD(run_link, policer_drops), FIELD(run_link, warmup_drops),
-             FIELD(run_link, ecn_marks), FIELD(run_link, queue_max_bytes),
-             FIELD(run_link, utilization), NESTED(run_link, series, time_series));
+static STORED_CODEC(run_link, FIELD(run_link, name), FIELD(run_link, rate_bps),
+                    FIELD(run_link, packets), FIELD(run_link, bytes), FIELD(run_link, queue_drops),
+                    FIELD(run_link, loss_drops), FIELD(run_link, policer_drops),
+                    FIELD(run_link, warmup_drops), FIELD(run_link, ecn_marks),
+                    FIELD(run_link, queue_max_bytes), FIELD(run_link, utilization),
+                    NESTED(run_link, series, time_series));
 
-STORED_CODEC(host_conditions, FIELD(host_conditions, reference_s), FIELD(host_conditions, wakeups),
-             FIELD(host_conditions, remote_wakeup_share), FIELD(host_conditions, waiting_share));
+static STORED_CODEC(host_conditions, FIELD(host_conditions, reference_s),
+                    FIELD(host_conditions, wakeups), FIELD(host_conditions, remote_wakeup_share),
+                    FIELD(host_conditions, waiting_share));
 
 STORED_CODEC(run_conditions, FIELD(run_conditions, reference),
              FIELD(run_conditions, one_thread, OPTIONAL),
@@ -67,8 +69,8 @@ STORED_CODEC(run_conditions, FIELD(run_conditions, reference),
 STORED_CODEC(run_remote, FIELD(run_remote, clock_error_s), FIELD(run_remote, clock_drift),
              FIELD(run_remote, refused_connections));
 
-STORED_CODEC(profile_function, FIELD(profile_function, name), FIELD(profile_function, instructions),
-             FIELD(profile_function, calls));
+static STORED_CODEC(profile_function, FIELD(profile_function, name),
+                    FIELD(profile_function, instructions), FIELD(profile_function, calls));
 
 STORED_CODEC(profile, FIELD(profile, instructions), LIST(profile, functions, profile_function));
 

@@ -1,5 +1,4 @@
-/* One run of one case. docs/reports.md gives the meanings. A pointer is NULL where JSON has null.
- */
+/* One run of one case. docs/reports.md gives the meanings. A NULL pointer is null in JSON. */
 #pragma once
 
 #include "model/diagnosis.h"
@@ -60,10 +59,7 @@ struct run_flow {
     const json_t *stored;
 };
 
-struct run_flows {
-    struct run_flow *items;
-    size_t count, capacity;
-};
+DEFINE_LIST(run_flows, struct run_flow);
 
 struct run_host {
     const char *name;
@@ -129,13 +125,8 @@ struct run {
     const json_t *stored;
 };
 
-struct runs {
-    struct run *items;
-    size_t count, capacity;
-};
-
-const char *series_column_name(enum series_column column);
+DEFINE_LIST(runs, struct run);
 
 extern const struct codec time_series_codec, latency_codec, run_socket_codec, run_flow_codec,
-    case_flow_codec, run_host_codec, run_link_codec, host_conditions_codec, run_conditions_codec,
-    run_remote_codec, profile_function_codec, profile_codec, run_codec;
+    case_flow_codec, run_host_codec, run_conditions_codec, run_remote_codec, profile_codec,
+    run_codec;

@@ -1,6 +1,6 @@
 #include "run/results.h"
 
-#include "analyze/combine.h"
+#include "analyze/summarize.h"
 #include "base/version.h"
 #include "kernel/profile.h"
 #include "run/instrument.h"
@@ -95,5 +95,5 @@ struct report *results_report(struct arena *arena, struct results *results, size
                     *LIST_ADD(arena, &runs[i]) = *named_run(results->arena, measured);
         parts[s] = (struct report_parts){one->scenario, &one->environment, runs, cut_short};
     }
-    return combine_scenarios(arena, parts, results->scenario_count, status, why);
+    return summarize_report(arena, parts, results->scenario_count, status, why);
 }

@@ -117,29 +117,29 @@ START_TEST(without_an_error_to_set_what_does_not_fit_stays_blank)
 }
 
 struct wire_example {
-    uint16_t ports[2];
-    int32_t offset;
+    uint32_t port;
+    int64_t offset;
     uint64_t address;
-    enum side side;
+    enum clock_kind clock;
 };
 
-static CODEC(wire_example, ARRAY(wire_example, ports), FIELD(wire_example, offset),
-             FIELD(wire_example, address), ENUM(wire_example, side, side, REQUIRED));
+static CODEC(wire_example, FIELD(wire_example, port), FIELD(wire_example, offset),
+             FIELD(wire_example, address), ENUM(wire_example, clock, clock_kind, REQUIRED));
 
 START_TEST(integers_are_exact_and_bounded)
 {
-    const struct wire_example sent = {{1, 65535}, -7, UINT64_MAX - 2, SIDE_RECEIVER};
+    const struct wire_example sent = {UINT32_MAX, -7, UINT64_MAX - 2, CLOCK_KIND_COUNTED};
     json_auto_t *json = ENCODE(wire_example, &sent);
     struct error err;
     const struct wire_example *got = DECODE(arena, wire_example, json, &err);
-    ck_assert(got->ports[1] == 65535 && got->offset == -7 && got->address == UINT64_MAX - 2);
-    ck_assert_int_eq(got->side, SIDE_RECEIVER);
-    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'ports':[1,65536]}"), &err));
-    assert_contains(err.text, "ports.1 must be a whole number");
-    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'ports':[1]}"), &err));
-    ck_assert_str_eq(err.text, "ports must be a list of 2");
-    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'side':'left'}"), &err));
-    ck_assert_str_eq(err.text, "side must be one of sender, receiver");
+    ck_assert(got->port == UINT32_MAX && got->offset == -7 && got->address == UINT64_MAX - 2);
+    ck_assert_int_eq(got->clock, CLOCK_KIND_COUNTED);
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'port':4294967296}"), &err));
+    assert_contains(err.text, "port must be a whole number");
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'port':-1}"), &err));
+    assert_contains(err.text, "port must be a whole number");
+    ck_assert_ptr_null(DECODE(arena, wire_example, json_of("{'clock':'left'}"), &err));
+    ck_assert_str_eq(err.text, "clock must be one of real, counted");
 }
 
 UNIT_SUITE("codec")

@@ -4,7 +4,7 @@
  */
 #include "unit.h"
 
-#include "analyze/diagnose/vocabulary.h"
+#include "analyze/published.h"
 #include "analyze/replay/replay.h"
 #include "base/file.h"
 
@@ -133,9 +133,9 @@ START_TEST(each_recording_gives_its_cause_and_its_run)
 {
     struct error err;
     AUTO_FREE char *file = xasprintf("tests/scenarios/%s.json", tables[_i]);
-    struct scenario_source source = {file, .vocabulary = vocabulary_create()};
+    AUTO(arena) *arena = arena_new();
+    struct scenario_source source = {file, .vocabulary = vocabulary_new(arena)};
     AUTO(scenario) *scenario = scenario_load(&source, &err);
-    vocabulary_clear(&source.vocabulary);
     ck_assert_msg(scenario, "%s", err.text);
 
     AUTO_FREE char *path = xasprintf("tests/recordings/%s.tar.xz", tables[_i]);

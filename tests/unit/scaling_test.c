@@ -1,8 +1,7 @@
 #include "noise.h"
 #include "unit.h"
 
-#include "analyze/goodput_model.h"
-#include "analyze/scaling.h"
+#include "analyze/parts.h"
 #include "base/random.h"
 
 #include <math.h>

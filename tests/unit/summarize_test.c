@@ -1,19 +1,17 @@
 /* From runs to a report, and from shards to a whole. */
 #include "documents.h"
 
-#include "analyze/combine.h"
-#include "analyze/diagnose/vocabulary.h"
 #include "analyze/merge.h"
 #include "analyze/published.h"
+#include "analyze/summarize.h"
 #include "base/version.h"
 
 static struct scenario *scenario_of(const char *text)
 {
     AUTO_FREE char *json = json_dumps(json_of(text), 0);
-    struct scenario_source source = {.name = "test", .vocabulary = vocabulary_create()};
+    struct scenario_source source = {.name = "test", .vocabulary = vocabulary_new(arena)};
     struct error err;
     struct scenario *scenario = scenario_parse(json, ".", &source, &err);
-    vocabulary_clear(&source.vocabulary);
     ck_assert_msg(scenario, "%s", err.text);
     return scenario;
 }
@@ -37,7 +35,7 @@ static struct report *summarize(const struct scenario *scenario, const struct ru
     struct environment *environment = NEW(arena, environment);
     environment->tcpbench = TCPBENCH_VERSION;
     struct error why;
-    return summarize_report(arena, &(struct report_parts){scenario, environment, runs}, status,
+    return summarize_report(arena, &(struct report_parts){scenario, environment, runs}, 1, status,
                             &why);
 }
 
@@ -135,7 +133,7 @@ START_TEST(several_scenarios_have_the_gravest_status)
         parts[i] = (struct report_parts){list->items[i], NEW(arena, environment), &runs[i]};
     }
     enum status status;
-    const struct report *report = combine_scenarios(arena, parts, 2, &status, &why);
+    const struct report *report = summarize_report(arena, parts, 2, &status, &why);
     ck_assert_int_eq(status, combinations[_i].whole);
     ck_assert_int_eq(report->verdict, combinations[_i].verdict);
     ck_assert_str_eq(report_scenario_name(report), "s0, s1");

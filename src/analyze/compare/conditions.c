@@ -32,10 +32,10 @@ static const struct calibration any_threads = {0.7, 0.25,           0.3,  0.8, 0
 /* Whose CPU time the metric is, or SIDE_COUNT. */
 static enum side side_of(const struct metric *metric)
 {
-    for (enum side side = 0; metric->unit == UNIT_NS && side < SIDE_COUNT; side++)
-        if (strncmp(metric->name, side_codec.name(side), strlen(side_codec.name(side))) == 0)
-            return side;
-    return SIDE_COUNT;
+    if (metric->unit == UNIT_NS && strstr(metric->name, "sender_"))
+        return SIDE_SENDER;
+    return metric->unit == UNIT_NS && strstr(metric->name, "receiver_") ? SIDE_RECEIVER
+                                                                        : SIDE_COUNT;
 }
 
 /* The senders or the receivers in one run. */

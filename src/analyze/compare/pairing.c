@@ -6,10 +6,7 @@
 #include <string.h>
 
 /* A report's cases that are still to be paired; NULL once one is. */
-struct case_selection {
-    const struct report_case **items;
-    size_t count, capacity;
-};
+DEFINE_LIST(case_selection, const struct report_case *);
 
 static bool is_counted(const struct compare_side *side)
 {

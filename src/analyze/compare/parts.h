@@ -15,10 +15,7 @@ struct case_pair {
     bool same_cpu; /* model */
 };
 
-struct case_pairs {
-    struct case_pair *items;
-    size_t count, capacity;
-};
+DEFINE_LIST(case_pairs, struct case_pair);
 
 /* Whether the case and each of its runs are. */
 bool case_is_valid(const struct report_case *one);
