@@ -1,6 +1,6 @@
 #include "run/exec.h"
 
-#include "analyze/replay/connections.h"
+#include "analyze/replay/replay.h"
 #include "base/clock.h"
 #include "bench/tap.h"
 #include "capture/tcp/tracker.h"
@@ -14,7 +14,7 @@
 struct exec_progress {
     const struct case_spec *spec;
     struct tracker *tracker;
-    struct connection_replay *replay;
+    struct replay *replay;
     bool has_file_header;
     int64_t first_packet_ns;
 };
@@ -50,7 +50,7 @@ static bool take_recording(void *context, const struct job *job, const void *dat
 {
     (void)job;
     const struct exec_progress *progress = context;
-    return connection_replay_feed(progress->replay, data, length, err);
+    return replay_feed(progress->replay, data, length, err);
 }
 
 /* The terminal's own signals reach the command directly, as it is in our process group. */
@@ -112,7 +112,7 @@ struct analysis *exec_run(struct runner *runner, struct exec_request *request, s
         tracker_create(arena, analysis,
                        &(struct tracker_options){.max_connections = request->max_connections,
                                                  .plots = request->plots});
-    AUTO(connection_replay) *replay = connection_replay_create(spec);
+    AUTO(replay) *replay = replay_create(spec);
     struct exec_progress progress = {spec, tracker, replay};
     runner->context = &progress;
     runner->on_capture = take_capture;
@@ -120,14 +120,14 @@ struct analysis *exec_run(struct runner *runner, struct exec_request *request, s
     if (!run_command(runner, &request->command, err))
         return NULL;
 
-    const struct recording *recording = connection_replay_recording(replay);
+    const struct recording *recording = replay_recording(replay);
     const struct command_record *record = &recording->flows->counts.command;
     *exit_code = record->exit_code;
     if (!check_started(recording, &request->command, err))
         return NULL;
-    connection_replay_check(replay, arena, analysis);
+    replay_check_command(replay, arena, analysis);
     tracker_finish(tracker);
-    connection_replay_diagnose(replay, progress.first_packet_ns, arena, analysis);
+    replay_diagnose_command(replay, progress.first_packet_ns, arena, analysis);
     if (record->server_exit_code)
         texts_addf(arena, &analysis->warnings, "the server ended with status %d",
                    record->server_exit_code);

@@ -1,7 +1,6 @@
 #include "unit.h"
 
-#include "analyze/replay/counters.h"
-#include "analyze/replay/series.h"
+#include "analyze/replay/parts.h"
 #include "base/json.h"
 #include "bench/feed.h"
 #include "bench/protocol.h"
@@ -110,13 +109,14 @@ START_TEST(a_busy_parent_does_not_hold_up_the_sampler)
 
 START_TEST(thinning_keeps_spikes_dips_and_order)
 {
-    static const enum series_column columns[] = {SERIES_TIME_S, SERIES_RTT_S, SERIES_CWND_BYTES,
-                                                 SERIES_BUSY_S};
-    static const struct series_layout layout = {columns, 4, 1, 2};
-    struct series series = {.layout = &layout, .limit = 64};
-    for (int i = 0; i < 100000; i++)
-        series_add(&series, (double[]){i, i == 1234 ? 9 : 1, i == 77777 ? 0 : 5, NAN});
+    const struct series_layout layout = {SERIES_RTT_S, SERIES_BUSY_S, SERIES_RTT_S,
+                                         SERIES_CWND_BYTES};
     AUTO(arena) *arena = arena_new();
+    struct series series = series_new(arena, layout, 64);
+    for (int i = 0; i < 100000; i++)
+        series_add(&series, (double[SERIES_COLUMN_COUNT]){
+                                i, [SERIES_RTT_S] = i == 1234 ? 9 : 1,
+                                [SERIES_CWND_BYTES] = i == 77777 ? 0 : 5, [SERIES_BUSY_S] = NAN});
     const struct time_series *thinned = series_columns(&series, arena);
     const struct numbers *times = &thinned->columns[SERIES_TIME_S];
     ck_assert(times->count > 32 && times->count <= 64);
@@ -128,7 +128,6 @@ START_TEST(thinning_keeps_spikes_dips_and_order)
         ck_assert(i == 0 || time > times->items[i - 1]);
     }
     ck_assert_int_eq(kept, 2);
-    series_clear(&series);
 }
 
 START_TEST(only_counters_that_moved_are_kept)

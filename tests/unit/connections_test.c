@@ -1,7 +1,7 @@
 /* What `exec` makes of a recording of its command's sockets. */
 #include "unit.h"
 
-#include "analyze/replay/connections.h"
+#include "analyze/replay/replay.h"
 #include "base/clock.h"
 #include "scenario/scenario.h"
 
@@ -83,9 +83,10 @@ START_TEST(each_connection_gets_the_cause_of_its_own_sockets)
     struct error err;
     AUTO(scenario) *scenario = scenario_load(&(struct scenario_source){0}, &err);
     struct case_spec *spec = scenario->cases[0].spec;
+    case_spec_set_command(spec, NULL);
     AUTO_BLOB bytes = record(spec, all, COUNT_OF(all));
-    AUTO(connection_replay) *replay = connection_replay_create(spec);
-    ck_assert_msg(connection_replay_feed(replay, bytes.data, bytes.length, &err), "%s", err.text);
+    AUTO(replay) *replay = replay_create(spec);
+    ck_assert_msg(replay_feed(replay, bytes.data, bytes.length, &err), "%s", err.text);
 
     AUTO(arena) *arena = arena_new();
     struct analysis *analysis = NEW(arena, analysis);
@@ -96,7 +97,7 @@ START_TEST(each_connection_gets_the_cause_of_its_own_sockets)
         connection->receiver.port = all[i].writer == SIDE_SENDER ? 80 : all[i].port;
         connection->start_s = seconds_of(all[i].first * INTERVAL_NS - RTT_NS);
     }
-    connection_replay_diagnose(replay, FIRST_PACKET_NS, arena, analysis);
+    replay_diagnose_command(replay, FIRST_PACKET_NS, arena, analysis);
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         const struct analysis_connection *connection = &analysis->connections.items[i];
         ck_assert_int_eq(connection->diagnosed_from,

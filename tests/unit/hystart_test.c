@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analyze/replay/hystart.h"
+#include "analyze/replay/selfcheck.h"
 
 /* A path of 100 ms, on which an undisturbed flow at 100 Mbit/s leaves slow start at 1,058. */
 static const struct {
@@ -30,7 +30,7 @@ START_TEST(a_moved_exit_is_invalid_where_it_shows)
                                          runs[_i].opening_share};
     AUTO(arena) *arena = arena_new();
     struct run run = {0};
-    hystart_check(&exit, arena, &run);
+    selfcheck_slow_start(&exit, arena, &run);
     ck_assert_uint_eq(run.problems.count, runs[_i].finding != NULL);
     if (runs[_i].finding)
         assert_contains(run.problems.items[0], runs[_i].finding);

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "analyze/replay/join.h"
-#include "analyze/replay/replay.h"
+#include "analyze/replay/state.h"
 #include "base/clock.h"
 #include "bench/workload/auth.h"
 

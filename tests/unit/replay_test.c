@@ -2,7 +2,7 @@
 #include "observations.h"
 #include "unit.h"
 
-#include "analyze/replay/replay.h"
+#include "analyze/replay/state.h"
 
 #include <math.h>
 
@@ -35,7 +35,7 @@ static enum cause cause_under(struct load_sample load)
     ck_assert(replay_feed(replay, bytes.data, bytes.length, &err));
     ck_assert(!replay_finish(replay, NULL, &err));
     assert_contains(err.text, "cut short");
-    return tally_leader(&replay->flows->classifier.tally);
+    return tally_leader(&replay->flows.items->classifier.tally);
 }
 
 START_TEST(a_host_is_out_of_cpu_in_four_ways)
@@ -54,8 +54,20 @@ START_TEST(a_host_is_out_of_cpu_in_four_ways)
     "{\"from\": \"r\", \"to\": \"b\", \"rate\": \"12Mbit\"}]}, " \
     "\"flows\": [{\"from\": \"a\", \"to\": \"b\"}]}"
 
+/* It has had its setup, and no sample. */
+static struct replay *begin(const struct case_spec *spec)
+{
+    AUTO(recording) *recording = recording_create(spec);
+    AUTO_BLOB bytes = {0};
+    recording_write(recording, RECORDING_SETUP, &bytes);
+    struct error err;
+    struct replay *replay = replay_create(spec);
+    ck_assert(replay_feed(replay, bytes.data, bytes.length, &err));
+    return replay;
+}
+
 /* In 10 ms, each link carries that many tenths of its 15,000 bytes. */
-static void carry(struct link_replay *replay, const int tenths[4], uint64_t backlog_bytes)
+static void carry(struct replay *replay, const int tenths[4], uint64_t backlog_bytes)
 {
     struct link_stats stats[4];
     for (int i = 0; i < 4; i++) {
@@ -64,7 +76,8 @@ static void carry(struct link_replay *replay, const int tenths[4], uint64_t back
         stats[i].capacity_bytes += 15000;
         stats[i].backlog_bytes = backlog_bytes;
     }
-    link_replay_add(replay, stats, replay->last_ns + 10 * MS, true);
+    link_replay_add(replay, &(struct sample){replay->sampled_ns + 10 * MS, true, .links = stats});
+    replay->sampled_ns += 10 * MS;
 }
 
 START_TEST(a_flow_meets_the_fullest_link_either_way)
@@ -75,9 +88,9 @@ START_TEST(a_flow_meets_the_fullest_link_either_way)
         bool way_back;
     } loads[] = {{{9, 1, 5, 1}, 0.9}, {{5, 1, 8, 1}, 0.8}, {{5, 7, 5, 1}, 0.7, true}};
     AUTO(case_spec) *spec = parse(TWO_HOPS);
-    AUTO(link_replay) *replay = link_replay_create(spec);
+    AUTO(replay) *replay = begin(spec);
     carry(replay, loads[_i].tenths, 749 + _i);
-    const struct path_state path = link_replay_path(replay, 0);
+    const struct path_state path = link_replay_path(replay, spec->flows);
     ck_assert_double_eq_tol(path.utilization, loads[_i].utilization, 1e-9);
     ck_assert_int_eq(path.way_back, loads[_i].way_back);
     ck_assert_int_eq(path.backlogged, _i > 0);
@@ -86,7 +99,7 @@ START_TEST(a_flow_meets_the_fullest_link_either_way)
 START_TEST(a_link_forgets_its_load_over_some_packets)
 {
     AUTO(case_spec) *spec = parse(TWO_HOPS);
-    AUTO(link_replay) *replay = link_replay_create(spec);
+    AUTO(replay) *replay = begin(spec);
     carry(replay, (int[]){10, 0, 0, 0}, 0);
     carry(replay, (int[]){0, 0, 0, 0}, 0);
     /* A packet takes 1 ms. The two means keep 60 / 70 and 20 / 30 of the full sample. */
@@ -94,20 +107,20 @@ START_TEST(a_link_forgets_its_load_over_some_packets)
     ck_assert_double_eq_tol(link_replay_state(replay, 0).recent_utilization, 2.0 / 5, 1e-9);
 
     AUTO(case_spec) *fast = parse("{\"path\": {\"rate\": \"1Gbit\"}}");
-    AUTO(link_replay) *quick = link_replay_create(fast);
+    AUTO(replay) *quick = begin(fast);
     ck_assert_int_eq(quick->links->load.span_ns, 30 * MS);
     ck_assert_int_eq(quick->links->recent_load.span_ns, 5 * MS);
 
     AUTO(case_spec) *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
-    AUTO(link_replay) *slow = link_replay_create(far);
+    AUTO(replay) *slow = begin(far);
     ck_assert_int_eq(slow->links->load.span_ns, 100 * MS);
-    ck_assert(link_replay_is_alone(slow, 0));
+    ck_assert(link_replay_is_alone(slow, far->flows));
 }
 
 START_TEST(a_link_that_idles_beside_a_backlog_withholds)
 {
     AUTO(case_spec) *spec = parse(TWO_HOPS);
-    AUTO(link_replay) *replay = link_replay_create(spec);
+    AUTO(replay) *replay = begin(spec);
     const int half[] = {5, 0, 0, 0};
     carry(replay, half, 15000);
     carry(replay, half, 15001); /* no more was waiting than it could have sent */
@@ -127,11 +140,6 @@ START_TEST(many_transfers_weigh_as_one_flow)
     flow_replay_add_to_case(&flow, &together);
     ck_assert_int_eq(together.time_ns[CAUSE_LINK], 75 * MS);
     ck_assert_int_eq(together.time_ns[CAUSE_LOSS], 25 * MS);
-
-    AUTO(case_spec) *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
-    AUTO(link_replay) *slow = link_replay_create(far);
-    ck_assert_int_eq(slow->links->load.span_ns, 100 * MS);
-    ck_assert(link_replay_is_alone(slow, 0));
 }
 
 UNIT_SUITE("replay")

@@ -3,7 +3,6 @@
 #include "base/suggest.h"
 #include "base/units.h"
 
-#include <math.h>
 #include <string.h>
 
 #define ERROR_RATE 0.05

@@ -4,7 +4,6 @@
  */
 #include "analyze/compare/parts.h"
 
-#include <math.h>
 #include <string.h>
 
 /* What a wake-up costs, with its read and its share of an ACK, in times of the reference. */

@@ -6,8 +6,6 @@
  */
 #include "analyze/compare/parts.h"
 
-#include <math.h>
-
 /* Of one report, where nothing could be taken out. */
 #define UNCORRECTED_DEVIATION 0.25
 /* A machine whose runs agree closely gets less: at most so many times their deviation. */

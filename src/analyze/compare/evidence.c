@@ -1,7 +1,6 @@
 /* What explains a change without deciding anything: TCP's counters and the kernel's functions. */
 #include "analyze/compare/parts.h"
 
-#include <math.h>
 #include <string.h>
 #include <uthash.h>
 

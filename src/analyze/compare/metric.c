@@ -1,8 +1,6 @@
 /* One metric of one case: the change, its interval and its verdict. */
 #include "analyze/compare/parts.h"
 
-#include <math.h>
-
 #define POWER 0.8
 
 struct pair_values sample_new(struct arena *arena, const struct case_pair *pair)

@@ -3,8 +3,6 @@
 #include "analyze/diagnose/limit.h"
 #include "base/clock.h"
 
-#include <math.h>
-
 /* Linux delays an ACK by 40 ms at least; its "time since" fields are good to 10. */
 #define DELAYED_ACK_NS (15 * NS_PER_MS)
 

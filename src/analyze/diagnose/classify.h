@@ -10,7 +10,6 @@
 
 #include "analyze/diagnose/diagnosis.h"
 #include "model/sample.h"
-#include "scenario/case.h"
 
 /* The fullest link that a flow crosses, either way. */
 struct path_state {

@@ -3,41 +3,14 @@
 #include "analyze/diagnose/wording.h"
 #include "base/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 struct evidence evidence_none(void)
 {
-    return (struct evidence){
-        .goodput_bps = NAN,
-        .ceiling_bps = NAN,
-        .rtt_min_s = NAN,
-        .rtt_median_s = NAN,
-        .idle_rtt_s = NAN,
-        .bdp_bytes = NAN,
-        .window_bytes = NAN,
-        .in_flight_bytes = NAN,
-        .cwnd_bytes = NAN,
-        .sndbuf_bytes = NAN,
-        .unread_bytes = NAN,
-        .read_bytes = NAN,
-        .loss_rate = NAN,
-        .retransmits = NAN,
-        .needless_retransmits = NAN,
-        .unfinished = NAN,
-        .unfinished_longest_s = NAN,
-        .pacing_limit_bps = NAN,
-        .transaction_s = NAN,
-        .client_think_s = NAN,
-        .server_think_s = NAN,
-        .reply_wait_s = NAN,
-        .late_replies = NAN,
-        .last_wait_s = NAN,
-        .connect_s = NAN,
-        .sender_cpu = NAN,
-        .receiver_cpu = NAN,
-        .sender_cpu_ns_per_ack = NAN,
-    };
+    struct evidence none = {0};
+    for (size_t at = 0; at < offsetof(struct evidence, example); at += sizeof(double))
+        *(double *)((char *)&none + at) = NAN;
+    return none;
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -87,10 +60,8 @@ struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tall
     struct diagnosis *diagnosis = arena_alloc(arena, 1, sizeof *diagnosis);
     diagnosis->cause = tally_leader(tally);
     word_diagnosis(arena, diagnosis, tally, evidence);
-    const double total_ns = (double)tally_total_ns(tally);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (tally->time_ns[cause] > 0)
-            diagnosis->shares.of[cause] = (double)tally->time_ns[cause] / total_ns;
+        diagnosis->shares.of[cause] = tally_share(tally, cause);
     diagnosis->stalls = describe_stalls(arena, tally);
     copy_spans(arena, &tally->timeline, &diagnosis->timeline);
     return diagnosis;

@@ -37,14 +37,18 @@ struct evidence {
     double loss_rate;       /* segments lost, of those sent */
     double retransmits;     /* without the spurious ones */
     double needless_retransmits; /* where nothing was dropped */
-    double unfinished,
-        unfinished_longest_s;              /* at the end, if any was older than all that finished */
+    double unfinished;           /* at the end, if any was older than all that finished */
+    double unfinished_longest_s;
     double pacing_limit_bps;               /* a cap that the program set */
     double transaction_s;                  /* typical */
     double client_think_s, server_think_s; /* in all */
     double reply_wait_s, late_replies; /* the server's part between request and reply; how many */
     double sender_cpu, receiver_cpu;   /* shares of one CPU */
     double sender_cpu_ns_per_ack;
+    double last_wait_s; /* the silence of a frozen or unanswered ending */
+    double connect_s;
+
+    /* evidence_none takes all that lies above `example` for doubles. */
     const char *example;   /* of several flows, the one whose sizes and times these are */
     bool part_time;        /* the flow ran for only a part of the measured time */
     bool did_not_run;      /* in the measured time */
@@ -53,8 +57,6 @@ struct evidence {
     bool window_unscaled;  /* the handshake is known not to have agreed on scaling */
     bool aborted;          /* a reset came before either FIN */
     enum ending ending;
-    double last_wait_s; /* the silence of a frozen or unanswered ending */
-    double connect_s;
     bool syn_repeated;
     bool met_old_connection; /* its ACK answered the SYN */
     bool health_unproven; /* no data made a round trip, transfers pile up, or a FIN was repeated */

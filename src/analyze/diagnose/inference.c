@@ -3,8 +3,6 @@
 #include "analyze/diagnose/limit.h"
 #include "base/clock.h"
 
-#include <math.h>
-
 #define ETHERNET_BYTES 14
 /* Less than this, and interrupt moderation alone could explain it. */
 #define LEAST_QUEUE_NS (500 * NS_PER_US)

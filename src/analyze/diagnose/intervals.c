@@ -1,7 +1,5 @@
 #include "analyze/diagnose/intervals.h"
 
-#include <math.h>
-
 /* Intervals for which a retransmission explains a small congestion window. */
 #define LOSS_MEMORY 10
 

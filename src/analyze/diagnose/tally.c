@@ -125,6 +125,11 @@ int64_t tally_total_ns(const struct tally *tally)
     return total_ns;
 }
 
+double tally_share(const struct tally *tally, enum cause cause)
+{
+    return (double)tally->time_ns[cause] / (double)MAX(tally_total_ns(tally), 1);
+}
+
 enum cause tally_leader(const struct tally *tally)
 {
     enum cause leader = CAUSE_UNKNOWN;

@@ -44,6 +44,8 @@ void tally_merge(struct tally *into, const struct tally *from);
 /* Gives up to that much of one cause's time to another; if the most of it, the timeline too. */
 void tally_move(struct tally *tally, enum cause from, enum cause to, int64_t time_ns);
 int64_t tally_total_ns(const struct tally *tally);
+/* Of all the time; 0 when empty. */
+double tally_share(const struct tally *tally, enum cause cause);
 /*
  * The cause with the most time, or CAUSE_UNKNOWN when empty. Idle restarts that take much of the
  * working time lead over the pauses that set them off.

@@ -1,7 +1,5 @@
 #include "analyze/diagnose/wording.h"
 
-#include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -286,7 +284,7 @@ static void say_runner_up(struct sentence *why, enum cause leader, const struct 
         }
     }
     say(why, second != CAUSE_UNKNOWN, "; %s took another %s", cause_name(second),
-        SHARE((double)second_ns / (double)MAX(tally_total_ns(tally), 1)));
+        SHARE(tally_share(tally, second)));
 }
 
 static void say_unfinished(const struct wording *w)
@@ -320,7 +318,7 @@ void word_diagnosis(struct arena *arena, struct diagnosis *diagnosis, const stru
     const struct wording writer = {
         .facts = evidence,
         .stalls = tally->stalls[cause],
-        .share = (double)tally->time_ns[cause] / (double)MAX(tally_total_ns(tally), 1),
+        .share = tally_share(tally, cause),
         .why = &why,
         .advice = &advice,
         .arena = arena,

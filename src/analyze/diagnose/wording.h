@@ -30,7 +30,7 @@ struct wording {
 void word_diagnosis(struct arena *arena, struct diagnosis *diagnosis, const struct tally *tally,
                     const struct evidence *evidence);
 
-/* Appends a clause if `known`; a comparison with NaN is false, which drops unknown figures. */
+/* Appends a clause if `known`; a comparison with NaN is false, which drops unknown values. */
 #define say(sentence, known, ...) ((known) ? sentence_add(sentence, __VA_ARGS__) : (void)0)
 PRINTF_LIKE(2, 3) void sentence_add(struct sentence *sentence, const char *format, ...);
 

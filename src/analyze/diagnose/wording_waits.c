@@ -1,8 +1,6 @@
 /* The words for time in which nothing held data back: exchanges, pauses and silences. */
 #include "analyze/diagnose/wording.h"
 
-#include <math.h>
-
 void word_round_trips(const struct wording *w)
 {
     const struct evidence *facts = w->facts;

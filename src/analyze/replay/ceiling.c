@@ -1,17 +1,10 @@
 #include "analyze/replay/parts.h"
 
-#include "base/clock.h"
 #include "link/schedule.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define TIMESTAMP_OPTION_BYTES 12
-
-struct period replay_interval(const struct replay *replay)
-{
-    return (struct period){replay->recording->begin.time_ns, replay->recording->end.time_ns};
-}
 
 struct link_stats link_growth(const struct replay *replay, uint32_t link)
 {
@@ -62,21 +55,10 @@ double ceiling_of_link(const struct case_spec *spec, uint32_t link, double rate_
     return allowed_bps * payload / (payload + headers + 14);
 }
 
-#define DATA_LINKS_FOREACH(replay, index, link)                                        \
-    ROUTE_FOREACH ((replay)->routes, &(replay)->spec, data_node(replay, index, false), \
-                   data_node(replay, index, true), link)
-
-static uint32_t data_node(const struct replay *replay, size_t index, bool reads)
-{
-    const struct flow_spec *flow = &replay->spec.flows[index];
-    return flow_node(flow, flow_writer(flow) ^ reads);
-}
-
 /* Within `steady`, the link's schedule does not change. */
-static double alone_bps(const struct replay *replay, size_t index, uint32_t link,
+static double alone_bps(const struct replay *replay, const struct flow_replay *flow, uint32_t link,
                         struct period steady)
 {
-    const struct flow_replay *flow = &replay->flows[index];
     const struct link_spec *spec = &replay->spec.links[link];
     const struct link_state state = schedule_state(spec, steady.from_ns);
     const double rate_bps =
@@ -86,12 +68,12 @@ static double alone_bps(const struct replay *replay, size_t index, uint32_t link
 }
 
 /* `taken` is the share of each link that other flows have; it may be NULL. */
-static double room_bps(const struct replay *replay, size_t index, struct period steady,
-                       const double *taken)
+static double room_bps(const struct replay *replay, const struct flow_replay *flow,
+                       struct period steady, const double *taken)
 {
     double least_bps = INFINITY;
-    DATA_LINKS_FOREACH (replay, index, link)
-        least_bps = fmin(least_bps, alone_bps(replay, index, link, steady) *
+    DATA_LINKS_FOREACH (replay, flow->spec, link)
+        least_bps = fmin(least_bps, alone_bps(replay, flow, link, steady) *
                                         (taken ? fmax(1 - taken[link], 0) : 1));
     return least_bps;
 }
@@ -101,39 +83,28 @@ static double share_of(struct period part, struct period whole)
     return (double)(part.to_ns - part.from_ns) / (double)(whole.to_ns - whole.from_ns);
 }
 
-double ceiling_of_flow(const struct replay *replay, size_t index, struct period period)
+struct flow_path path_of_flow(const struct replay *replay, const struct flow_replay *flow,
+                              struct period period, double least_rtt_s)
 {
-    const struct flow_spec *flow = &replay->spec.flows[index];
-    double mean_bps = period.from_ns < period.to_ns ? 0 : NAN;
-    for (struct period steady = period; steady.from_ns < period.to_ns;
-         steady.from_ns = steady.to_ns) {
-        steady.to_ns =
-            MIN(routes_state(replay->routes, flow->from, flow->to, steady.from_ns).until_ns,
-                period.to_ns);
-        mean_bps += room_bps(replay, index, steady, NULL) * share_of(steady, period);
-    }
-    return mean_bps;
-}
-
-double ceiling_bdp_bytes(const struct replay *replay, size_t index, struct period period,
-                         double least_rtt_s)
-{
-    const struct flow_spec *flow = &replay->spec.flows[index];
-    double most_bytes = NAN;
+    struct flow_path path = {period.from_ns < period.to_ns ? 0 : NAN, .bdp_bytes = NAN};
     for (struct period steady = period; steady.from_ns < period.to_ns;
          steady.from_ns = steady.to_ns) {
         const struct route_state state =
-            routes_state(replay->routes, flow->from, flow->to, steady.from_ns);
+            routes_state(replay->routes, flow->spec->from, flow->spec->to, steady.from_ns);
         steady.to_ns = MIN(state.until_ns, period.to_ns);
-        const double rtt_s =
-            fmax(least_rtt_s, replay->recording->setup.real_path ? 0 : seconds_of(state.rtt_ns));
-        most_bytes = fmax(most_bytes, room_bps(replay, index, steady, NULL) / 8 * rtt_s);
+        const double rate_bps = room_bps(replay, flow, steady, NULL);
+        const double rtt_s = replay->recording->setup.real_path ? 0 : seconds_of(state.rtt_ns);
+        path.ceiling_bps += rate_bps * share_of(steady, period);
+        path.bdp_bytes = fmax(path.bdp_bytes, rate_bps / 8 * fmax(least_rtt_s, rtt_s));
+        path.idle_rtt_s += rtt_s * share_of(steady, period);
     }
-    return isfinite(most_bytes) ? most_bytes : NAN;
+    path.bdp_bytes = finite_or_nan(path.bdp_bytes);
+    return path;
 }
 
 struct claim {
-    size_t flow, rivals;
+    const struct flow_replay *flow;
+    size_t rivals;
     double alone_bps;
 };
 
@@ -157,7 +128,7 @@ static double fill_bps(const struct replay *replay, const struct claim *claims, 
     for (const struct claim *claim = claims; claim < claims + count; claim++) {
         const double rate_bps = room_bps(replay, claim->flow, steady, taken);
         total_bps += rate_bps;
-        DATA_LINKS_FOREACH (replay, claim->flow, link)
+        DATA_LINKS_FOREACH (replay, claim->flow->spec, link)
             taken[link] += fmax(rate_bps / alone_bps(replay, claim->flow, link, steady), 0);
     }
     return total_bps;
@@ -169,13 +140,13 @@ double ceiling_of_streams(const struct replay *replay, struct period period)
     const struct case_spec *spec = &replay->spec;
     AUTO_FREE struct claim *claims = xcalloc(spec->flow_count, sizeof *claims);
     size_t count = 0;
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        if (!flow_is_tcp(&spec->flows[i]) || flow_traits(&spec->flows[i])->request_response)
+    LIST_EACH (flow, &replay->flows) {
+        if (!flow_is_tcp(flow->spec) || flow_traits(flow->spec)->request_response)
             continue;
         struct claim *claim = &claims[count++];
-        *claim = (struct claim){i, 0, ceiling_of_flow(replay, i, period)};
-        DATA_LINKS_FOREACH (replay, i, link)
-            claim->rivals += MAX(replay->links->links[link].flows, 1) - 1;
+        *claim = (struct claim){flow, 0, path_of_flow(replay, flow, period, 0).ceiling_bps};
+        DATA_LINKS_FOREACH (replay, flow->spec, link)
+            claim->rivals += MAX(replay->links[link].flows, 1) - 1;
     }
     qsort(claims, count, sizeof *claims, by_rivals);
 

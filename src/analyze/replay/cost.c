@@ -1,7 +1,5 @@
 #include "analyze/replay/parts.h"
 
-#include <math.h>
-
 /* Of the reference workload, for their mean to be worth giving. */
 #define LEAST_TIMINGS 10
 
@@ -20,13 +18,16 @@ static int64_t reference_ns(const struct replay *replay, uint32_t node, enum ref
     return recording->agent.reference_timer == timer ? recording->hosts[node].reference_ns : 0;
 }
 
-struct host_cpu cost_of_host(const struct replay *replay, uint32_t node)
+struct host_cost cost_of_host(const struct replay *replay, uint32_t node)
 {
     const struct host_cpu *old = &replay->recording->begin.cpu.hosts[node];
     const struct host_cpu *new = &replay->recording->end.cpu.hosts[node];
-    return (struct host_cpu){new->calls_ns - old->calls_ns -
-                                 reference_ns(replay, node, REFERENCE_BY_WORKERS),
-                             new->softirq_ns - old->softirq_ns, new->thread_ns - old->thread_ns};
+    if (replay->recording->cpu_absent)
+        return (struct host_cost){NAN, NAN};
+    const int64_t softirq_ns = new->softirq_ns - old->softirq_ns;
+    const int64_t calls_ns =
+        new->calls_ns - old->calls_ns - reference_ns(replay, node, REFERENCE_BY_WORKERS);
+    return (struct host_cost){(double)(calls_ns + softirq_ns), (double)softirq_ns};
 }
 
 /* The sampler can preempt a worker as a write returns, paid for but known only to the socket. */
@@ -61,13 +62,11 @@ static struct host_role role_of(const struct replay *replay, uint32_t node)
  * A sender writes in bursts of a third of its buffer, so an interval holds more or fewer writes
  * than deliveries. This is what the difference cost, at the rate of the writes that were seen.
  */
-static double write_ahead_ns(const struct replay *replay, uint32_t node,
-                             const struct host_role *role)
+static double write_ahead_ns(const struct host_cost *cost, const struct host_role *role)
 {
     if (!role->only_timed_streams)
         return 0;
-    const double calls_ns = (double)cost_of_host(replay, node).calls_ns;
-    return calls_ns * (1 - role->delivered_bytes / role->written_bytes);
+    return (cost->total_ns - cost->softirq_ns) * (1 - role->delivered_bytes / role->written_bytes);
 }
 
 void cost_put(const struct replay *replay, const struct flow_stats *all, struct arena *arena,
@@ -85,17 +84,17 @@ void cost_put(const struct replay *replay, const struct flow_stats *all, struct 
         unseen ? NAN : (double)(recording->end.cpu.link_ns - recording->begin.cpu.link_ns);
     for (uint32_t node = 0; node < spec->node_count; node++) {
         const struct host_role role = role_of(replay, node);
-        const struct host_cpu cpu = cost_of_host(replay, node);
+        const struct host_cost cost = cost_of_host(replay, node);
         link_ns -= (double)reference_ns(replay, node, REFERENCE_BY_RELAY);
         if (role.sends && role.receives)
             mixed = "a host both sends and receives, and its time cannot be split between the two";
         else if (role.carries_udp && (role.sends || role.receives))
             mixed = "UDP cross traffic shares a host, and its time cannot be told from TCP's";
         if (role.sends) {
-            sender_ns += (double)(cpu.calls_ns + cpu.softirq_ns);
-            ahead_ns += write_ahead_ns(replay, node, &role);
+            sender_ns += cost.total_ns;
+            ahead_ns += write_ahead_ns(&cost, &role);
         } else if (role.receives) {
-            receiver_ns += (double)(cpu.calls_ns + cpu.softirq_ns);
+            receiver_ns += cost.total_ns;
         }
     }
     run->link_cpu_ns = link_ns;
@@ -122,17 +121,10 @@ void cost_put(const struct replay *replay, const struct flow_stats *all, struct 
                     : "it is counted only on the counted clock; use --kernel");
 }
 
-static bool has_end(const struct case_spec *spec, uint32_t node, enum side side)
-{
-    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count; flow++)
-        if (flow_is_tcp(flow) && flow_node(flow, side) == node)
-            return true;
-    return false;
-}
-
 /* Of all the hosts that send, or that receive. */
-static struct host_conditions conditions_of_side(const struct recording *recording, enum side side)
+static struct host_conditions conditions_of_side(const struct replay *replay, enum side side)
 {
+    const struct recording *recording = replay->recording;
     double total_ns = 0;
     double timings = 0;
     double wakeups = 0;
@@ -141,7 +133,8 @@ static struct host_conditions conditions_of_side(const struct recording *recordi
     double span_ns = 0;
     for (uint32_t node = 0; node < recording->spec->node_count; node++) {
         const struct host_record *host = &recording->hosts[node];
-        if (!has_end(recording->spec, node, side))
+        const struct host_role role = role_of(replay, node);
+        if (!(side == SIDE_SENDER ? role.sends : role.receives))
             continue;
         total_ns += (double)host->reference_ns;
         timings += (double)host->reference_count;
@@ -182,7 +175,7 @@ struct run_conditions *cost_conditions(const struct replay *replay, struct arena
     conditions->one_thread =
         recording->agent.reference_timer == REFERENCE_BY_RELAY && case_spec_is_light(&replay->spec);
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        conditions->sides[side] = conditions_of_side(recording, side);
+        conditions->sides[side] = conditions_of_side(replay, side);
     conditions->other_load = other_load(recording);
     return conditions;
 }

@@ -1,6 +1,5 @@
-#include "analyze/replay/counters.h"
+#include "analyze/replay/parts.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +14,7 @@ static bool is_wanted(const char *name)
 static struct named_numbers parse(struct arena *arena, const char *text)
 {
     struct named_numbers counters = {0};
-    char *rest = arena_adopt(arena, xstrdup(text));
+    char *rest = arena_adopt(arena, xstrdup(text ?: ""));
     for (char *names, *values; (names = strsep(&rest, "\n")) && (values = strsep(&rest, "\n"));) {
         const char *group = strsep(&names, ":");
         strsep(&values, ":");
@@ -83,5 +82,5 @@ bool counters_show_drops(const char *now)
         "TcpExtPFMemallocDrop",
         NULL,
     };
-    return total_between("", now, names) > 0;
+    return total_between(NULL, now, names) > 0;
 }

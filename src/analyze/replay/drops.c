@@ -4,8 +4,6 @@
  */
 #include "analyze/replay/parts.h"
 
-#include <math.h>
-
 /* One direction of a flow's way. */
 struct way {
     double dropped, share; /* in the measured time */
@@ -31,7 +29,7 @@ static struct way count_way(const struct replay *replay, uint32_t from, uint32_t
         way.hidden |= link_spec_hides_drops(link) || link->mtu < first_mtu;
         way.miscounted |=
             dropped > 0 && link->offload && replay->recording->setup.engine == ENGINE_NETEM;
-        way.shared |= replay->links->links[i].users > 1;
+        way.shared |= replay->links[i].users > 1;
     }
     return way;
 }
@@ -44,8 +42,8 @@ struct drops drops_of_flow(const struct replay *replay, size_t index, const bool
     const struct socket_totals *new = &replay->recording->end.flows[index].totals[side];
     struct drops drops = {
         .ever = true, .measured = true, .uneven = true, .share = socket_totals_loss(old, new)};
-    const uint32_t writer = flow_node(flow, side);
-    const uint32_t reader = flow_node(flow, !side);
+    const uint32_t writer = writing_node(flow);
+    const uint32_t reader = reading_node(flow);
     if (replay->recording->setup.real_path ||
         (flow_is_tcp(flow) && (hosts_dropped[writer] || hosts_dropped[reader])))
         return drops;

@@ -1,69 +1,36 @@
-#include "analyze/replay/flow_replay.h"
-
-#include "base/clock.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <utlist.h>
+#include "analyze/replay/state.h"
 
 #define ROWS_FOR_ALL_FLOWS 32768
 
-static const enum series_column columns[] = {
-    SERIES_TIME_S,
-    SERIES_DELIVERED_BYTES,
-    SERIES_RTT_S,
-    SERIES_CWND_BYTES,
-    SERIES_SSTHRESH_BYTES,
-    SERIES_IN_FLIGHT_BYTES,
-    SERIES_PEER_WINDOW_BYTES,
-    SERIES_UNSENT_BYTES,
-    SERIES_UNREAD_BYTES,
-    SERIES_PACING_RATE_BPS,
-    SERIES_RETRANSMITS,
-    SERIES_BUSY_S,
-    SERIES_RWND_LIMITED_S,
-    SERIES_SNDBUF_LIMITED_S,
-    SERIES_BBR_BANDWIDTH_BPS,
-    SERIES_BBR_MIN_RTT_S,
-    SERIES_BBR_PACING_GAIN,
-};
-static const struct series_layout tcp_layout = {columns, COUNT_OF(columns), 2, 5};
-static const struct series_layout udp_layout = {columns, 2, 0, 0};
-
-void flow_replay_init(struct flow_replay *flow, const struct flow_spec *spec, size_t flow_count)
+void flow_replay_init(struct replay *replay, size_t index)
 {
-    const size_t rows = MAX(MIN(ROWS_FOR_ALL_FLOWS / flow_count, 4096), 16);
-    *flow = (struct flow_replay){
-        .spec = spec,
-        .series = {.layout = flow_is_tcp(spec) ? &tcp_layout : &udp_layout,
-                   .limit = rows - rows % 4},
-    };
+    static const struct series_layout tcp = {SERIES_DELIVERED_BYTES, SERIES_BBR_PACING_GAIN,
+                                             .peak = SERIES_RTT_S, .dip = SERIES_IN_FLIGHT_BYTES};
+    static const struct series_layout udp = {SERIES_DELIVERED_BYTES, SERIES_DELIVERED_BYTES};
+    const size_t rows = MAX(MIN(ROWS_FOR_ALL_FLOWS / replay->flows.count, 4096), 16);
+    struct flow_replay *flow = &replay->flows.items[index];
+    flow->spec = &replay->spec.flows[index];
+    flow->series = series_new(replay->arena, flow_is_tcp(flow->spec) ? tcp : udp, rows - rows % 4);
 }
 
-struct open_transfer {
-    struct connection_memory memory;
-    struct open_transfer *prev, *next;
-};
-
-static void end_transfer(struct flow_replay *flow, struct open_transfer *transfer)
+/* Ends all but those in the list, which is in the same order. */
+static void keep_transfers(struct flow_replay *flow, const struct connection_list *list)
 {
-    classifier_end_one(&flow->classifier, &transfer->memory);
-    DL_DELETE(flow->transfers, transfer);
-    free(transfer);
+    size_t kept = 0;
+    LIST_EACH (memory, &flow->transfers) {
+        if (kept < list->count && list->items[kept].connection == memory->previous.connection)
+            flow->transfers.items[kept++] = *memory;
+        else
+            classifier_end_one(&flow->classifier, memory);
+    }
+    flow->transfers.count = kept;
 }
 
-static void end_transfers(struct flow_replay *flow)
+void flow_replay_finish(struct flow_replay *flow)
 {
-    struct open_transfer *transfer;
-    struct open_transfer *next;
-    DL_FOREACH_SAFE (flow->transfers, transfer, next)
-        end_transfer(flow, transfer);
-}
-
-void flow_replay_finish(struct flow_replay *flow, struct evidence *evidence)
-{
-    end_transfers(flow);
-    classifier_finish(&flow->classifier, evidence);
+    keep_transfers(flow, &(struct connection_list){0});
+    flow->evidence = evidence_none();
+    classifier_finish(&flow->classifier, &flow->evidence);
 }
 
 void flow_replay_add_to_case(const struct flow_replay *flow, struct tally *together)
@@ -73,14 +40,6 @@ void flow_replay_add_to_case(const struct flow_replay *flow, struct tally *toget
     for (enum cause cause = 0; cause < CAUSE_COUNT && weight < 1; cause++)
         weighed.time_ns[cause] = (int64_t)((double)weighed.time_ns[cause] * weight);
     tally_merge(together, &weighed);
-}
-
-void flow_replay_clear(struct flow_replay *flow)
-{
-    end_transfers(flow);
-    classifier_clear(&flow->classifier);
-    series_clear(&flow->series);
-    histogram_clear(&flow->rtt_s);
 }
 
 static double when(bool known, double value)
@@ -94,24 +53,24 @@ static void add_row(struct flow_replay *flow, const struct flow_sample *now, int
     const struct socket_sample *socket = &now->ends[side];
     const struct socket_totals *totals = &now->totals[side];
     const bool open = socket->phase >= SOCKET_OPEN;
-    const double row[COUNT_OF(columns)] = {
-        round((double)time_ns / 1e3) / 1e6,
-        (double)flow_sample_delivered_bytes(now),
-        when(socket->rtt_ns, seconds_of(socket->rtt_ns)),
-        when(open, (double)socket->cwnd_bytes),
-        when(socket->ssthresh_bytes, (double)socket->ssthresh_bytes),
-        (double)socket->in_flight_bytes,
-        when(open, (double)socket->peer_window_bytes),
-        (double)socket->unsent_bytes,
-        (double)now->ends[!side].unread_bytes,
-        when(socket->pacing_rate_bps, (double)socket->pacing_rate_bps),
-        (double)totals->retransmits,
-        seconds_of((int64_t)totals->busy_ns),
-        seconds_of((int64_t)totals->rwnd_limited_ns),
-        seconds_of((int64_t)totals->sndbuf_limited_ns),
-        when(socket->bbr, (double)socket->bbr_bandwidth_bps),
-        when(socket->bbr_min_rtt_ns, seconds_of(socket->bbr_min_rtt_ns)),
-        when(socket->bbr, socket->bbr_pacing_gain),
+    const double row[SERIES_COLUMN_COUNT] = {
+        [SERIES_TIME_S] = round((double)time_ns / 1e3) / 1e6,
+        [SERIES_DELIVERED_BYTES] = (double)flow_sample_delivered_bytes(now),
+        [SERIES_RTT_S] = when(socket->rtt_ns, seconds_of(socket->rtt_ns)),
+        [SERIES_CWND_BYTES] = when(open, (double)socket->cwnd_bytes),
+        [SERIES_SSTHRESH_BYTES] = when(socket->ssthresh_bytes, (double)socket->ssthresh_bytes),
+        [SERIES_IN_FLIGHT_BYTES] = (double)socket->in_flight_bytes,
+        [SERIES_PEER_WINDOW_BYTES] = when(open, (double)socket->peer_window_bytes),
+        [SERIES_UNSENT_BYTES] = (double)socket->unsent_bytes,
+        [SERIES_UNREAD_BYTES] = (double)now->ends[!side].unread_bytes,
+        [SERIES_PACING_RATE_BPS] = when(socket->pacing_rate_bps, (double)socket->pacing_rate_bps),
+        [SERIES_RETRANSMITS] = (double)totals->retransmits,
+        [SERIES_BUSY_S] = seconds_of((int64_t)totals->busy_ns),
+        [SERIES_RWND_LIMITED_S] = seconds_of((int64_t)totals->rwnd_limited_ns),
+        [SERIES_SNDBUF_LIMITED_S] = seconds_of((int64_t)totals->sndbuf_limited_ns),
+        [SERIES_BBR_BANDWIDTH_BPS] = when(socket->bbr, (double)socket->bbr_bandwidth_bps),
+        [SERIES_BBR_MIN_RTT_S] = when(socket->bbr_min_rtt_ns, seconds_of(socket->bbr_min_rtt_ns)),
+        [SERIES_BBR_PACING_GAIN] = when(socket->bbr, socket->bbr_pacing_gain),
     };
     series_add(&flow->series, row);
 }
@@ -150,35 +109,19 @@ static void observe(struct flow_replay *flow, struct connection_memory *memory,
 
 /* Every transfer counts. The oldest alone would be the one in most trouble. */
 static void observe_transfers(struct flow_replay *flow, const struct connection_list *list,
-                              struct observation now)
+                              struct observation now, struct arena *arena)
 {
-    const struct connection_sample *listed = list->items;
-    size_t left = list->count;
-    struct open_transfer *transfer;
-    struct open_transfer *next;
-    DL_FOREACH_SAFE (flow->transfers, transfer, next) {
-        if (left && listed->connection == transfer->memory.previous.connection) {
-            listed++;
-            left--;
-        } else {
-            end_transfer(flow, transfer);
-        }
-    }
-    for (; left; left--, listed++) {
-        transfer = xcalloc(1, sizeof *transfer);
-        transfer->memory.previous.time_ns = flow->sampled_ns;
-        DL_APPEND(flow->transfers, transfer);
-    }
-    listed = list->items;
+    keep_transfers(flow, list);
+    while (flow->transfers.count < list->count)
+        LIST_ADD(arena, &flow->transfers)->previous.time_ns = flow->sampled_ns;
     now.client_segments = 0;
-    DL_FOREACH (flow->transfers, transfer) {
-        now.connection = listed->connection;
+    for (size_t i = 0; i < list->count; i++) {
+        now.connection = list->items[i].connection;
         for (enum side side = 0; side < SIDE_COUNT; side++) {
-            now.ends[side] = listed->ends[side];
-            now.wants_to_write[side] = listed->wants_to_write[side];
+            now.ends[side] = list->items[i].ends[side];
+            now.wants_to_write[side] = list->items[i].wants_to_write[side];
         }
-        observe(flow, &transfer->memory, &now);
-        listed++;
+        observe(flow, &flow->transfers.items[i], &now);
     }
 }
 
@@ -195,9 +138,10 @@ static void sample_rtt(struct flow_replay *flow, const struct socket_sample *soc
         histogram_add(&flow->rtt_s, seconds_of(socket_rtt_ns(socket)));
 }
 
-static void add_tcp(struct flow_replay *flow, const struct sample *sample, size_t index,
+static void add_tcp(struct replay *replay, size_t index, const struct sample *sample,
                     const struct observation *observation)
 {
+    struct flow_replay *flow = &replay->flows.items[index];
     const struct flow_sample *now = &sample->flows[index];
     const struct socket_sample *writer = &now->ends[flow_writer(flow->spec)];
     const bool transfers = flow_traits(flow->spec)->transfers;
@@ -208,10 +152,11 @@ static void add_tcp(struct flow_replay *flow, const struct sample *sample, size_
         flow->first_retransmit_ns = sample->time_ns;
     /* The transfers that a stop cuts off were still at work until then. */
     if (now->stopped)
-        end_transfers(flow);
-    flow->classifier.counting = sample->measuring && (flow->transfers || is_at_work(flow, now));
+        keep_transfers(flow, &(struct connection_list){0});
+    flow->classifier.counting =
+        sample->measuring && (flow->transfers.count || is_at_work(flow, now));
     if (transfers)
-        observe_transfers(flow, &sample->connections[index], *observation);
+        observe_transfers(flow, &sample->connections[index], *observation, replay->arena);
     else
         observe(flow, &flow->classifier.connection, observation);
     sample_rtt(flow, &now->ends[flow_rtt_side(flow->spec)], sample->time_ns);
@@ -224,9 +169,10 @@ static void add_tcp(struct flow_replay *flow, const struct sample *sample, size_
     }
 }
 
-void flow_replay_add(struct flow_replay *flow, const struct sample *sample, size_t index,
+void flow_replay_add(struct replay *replay, size_t index, const struct sample *sample,
                      struct path_state path, bool cpu_saturated)
 {
+    struct flow_replay *flow = &replay->flows.items[index];
     const struct flow_sample *now = &sample->flows[index];
     add_row(flow, now, sample->time_ns);
     if (flow_sample_delivered_bytes(now) != flow->delivered_bytes)
@@ -234,7 +180,7 @@ void flow_replay_add(struct flow_replay *flow, const struct sample *sample, size
     flow->delivered_bytes = flow_sample_delivered_bytes(now);
     keep_least_rtt(&flow->rtt_min_ns, now->rtt_min_ns);
     if (flow_is_tcp(flow->spec))
-        add_tcp(flow, sample, index,
+        add_tcp(replay, index, sample,
                 &(struct observation){
                     .time_ns = sample->time_ns,
                     .connection = now->connection,

@@ -1,34 +1,19 @@
 #include "analyze/replay/parts.h"
 
-#include "base/clock.h"
-
-#include <math.h>
-
 static double cpu_share(const struct replay *replay, uint32_t node)
 {
-    const struct host_cpu cpu = cost_of_host(replay, node);
-    if (replay->recording->cpu_absent)
-        return NAN;
-    return (double)(cpu.calls_ns + cpu.softirq_ns) /
-           (double)(replay->recording->end.time_ns - replay->recording->begin.time_ns);
+    return cost_of_host(replay, node).total_ns / 1e9 / period_length_s(replay_interval(replay));
 }
 
-/* The least RTT since connect does not tell it under a schedule, jitter or reordering. */
-static double idle_rtt_s(const struct replay *replay, const struct flow_spec *flow,
-                         struct period period)
+/* Under a schedule, jitter or reordering, the least RTT since connect is not the idle one. */
+static bool rtt_varies(const struct replay *replay, const struct flow_spec *flow)
 {
     const struct link_spec *links = replay->spec.links;
     bool varies = false;
-    ROUTE_FOREACH (replay->routes, &replay->spec, flow->from, flow->to, i)
+    DATA_LINKS_FOREACH (replay, flow, i)
         for (const struct link_spec *link = &links[i & ~1U]; link <= &links[i | 1]; link++)
             varies |= link->step_count || link->jitter_ns || link->reorder > 0;
-    double sum = 0;
-    for (int64_t at_ns = period.from_ns; varies && at_ns < period.to_ns;) {
-        const struct route_state state = routes_state(replay->routes, flow->from, flow->to, at_ns);
-        sum += seconds_of(state.rtt_ns) * (double)(MIN(state.until_ns, period.to_ns) - at_ns);
-        at_ns = state.until_ns;
-    }
-    return sum > 0 ? sum / (double)(period.to_ns - period.from_ns) : NAN;
+    return varies;
 }
 
 void evidence_put_outcome(struct evidence *evidence, const struct flow_stats *stats,
@@ -50,30 +35,29 @@ void evidence_put_outcome(struct evidence *evidence, const struct flow_stats *st
     evidence->did_not_run = isnan(evidence->goodput_bps);
 }
 
-static void gather_evidence(struct flow_result *result, struct replay *replay, size_t index,
-                            const struct drops *drops)
+static void gather_evidence(const struct replay *replay, struct flow_replay *flow,
+                            const struct flow_stats *stats, const struct drops *drops)
 {
-    struct flow_replay *flow = &replay->flows[index];
-    const struct flow_stats *stats = &result->stats;
     const struct socket_sample *writer = &flow->last_open[flow_writer(flow->spec)];
-
-    struct evidence *evidence = &result->evidence;
-    flow_replay_finish(flow, evidence);
-    evidence_put_outcome(evidence, stats, ceiling_of_flow(replay, index, stats->period));
+    const double rtt_min_s = seconds_of(stats->rtt_min_ns);
+    const struct flow_path path = path_of_flow(replay, flow, stats->period, rtt_min_s);
+    struct evidence *evidence = &flow->evidence;
+    flow_replay_finish(flow);
+    evidence_put_outcome(evidence, stats, path.ceiling_bps);
     if (!drops->ever) {
         classifier_rule_out_loss(&flow->classifier);
         evidence->needless_retransmits = stats->retransmits;
     }
-    if (flow_traits(flow->spec)->transfers && link_replay_is_alone(replay->links, index))
+    if (flow_traits(flow->spec)->transfers && link_replay_is_alone(replay, flow->spec))
         classifier_pool(&flow->classifier);
     evidence->loss_is_bound = !drops->counted && isnan(stats->spurious_retransmits);
     evidence->loss_was_earlier = !drops->measured;
     evidence->part_time = seconds_of(stats->period.to_ns - stats->period.from_ns) <
                           0.999 * period_length_s(replay_measured(replay));
-    evidence->rtt_min_s = stats->rtt_min_s > 0 ? stats->rtt_min_s : NAN;
-    const double idle_s = idle_rtt_s(replay, flow->spec, stats->period);
-    evidence->idle_rtt_s = idle_s > stats->rtt_min_s ? idle_s : NAN;
-    evidence->bdp_bytes = ceiling_bdp_bytes(replay, index, stats->period, stats->rtt_min_s);
+    evidence->rtt_min_s = rtt_min_s > 0 ? rtt_min_s : NAN;
+    if (rtt_varies(replay, flow->spec) && path.idle_rtt_s > rtt_min_s)
+        evidence->idle_rtt_s = path.idle_rtt_s;
+    evidence->bdp_bytes = path.bdp_bytes;
     evidence->rtt_median_s = histogram_quantile(&stats->rtt_s, 0.5);
     evidence->sndbuf_bytes = (double)writer->sndbuf_bytes;
     evidence->transaction_s = stats_quantile_s(stats, LATENCY_TRANSACTION, 0.5);
@@ -86,7 +70,7 @@ static void gather_evidence(struct flow_result *result, struct replay *replay, s
 static struct run_socket *socket_of(const struct replay *replay, size_t index, enum side side,
                                     struct arena *arena)
 {
-    const struct flow_replay *flow = &replay->flows[index];
+    const struct flow_replay *flow = &replay->flows.items[index];
     const struct socket_sample *socket = &flow->last_open[side];
     const struct socket_totals *old = &replay->recording->begin.flows[index].totals[side];
     const struct socket_totals *new = &replay->recording->end.flows[index].totals[side];
@@ -124,13 +108,15 @@ static struct latency *latency_of(const struct flow_stats *stats, enum latency_k
     return latency->quantile.count ? latency : NULL;
 }
 
-struct flow_result flow_result_create(struct replay *replay, size_t index,
-                                      const struct drops *drops, struct arena *arena,
-                                      struct run_flow *out)
+void flow_result_put(struct replay *replay, size_t index, const struct drops *drops,
+                     struct arena *arena, struct run_flow *out)
 {
-    const struct flow_replay *flow = &replay->flows[index];
+    struct flow_replay *flow = &replay->flows.items[index];
     const struct flow_spec *spec = flow->spec;
-    struct flow_result result = {stats_of_flow(replay, index, drops), evidence_none()};
+    const struct period period = period_of_flow(replay, index);
+    __attribute__((cleanup(stats_clear))) struct flow_stats stats = {
+        .period = period, .datagram_s = period_length_s(period)};
+    stats_add(&stats, replay, index, drops);
     *out = (struct run_flow){
         .name = arena_strdup(arena, spec->name),
         .group = arena_strdup(arena, spec->group),
@@ -138,17 +124,16 @@ struct flow_result flow_result_create(struct replay *replay, size_t index,
         .from = arena_strdup(arena, replay->spec.nodes[spec->from].name),
         .to = arena_strdup(arena, replay->spec.nodes[spec->to].name),
         .series = series_columns(&flow->series, arena),
-        .latency = latency_of(&result.stats, flow_traits(spec)->latency, arena),
+        .latency = latency_of(&stats, flow_traits(spec)->latency, arena),
     };
-    stats_put_metrics(&result.stats, arena, &out->metrics, NULL);
+    stats_put_metrics(&stats, arena, &out->metrics, NULL);
     if (!flow_is_tcp(spec))
-        return result;
-    gather_evidence(&result, replay, index, drops);
+        return;
+    gather_evidence(replay, flow, &stats, drops);
     if (!flow_traits(spec)->request_response)
-        metrics_set(&out->metrics, METRIC_CEILING_BPS, result.evidence.ceiling_bps, NULL);
+        metrics_set(&out->metrics, METRIC_CEILING_BPS, flow->evidence.ceiling_bps, NULL);
     out->cc = arena_strdup(arena, flow_cc(spec, flow_writer(spec)));
-    out->diagnosis = diagnosis_create(arena, &flow->classifier.tally, &result.evidence);
+    out->diagnosis = diagnosis_create(arena, &flow->classifier.tally, &flow->evidence);
     out->sender = socket_of(replay, index, SIDE_SENDER, arena);
     out->receiver = socket_of(replay, index, SIDE_RECEIVER, arena);
-    return result;
 }

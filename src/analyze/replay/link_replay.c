@@ -1,75 +1,41 @@
-#include "analyze/replay/link_replay.h"
+#include "analyze/replay/state.h"
 
-#include "base/clock.h"
 #include "link/schedule.h"
-#include "scenario/route.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static const enum series_column columns[] = {SERIES_TIME_S, SERIES_BACKLOG_BYTES};
-static const struct series_layout layout = {columns, COUNT_OF(columns), 1, 1};
-
 /* A window arrives in bursts, and a slow link in whole packets: average over several of each. */
-static void cross(struct link_replay *replay, const struct routes *routes, size_t flow,
-                  uint32_t from, uint32_t to, bool with_data)
+static void cross(struct replay *replay, uint32_t from, uint32_t to, bool with_data)
 {
-    const struct route_summary path = routes_summarize(routes, from, to);
+    const struct route_summary path = routes_summarize(replay->routes, from, to);
     const int64_t packet_ns = path.rate_bps > 0 ? (int64_t)(8e9 * path.mtu / path.rate_bps) : 0;
-    struct crossing *crossing = &replay->crossings[flow];
-    for (uint32_t link; (link = routes_next_link(routes, from, to)) != NO_LINK;) {
+    const int64_t span_ns = MAX(2 * path.rtt_ns, 60 * packet_ns);
+    ROUTE_FOREACH (replay->routes, &replay->spec, from, to, link) {
         struct link_history *history = &replay->links[link];
-        from = replay->spec->links[link].to;
         history->users++;
-        if (!history->sampled)
-            continue;
-        crossing->links =
-            grow_array(crossing->links, crossing->count, &crossing->capacity, sizeof link);
-        crossing->links[crossing->count++] = link;
-        history->flows += with_data;
-        const int64_t span_ns = MAX(2 * path.rtt_ns, 60 * packet_ns);
+        history->flows += with_data && link_is_sampled(&replay->spec.links[link]);
         history->load.span_ns = MAX(history->load.span_ns, span_ns);
         history->recent_load.span_ns = MAX(history->recent_load.span_ns, 20 * packet_ns);
     }
 }
 
-struct link_replay *link_replay_create(const struct case_spec *spec)
+void link_replay_init(struct replay *replay)
 {
-    struct link_replay *replay = xcalloc(1, sizeof *replay);
-    replay->spec = spec;
-    replay->links = xcalloc(spec->link_count, sizeof *replay->links);
-    replay->crossings = xcalloc(spec->flow_count, sizeof *replay->crossings);
-    for (size_t i = 0; i < spec->link_count; i++) {
-        const struct link_spec *link = &spec->links[i];
+    static const struct series_layout layout = {SERIES_BACKLOG_BYTES, SERIES_BACKLOG_BYTES,
+                                                SERIES_BACKLOG_BYTES, SERIES_BACKLOG_BYTES};
+    const struct case_spec *spec = &replay->spec;
+    replay->links = arena_alloc(replay->arena, spec->link_count, sizeof *replay->links);
+    for (size_t i = 0; i < spec->link_count; i++)
         replay->links[i] = (struct link_history){
-            .sampled = link_is_sampled(link),
             .load.span_ns = 30 * NS_PER_MS,
             .recent_load.span_ns = 5 * NS_PER_MS,
-            .series = {.layout = &layout, .limit = spec->link_count > 16 ? 256 : 2048},
+            .series = series_new(replay->arena, layout, spec->link_count > 16 ? 256 : 2048),
         };
+    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count;
+         flow++) {
+        cross(replay, writing_node(flow), reading_node(flow), !flow_traits(flow)->echo);
+        cross(replay, reading_node(flow), writing_node(flow), false);
     }
-    AUTO(routes) *routes = routes_create(spec);
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        const struct flow_spec *flow = &spec->flows[i];
-        const bool loads = !flow_traits(flow)->echo;
-        const uint32_t writer = flow_node(flow, flow_writer(flow));
-        const uint32_t reader = flow_node(flow, !flow_writer(flow));
-        cross(replay, routes, i, writer, reader, loads);
-        replay->crossings[i].with_data = replay->crossings[i].count;
-        cross(replay, routes, i, reader, writer, false);
-    }
-    return replay;
-}
-
-void link_replay_free(struct link_replay *replay)
-{
-    for (size_t i = 0; i < replay->spec->link_count; i++)
-        series_clear(&replay->links[i].series);
-    for (size_t i = 0; i < replay->spec->flow_count; i++)
-        free(replay->crossings[i].links);
-    free(replay->links);
-    free(replay->crossings);
-    free(replay);
 }
 
 static void fade(struct fading_load *load, int64_t elapsed_ns, double carried, double capacity)
@@ -103,20 +69,18 @@ static void add_shortfall(struct link_history *history, const struct link_spec *
     history->withheld_bytes += MAX(history->shortfall_bytes - largest_packet_bytes(link), 0);
 }
 
-void link_replay_add(struct link_replay *replay, const struct link_stats *stats, int64_t time_ns,
-                     bool measuring)
+void link_replay_add(struct replay *replay, const struct sample *sample)
 {
-    const int64_t elapsed_ns = MAX(time_ns - replay->last_ns, 1);
-    replay->last_ns = time_ns;
-    for (uint32_t i = 0; i < replay->spec->link_count; i++) {
+    const int64_t elapsed_ns = MAX(sample->time_ns - replay->sampled_ns, 1);
+    for (uint32_t i = 0; i < replay->spec.link_count; i++) {
+        const struct link_spec *spec = &replay->spec.links[i];
         struct link_history *history = &replay->links[i];
-        const struct link_stats now = stats[i];
-        if (!history->sampled)
+        const struct link_stats now = sample->links[i];
+        if (!link_is_sampled(spec))
             continue;
         const double carried = (double)(now.bytes - history->last.bytes);
         const double capacity = now.capacity_bytes - history->last.capacity_bytes;
-        const struct link_spec *spec = &replay->spec->links[i];
-        if (time_ns > 0) {
+        if (sample->time_ns > 0) {
             /* A link that offers nothing and has nothing waiting is down, which is not full. */
             const bool down = capacity == 0 && !now.backlog_bytes && !spec->trace_count;
             const double offered =
@@ -124,8 +88,11 @@ void link_replay_add(struct link_replay *replay, const struct link_stats *stats,
             fade(&history->load, elapsed_ns, carried, offered);
             fade(&history->recent_load, elapsed_ns, carried, offered);
         }
-        series_add(&history->series, (double[]){seconds_of(time_ns), (double)now.backlog_bytes});
-        if (measuring) {
+        series_add(
+            &history->series,
+            (double[SERIES_COLUMN_COUNT]){
+                seconds_of(sample->time_ns), [SERIES_BACKLOG_BYTES] = (double)now.backlog_bytes});
+        if (sample->measuring) {
             history->max_backlog_bytes = MAX(history->max_backlog_bytes, now.backlog_bytes);
             /* A FIFO that dropped was full, even if only between two samples. */
             if (now.queue_drops > history->last.queue_drops && strcmp(spec->qdisc, "fifo") == 0)
@@ -139,10 +106,10 @@ void link_replay_add(struct link_replay *replay, const struct link_stats *stats,
     }
 }
 
-struct path_state link_replay_state(const struct link_replay *replay, uint32_t link)
+struct path_state link_replay_state(const struct replay *replay, uint32_t link)
 {
     const struct link_history *history = &replay->links[link];
-    const double mtu = replay->spec->links[link].mtu;
+    const double mtu = replay->spec.links[link].mtu;
     return (struct path_state){
         .utilization = utilization(&history->load),
         .recent_utilization = utilization(&history->recent_load),
@@ -152,25 +119,25 @@ struct path_state link_replay_state(const struct link_replay *replay, uint32_t l
     };
 }
 
-struct path_state link_replay_path(const struct link_replay *replay, size_t flow)
+struct path_state link_replay_path(const struct replay *replay, const struct flow_spec *flow)
 {
-    const struct crossing *crossing = &replay->crossings[flow];
     struct path_state fullest = {0};
-    for (size_t i = 0; i < crossing->count; i++) {
-        const struct path_state state = link_replay_state(replay, crossing->links[i]);
-        if (i >= crossing->with_data)
-            fullest = path_with_way_back(fullest, state);
-        else if (i == 0 || state.utilization > fullest.utilization)
+    size_t shaped = 0;
+    DATA_LINKS_FOREACH (replay, flow, link) {
+        const struct path_state state = link_replay_state(replay, link);
+        if (link_is_sampled(&replay->spec.links[link]) &&
+            (!shaped++ || state.utilization > fullest.utilization))
             fullest = state;
     }
+    ROUTE_FOREACH (replay->routes, &replay->spec, reading_node(flow), writing_node(flow), link)
+        fullest = path_with_way_back(fullest, link_replay_state(replay, link));
     return fullest;
 }
 
-bool link_replay_is_alone(const struct link_replay *replay, size_t flow)
+bool link_replay_is_alone(const struct replay *replay, const struct flow_spec *flow)
 {
-    const struct crossing *crossing = &replay->crossings[flow];
-    for (size_t i = 0; i < crossing->with_data; i++)
-        if (replay->links[crossing->links[i]].flows > 1)
+    DATA_LINKS_FOREACH (replay, flow, link)
+        if (replay->links[link].flows > 1)
             return false;
     return true;
 }

@@ -1,25 +1,60 @@
 /* What the files behind replay_finish share. Times count from the start of the flows. */
 #pragma once
 
-#include "analyze/replay/replay.h"
-#include "analyze/replay/sentences.h"
-#include "analyze/replay/stats.h"
+#include "analyze/replay/state.h"
+#include "base/format.h"
+
+/* A run's sentences. These use the `arena` and the `run` of the function that they are in. */
+#define PROBLEM(...) texts_addf(arena, &run->problems, __VA_ARGS__)
+#define NOTE(...) texts_addf(arena, &run->notes, __VA_ARGS__)
+
+/* A number reaches a sentence through these, which put it in the run's `evidence`. */
+#define QUOTED(format, name, value) \
+    format(named_numbers_set(arena, &run->evidence, name, (double)(value))).text
+#define COUNT(name, value) QUOTED(format_count, name, value)
+#define TIME(name, value) QUOTED(format_seconds, name, value)
+#define RATE(name, value) QUOTED(format_rate, name, value)
+#define SIZE(name, value) QUOTED(format_bytes, name, value)
+#define SHARE(name, value) QUOTED(format_percent, name, value)
+
+struct period {
+    int64_t from_ns, to_ns;
+};
+
+/* NaN if it is empty. */
+double period_length_s(struct period period);
+
+/* counters.c: TCP's counters, from the text of /proc/net/{snmp,netstat}; NULL in a new namespace.
+ */
+
+/* Those that moved between two readings, by nstat's names. */
+struct named_numbers counters_between(struct arena *arena, const char *before, const char *after);
+/* Signs that TCP ran short of memory between them. */
+uint64_t counters_memory_pressures(const char *before, const char *after);
+/* Whether the host itself has dropped a TCP segment that it needed, since it was made. */
+bool counters_show_drops(const char *now);
 
 /* ceiling.c: the most that links and flows could have carried. */
 
-/* From one set of running totals to the other. */
-struct period replay_interval(const struct replay *replay);
 /* What a link's counts grew by in that time. */
 struct link_stats link_growth(const struct replay *replay, uint32_t link);
 /* Those bytes over what it could have carried in the period that holds them; NaN if unshaped. */
 double link_utilization(const struct replay *replay, uint32_t link, struct period period);
 /* The mean rate that it was given; likewise. */
 double link_rate_bps(const struct replay *replay, uint32_t link);
-/* The mean, over the period, of the least ceiling_of_link on the way of a TCP flow's data. */
-double ceiling_of_flow(const struct replay *replay, size_t index, struct period period);
-/* The most that it takes in flight to reach that, with an RTT of `least_rtt_s` at least. */
-double ceiling_bdp_bytes(const struct replay *replay, size_t index, struct period period,
-                         double least_rtt_s);
+/* The goodput that a link of that rate allows a writer, after its policer. Infinite is unshaped. */
+double ceiling_of_link(const struct case_spec *spec, uint32_t link, double rate_bps,
+                       const struct socket_sample *writer);
+
+struct flow_path {
+    double ceiling_bps; /* the mean of the least ceiling_of_link on the way of its data */
+    double bdp_bytes;   /* the most that it takes in flight to reach that */
+    double idle_rtt_s;  /* the mean */
+};
+
+/* A TCP flow's over the period, with an RTT of `least_rtt_s` at least for the BDP. */
+struct flow_path path_of_flow(const struct replay *replay, const struct flow_replay *flow,
+                              struct period period, double least_rtt_s);
 /* The ceiling of the case's streams together, which share their links. NaN if it has none. */
 double ceiling_of_streams(const struct replay *replay, struct period period);
 
@@ -36,25 +71,61 @@ struct drops {
 /* `hosts_dropped` has a flag for each node; see counters_show_drops. */
 struct drops drops_of_flow(const struct replay *replay, size_t index, const bool *hosts_dropped);
 
-/* flow_result.c: one flow's part of a run. */
+/* stats.c: what one flow did in the measured time, or all together, and the metrics that follow. */
 
-struct flow_result {
-    struct flow_stats stats; /* the caller clears them */
-    struct evidence evidence;
+/* Zeroed but for its times, it is empty. */
+struct flow_stats {
+    bool tcp, udp, cross_traffic, timed[LATENCY_KIND_COUNT]; /* what its flows are */
+    bool sized, unfinished, whole_case;
+    struct period period;   /* that rates are taken over */
+    double delivered_bytes; /* by TCP */
+    double acks, segments_sent, segments_lost, retransmits;
+    double spurious_retransmits; /* NaN where a receiver cannot report them */
+    double in_flight_segments;   /* a flow's mean is over the time that it had a connection */
+    int64_t rtt_min_ns;
+    double completion_s;
+    double piled_up_transfers; /* how many more were open at the end than at the start */
+    double datagram_s;         /* the time that UDP's rate is taken over */
+    double datagram_bytes, datagrams_due, datagrams_lost;
+    bool sampled; /* a connection was seen in the measured time */
+    struct histogram rtt_s;
+    struct durations latency_s[LATENCY_KIND_COUNT];
 };
 
-/* Ends the flow's classifier, and fills in `out`. */
-struct flow_result flow_result_create(struct replay *replay, size_t index,
-                                      const struct drops *drops, struct arena *arena,
-                                      struct run_flow *out);
+/* For sized flows, from the first connect to the last byte. */
+struct period replay_measured(const struct replay *replay);
+/* From one set of running totals to the other. */
+struct period replay_interval(const struct replay *replay);
+/* The flow's part of the measured time. */
+struct period period_of_flow(const struct replay *replay, size_t index);
+void stats_add(struct flow_stats *stats, const struct replay *replay, size_t index,
+               const struct drops *drops);
+void stats_clear(struct flow_stats *stats);
+/* NaN for an empty period. */
+double stats_goodput_bps(const struct flow_stats *stats);
+/* Of transactions, transfers or echoes; NaN where the unfinished ones hide it. */
+double stats_quantile_s(const struct flow_stats *stats, enum latency_kind kind, double quantile);
+/* The numbers that a reason quotes go into `evidence`, which may be NULL. */
+void stats_put_metrics(const struct flow_stats *stats, struct arena *arena, struct metrics *set,
+                       struct named_numbers *evidence);
+
+/* flow_result.c: one flow's part of a run. */
+
+/* Finishes the flow's replay, and fills in `out`. */
+void flow_result_put(struct replay *replay, size_t index, const struct drops *drops,
+                     struct arena *arena, struct run_flow *out);
 /* Sets what a flow's sentence and a case's each say of their own: goodput, loss, the unfinished. */
 void evidence_put_outcome(struct evidence *evidence, const struct flow_stats *stats,
                           double ceiling_bps);
 
 /* cost.c: which hosts count as senders and receivers, and what they spent. */
 
-/* Over the measured time. */
-struct host_cpu cost_of_host(const struct replay *replay, uint32_t node);
+/* Over the measured time; NaN where CPU time is not accounted. */
+struct host_cost {
+    double total_ns, softirq_ns;
+};
+
+struct host_cost cost_of_host(const struct replay *replay, uint32_t node);
 /* Sets the CPU metrics, link_cpu_ns and write_ahead_cpu_ns. */
 void cost_put(const struct replay *replay, const struct flow_stats *all, struct arena *arena,
               struct run *run);

@@ -1,10 +1,6 @@
 /* What a reader should know of a run between two machines. */
 #include "analyze/replay/parts.h"
 
-#include "base/clock.h"
-
-#include <math.h>
-
 static void remark_on_description(const struct replay *replay, struct arena *arena, struct run *run)
 {
     const struct link_spec *stated = replay->stated->links;
@@ -55,7 +51,7 @@ static void remark_on_timing(const struct replay *replay, struct arena *arena, s
     bool timed_across = false;
     for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count;
          flow++) {
-        read_at[flow_node(flow, !flow_writer(flow))] = true;
+        read_at[reading_node(flow)] = true;
         timed_across |= flow_traits(flow)->stream && flow_is_sized(flow);
     }
     const double skew_s = seconds_of(recording->agent.skew_ns);

@@ -1,22 +1,18 @@
 /* What a reader should know of a run's flows: those that did not finish, and odd values. */
 #include "analyze/replay/parts.h"
 
-#include "base/clock.h"
-
-#include <math.h>
 #include <string.h>
 
 static void remark_on_connections(const struct replay *replay, struct arena *arena, struct run *run)
 {
     const struct case_spec *spec = &replay->spec;
-    size_t tcp_flows = 0;
+    const size_t tcp_flows = replay->tcp_flows;
     size_t unconnected = 0;
     size_t unfinished = 0;
     size_t timeouts = 0;
     bool copied = false;
     for (size_t i = 0; i < spec->flow_count; i++) {
         const struct flow_counts *counts = &replay->recording->flows[i].counts;
-        tcp_flows += flow_is_tcp(&spec->flows[i]);
         unconnected += flow_is_tcp(&spec->flows[i]) && !counts->connected;
         unfinished += flow_is_sized(&spec->flows[i]) && counts->finished_ns == NEVER;
         timeouts += counts->timeouts;
@@ -86,7 +82,7 @@ void remarks_add(const struct replay *replay, struct arena *arena, struct run *r
              TIME("unfinished_s", unfinished_s));
     remark_on_ceilings(arena, run);
     if (recording->setup.captured)
-        NOTE("the CPU figures include the cost of capturing");
+        NOTE("the CPU times include the cost of capturing");
     if (recording->agent.missed_captures)
         NOTE("the capture lacks %s packets that came too fast for it",
              COUNT("missed_captures", recording->agent.missed_captures));

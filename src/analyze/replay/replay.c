@@ -1,6 +1,5 @@
-#include "analyze/replay/replay.h"
+#include "analyze/replay/state.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A host is out of CPU when it uses this share of one, or its machine this share of all. */
@@ -9,27 +8,33 @@
 
 struct replay *replay_create(const struct case_spec *spec)
 {
-    struct replay *replay = xcalloc(1, sizeof *replay);
-    replay->stated = spec;
-    replay->spec = *spec;
-    replay->spec.links = xcalloc(spec->link_count, sizeof *spec->links);
+    struct arena *arena = arena_new();
+    struct replay *replay = arena_alloc(arena, 1, sizeof *replay);
+    *replay = (struct replay){arena, spec, *spec, recording_create(spec)};
+    replay->spec.links = arena_alloc(arena, spec->link_count, sizeof *spec->links);
     memcpy(replay->spec.links, spec->links, spec->link_count * sizeof *spec->links);
-    replay->recording = recording_create(spec);
     return replay;
 }
 
 void replay_free(struct replay *replay)
 {
-    if (replay->flows) {
-        for (size_t i = 0; i < replay->spec.flow_count; i++)
-            flow_replay_clear(&replay->flows[i]);
-        free(replay->flows);
-        link_replay_free(replay->links);
-        routes_free(replay->routes);
+    LIST_EACH (flow, &replay->flows) {
+        classifier_clear(&flow->classifier);
+        histogram_clear(&flow->rtt_s);
     }
+    LIST_EACH (history, &replay->live)
+        classifier_clear(&history->classifier);
+    LIST_EACH (history, &replay->ended)
+        classifier_clear(&history->classifier);
+    if (replay->routes)
+        routes_free(replay->routes);
     recording_free(replay->recording);
-    free(replay->spec.links);
-    free(replay);
+    arena_free(replay->arena);
+}
+
+const struct recording *replay_recording(const struct replay *replay)
+{
+    return replay->recording;
 }
 
 static void set_up(struct replay *replay)
@@ -45,10 +50,12 @@ static void set_up(struct replay *replay)
         replay->ways[node].stated_rate_bps = (double)spec->links[node].rate_bps;
     }
     replay->routes = routes_create(spec);
-    replay->links = link_replay_create(spec);
-    replay->flows = xcalloc(spec->flow_count, sizeof *replay->flows);
-    for (size_t i = 0; i < spec->flow_count; i++)
-        flow_replay_init(&replay->flows[i], &spec->flows[i], spec->flow_count);
+    link_replay_init(replay);
+    LIST_ALLOC(replay->arena, &replay->flows, spec->flow_count);
+    for (size_t i = 0; i < spec->flow_count; i++) {
+        flow_replay_init(replay, i);
+        replay->tcp_flows += flow_is_tcp(&spec->flows[i]);
+    }
 }
 
 static bool is_saturated(const struct load_sample *load)
@@ -65,7 +72,7 @@ static void infer_ways(struct replay *replay, const struct sample *sample,
     for (size_t i = 0; i < replay->spec.flow_count; i++) {
         const struct flow_spec *flow = &replay->spec.flows[i];
         const struct socket_sample *ends = sample->flows[i].ends;
-        struct socket_sample *reader_before = &replay->flows[i].reader_before;
+        struct socket_sample *reader_before = &replay->flows.items[i].reader_before;
         const enum side side = flow_writer(flow);
         traffic_add(&traffic[flow_node(flow, side)],
                     &(struct traffic_source){&ends[side], &ends[!side], reader_before,
@@ -83,42 +90,34 @@ static void add_sample(struct replay *replay, const struct sample *sample)
     /* In the warm-up too, where it would set off TCP's timers and shrink the window. */
     replay->longest_delay_ns = MAX(replay->longest_delay_ns, sample->time_ns - replay->sampled_ns -
                                                                  replay->spec.sample_interval_ns);
-    replay->sampled_ns = sample->time_ns;
-
     struct path_state ways[PATH_NODES];
     if (real_path)
         infer_ways(replay, sample, ways);
     else
-        link_replay_add(replay->links, sample->links, sample->time_ns, sample->measuring);
+        link_replay_add(replay, sample);
+    replay->sampled_ns = sample->time_ns;
     for (size_t i = 0; i < replay->spec.flow_count; i++) {
         const struct flow_spec *flow = &replay->spec.flows[i];
-        if (sample->flows[i].torn)
-            continue;
-        flow_replay_add(&replay->flows[i], sample, i,
-                        real_path ? ways[flow_node(flow, flow_writer(flow))]
-                                  : link_replay_path(replay->links, i),
-                        is_saturated(&sample->hosts[flow->from]) ||
-                            is_saturated(&sample->hosts[flow->to]));
+        if (flow->type == FLOW_COMMAND)
+            command_replay_add(replay, &sample->connections[i]);
+        else if (!sample->flows[i].torn)
+            flow_replay_add(replay, i, sample,
+                            real_path ? ways[writing_node(flow)] : link_replay_path(replay, flow),
+                            is_saturated(&sample->hosts[flow->from]) ||
+                                is_saturated(&sample->hosts[flow->to]));
     }
-}
-
-bool replay_next(struct replay *replay, struct recording_input *input, enum recording_part *part,
-                 struct error *err)
-{
-    if (!recording_read(replay->recording, input, part, err))
-        return false;
-    if (*part == RECORDING_SETUP)
-        set_up(replay);
-    else if (*part == RECORDING_SAMPLE)
-        add_sample(replay, &replay->recording->sample);
-    return true;
 }
 
 bool replay_feed(struct replay *replay, const void *data, size_t length, struct error *err)
 {
-    enum recording_part part;
-    for (struct recording_input input = {data, length}; input.length;)
-        if (!replay_next(replay, &input, &part, err))
+    for (struct recording_input input = {data, length}; input.length;) {
+        enum recording_part part;
+        if (!recording_read(replay->recording, &input, &part, err))
             return false;
+        if (part == RECORDING_SETUP)
+            set_up(replay);
+        else if (part == RECORDING_SAMPLE)
+            add_sample(replay, &replay->recording->sample);
+    }
     return true;
 }

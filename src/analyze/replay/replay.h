@@ -4,35 +4,28 @@
  */
 #pragma once
 
-#include "analyze/diagnose/inference.h"
-#include "analyze/replay/flow_replay.h"
-#include "analyze/replay/link_replay.h"
+#include "model/analysis.h"
 #include "model/recording.h"
-#include "scenario/route.h"
-
-struct replay {
-    const struct case_spec *stated; /* the case as it was given */
-    struct case_spec spec;          /* as it was run: see recording_setup */
-    struct recording *recording;
-
-    /* From the setup on. */
-    struct routes *routes;
-    struct link_replay *links;
-    struct flow_replay *flows;
-    struct inference ways[PATH_NODES]; /* on a real path, from each node */
-    int64_t sampled_ns;
-    int64_t longest_delay_ns; /* of a sample, after its time */
-};
 
 /* Borrows the case. */
 struct replay *replay_create(const struct case_spec *spec);
 void replay_free(struct replay *replay);
 DEFINE_AUTO(replay)
 
-/* Plays one part, as recording_read. */
-bool replay_next(struct replay *replay, struct recording_input *input, enum recording_part *part,
-                 struct error *err);
-/* Plays the next whole parts. */
+/* Plays the next whole parts. Fails as recording_read does. */
 bool replay_feed(struct replay *replay, const void *data, size_t length, struct error *err);
+const struct recording *replay_recording(const struct replay *replay);
 /* Once, after the totals: the run, without its seed, in the arena. In result.c. */
 struct run *replay_finish(struct replay *replay, struct arena *arena, struct error *err);
+
+/* The recording of a `command` flow ends in an analysis instead. These are in command.c. */
+
+/* Sets `valid`, and warns of what the bench itself distorted. */
+void replay_check_command(const struct replay *replay, struct arena *arena,
+                          struct analysis *analysis);
+/*
+ * Sets each connection's `diagnosed_from`, and replaces the diagnosis of those that were sampled
+ * for long enough. Their `start_s` counts from `first_packet_ns`.
+ */
+void replay_diagnose_command(struct replay *replay, int64_t first_packet_ns, struct arena *arena,
+                             struct analysis *analysis);

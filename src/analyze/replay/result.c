@@ -1,23 +1,18 @@
 /* A replay that has reached its totals, as a report's run. */
-#include "analyze/replay/counters.h"
 #include "analyze/replay/parts.h"
-#include "base/clock.h"
-
-#include <math.h>
 
 static void put_hosts(const struct replay *replay, struct arena *arena, struct run *run)
 {
     const struct recording *recording = replay->recording;
-    const double seen = recording->cpu_absent ? NAN : 1;
     for (uint32_t node = 0; node < replay->spec.node_count; node++) {
         if (!recording->end.counters[node])
             continue;
-        const struct host_cpu cpu = cost_of_host(replay, node);
+        const struct host_cost cost = cost_of_host(replay, node);
         *LIST_ADD(arena, &run->hosts) = (struct run_host){
             .name = arena_strdup(arena, replay->spec.nodes[node].name),
-            .cpu_ns = seen * (double)(cpu.calls_ns + cpu.softirq_ns),
-            .softirq_cpu_ns = seen * (double)cpu.softirq_ns,
-            .counters = counters_between(arena, recording->begin.counters[node] ?: "",
+            .cpu_ns = cost.total_ns,
+            .softirq_cpu_ns = cost.softirq_ns,
+            .counters = counters_between(arena, recording->begin.counters[node],
                                          recording->end.counters[node]),
         };
     }
@@ -40,7 +35,7 @@ static void put_links(const struct replay *replay, struct arena *arena, struct r
     double longest = drops;
     for (uint32_t i = 0; emulated && i < replay->spec.link_count; i++) {
         const struct link_stats growth = link_growth(replay, i);
-        const struct link_history *history = &replay->links->links[i];
+        const struct link_history *history = &replay->links[i];
         *LIST_ADD(arena, &run->links) = (struct run_link){
             .name = arena_strdup(arena, replay->spec.links[i].name),
             .rate_bps = link_rate_bps(replay, i),
@@ -53,7 +48,9 @@ static void put_links(const struct replay *replay, struct arena *arena, struct r
             .ecn_marks = (double)growth.ecn_marks,
             .queue_max_bytes = (double)history->max_backlog_bytes,
             .utilization = link_utilization(replay, i, period),
-            .series = history->sampled ? series_columns(&history->series, arena) : NULL,
+            .series = link_is_sampled(&replay->spec.links[i])
+                          ? series_columns(&history->series, arena)
+                          : NULL,
         };
         drops += (double)growth.queue_drops;
         longest = fmax(longest, (double)history->max_backlog_bytes);
@@ -75,29 +72,26 @@ static void put_ceiling(const struct replay *replay, struct period period, struc
                         : "the path is unshaped");
 }
 
-static void put_fairness(const struct replay *replay, const struct flow_result *flows,
-                         struct metrics *set)
+static void put_fairness(struct run *run)
 {
     double count = 0;
     double sum = 0;
     double squares = 0;
-    for (size_t i = 0; i < replay->spec.flow_count; i++) {
-        const double goodput_bps = flows[i].evidence.goodput_bps;
-        if (!flow_traits(&replay->spec.flows[i])->stream || isnan(goodput_bps))
+    LIST_EACH (flow, &run->flows) {
+        const double goodput_bps = metrics_get(&flow->metrics, METRIC_GOODPUT_BPS);
+        if (!workload_traits[flow->type].stream || isnan(goodput_bps))
             continue;
         count++;
         sum += goodput_bps;
         squares += goodput_bps * goodput_bps;
     }
     if (count > 0)
-        metrics_set(set, METRIC_FAIRNESS, sum * sum / (count * squares),
+        metrics_set(&run->metrics, METRIC_FAIRNESS, sum * sum / (count * squares),
                     "nothing was delivered in the measured time");
 }
 
 /* The flows of a case together. */
 struct case_result {
-    struct flow_result *flows;
-    size_t tcp_flows;
     struct flow_stats stats;
     struct tally tally;
 };
@@ -109,20 +103,18 @@ static void put_flows(struct replay *replay, struct case_result *all, struct are
     char *const *counters = replay->recording->end.counters;
     AUTO_FREE bool *hosts_dropped = xcalloc(spec->node_count, sizeof *hosts_dropped);
     for (size_t node = 0; node < spec->node_count; node++)
-        hosts_dropped[node] = counters[node] && counters_show_drops(counters[node]);
+        hosts_dropped[node] = counters_show_drops(counters[node]);
     for (size_t i = 0; i < spec->flow_count; i++) {
         const struct drops drops = drops_of_flow(replay, i, hosts_dropped);
-        all->flows[i] = flow_result_create(replay, i, &drops, arena, LIST_ADD(arena, &run->flows));
-        stats_add(&all->stats, &all->flows[i].stats);
-        stats_clear(&all->flows[i].stats);
-        if (all->tcp_flows > 1)
-            classifier_pool(&replay->flows[i].classifier);
-        flow_replay_add_to_case(&replay->flows[i], &all->tally);
+        flow_result_put(replay, i, &drops, arena, LIST_ADD(arena, &run->flows));
+        stats_add(&all->stats, replay, i, &drops);
+        if (replay->tcp_flows > 1)
+            classifier_pool(&replay->flows.items[i].classifier);
+        flow_replay_add_to_case(&replay->flows.items[i], &all->tally);
     }
 }
 
-/* Of several flows: their time and outcome together, with the sizes of the one that shows the cause
- * most. */
+/* Of several flows: their time and outcome, with the sizes of the one that shows the cause most. */
 static struct diagnosis *diagnose(const struct replay *replay, const struct case_result *all,
                                   const struct metrics *metrics, struct arena *arena)
 {
@@ -131,23 +123,22 @@ static struct diagnosis *diagnose(const struct replay *replay, const struct case
     double needless = 0;
     bool loss_is_bound = false;
     bool loss_was_earlier = true;
-    for (size_t i = 0; i < replay->spec.flow_count; i++) {
-        const struct flow_replay *flow = &replay->flows[i];
+    LIST_EACH (flow, &replay->flows) {
         if (!flow_is_tcp(flow->spec))
             continue;
         if (!chosen ||
             flow->classifier.tally.time_ns[cause] > chosen->classifier.tally.time_ns[cause])
             chosen = flow;
-        needless += all->flows[i].evidence.needless_retransmits;
-        loss_is_bound |= all->flows[i].evidence.loss_is_bound;
-        loss_was_earlier &= all->flows[i].evidence.loss_was_earlier;
+        needless += flow->evidence.needless_retransmits;
+        loss_is_bound |= flow->evidence.loss_is_bound;
+        loss_was_earlier &= flow->evidence.loss_was_earlier;
     }
     if (!chosen)
         return NULL;
 
-    struct evidence evidence = all->flows[chosen - replay->flows].evidence;
+    struct evidence evidence = chosen->evidence;
     evidence.sender_cpu_ns_per_ack = metrics_get(metrics, METRIC_SENDER_CPU_NS_PER_ACK);
-    if (all->tcp_flows == 1)
+    if (replay->tcp_flows == 1)
         return diagnosis_create(arena, &chosen->classifier.tally, &evidence);
     evidence_put_outcome(&evidence, &all->stats, metrics_get(metrics, METRIC_CEILING_BPS));
     evidence.example = chosen->spec->name;
@@ -165,26 +156,20 @@ struct run *replay_finish(struct replay *replay, struct arena *arena, struct err
         error_set(err, STATUS_INVALID, "the recording is cut short");
         return NULL;
     }
-    AUTO_FREE struct flow_result *flows = xcalloc(spec->flow_count, sizeof *flows);
-    struct case_result all = {
-        .flows = flows,
-        .stats = {.period = replay_measured(replay),
-                  .datagram_s = period_length_s(replay_interval(replay))},
-    };
-    for (size_t i = 0; i < spec->flow_count; i++)
-        all.tcp_flows += flow_is_tcp(&spec->flows[i]);
-
+    struct case_result all = {{.whole_case = true,
+                               .period = replay_measured(replay),
+                               .datagram_s = period_length_s(replay_interval(replay))}};
     struct run *run = NEW(arena, run);
     run->warmup_s = seconds_of(spec->warmup_ns);
     run->measured_s = period_length_s(all.stats.period);
     put_hosts(replay, arena, run);
     put_flows(replay, &all, arena, run);
     stats_put_metrics(&all.stats, arena, &run->metrics, &run->evidence);
-    if (spec->flow_count == 1 && replay->flows->first_ssthresh_segments > 0)
+    if (spec->flow_count == 1 && replay->flows.items->first_ssthresh_segments > 0)
         metrics_set(&run->metrics, METRIC_SLOW_START_EXIT_SEGMENTS,
-                    replay->flows->first_ssthresh_segments, NULL);
+                    replay->flows.items->first_ssthresh_segments, NULL);
     put_ceiling(replay, all.stats.period, &run->metrics);
-    put_fairness(replay, flows, &run->metrics);
+    put_fairness(run);
     cost_put(replay, &all.stats, arena, run);
     run->conditions = cost_conditions(replay, arena);
     put_links(replay, arena, run);

@@ -1,36 +1,46 @@
-#include "analyze/replay/series.h"
+#include "analyze/replay/state.h"
 
-#include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
-static double *row_at(const struct series *series, size_t index)
+static size_t width_of(const struct series_layout *layout)
 {
-    return series->rows + index * series->layout->column_count;
+    return 2 + layout->last - layout->first;
 }
 
-static size_t row_bytes(const struct series *series)
+/* A row is the time, and then its columns. */
+static double *cell(const struct series *series, size_t row, enum series_column column)
 {
-    return series->layout->column_count * sizeof(double);
+    const size_t place = column == SERIES_TIME_S ? 0 : 1 + column - series->layout.first;
+    return &series->rows[row * width_of(&series->layout) + place];
+}
+
+static void move_row(struct series *series, size_t from, size_t to)
+{
+    memmove(cell(series, to, SERIES_TIME_S), cell(series, from, SERIES_TIME_S),
+            width_of(&series->layout) * sizeof(double));
+}
+
+struct series series_new(struct arena *arena, struct series_layout layout, size_t limit)
+{
+    double *rows = arena_alloc(arena, (limit + 1) * width_of(&layout), sizeof *rows);
+    return (struct series){layout, rows, .limit = limit};
 }
 
 /* Moves the two rows that stand out among `count` at `from` to `to`, in order of time. */
 static void keep_extremes(struct series *series, size_t from, size_t count, size_t to)
 {
-    const size_t peak_column = series->layout->peak_column;
-    const size_t dip_column = series->layout->dip_column;
+    const struct series_layout *layout = &series->layout;
     size_t peak = from;
     for (size_t i = from + 1; i < from + count; i++)
-        if (row_at(series, i)[peak_column] > row_at(series, peak)[peak_column])
+        if (*cell(series, i, layout->peak) > *cell(series, peak, layout->peak))
             peak = i;
     size_t dip = SIZE_MAX;
     for (size_t i = from; i < from + count; i++)
         if (i != peak &&
-            (dip == SIZE_MAX || row_at(series, i)[dip_column] <= row_at(series, dip)[dip_column]))
+            (dip == SIZE_MAX || *cell(series, i, layout->dip) <= *cell(series, dip, layout->dip)))
             dip = i;
-    memmove(row_at(series, to), row_at(series, MIN(peak, dip)), row_bytes(series));
-    memmove(row_at(series, to + 1), row_at(series, MAX(peak, dip)), row_bytes(series));
+    move_row(series, MIN(peak, dip), to);
+    move_row(series, MAX(peak, dip), to + 1);
 }
 
 static void halve(struct series *series)
@@ -41,39 +51,40 @@ static void halve(struct series *series)
     series->stride = 2 * MAX(series->stride, 2);
 }
 
-void series_add(struct series *series, const double *row)
+void series_add(struct series *series, const double row[SERIES_COLUMN_COUNT])
 {
     if (series->filled == MAX(series->stride, 2))
         series->filled = 0;
     if (!series->filled && series->count == series->limit)
         halve(series);
-    series->rows = grow_array(series->rows, series->count, &series->capacity, row_bytes(series));
-    memcpy(row_at(series, series->count++), row, row_bytes(series));
+    const size_t at = series->count++;
+    *cell(series, at, SERIES_TIME_S) = row[SERIES_TIME_S];
+    for (enum series_column column = series->layout.first; column <= series->layout.last; column++)
+        *cell(series, at, column) = row[column];
     if (++series->filled > 2) {
         series->count--;
         keep_extremes(series, series->count - 2, 3, series->count - 2);
     }
 }
 
+static void copy_column(const struct series *series, enum series_column column, struct arena *arena,
+                        struct time_series *out)
+{
+    bool any = column == SERIES_TIME_S;
+    for (size_t i = 0; i < series->count && !any; i++)
+        any = !isnan(*cell(series, i, column));
+    if (!any)
+        return;
+    double *values = LIST_ALLOC(arena, &out->columns[column], series->count);
+    for (size_t i = 0; i < series->count; i++)
+        values[i] = *cell(series, i, column);
+}
+
 struct time_series *series_columns(const struct series *series, struct arena *arena)
 {
     struct time_series *out = NEW(arena, time_series);
-    for (size_t column = 0; column < series->layout->column_count; column++) {
-        bool any = column == 0;
-        for (size_t i = 0; i < series->count && !any; i++)
-            any = !isnan(row_at(series, i)[column]);
-        if (!any)
-            continue;
-        double *values =
-            LIST_ALLOC(arena, &out->columns[series->layout->columns[column]], series->count);
-        for (size_t i = 0; i < series->count; i++)
-            values[i] = row_at(series, i)[column];
-    }
+    copy_column(series, SERIES_TIME_S, arena, out);
+    for (enum series_column column = series->layout.first; column <= series->layout.last; column++)
+        copy_column(series, column, arena, out);
     return out;
-}
-
-void series_clear(struct series *series)
-{
-    free(series->rows);
-    *series = (struct series){0};
 }

@@ -1,12 +1,13 @@
 #include "analyze/replay/parts.h"
 
-#include "base/clock.h"
-
-#include <math.h>
-
 double period_length_s(struct period period)
 {
     return period.to_ns > period.from_ns ? seconds_of(period.to_ns - period.from_ns) : NAN;
+}
+
+struct period replay_interval(const struct replay *replay)
+{
+    return (struct period){replay->recording->begin.time_ns, replay->recording->end.time_ns};
 }
 
 struct period replay_measured(const struct replay *replay)
@@ -24,13 +25,14 @@ struct period replay_measured(const struct replay *replay)
 static void add_tcp(struct flow_stats *stats, const struct replay *replay, size_t index,
                     const struct drops *drops)
 {
-    const struct flow_replay *flow = &replay->flows[index];
+    const struct flow_replay *flow = &replay->flows.items[index];
     const struct flow_record *record = &replay->recording->flows[index];
     const struct flow_sample *begin = &replay->recording->begin.flows[index];
     const struct flow_sample *end = &replay->recording->end.flows[index];
-    stats->delivered_bytes =
+    stats->tcp = true;
+    stats->delivered_bytes +=
         (double)(flow_sample_delivered_bytes(end) - flow_sample_delivered_bytes(begin));
-    stats->acks =
+    stats->acks +=
         (double)(end->totals[SIDE_SENDER].segments_in - begin->totals[SIDE_SENDER].segments_in);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct socket_totals *old = &begin->totals[side];
@@ -44,18 +46,21 @@ static void add_tcp(struct flow_stats *stats, const struct replay *replay, size_
             unreported && retransmits
                 ? NAN
                 : (double)MIN(new->spurious_retransmits - old->spurious_retransmits, retransmits);
-        if (side == flow_writer(flow->spec))
-            stats->segments_sent = (double)(new->data_segments_out - old->data_segments_out);
     }
-    stats->segments_lost = fmax(drops->share * stats->segments_sent, 0);
-    stats->rtt_min_s = seconds_of(flow->rtt_min_ns);
+    const enum side writer = flow_writer(flow->spec);
+    const double sent =
+        (double)(end->totals[writer].data_segments_out - begin->totals[writer].data_segments_out);
+    stats->segments_sent += sent;
+    stats->segments_lost += fmax(drops->share * sent, 0);
+    keep_least_rtt(&stats->rtt_min_ns, flow->rtt_min_ns);
     if (flow_traits(flow->spec)->transfers)
-        stats->piled_up_transfers = (double)end->open_connections - (double)begin->open_connections;
-    stats->sampled = flow->samples > 0;
-    if (flow->samples) {
-        stats->in_flight_segments = flow->in_flight_segments_sum / (double)flow->samples;
-        stats->in_flight_throughout = flow->in_flight_segments_sum / (double)flow->all_samples;
-    }
+        stats->piled_up_transfers +=
+            (double)end->open_connections - (double)begin->open_connections;
+    stats->sampled |= flow->samples > 0;
+    if (flow->samples)
+        stats->in_flight_segments +=
+            flow->in_flight_segments_sum /
+            (double)(stats->whole_case ? flow->all_samples : flow->samples);
     /* Samples fall mostly on connections in trouble, but a few long ones are better sampled. */
     const uint64_t bytes = flow->spec->bytes + write_list_bytes(&flow->spec->request) +
                            write_list_bytes(&flow->spec->response);
@@ -68,77 +73,56 @@ static void add_datagrams(struct flow_stats *stats, const struct replay *replay,
 {
     const struct flow_sample *begin = &replay->recording->begin.flows[index];
     const struct flow_sample *end = &replay->recording->end.flows[index];
-    if (!flow_traits(&replay->spec.flows[index])->echo)
-        stats->datagram_bytes =
+    const struct flow_spec *spec = &replay->spec.flows[index];
+    const double due = (double)(end->datagrams_due - begin->datagrams_due);
+    stats->udp = true;
+    stats->cross_traffic |= !flow_traits(spec)->echo;
+    if (!flow_traits(spec)->echo)
+        stats->datagram_bytes +=
             (double)(end->read_bytes[SIDE_RECEIVER] - begin->read_bytes[SIDE_RECEIVER]);
-    stats->datagrams_due = (double)(end->datagrams_due - begin->datagrams_due);
+    stats->datagrams_due += due;
     /* Otherwise one that is missing has only not been read yet. */
     if (drops->ever)
-        stats->datagrams_lost =
+        stats->datagrams_lost +=
             fmax((double)end->datagrams_lost - (double)begin->datagrams_lost, 0);
-    /* The first to be sent found the queue empty, and do not stand for those that are not due yet.
-     */
+    /* The first sent found the queue empty, and do not stand for those that are not due yet. */
     const uint64_t sent_bytes = end->written_bytes[SIDE_SENDER] - begin->written_bytes[SIDE_SENDER];
-    if (drops->uneven &&
-        stats->datagrams_due * (double)replay->spec.flows[index].bytes < 0.8 * (double)sent_bytes)
+    if (drops->uneven && due * (double)spec->bytes < 0.8 * (double)sent_bytes)
         stats->datagrams_lost = NAN;
 }
 
-struct flow_stats stats_of_flow(const struct replay *replay, size_t index,
-                                const struct drops *drops)
+static bool has_finished(const struct replay *replay, size_t index)
 {
-    const struct flow_record *record = &replay->recording->flows[index];
-    const struct flow_spec *spec = &replay->spec.flows[index];
-    const struct workload_traits *traits = flow_traits(spec);
-    struct flow_stats stats = {.tcp = traits->tcp,
-                               .udp = !traits->tcp,
-                               .cross_traffic = !traits->tcp && !traits->echo,
-                               .sized = flow_is_sized(spec)};
-    stats.timed[traits->latency] = true;
-    /* What a flow had in flight when it stopped still arrives, and takes its time. */
-    const int64_t over_ns = MAX(spec->stop_ns, replay->flows[index].last_delivery_ns);
-    stats.period = (struct period){MAX(spec->start_ns, replay->recording->begin.time_ns),
-                                   MIN(over_ns, replay->recording->end.time_ns)};
-    if (stats.sized && record->counts.finished_ns <= replay->recording->end.time_ns) {
-        stats.period = (struct period){record->counts.started_ns, record->counts.finished_ns};
-        stats.completion_s = period_length_s(stats.period);
-    } else {
-        stats.unfinished = stats.sized;
-    }
-
-    (flow_is_tcp(spec) ? add_tcp : add_datagrams)(&stats, replay, index, drops);
-    stats.datagram_s = period_length_s(stats.period);
-    durations_merge(&stats.latency_s[traits->latency], &record->latency_s);
-    return stats;
+    return flow_is_sized(&replay->spec.flows[index]) &&
+           replay->recording->flows[index].counts.finished_ns <= replay->recording->end.time_ns;
 }
 
-void stats_add(struct flow_stats *into, const struct flow_stats *more)
+struct period period_of_flow(const struct replay *replay, size_t index)
 {
-    into->tcp |= more->tcp;
-    into->udp |= more->udp;
-    into->cross_traffic |= more->cross_traffic;
-    into->sized += more->sized;
-    into->unfinished += more->unfinished;
-    into->delivered_bytes += more->delivered_bytes;
-    into->acks += more->acks;
-    into->segments_sent += more->segments_sent;
-    into->retransmits += more->retransmits;
-    into->spurious_retransmits += more->spurious_retransmits;
-    into->segments_lost += more->segments_lost;
-    into->in_flight_segments += more->in_flight_throughout;
-    into->sampled |= more->sampled;
-    if (more->rtt_min_s > 0 && (into->rtt_min_s == 0 || more->rtt_min_s < into->rtt_min_s))
-        into->rtt_min_s = more->rtt_min_s;
-    into->completion_s = fmax(into->completion_s, more->completion_s);
-    into->piled_up_transfers += more->piled_up_transfers;
-    into->datagram_bytes += more->datagram_bytes;
-    into->datagrams_due += more->datagrams_due;
-    into->datagrams_lost += more->datagrams_lost;
-    histogram_merge(&into->rtt_s, &more->rtt_s);
-    for (enum latency_kind kind = 0; kind < LATENCY_KIND_COUNT; kind++) {
-        into->timed[kind] |= more->timed[kind];
-        durations_merge(&into->latency_s[kind], &more->latency_s[kind]);
-    }
+    const struct flow_replay *flow = &replay->flows.items[index];
+    const struct flow_counts *counts = &replay->recording->flows[index].counts;
+    if (has_finished(replay, index))
+        return (struct period){counts->started_ns, counts->finished_ns};
+    /* What a flow had in flight when it stopped still arrives, and takes its time. */
+    const int64_t over_ns = MAX(flow->spec->stop_ns, flow->last_delivery_ns);
+    return (struct period){MAX(flow->spec->start_ns, replay->recording->begin.time_ns),
+                           MIN(over_ns, replay->recording->end.time_ns)};
+}
+
+void stats_add(struct flow_stats *stats, const struct replay *replay, size_t index,
+               const struct drops *drops)
+{
+    const struct flow_spec *spec = &replay->spec.flows[index];
+    const enum latency_kind kind = flow_traits(spec)->latency;
+    stats->sized |= flow_is_sized(spec);
+    if (has_finished(replay, index))
+        stats->completion_s =
+            fmax(stats->completion_s, period_length_s(period_of_flow(replay, index)));
+    else
+        stats->unfinished |= flow_is_sized(spec);
+    (flow_is_tcp(spec) ? add_tcp : add_datagrams)(stats, replay, index, drops);
+    stats->timed[kind] = true;
+    durations_merge(&stats->latency_s[kind], &replay->recording->flows[index].latency_s);
 }
 
 void stats_clear(struct flow_stats *stats)
@@ -162,7 +146,7 @@ static void put_tcp_metrics(const struct flow_stats *stats, struct metrics *set)
         stats->sampled ? "nothing was acknowledged in the measured time" : unsampled;
     metrics_set(set, METRIC_GOODPUT_BPS, stats_goodput_bps(stats), inactive);
     metrics_set(set, METRIC_DELIVERED_BYTES, stats->delivered_bytes, NULL);
-    metrics_set(set, METRIC_RTT_MIN_S, stats->rtt_min_s > 0 ? stats->rtt_min_s : NAN,
+    metrics_set(set, METRIC_RTT_MIN_S, stats->rtt_min_ns ? seconds_of(stats->rtt_min_ns) : NAN,
                 "nothing was acknowledged");
     metrics_set(set, METRIC_RTT_MEDIAN_S, histogram_quantile(&stats->rtt_s, 0.5), no_rtt);
     metrics_set(set, METRIC_RTT_P99_S, histogram_quantile(&stats->rtt_s, 0.99), no_rtt);

@@ -1,12 +1,7 @@
 /* Gathers what the self-checks need from a replay, and applies what they find to its run. */
-#include "analyze/replay/counters.h"
-#include "analyze/replay/hystart.h"
 #include "analyze/replay/parts.h"
 #include "analyze/replay/selfcheck.h"
-#include "base/clock.h"
 #include "link/schedule.h"
-
-#include <math.h>
 
 static void add_hosts(const struct replay *replay, const struct run *run,
                       struct bench_health *health)
@@ -15,9 +10,8 @@ static void add_hosts(const struct replay *replay, const struct run *run,
     const bool real_path = recording->setup.real_path;
     /* The kernel counts only the moment that pressure begins, so the warm-up matters too. */
     for (uint32_t node = 0; node < replay->spec.node_count; node++)
-        health->memory_pressures +=
-            counters_memory_pressures(real_path ? recording->begin.counters[node] ?: "" : "",
-                                      recording->end.counters[node] ?: "");
+        health->memory_pressures += counters_memory_pressures(
+            real_path ? recording->begin.counters[node] : NULL, recording->end.counters[node]);
     LIST_EACH (host, &run->hosts)
         if (!real_path)
             health->socket_overflows +=
@@ -29,7 +23,7 @@ static void add_links(const struct replay *replay, struct bench_health *health)
     double fullest = -1;
     for (uint32_t i = 0; i < replay->spec.link_count; i++) {
         const struct link_spec *spec = &replay->spec.links[i];
-        const struct link_history *history = &replay->links->links[i];
+        const struct link_history *history = &replay->links[i];
         const struct link_stats growth = link_growth(replay, i);
         const double rate_bps = link_rate_bps(replay, i);
         const double carried = (double)growth.bytes;
@@ -64,19 +58,12 @@ static void add_cpu(const struct replay *replay, struct bench_health *health)
     health->neighbours_cpu =
         (double)(end->machine_busy_ns - begin->machine_busy_ns - own_ns) / span_ns;
     for (uint32_t node = 0; node < replay->spec.node_count; node++) {
-        const struct host_cpu cpu = cost_of_host(replay, node);
+        const struct host_cost cost = cost_of_host(replay, node);
         const int64_t run_delay_ns = end->run_delay_ns[node] - begin->run_delay_ns[node];
-        health->busiest_host_cpu =
-            fmax(health->busiest_host_cpu, (double)(cpu.calls_ns + cpu.softirq_ns) / span_ns);
-        health->busiest_softirq_cpu =
-            fmax(health->busiest_softirq_cpu, (double)cpu.softirq_ns / span_ns);
+        health->busiest_host_cpu = fmax(health->busiest_host_cpu, cost.total_ns / span_ns);
+        health->busiest_softirq_cpu = fmax(health->busiest_softirq_cpu, cost.softirq_ns / span_ns);
         health->starved_share = fmax(health->starved_share, (double)run_delay_ns / span_ns);
     }
-}
-
-static double share_of(const struct tally *tally, enum cause cause)
-{
-    return (double)tally->time_ns[cause] / (double)MAX(tally_total_ns(tally), 1);
 }
 
 /* Two machines' samples may stop pairing up before the end. */
@@ -105,10 +92,10 @@ static struct bench_health health_of(const struct replay *replay, const struct t
         .after = recording->end.health,
         .sampler_delay_s = seconds_of(longest_delay_ns(replay)),
         .wakeups = recording->agent.wakeups,
-        .real_path_full = setup->real_path && share_of(tally, CAUSE_LINK) > 0.97,
-        .cpu_bound_share = share_of(tally, CAUSE_CPU),
+        .real_path_full = setup->real_path && tally_share(tally, CAUSE_LINK) > 0.97,
+        .cpu_bound_share = tally_share(tally, CAUSE_CPU),
         .stalled_share =
-            share_of(tally, CAUSE_SENDER_STALL) + share_of(tally, CAUSE_RECEIVER_STALL),
+            tally_share(tally, CAUSE_SENDER_STALL) + tally_share(tally, CAUSE_RECEIVER_STALL),
     };
     add_hosts(replay, run, &health);
     if (!setup->real_path)
@@ -116,7 +103,7 @@ static struct bench_health health_of(const struct replay *replay, const struct t
     add_cpu(replay, &health);
     /* Transactions between long pauses are disturbed by waits that are short beside the run. */
     if (run->metrics.has[METRIC_TRANSACTIONS])
-        health.starved_share /= fmax(1 - share_of(tally, CAUSE_THINK_TIME), 0.1);
+        health.starved_share /= fmax(1 - tally_share(tally, CAUSE_THINK_TIME), 0.1);
     return health;
 }
 
@@ -130,9 +117,9 @@ static void check_slow_start(const struct replay *replay, struct arena *arena, s
     for (size_t i = 0; i < replay->spec.link_count; i++)
         overflows += recording->end.links[i].queue_drops;
     /* Drops go on for a round trip after the first, and their repair takes another. */
-    const double repaired_s =
-        seconds_of(replay->flows->first_retransmit_ns) + 2 * metrics_get(metrics, METRIC_RTT_P99_S);
-    const struct tally *tally = &replay->flows->classifier.tally;
+    const double repaired_s = seconds_of(replay->flows.items->first_retransmit_ns) +
+                              2 * metrics_get(metrics, METRIC_RTT_P99_S);
+    const struct tally *tally = &replay->flows.items->classifier.tally;
     const struct slow_start_exit exit = {
         .window_bytes = (double)recording->agent.slow_start_exit_bytes,
         .late_s = seconds_of(recording->agent.slow_start_late_ns),
@@ -141,9 +128,9 @@ static void check_slow_start(const struct replay *replay, struct arena *arena, s
         .first_overflow_measured = overflows && metrics_get(metrics, METRIC_RETRANSMITS) > 0 &&
                                    repaired_s > seconds_of(recording->begin.time_ns),
         .opening_share =
-            share_of(tally, CAUSE_SLOW_START) + share_of(tally, CAUSE_CONGESTION_WINDOW),
+            tally_share(tally, CAUSE_SLOW_START) + tally_share(tally, CAUSE_CONGESTION_WINDOW),
     };
-    hystart_check(&exit, arena, run);
+    selfcheck_slow_start(&exit, arena, run);
 }
 
 static const struct quantile_metric {

@@ -1,16 +1,10 @@
-#include "analyze/replay/connections.h"
-
-#include "analyze/replay/counters.h"
-#include "analyze/replay/replay.h"
+/*
+ * The recording of a `command` flow, played into an analysis. Each connection is classified like a
+ * flow of our own, and gives that diagnosis to the connection that the packets showed.
+ */
+#include "analyze/replay/parts.h"
 #include "analyze/replay/selfcheck.h"
-#include "base/clock.h"
-#include "base/format.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <utlist.h>
-
-#define PATH_LINKS 2
 /* With fewer samples of data on the move, shares of time are too coarse. */
 #define ENOUGH_SAMPLES 100
 /* A pause is held back from its third sample on. */
@@ -19,62 +13,19 @@
 #define EXCHANGE_TURNS 4
 #define EXCHANGE_BYTES 16384
 
-struct connection_history {
-    struct connection_history *prev, *next;
-    struct connection_sample first;
-    struct classifier classifier;
-    struct observation idle; /* the latest of a pause, held back until the pause ends */
-    uint32_t idle_samples, busy_samples, turns;
-    enum side writer;
-    struct socket_sample open[SIDE_COUNT]; /* the latest that showed a socket */
-};
-
-struct connection_replay {
-    struct replay *base;
-    struct connection_history *live, *ended; /* oldest first; the second, only if long enough */
-    uint32_t streaming[PATH_LINKS];          /* connections with data on each, at the last sample */
-};
-
-struct connection_replay *connection_replay_create(const struct case_spec *spec)
+/* Ends all but those in the list, which is in the same order. */
+static void keep_live(struct replay *replay, const struct connection_list *list)
 {
-    struct connection_replay *replay = xcalloc(1, sizeof *replay);
-    replay->base = replay_create(spec);
-    return replay;
-}
-
-static void history_free(struct connection_history *history)
-{
-    classifier_clear(&history->classifier);
-    free(history);
-}
-
-void connection_replay_free(struct connection_replay *replay)
-{
-    struct connection_history *history;
-    struct connection_history *next;
-    DL_CONCAT(replay->ended, replay->live);
-    DL_FOREACH_SAFE (replay->ended, history, next)
-        history_free(history);
-    replay_free(replay->base);
-    free(replay);
-}
-
-const struct recording *connection_replay_recording(const struct connection_replay *replay)
-{
-    return replay->base->recording;
-}
-
-/* Returns the next that is live. */
-static struct connection_history *end_history(struct connection_replay *replay,
-                                              struct connection_history *history)
-{
-    struct connection_history *next = history->next;
-    DL_DELETE(replay->live, history);
-    if (history->busy_samples >= ENOUGH_SAMPLES)
-        DL_APPEND(replay->ended, history);
-    else
-        history_free(history);
-    return next;
+    size_t kept = 0;
+    LIST_EACH (history, &replay->live) {
+        if (kept < list->count && list->items[kept].connection == history->first.connection)
+            replay->live.items[kept++] = *history;
+        else if (history->busy_samples >= ENOUGH_SAMPLES)
+            *LIST_ADD(replay->arena, &replay->ended) = *history;
+        else
+            classifier_clear(&history->classifier);
+    }
+    replay->live.count = kept;
 }
 
 static void classify(struct connection_history *history, const struct connection_sample *sample,
@@ -124,46 +75,26 @@ static uint32_t data_link(const struct case_spec *spec, const struct connection_
            flow_node(spec->flows, history->first.reversed ^ main_writer(history));
 }
 
-/* The sample's list and ours are in the same order, so one that it skips has ended. */
-static void add_sample(struct connection_replay *replay, const struct connection_list *list)
+void command_replay_add(struct replay *replay, const struct connection_list *list)
 {
     struct path_state ways[PATH_LINKS];
     for (uint32_t link = 0; link < PATH_LINKS; link++) {
-        ways[link] = link_replay_state(replay->base->links, link);
+        ways[link] = link_replay_state(replay, link);
         ways[link].flows = replay->streaming[link];
         replay->streaming[link] = 0;
     }
-    struct connection_history *history = replay->live;
-    for (size_t i = 0; i < list->count; i++, history = history->next) {
+    keep_live(replay, list);
+    for (size_t i = 0; i < list->count; i++) {
         const struct connection_sample *sample = &list->items[i];
-        while (history && history->first.connection != sample->connection)
-            history = end_history(replay, history);
-        if (!history) {
-            history = xcalloc(1, sizeof *history);
-            history->first = *sample;
-            history->classifier.counting = true;
-            DL_APPEND(replay->live, history);
-        }
-        const uint32_t link = data_link(&replay->base->spec, history);
+        if (i == replay->live.count)
+            *LIST_ADD(replay->arena, &replay->live) =
+                (struct connection_history){*sample, .classifier.counting = true};
+        struct connection_history *history = &replay->live.items[i];
+        const uint32_t link = data_link(&replay->spec, history);
         replay->streaming[link] += connection_has_unacked_data(sample);
         if (!sample->one_end_closed)
             classify(history, sample, path_with_way_back(ways[link], ways[!link]));
     }
-    while (history)
-        history = end_history(replay, history);
-}
-
-bool connection_replay_feed(struct connection_replay *replay, const void *data, size_t length,
-                            struct error *err)
-{
-    for (struct recording_input input = {data, length}; input.length;) {
-        enum recording_part part;
-        if (!replay_next(replay->base, &input, &part, err))
-            return false;
-        if (part == RECORDING_SAMPLE)
-            add_sample(replay, replay->base->recording->sample.connections);
-    }
-    return true;
 }
 
 /* A shell may idle for hours, so a link is judged by the time in which it had work. */
@@ -172,7 +103,7 @@ static void add_link_health(const struct replay *replay, uint32_t index,
 {
     const struct link_spec *link = &replay->spec.links[index];
     const double bytes = (double)replay->recording->end.links[index].bytes;
-    const double withheld_bytes = replay->links->links[index].withheld_bytes;
+    const double withheld_bytes = replay->links[index].withheld_bytes;
     const double rate_bps = link_spec_mean_rate_bps(link);
     if (8 * bytes / health->measured_s > health->carried_bps) {
         health->carried_bps = 8 * bytes / health->measured_s;
@@ -184,18 +115,18 @@ static void add_link_health(const struct replay *replay, uint32_t index,
     health->rtt_s += seconds_of(link->delay_ns);
 }
 
-void connection_replay_check(const struct connection_replay *replay, struct arena *arena,
-                             struct analysis *analysis)
+void replay_check_command(const struct replay *replay, struct arena *arena,
+                          struct analysis *analysis)
 {
-    const struct recording *recording = replay->base->recording;
+    const struct recording *recording = replay->recording;
     struct bench_health health = {.emulated = true,
                                   .cpu_count = recording->setup.machine_cpu_count,
                                   .measured_s = seconds_of(recording->end.time_ns),
                                   .before = recording->begin.health,
                                   .after = recording->end.health};
     for (uint32_t i = 0; i < PATH_LINKS; i++) {
-        health.memory_pressures += counters_memory_pressures("", recording->end.counters[i] ?: "");
-        add_link_health(replay->base, i, &health);
+        health.memory_pressures += counters_memory_pressures(NULL, recording->end.counters[i]);
+        add_link_health(replay, i, &health);
     }
     struct run *run = NEW(arena, run);
     selfcheck(&health, arena, run);
@@ -212,7 +143,7 @@ void connection_replay_check(const struct connection_replay *replay, struct aren
 static bool may_have_dropped(const struct recording *recording)
 {
     for (uint32_t i = 0; i < PATH_LINKS; i++)
-        if (counters_show_drops(recording->end.counters[i] ?: "") ||
+        if (counters_show_drops(recording->end.counters[i]) ||
             link_stats_drops(&recording->end.links[i]) ||
             link_spec_hides_drops(&recording->spec->links[i]))
             return true;
@@ -259,18 +190,19 @@ static bool is_same(const struct connection_sample *sample, int64_t first_packet
            connection->start_s == seconds_of(sample->syn_ns - first_packet_ns);
 }
 
-void connection_replay_diagnose(struct connection_replay *replay, int64_t first_packet_ns,
-                                struct arena *arena, struct analysis *analysis)
+void replay_diagnose_command(struct replay *replay, int64_t first_packet_ns, struct arena *arena,
+                             struct analysis *analysis)
 {
-    while (replay->live)
-        end_history(replay, replay->live);
+    keep_live(replay, &(struct connection_list){0});
     LIST_EACH (connection, &analysis->connections) {
-        struct connection_history *history = replay->ended;
-        while (history && !is_same(&history->first, first_packet_ns, connection))
-            history = history->next;
-        const bool sampled = history && tally_leader(&history->classifier.tally) != CAUSE_UNKNOWN;
-        if (sampled)
-            connection->diagnosis = diagnose(replay->base->recording, history, connection, arena);
-        connection->diagnosed_from = sampled ? DIAGNOSED_FROM_SOCKETS : DIAGNOSED_FROM_PACKETS;
+        connection->diagnosed_from = DIAGNOSED_FROM_PACKETS;
+        LIST_EACH (history, &replay->ended) {
+            if (!is_same(&history->first, first_packet_ns, connection) ||
+                tally_leader(&history->classifier.tally) == CAUSE_UNKNOWN)
+                continue;
+            connection->diagnosis = diagnose(replay->recording, history, connection, arena);
+            connection->diagnosed_from = DIAGNOSED_FROM_SOCKETS;
+            break;
+        }
     }
 }
