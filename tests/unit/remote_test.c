@@ -137,6 +137,8 @@ static struct blob steady_recording(const struct case_spec *spec, uint32_t node,
         totals->time_ns = sample->time_ns;
         *totals->flows = *flow;
     }
+    recording->end.run_delay_ns[node] = node == NODE_FAR ? NS_PER_MS : 0;
+    recording->agent.wakeups.counts[lateness_bucket(recording->end.run_delay_ns[node])] = 100;
     recording->flows->counts =
         (struct flow_counts){node == NODE_NEAR ? 0 : NEVER, NEVER, .connected = true};
     recording_write(recording, RECORDING_TOTALS, &bytes);
@@ -167,6 +169,9 @@ START_TEST(recordings_are_joined_by_time)
     ck_assert_int_eq(recording->setup.rate_exceeded[NODE_NEAR], _i);
     ck_assert_int_eq(isnan(metrics_get(&run->metrics, METRIC_CEILING_BPS)) != 0, _i);
     ck_assert(!recording->setup.rate_exceeded[NODE_FAR]);
+
+    /* The far worker waited longer, so its machine's wake-ups are those that judge a tail. */
+    ck_assert_int_ge(lateness_of_worst(&recording->agent.wakeups, 0.5), NS_PER_MS);
 
     /* Paired by their order they would be four ticks apart by now. */
     const struct flow_sample *last = recording->sample.flows;

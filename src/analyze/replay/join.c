@@ -131,10 +131,11 @@ static void join_totals(struct join *join)
     joined->begin.time_ns = begin_ns[keeper];
     joined->end.time_ns = join->spec->finite ? MAX(end_ns[0], end_ns[1]) : end_ns[keeper];
     joined->agent.skew_ns = llabs(end_ns[0] - begin_ns[0] - (end_ns[1] - begin_ns[1]));
-    /* The self-check asks about the neighbours of the worker that was worst off. */
+    /* The self-check asks about the machine of the worker that was worst off. */
     const struct recording *worst = join->tracks[run_delay_ns[1] > run_delay_ns[0]].recording;
     joined->end.machine_busy_ns = worst->end.machine_busy_ns - worst->begin.machine_busy_ns;
     joined->end.cpu.busy_ns = worst->end.cpu.busy_ns - worst->begin.cpu.busy_ns;
+    joined->agent.wakeups = worst->agent.wakeups;
     joined->setup = join->tracks[NODE_NEAR].recording->setup;
     joined->cpu_absent = TAKE(join->tracks[NODE_NEAR].recording->cpu_absent);
 }
