@@ -25,10 +25,14 @@ static void skip(struct check *check, const char *reason)
 }
 
 static void settle_absent(struct checker *checker, const struct expectation *wanted,
-                          const struct report_case *measured, struct check *check,
-                          enum metric_id id)
+                          const struct report_case *measured, const struct run_flow *flow,
+                          struct check *check, enum metric_id id)
 {
-    skip(check, measured->metrics.absent.of[id] ?: "it is not measured for these flows");
+    /* A report does not keep why a flow's own metric is null. */
+    const char *otherwise = "it is not measured for these flows";
+    if (flow && flow->metrics.has[id])
+        otherwise = arena_printf(checker->arena, "a run has no value for the flow %s", flow->name);
+    skip(check, measured->metrics.absent.of[id] ?: otherwise);
     if (wanted->optional)
         return;
     check->status = CHECK_FAIL;
@@ -91,7 +95,7 @@ static void check_metric(struct checker *checker, const struct expectation *want
     if (!other || !other->valid)
         skip(check, other ? INVALID : "the other case was not measured");
     else if (isnan(value) || isnan(base))
-        settle_absent(checker, wanted, isnan(value) ? measured : other, check, metric->id);
+        settle_absent(checker, wanted, isnan(value) ? measured : other, flow, check, metric->id);
     else /* multiplied out, so that a base of zero has a meaning */
         settle(checker, check, !(value < wanted->min * base) && !(value > wanted->max * base));
 }
@@ -139,7 +143,7 @@ static void check_scaling(struct checker *checker, const struct expectation *wan
     if (!variant_is_whole(checker, index)) {
         skip(check, "some of the variant's cases are invalid or were not measured");
     } else if (isnan(metrics_get(&measured->metrics, METRIC_SENDER_CPU_NS_PER_ACK))) {
-        settle_absent(checker, wanted, measured, check, METRIC_SENDER_CPU_NS_PER_ACK);
+        settle_absent(checker, wanted, measured, NULL, check, METRIC_SENDER_CPU_NS_PER_ACK);
     } else if (fit && fit->growth != GROWTH_UNCLEAR) {
         settle(checker, check, strcmp(growth_name(fit->growth), wanted->scaling) == 0);
     } else {

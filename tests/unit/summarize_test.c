@@ -102,6 +102,20 @@ START_TEST(expectations_decide_the_status)
     ck_assert_int_eq(report->verdict, status == STATUS_OK ? REPORT_PASS : REPORT_FAIL);
 }
 
+START_TEST(a_flows_null_metric_is_told_from_one_that_it_lacks)
+{
+    AUTO(scenario) *scenario = scenario_of("{'path':{},'flows':[{'name':'up'}],'expect':["
+                                           "{'flow':'up','metric':'goodput_bps','min':'1kbit'},"
+                                           "{'flow':'up','metric':'acks','min':1}]}");
+    struct runs runs = {0};
+    metrics_set(&add_run(&runs, 1e6, CAUSE_LINK)->flows.items->metrics, GOODPUT, NAN, NULL);
+    enum status status;
+    const struct check *checks = summarize(scenario, &runs, &status)->cases.items->checks.items;
+    ck_assert_str_eq(checks[0].reason, "a run has no value for the flow up");
+    ck_assert_str_eq(checks[1].reason, "it is not measured for these flows");
+    ck_assert_int_eq(status, STATUS_UNSUPPORTED);
+}
+
 static const struct {
     enum status parts[2], whole;
     enum report_verdict verdict;
@@ -208,6 +222,7 @@ UNIT_SUITE("summarize")
     tcase_add_loop_test(tests, expectations_decide_the_status, 0, COUNT_OF(expectations));
     tcase_add_loop_test(tests, several_scenarios_have_the_gravest_status, 0,
                         COUNT_OF(combinations));
+    tcase_add_test(tests, a_flows_null_metric_is_told_from_one_that_it_lacks);
     tcase_add_test(tests, merging_keeps_what_this_version_does_not_know);
     tcase_add_test(tests, every_published_value_has_a_source_and_a_metric);
     tcase_add_loop_test(tests, other_conditions_are_marked, 0, 3);
