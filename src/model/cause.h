@@ -24,7 +24,7 @@ enum cause {
 struct cause_info {
     const char *name;
     const char *meaning;
-    bool healthy; /* nothing in TCP or the hosts is to blame */
+    bool healthy; /* nothing in TCP or the hosts is at fault */
     bool stall;   /* the flow stands still meanwhile, so each stall is listed */
 };
 

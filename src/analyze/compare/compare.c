@@ -47,14 +47,6 @@ bool compare_check_options(const struct compare_options *options, struct error *
     return read_criteria(options, &threshold, criteria, err);
 }
 
-static double default_threshold(const struct compare_side sides[2])
-{
-    for (enum when when = BEFORE; when <= AFTER; when++)
-        if (sides[when].report->environment.clock != CLOCK_KIND_COUNTED)
-            return REAL_THRESHOLD;
-    return COUNTED_THRESHOLD;
-}
-
 static struct report_outline outline_report(const struct compare_side *side)
 {
     return (struct report_outline){
@@ -180,7 +172,7 @@ struct comparison *compare_reports(struct arena *arena, const struct compare_sid
                                    const struct compare_options *options, struct error *err)
 {
     const struct compare_side sides[2] = {*before, *after};
-    double threshold = default_threshold(sides);
+    double threshold = is_counted(before) && is_counted(after) ? COUNTED_THRESHOLD : REAL_THRESHOLD;
     struct criterion criteria[METRIC_COUNT];
     struct comparison *comparison = NEW(arena, comparison);
     comparison->before = outline_report(before);

@@ -8,11 +8,6 @@
 /* A report's cases that are still to be paired; NULL once one is. */
 DEFINE_LIST(case_selection, const struct report_case *);
 
-static bool is_counted(const struct compare_side *side)
-{
-    return side->report->environment.clock == CLOCK_KIND_COUNTED;
-}
-
 /* The side's cases, or its variant's. Fails if it has no such variant. */
 static bool select_cases(struct arena *arena, const struct compare_side *side,
                          struct case_selection *selected, struct error *err)

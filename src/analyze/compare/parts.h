@@ -17,6 +17,11 @@ struct case_pair {
 
 DEFINE_LIST(case_pairs, struct case_pair);
 
+static inline bool is_counted(const struct compare_side *side)
+{
+    return side->report->environment.clock == CLOCK_KIND_COUNTED;
+}
+
 /* Whether the case and each of its runs are. */
 bool case_is_valid(const struct report_case *one);
 
@@ -50,16 +55,9 @@ struct drift {
     double residual[2]; /* once corrected, the deviation that each report keeps of its own */
 };
 
-/* Of its time; 0 where it has no diagnosis. */
-double run_share(const struct run *run, enum cause cause);
-
 /* Brings each run's value to the same conditions, where they are known. */
 struct drift drift_take_out(struct pair_values *logarithms, const struct case_pair *pair,
                             const struct metric *metric);
-
-/* The part of that which is particular to the senders' or the receivers' CPU time. */
-struct drift drift_of_host(struct pair_values *logarithms, const struct case_pair *pair,
-                           const struct metric *metric);
 
 struct criterion {
     bool decides;

@@ -32,20 +32,17 @@ static void copy_spans(struct arena *arena, const struct span_list *list, struct
 
 static struct stalls *describe_stalls(struct arena *arena, const struct tally *tally)
 {
-    const struct stall_stats *worst = NULL;
-    enum cause worst_cause = CAUSE_UNKNOWN;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const struct stall_stats *stats = tally->stalls[cause];
-        if (stats && (!worst || stats->lengths_s.sum > worst->lengths_s.sum)) {
-            worst = stats;
-            worst_cause = cause;
-        }
-    }
+    enum cause cause = 0;
+    struct stall_stats *const *all = tally->stalls;
+    for (enum cause other = 1; other < CAUSE_COUNT; other++)
+        if (all[other] && (!all[cause] || all[other]->lengths_s.sum > all[cause]->lengths_s.sum))
+            cause = other;
+    const struct stall_stats *worst = all[cause];
     if (!worst)
         return NULL;
 
     struct stalls *stalls = NEW(arena, stalls);
-    stalls->cause = worst_cause;
+    stalls->cause = cause;
     stalls->count = (double)worst->lengths_s.count;
     stalls->median_s = histogram_quantile(&worst->lengths_s, 0.5);
     stalls->longest_s = worst->lengths_s.max;

@@ -22,8 +22,7 @@ void traffic_add(struct traffic *traffic, const struct traffic_source *source)
         return;
     const double headers = ETHERNET_BYTES + (source->ipv6 ? 60 : 40) + 12 * writer->timestamps;
     const double payload = fmax((double)writer->sent_bytes / firsts, 1);
-    /* Segments count as they arrive, where bytes wait for a hole; but an exchange's include ACKs.
-     */
+    /* Segments count as they arrive, while bytes wait for a hole; an exchange's include ACKs. */
     const double arrived =
         source->exchanges
             ? growth(source->reader_before->received_bytes, reader->received_bytes) / payload
@@ -67,8 +66,7 @@ struct path_state inference_observe(struct inference *inference, int64_t time_ns
     const double elapsed_s = seconds_of(MAX(time_ns - inference->last_ns, 1));
     inference->last_ns = time_ns;
     const double rate_bps = inference->stated_rate_bps;
-    /* A window arrives in bursts, and a slow path in whole packets: average over several of each.
-     */
+    /* A window arrives in bursts, and a slow path in whole packets: average over some of each. */
     const double packet_s = rate_bps > 0 ? 8 * traffic->frame_bytes / rate_bps : 0;
     const double span_s = fmax(fmax(0.03, 60 * packet_s), 2 * seconds_of(traffic->rtt_min_ns));
     const double wire_bps = 8 * traffic->wire_bytes / elapsed_s;

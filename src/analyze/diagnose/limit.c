@@ -255,8 +255,7 @@ static bool link_is_the_limit(const struct direction *d, enum cause in_hosts)
 enum cause limit_find(const struct direction *d)
 {
     const enum cause in_hosts = limit_in_hosts(d);
-    /* Tiny writes may fill a link with headers, but a socket with room takes all that is written.
-     */
+    /* Tiny writes may fill a link with headers, but a socket with room takes every write. */
     if (in_hosts == CAUSE_SENDER_STALL && d->now->cpu_saturated && !d->now->exchanges &&
         has_sent_all(d->writer) && d->now->wants_to_write[d->side] == TOGGLE_ON)
         return CAUSE_CPU;
