@@ -8,9 +8,8 @@ struct agent_hooks {
     void *context;
     /* Before each job, while nothing is being measured. */
     bool (*prepare_job)(void *context, const struct case_spec *spec, struct error *err);
-    /* Called exactly at the ends of each job's measured time, once each, from any thread. */
-    void (*interval_begins)(void *context);
-    void (*interval_ends)(void *context);
+    /* Called exactly where each job's measured time begins, and where it ends. */
+    void (*mark_interval)(bool begins);
     struct site *site; /* on a real path, in place of an emulated network; see trial.h */
 };
 

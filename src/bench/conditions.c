@@ -1,10 +1,5 @@
-#include "bench/conditions.h"
-
 #include "base/clock.h"
-#include "base/reference.h"
-
-#include <stdlib.h>
-#include <sys/socket.h>
+#include "bench/trial.h"
 
 /*
  * For two hosts; more take turns. After a longer rest the workload is colder than TCP's code, and
@@ -22,39 +17,34 @@ static bool times_round_trips(const struct case_spec *spec)
 
 void conditions_prepare(struct trial *trial)
 {
-    struct trial_plan *plan = &trial->plan;
-    if (plan->links.counted_clock || cpu_meter_absent(plan->meter, plan->spec))
+    if (trial->links.counted_clock || cpu_meter_absent(trial->meter, trial->spec))
         return;
-    const bool plain = case_is_plain(plan->spec);
-    if (plain && times_round_trips(plan->spec))
+    const bool plain = case_is_plain(trial->spec);
+    if (plain && times_round_trips(trial->spec))
         return; /* they take microseconds, and the workload would show in their p99 */
-    const size_t count = plan->spec->node_count;
-    trial->references = xcalloc(count, sizeof *trial->references);
+    const size_t count = trial->spec->node_count;
+    trial->references = arena_alloc(trial->arena, count, sizeof *trial->references);
     for (size_t node = 0; node < count; node++)
         trial->references[node].period_ns = PERIOD_NS * (int64_t)count / 2;
-    if (plan->links.engine == ENGINE_RELAY && !plain)
-        plan->links.references = trial->references;
-}
-
-static struct reference *workers_reference(const struct trial *trial, uint32_t node)
-{
-    return trial->references && !trial->plan.links.references ? &trial->references[node] : NULL;
+    if (trial->links.engine == ENGINE_RELAY && !plain)
+        trial->links.references = trial->references;
 }
 
 void conditions_follow_worker(const struct trial *trial, uint32_t node)
 {
-    if (trial->references)
-        worker_trace(trial->hosts[node].worker, workers_reference(trial, node));
+    trial->workers[node]->traced = trial->references != NULL;
+    if (trial->references && !trial->links.references)
+        trial->workers[node]->reference = &trial->references[node];
 }
 
 void conditions_mark(struct trial *trial, bool measuring)
 {
-    for (size_t node = 0; trial->references && node < trial->plan.spec->node_count; node++) {
-        const struct worker *worker = trial->hosts[node].worker;
+    for (size_t node = 0; trial->references && node < trial->spec->node_count; node++) {
+        const struct worker *worker = trial->workers[node];
         struct host_record *host = &trial->recording->hosts[node];
         trial->references[node].enabled = measuring;
         if (worker) /* the count so far, and then what it has grown by */
-            host->wakeups = worker_wakeups(worker) - host->wakeups;
+            host->wakeups = worker->wakeups - host->wakeups;
     }
 }
 
@@ -75,13 +65,13 @@ void conditions_sample(struct trial *trial)
 {
     if (!trial->references)
         return;
-    struct flow *flow = &trial->flows[trial->placement_turn++ % trial->plan.spec->flow_count];
+    struct flow *flow = &trial->flows[trial->placement_turn++ % trial->spec->flow_count];
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const uint32_t node = flow->ends[side].node;
         struct host_record *host = &trial->recording->hosts[node];
         const int cpu = incoming_cpu(flow, side);
         host->placements += cpu >= 0;
-        host->remote_placements += cpu >= 0 && cpu != worker_cpu(trial->hosts[node].worker);
+        host->remote_placements += cpu >= 0 && cpu != trial->workers[node]->cpu;
     }
 }
 
@@ -91,9 +81,9 @@ void conditions_record(const struct trial *trial)
     if (!trial->references)
         return;
     recording->agent.reference_timer =
-        trial->plan.links.references ? REFERENCE_BY_RELAY : REFERENCE_BY_WORKERS;
+        trial->links.references ? REFERENCE_BY_RELAY : REFERENCE_BY_WORKERS;
     recording->reference_version = xstrdup(reference_version());
-    for (size_t node = 0; node < trial->plan.spec->node_count; node++) {
+    for (size_t node = 0; node < trial->spec->node_count; node++) {
         recording->hosts[node].reference_ns = trial->references[node].total_ns;
         recording->hosts[node].reference_count = trial->references[node].count;
     }

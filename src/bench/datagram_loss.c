@@ -1,21 +1,23 @@
-#include "bench/datagram_loss.h"
-
 #include "base/clock.h"
+#include "bench/trial.h"
 #include "link/schedule.h"
-#include "scenario/route.h"
 
 #include <math.h>
 
 /* For a worker to read what has arrived. */
 #define READING_NS (20 * NS_PER_MS)
 
-void queue_age_update(struct queue_age *age, const struct link_stats *now, int64_t time_ns)
+void datagram_loss_watch_queues(struct trial *trial)
 {
-    if (now->backlog_bytes && now->bytes < age->marked_bytes)
-        return;
-    age->cleared_ns = now->backlog_bytes ? age->marked_ns : time_ns;
-    age->marked_ns = time_ns;
-    age->marked_bytes = now->bytes + now->backlog_bytes;
+    for (size_t i = 0; i < trial->spec->link_count; i++) {
+        struct queue_age *age = &trial->queues[i];
+        const struct link_stats *now = &trial->sample->links[i];
+        if (now->backlog_bytes && now->bytes < age->marked_bytes)
+            continue;
+        age->cleared_ns = now->backlog_bytes ? age->marked_ns : trial->sample->time_ns;
+        age->marked_ns = trial->sample->time_ns;
+        age->marked_bytes = now->bytes + now->backlog_bytes;
+    }
 }
 
 /* The longest that a datagram still on that way can have been on it. */
@@ -23,9 +25,9 @@ static int64_t longest_crossing_ns(const struct trial *trial, const int64_t *lin
                                    uint32_t from, uint32_t to, bool *reorders)
 {
     int64_t crossing_ns = 0;
-    ROUTE_FOREACH (trial->routes, trial->plan.spec, from, to, i) {
+    ROUTE_FOREACH (trial->routes, trial->spec, from, to, i) {
         crossing_ns += links_ns[i];
-        *reorders |= trial->plan.spec->links[i].reorder > 0;
+        *reorders |= trial->spec->links[i].reorder > 0;
     }
     return crossing_ns;
 }
@@ -72,16 +74,15 @@ static int64_t *longest_on_links_ns(const struct case_spec *spec, const struct q
     return links_ns;
 }
 
-void datagram_loss_count(struct trial *trial, const struct queue_age *queues,
-                         struct running_totals *totals)
+void datagram_loss_count(struct trial *trial, struct running_totals *totals)
 {
-    const struct case_spec *spec = trial->plan.spec;
+    const struct case_spec *spec = trial->spec;
     AUTO_FREE int64_t *links_ns = NULL;
     for (size_t i = 0; i < spec->flow_count; i++) {
         if (flow_is_tcp(&spec->flows[i]))
             continue;
         if (!links_ns)
-            links_ns = longest_on_links_ns(spec, queues, totals->time_ns);
+            links_ns = longest_on_links_ns(spec, trial->queues, totals->time_ns);
         count_flow(trial, i, links_ns, totals);
     }
 }

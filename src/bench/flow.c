@@ -1,12 +1,8 @@
 #include "bench/flow.h"
 
 #include "base/clock.h"
-#include "bench/diag.h"
 #include "bench/tcpinfo.h"
-#include "topo/network.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
 #include <utlist.h>
 
 /* Below the ephemeral range, with room for every flow. */
@@ -15,22 +11,23 @@
 #define FIRST_STREAM (UINT64_C(1) << 40)
 #define SILENT_PROBES 4
 
-void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed)
+void flow_init(struct flow *flow, struct recording *recording, size_t index, uint64_t seed)
 {
+    const struct case_spec *spec = recording->spec;
     const struct flow_spec *own = &spec->flows[index];
     *flow = (struct flow){
-        .ends = {{.spec = &own->sender, .node = own->from},
-                 {.spec = &own->receiver, .node = own->to}},
+        .ends = {{.spec = &own->sender, .node = own->from, .diag = -1},
+                 {.spec = &own->receiver, .node = own->to, .diag = -1}},
         .spec = own,
         .random = random_stream(seed, FIRST_STREAM + index),
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .record = &recording->flows[index],
     };
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct flow_end *end = &flow->ends[side];
         const uint16_t port = side == SIDE_RECEIVER ? (uint16_t)(FIRST_PORT + index) : 0;
         end->host_name = spec->nodes[end->node].name;
-        end->address_length =
-            network_address(end->node, spec->ipv6 ? AF_INET6 : AF_INET, port, &end->address);
+        end->address = address_of_node(end->node, spec->ipv6 ? AF_INET6 : AF_INET, port);
     }
     if (!flow_is_tcp(own))
         flow->datagrams =
@@ -40,11 +37,8 @@ void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, ui
 void flow_clear(struct flow *flow)
 {
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (flow->ends[side].diag)
-            diag_free(flow->ends[side].diag);
+        close_at(&flow->ends[side].diag);
     datagram_log_clear(&flow->datagrams);
-    durations_clear(&flow->latency_s);
-    histogram_clear(&flow->connection_rtt_s);
 }
 
 int64_t flow_time_ns(const struct flow *flow, int64_t instant_ns)
@@ -52,30 +46,21 @@ int64_t flow_time_ns(const struct flow *flow, int64_t instant_ns)
     return instant_ns ? instant_ns - flow->origin_ns : NEVER;
 }
 
-/* The port is in the same place for IPv6. */
 uint16_t flow_port(const struct flow *flow)
 {
-    return ntohs(((const struct sockaddr_in *)&flow->ends[SIDE_RECEIVER].address)->sin_port);
+    return ntohs(flow->ends[SIDE_RECEIVER].address.v4.sin_port);
 }
 
 void flow_set_port(struct flow *flow, uint16_t port)
 {
-    ((struct sockaddr_in *)&flow->ends[SIDE_RECEIVER].address)->sin_port = htons(port);
-}
-
-char *flow_address_text(const struct flow_end *end)
-{
-    char host[INET6_ADDRSTRLEN] = "";
-    getnameinfo((const struct sockaddr *)&end->address, end->address_length, host, sizeof host,
-                NULL, 0, NI_NUMERICHOST);
-    return xstrdup(host);
+    flow->ends[SIDE_RECEIVER].address.v4.sin_port = htons(port);
 }
 
 /* Under the lock. */
 static void add_duration(struct flow *flow, int64_t age_ns, int64_t now_ns, bool finished)
 {
     if (flow->measuring && now_ns >= flow->measured_from_ns)
-        durations_add(&flow->latency_s, seconds_of(age_ns),
+        durations_add(&flow->record->latency_s, seconds_of(age_ns),
                       seconds_of(now_ns - flow->measured_from_ns), finished);
 }
 
@@ -102,7 +87,7 @@ void flow_remove_socket(struct flow *flow, enum side side, struct flow_socket *s
     const bool finished =
         transfer ? socket->delivered : flow->spec->reconnect && side == flow_rtt_side(flow->spec);
     if (finished && flow->measuring && last.rtt_ns)
-        histogram_add(&flow->connection_rtt_s, seconds_of(socket_rtt_ns(&last)));
+        histogram_add(&flow->record->connection_rtt_s, seconds_of(socket_rtt_ns(&last)));
     DL_DELETE(end->sockets, socket);
     pthread_mutex_unlock(&flow->lock);
     socket->serial = 0;

@@ -1,14 +1,13 @@
 /* A flow while it runs: what the workers at its two ends share with the sampler. */
 #pragma once
 
-#include "base/durations.h"
 #include "base/random.h"
+#include "bench/address.h"
 #include "bench/workload/datagram_log.h"
 #include "model/recording.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
 
 /* A TCP socket that the sampler may read. Its worker owns it. */
 struct flow_socket {
@@ -27,8 +26,7 @@ struct flow_end {
     _Alignas(64) const struct end_spec *spec;
     uint32_t node;
     const char *host_name;
-    struct sockaddr_storage address; /* only the receiver's has a port */
-    socklen_t address_length;
+    union address address; /* only the receiver's has a port */
     _Atomic uint64_t read_bytes, written_bytes;
 
     /* Under the flow's lock. */
@@ -38,7 +36,7 @@ struct flow_end {
 
     /* Another program is this end. */
     _Atomic pid_t program;
-    struct diag *diag;
+    int diag; /* see tcpinfo_open_diag; or -1 */
 };
 
 struct flow {
@@ -46,7 +44,6 @@ struct flow {
     const struct flow_spec *spec;
     struct auth *auth; /* NULL on an emulated network, where nobody else can connect */
     void *state;       /* the workload's own */
-    struct command_record command;
     struct random random;
     int64_t origin_ns; /* when the flows start */
     atomic_bool measuring, connected, stopped, stop_expected, zerocopy_was_copied;
@@ -61,12 +58,12 @@ struct flow {
     struct datagram_log datagrams;
     uint64_t datagrams_due; /* when the totals were last read */
     int64_t measured_from_ns;
-    struct durations latency_s;        /* of transactions, transfers or echoes */
-    struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */
-    struct error failure;              /* the first; its status is STATUS_OK until then */
+    struct flow_record *record; /* the recording's */
+    struct error failure;       /* the first; its status is STATUS_OK until then */
 };
 
-void flow_init(struct flow *flow, const struct case_spec *spec, size_t index, uint64_t seed);
+/* As the flow of that index in the recording's case. */
+void flow_init(struct flow *flow, struct recording *recording, size_t index, uint64_t seed);
 void flow_clear(struct flow *flow);
 
 /* An instant as a time from the start of the flows; NEVER for 0. */
@@ -75,8 +72,6 @@ int64_t flow_time_ns(const struct flow *flow, int64_t instant_ns);
 /* The port that its receiver listens on. */
 uint16_t flow_port(const struct flow *flow);
 void flow_set_port(struct flow *flow, uint16_t port);
-/* Numeric, and without the port. The caller frees. */
-char *flow_address_text(const struct flow_end *end);
 
 void flow_add_socket(struct flow *flow, enum side side, struct flow_socket *socket);
 /* Keeps its totals. Call it before closing the socket. */
@@ -94,3 +89,14 @@ void flow_fail(struct flow *flow, const struct error *failure);
 bool flow_fail_in(const struct flow *flow, struct error *err);
 /* False, with the failure, once a worker has had one. */
 bool flow_check(struct flow *flow, struct error *err);
+
+/* flow_sampler.c: reading the sockets that our own workers hold for it. */
+
+/*
+ * Shows the oldest connection that `side` has, and lists the transfers of a flow that has many.
+ * Where the other end is on another machine it shows the newest, on which the two agree sooner.
+ */
+void flow_sample_sockets(struct flow *flow, enum side side, struct flow_sample *out,
+                         struct connection_list *transfers);
+/* Refreshes only the bytes read and written, which takes no system call. */
+void flow_count_bytes(const struct flow *flow, struct flow_sample *out);

@@ -1,5 +1,4 @@
-#include "bench/flow_sampler.h"
-
+#include "bench/flow.h"
 #include "bench/tcpinfo.h"
 
 #include <stdlib.h>

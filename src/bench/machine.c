@@ -15,9 +15,8 @@
 /* Two builds of one release differ in this. NULL where the kernel does not show it. */
 static char *build_id(void)
 {
-    struct error ignored;
     size_t length = 0;
-    AUTO_FREE char *notes = file_read("/sys/kernel/notes", 1 << 20, &length, &ignored);
+    AUTO_FREE char *notes = file_read("/sys/kernel/notes", 1 << 20, &length, &(struct error){0});
     for (size_t at = 0; notes && at + sizeof(Elf64_Nhdr) <= length;) {
         Elf64_Nhdr note;
         memcpy(&note, notes + at, sizeof note);
@@ -36,8 +35,7 @@ static char *build_id(void)
 
 static char *cpu_model(void)
 {
-    struct error ignored;
-    AUTO_FREE char *info = file_read("/proc/cpuinfo", 16 << 20, NULL, &ignored);
+    AUTO_FREE char *info = file_read("/proc/cpuinfo", 16 << 20, NULL, &(struct error){0});
     const char *line = info ? strstr(info, "model name") : NULL;
     const char *value = line ? strstr(line, ": ") : NULL;
     return value ? xasprintf("%.*s", (int)strcspn(value + 2, "\n"), value + 2) : NULL;
@@ -77,8 +75,7 @@ int64_t machine_busy_ns(void)
         IO_WAIT = 4,
         COLUMNS = 8
     };
-    struct error ignored;
-    AUTO_FREE char *text = file_read("/proc/stat", 16 << 20, NULL, &ignored);
+    AUTO_FREE char *text = file_read("/proc/stat", 16 << 20, NULL, &(struct error){0});
     char *at = text ? text + strcspn(text, " ") : NULL;
     int64_t ticks = 0;
     for (int column = 0; at && column < COLUMNS; column++) {
@@ -90,8 +87,7 @@ int64_t machine_busy_ns(void)
 
 int64_t machine_thread_run_delay_ns(pid_t tid)
 {
-    struct error ignored;
     AUTO_FREE char *path = xasprintf("/proc/self/task/%d/schedstat", tid);
-    AUTO_FREE char *text = file_read(path, 256, NULL, &ignored);
+    AUTO_FREE char *text = file_read(path, 256, NULL, &(struct error){0});
     return text ? strtoll(text + strcspn(text, " "), NULL, 10) : 0;
 }

@@ -3,7 +3,6 @@
 #include "base/file.h"
 
 #include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAGIC UINT32_C(0x54435042) /* "TCPB" */
@@ -60,20 +59,6 @@ void frame_take_error(const struct frame *frame, struct error *err)
                   sent->text);
 }
 
-void frame_reader_feed(struct frame_reader *reader, const void *data, size_t length)
-{
-    if (!length)
-        return;
-    if (reader->start) {
-        reader->end -= reader->start;
-        memmove(reader->data, reader->data + reader->start, reader->end);
-        reader->start = 0;
-    }
-    reader->data = grow_array(reader->data, reader->end + length, &reader->capacity, 1);
-    memcpy(reader->data + reader->end, data, length);
-    reader->end += length;
-}
-
 static bool check_header(const struct frame_header *header, struct error *err)
 {
     if (ntohl(header->magic) != MAGIC)
@@ -89,29 +74,26 @@ static bool check_header(const struct frame_header *header, struct error *err)
     return true;
 }
 
-enum frame_state frame_reader_next(struct frame_reader *reader, struct frame *out,
-                                   struct error *err)
+bool frames_take(struct blob *input, frame_visitor *visit, void *context, struct error *err)
 {
     struct frame_header header;
-    const size_t available = reader->end - reader->start;
-    if (available < sizeof header)
-        return FRAME_INCOMPLETE;
-    memcpy(&header, reader->data + reader->start, sizeof header);
-    if (!check_header(&header, err))
-        return FRAME_BROKEN;
-    if (available - sizeof header < ntohl(header.length))
-        return FRAME_INCOMPLETE;
-
-    *out = (struct frame){ntohs(header.type), reader->data + reader->start + sizeof header,
-                          ntohl(header.length)};
-    reader->start += sizeof header + out->length;
-    return FRAME_READY;
-}
-
-void frame_reader_clear(struct frame_reader *reader)
-{
-    free(reader->data);
-    *reader = (struct frame_reader){0};
+    size_t at = 0;
+    while (input->length - at >= sizeof header) {
+        memcpy(&header, input->data + at, sizeof header);
+        if (!check_header(&header, err))
+            return false;
+        const struct frame frame = {ntohs(header.type), input->data + at + sizeof header,
+                                    ntohl(header.length)};
+        if (input->length - at - sizeof header < frame.length)
+            break;
+        if (!visit(context, &frame, err))
+            return false;
+        at += sizeof header + frame.length;
+    }
+    input->length -= at;
+    if (at)
+        memmove(input->data, input->data + at, input->length + 1); /* with the blob's NUL */
+    return true;
 }
 
 void *frame_decode(const struct frame *frame, struct arena *arena, const struct codec *codec,

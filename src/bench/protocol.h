@@ -46,20 +46,8 @@ extern const struct codec job_progress_codec;
 
 struct frame {
     enum frame_type type;
-    const char *body; /* borrowed from the reader until its next call */
+    const char *body; /* valid during the visit */
     size_t length;
-};
-
-/* Cuts a stream into frames. A zeroed struct is ready. */
-struct frame_reader {
-    char *data;
-    size_t start, end, capacity;
-};
-
-enum frame_state {
-    FRAME_READY,
-    FRAME_INCOMPLETE,
-    FRAME_BROKEN, /* err says why */
 };
 
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err);
@@ -70,10 +58,10 @@ void frame_send_error(int fd, const struct error *failure);
 /* The failure that such a frame tells of. */
 void frame_take_error(const struct frame *frame, struct error *err);
 
-void frame_reader_feed(struct frame_reader *reader, const void *data, size_t length);
-enum frame_state frame_reader_next(struct frame_reader *reader, struct frame *out,
-                                   struct error *err);
-void frame_reader_clear(struct frame_reader *reader);
+typedef bool frame_visitor(void *context, const struct frame *frame, struct error *err);
+
+/* Visits the whole frames at the start of what has come of a stream, and takes them off it. */
+bool frames_take(struct blob *input, frame_visitor *visit, void *context, struct error *err);
 
 /* The body of one that frame_encode sent, in the arena. */
 void *frame_decode(const struct frame *frame, struct arena *arena, const struct codec *codec,

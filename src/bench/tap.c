@@ -1,6 +1,6 @@
 #include "bench/tap.h"
-#include "base/clock.h"
 
+#include "base/clock.h"
 #include "bench/protocol.h"
 
 #include <arpa/inet.h>

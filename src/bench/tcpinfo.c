@@ -3,16 +3,17 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
+#include <errno.h>
+#include <libmnl/libmnl.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 #include <linux/sockios.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 
 #define INFINITE_SSTHRESH 0x7fffffff
+#define NEEDS_DIAG "sampling another program's sockets needs CONFIG_INET_DIAG"
 
 /* The kernel's struct tcp_info up to Linux 5.4. The C library's ends at total_retrans. */
 struct kernel_tcp_info {
@@ -60,7 +61,8 @@ static uint64_t bits_of(uint64_t bytes_per_s)
     return bytes_per_s >= UINT64_MAX / 8 || bytes_per_s == UINT32_MAX ? 0 : 8 * bytes_per_s;
 }
 
-void tcpinfo_decode(const void *tcp_info, size_t length, struct socket_sample *out)
+/* These three each add their part to `out`, and honour the length that the kernel gave. */
+static void decode_info(const void *tcp_info, size_t length, struct socket_sample *out)
 {
     struct kernel_tcp_info info = {0};
     memcpy(&info, tcp_info, MIN(length, sizeof info));
@@ -100,7 +102,7 @@ void tcpinfo_decode(const void *tcp_info, size_t length, struct socket_sample *o
     out->since_data_received_ns = info.last_data_recv * NS_PER_MS;
 }
 
-void tcpinfo_decode_memory(const void *meminfo, size_t length, struct socket_sample *out)
+static void decode_memory(const void *meminfo, size_t length, struct socket_sample *out)
 {
     uint32_t memory[SK_MEMINFO_VARS] = {0};
     memcpy(memory, meminfo, MIN(length, sizeof memory));
@@ -109,7 +111,7 @@ void tcpinfo_decode_memory(const void *meminfo, size_t length, struct socket_sam
     out->rcvbuf_bytes = memory[SK_MEMINFO_RCVBUF];
 }
 
-void tcpinfo_decode_bbr(const void *bbr_info, size_t length, struct socket_sample *out)
+static void decode_bbr(const void *bbr_info, size_t length, struct socket_sample *out)
 {
     struct tcp_bbr_info info;
     if (length < sizeof info)
@@ -128,12 +130,12 @@ struct socket_sample tcpinfo_read(int fd, bool bbr)
     socklen_t length = sizeof info;
     if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &length) < 0)
         return sample;
-    tcpinfo_decode(&info, length, &sample);
+    decode_info(&info, length, &sample);
 
     uint32_t memory[SK_MEMINFO_VARS] = {0};
     length = sizeof memory;
     if (getsockopt(fd, SOL_SOCKET, SO_MEMINFO, memory, &length) == 0)
-        tcpinfo_decode_memory(memory, length, &sample);
+        decode_memory(memory, length, &sample);
 
     int unread = 0;
     if (memory[SK_MEMINFO_RMEM_ALLOC] && ioctl(fd, SIOCINQ, &unread) == 0)
@@ -142,6 +144,73 @@ struct socket_sample tcpinfo_read(int fd, bool bbr)
     union tcp_cc_info control;
     length = sizeof control;
     if (bbr && getsockopt(fd, IPPROTO_TCP, TCP_CC_INFO, &control, &length) == 0)
-        tcpinfo_decode_bbr(&control, length, &sample);
+        decode_bbr(&control, length, &sample);
     return sample;
+}
+
+bool tcpinfo_open_diag(int *diag, struct error *err)
+{
+    *diag = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    return *diag >= 0 || fail_errno(err, STATUS_UNSUPPORTED, NEEDS_DIAG);
+}
+
+static void put_address(const union address *from, uint32_t to[4])
+{
+    if (from->any.sa_family == AF_INET)
+        to[0] = from->v4.sin_addr.s_addr;
+    else
+        memcpy(to, &from->v6.sin6_addr, sizeof from->v6.sin6_addr);
+}
+
+static int take_attribute(const struct nlattr *attribute, void *sample)
+{
+    const void *payload = mnl_attr_get_payload(attribute);
+    const size_t length = mnl_attr_get_payload_len(attribute);
+    if (mnl_attr_get_type(attribute) == INET_DIAG_INFO)
+        decode_info(payload, length, sample);
+    else if (mnl_attr_get_type(attribute) == INET_DIAG_SKMEMINFO)
+        decode_memory(payload, length, sample);
+    else if (mnl_attr_get_type(attribute) == INET_DIAG_BBRINFO)
+        decode_bbr(payload, length, sample);
+    return MNL_CB_OK;
+}
+
+bool tcpinfo_look_up(int diag, const union address *local, const union address *remote,
+                     struct socket_sample *out, bool *listening, struct error *err)
+{
+    _Alignas(struct nlmsghdr) char buffer[2048];
+    struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
+    message->nlmsg_type = SOCK_DIAG_BY_FAMILY;
+    message->nlmsg_flags = NLM_F_REQUEST;
+    struct inet_diag_req_v2 *request = mnl_nlmsg_put_extra_header(message, sizeof *request);
+    *request = (struct inet_diag_req_v2){
+        .sdiag_family = (uint8_t)local->any.sa_family,
+        .sdiag_protocol = IPPROTO_TCP,
+        /* BBR answers to Vegas's bit, as its own does not fit the field. */
+        .idiag_ext = 1 << (INET_DIAG_INFO - 1) | 1 << (INET_DIAG_SKMEMINFO - 1) |
+                     1 << (INET_DIAG_VEGASINFO - 1),
+        .idiag_states = UINT32_MAX,
+        .id.idiag_sport = local->v4.sin_port,
+        .id.idiag_dport = remote->v4.sin_port,
+        .id.idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE},
+    };
+    put_address(local, request->id.idiag_src);
+    put_address(remote, request->id.idiag_dst);
+
+    *out = (struct socket_sample){0};
+    *listening = false;
+    if (send(diag, message, message->nlmsg_len, 0) < 0 || recv(diag, buffer, sizeof buffer, 0) < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, NEEDS_DIAG);
+    if (message->nlmsg_type == NLMSG_ERROR) {
+        errno = -((const struct nlmsgerr *)mnl_nlmsg_get_payload(message))->error;
+        return errno == ENOENT || fail_errno(err, STATUS_UNSUPPORTED, NEEDS_DIAG);
+    }
+
+    const struct inet_diag_msg *found = mnl_nlmsg_get_payload(message);
+    *listening = found->idiag_state == TCP_LISTEN;
+    if (!*listening) {
+        mnl_attr_parse(message, sizeof *found, take_attribute, out);
+        out->unread_bytes = MIN(found->idiag_rqueue, out->received_bytes);
+    }
+    return true;
 }

@@ -1,11 +1,7 @@
 #include "bench/trial.h"
 
 #include "base/clock.h"
-#include "bench/conditions.h"
 #include "bench/machine.h"
-#include "bench/tap.h"
-#include "bench/tcpinfo.h"
-#include "bench/workload/sockopt.h"
 #include "bench/workload/workload.h"
 
 #include <sched.h>
@@ -15,6 +11,59 @@
 
 /* Time for each worker's thread to start before its flows are due. */
 #define START_LEAD_NS (300 * NS_PER_US)
+#define PERTURBATION_STREAM (UINT64_C(1) << 41)
+
+/*
+ * On the counted clock repeats would be identical, and say nothing of how much a result owes to
+ * the phase between packets, timers and ticks. So each starts at another phase, with a hair more
+ * RTT: at most 0.02%.
+ */
+static void perturb(struct trial *trial, struct case_spec *spec)
+{
+    struct random random = random_stream(trial->links.seed, PERTURBATION_STREAM);
+    trial->start_delay_ns = (int64_t)(random_uniform(&random) * 10 * NS_PER_MS);
+    trial->recording->setup.delay_stretch = 1 + 2e-4 * random_uniform(&random);
+    const size_t bytes = spec->link_count * sizeof *spec->links;
+    spec->links = memcpy(arena_alloc(trial->arena, 1, bytes), spec->links, bytes);
+    case_spec_stretch_delays(spec, trial->recording->setup.delay_stretch);
+}
+
+/* `spec` is a copy of the job's, which shares its arrays. */
+static void init(struct trial *trial, struct case_spec *spec, const struct request_job *job)
+{
+    struct arena *arena = trial->arena = arena_new();
+    trial->spec = spec;
+    trial->links.seed = job->seed;
+    trial->links.time_deliveries = cpu_meter_times_deliveries(trial->meter, spec);
+    trial->recording = recording_create(spec);
+    trial->sample = &trial->recording->sample;
+    cpu_set_t cpus;
+    trial->recording->setup = (struct recording_setup){
+        .engine = trial->links.engine,
+        .cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE,
+        .machine_cpu_count = get_nprocs(),
+        .counted_clock = trial->links.counted_clock,
+        .ipv6 = trial->site ? trial->site->peer.any.sa_family == AF_INET6 : spec->ipv6,
+        .plain = case_is_plain(spec),
+        .captured = job->capture,
+        .real_path = trial->site != NULL,
+    };
+    if (trial->links.counted_clock)
+        perturb(trial, spec);
+    trial->routes = routes_create(spec);
+    trial->workers = arena_alloc(arena, spec->node_count, sizeof(struct worker *));
+    trial->queues = arena_alloc(arena, spec->link_count, sizeof *trial->queues);
+    trial->load.hosts = arena_alloc(arena, spec->node_count, sizeof *trial->load.hosts);
+    trial->flows =
+        xcheck(aligned_alloc(_Alignof(struct flow), spec->flow_count * sizeof *trial->flows));
+    for (size_t i = 0; i < spec->flow_count; i++)
+        flow_init(&trial->flows[i], trial->recording, i, job->seed);
+}
+
+bool trial_enter(const struct trial *trial, uint32_t node, struct error *err)
+{
+    return !trial->network || network_enter(trial->network, node, err);
+}
 
 static size_t buffer_bytes(const struct case_spec *spec, uint32_t node)
 {
@@ -38,148 +87,107 @@ static size_t buffer_bytes(const struct case_spec *spec, uint32_t node)
 static bool prime_kernel(const struct trial *trial, struct error *err)
 {
     const struct flow_end *end = &trial->flows[0].ends[SIDE_SENDER]; /* nothing listens on port 0 */
-    if (!network_enter(trial->network, end->node, err))
+    if (!trial_enter(trial, end->node, err))
         return false;
-    AUTO_CLOSE int fd = socket(end->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    AUTO_CLOSE int fd = socket(end->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
     if (fd >= 0)
-        (void)!connect(fd, (const struct sockaddr *)&end->address, end->address_length);
+        (void)!connect(fd, &end->address.any, sizeof end->address);
     return true;
+}
+
+static bool create_workers(struct trial *trial, struct error *err)
+{
+    for (uint32_t node = 0; node < trial->spec->node_count; node++) {
+        const size_t bytes = buffer_bytes(trial->spec, node);
+        if (!bytes || (trial->site && node != trial->site->node))
+            continue;
+        if (!trial_enter(trial, node, err) || !(trial->workers[node] = worker_create(bytes, err)))
+            return false;
+        conditions_follow_worker(trial, node);
+        trial->recording->hosts[node].sends_dsack = machine_sends_dsack();
+    }
+    return true;
+}
+
+static bool prepare_flow(struct trial *trial, size_t index, struct error *err)
+{
+    struct flow *flow = &trial->flows[index];
+    struct site *site = trial->site;
+    if (site) {
+        flow->auth = &site->auth;
+        for (struct flow_end *end = flow->ends; end < flow->ends + SIDE_COUNT; end++)
+            end->address = end->node == site->node ? site->own : site->peer;
+        flow_set_port(flow, site->first_port ? (uint16_t)(site->first_port + index) : 0);
+    }
+    struct worker *receiver = trial->workers[flow->spec->to];
+    if (!receiver)
+        return sockopt_check_end(flow, SIDE_SENDER, err);
+    return trial_enter(trial, flow->spec->to, err) &&
+           workload_of(flow)->prepare(receiver, flow, err);
+}
+
+/* At the sender of the first TCP flow. */
+static bool start_capture(struct trial *trial, struct error *err)
+{
+    struct flow *flow = trial->flows;
+    while (flow + 1 < trial->flows + trial->spec->flow_count && !flow_is_tcp(flow->spec))
+        flow++;
+    return trial_enter(trial, flow->spec->from, err) &&
+           (trial->tap = tap_open(trial->feed->output, workload_of(flow)->notice, flow, err)) !=
+               NULL;
 }
 
 static bool prepare(struct trial *trial, struct error *err)
 {
-    const struct case_spec *spec = trial->plan.spec;
+    const struct agent_hooks *hooks = trial->hooks;
+    const struct case_spec *spec = trial->spec;
+    if (hooks->prepare_job && !hooks->prepare_job(hooks->context, spec, err))
+        return false;
     conditions_prepare(trial);
-    trial->network = network_create(spec, &trial->plan.links, err);
-    if (!trial->network || !cpu_meter_watch(trial->plan.meter, spec, trial->network, err))
+    if ((!trial->site && !(trial->network = network_create(spec, &trial->links, err))) ||
+        !cpu_meter_watch(trial->meter, spec, trial->network, err) ||
+        (trial->links.counted_clock && !prime_kernel(trial, err)) || !create_workers(trial, err))
         return false;
-    if (trial->plan.links.counted_clock && !prime_kernel(trial, err))
-        return false;
-    for (uint32_t node = 0; node < spec->node_count; node++) {
-        const size_t bytes = buffer_bytes(spec, node);
-        if (!bytes)
-            continue;
-        trial->hosts[node].worker = worker_create(trial->network, node, bytes, err);
-        if (!trial->hosts[node].worker || !network_enter(trial->network, node, err))
-            return false;
-        trial->recording->hosts[node].sends_dsack = machine_sends_dsack();
-    }
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        struct flow *flow = &trial->flows[i];
-        if (!network_enter(trial->network, flow->spec->to, err) ||
-            !workload_of(flow)->prepare(trial->hosts[flow->spec->to].worker, flow, err))
-            return flow_fail_in(flow, err);
-    }
-    if (!trial->plan.capture)
-        return true;
-
-    size_t first = 0;
-    while (first + 1 < spec->flow_count && !flow_is_tcp(&spec->flows[first]))
-        first++;
-    return network_enter(trial->network, spec->flows[first].from, err) &&
-           (trial->tap = tap_open(trial->plan.output, workload_of(&trial->flows[first])->notice,
-                                  &trial->flows[first], err)) != NULL;
-}
-
-static bool prepare_at_site(struct trial *trial, struct error *err)
-{
-    const struct case_spec *spec = trial->plan.spec;
-    struct site *site = trial->plan.site;
-    site->auth.refusals = 0;
-    struct worker *worker = trial->hosts[site->node].worker =
-        worker_create(NULL, site->node, buffer_bytes(spec, site->node), err);
-    trial->recording->hosts[site->node].sends_dsack = machine_sends_dsack();
-    for (size_t i = 0; worker && i < spec->flow_count; i++) {
-        struct flow *flow = &trial->flows[i];
-        flow->auth = &site->auth;
-        for (struct flow_end *end = flow->ends; end < flow->ends + SIDE_COUNT; end++) {
-            end->address = end->node == site->node ? site->own : site->peer;
-            end->address_length = site->address_length;
-        }
-        flow_set_port(flow, site->first_port ? (uint16_t)(site->first_port + i) : 0);
-        if (!(flow->spec->to == site->node ? workload_of(flow)->prepare(worker, flow, err)
-                                           : sockopt_check_end(flow, SIDE_SENDER, err)))
-            return flow_fail_in(flow, err);
-    }
-    return worker && cpu_meter_watch(trial->plan.meter, spec, NULL, err);
-}
-
-struct trial *trial_create(const struct trial_plan *plan, struct error *err)
-{
-    const struct case_spec *spec = plan->spec;
-    if (!tcpinfo_check(err))
-        return NULL;
-    AUTO(trial) *trial = xcalloc(1, sizeof *trial);
-    trial->plan = *plan;
-    trial->hosts = xcalloc(spec->node_count, sizeof *trial->hosts);
-    trial->flows = aligned_alloc(_Alignof(struct flow), spec->flow_count * sizeof *trial->flows);
     for (size_t i = 0; i < spec->flow_count; i++)
-        flow_init(&trial->flows[i], spec, i, plan->links.seed);
-    trial->routes = routes_create(spec);
-    cpu_set_t cpus;
-    trial->recording = recording_create(spec);
-    trial->recording->setup = (struct recording_setup){
-        .delay_stretch = plan->delay_stretch,
-        .engine = plan->links.engine,
-        .cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE,
-        .machine_cpu_count = get_nprocs(),
-        .counted_clock = plan->links.counted_clock,
-        .ipv6 = plan->site ? plan->site->peer.ss_family == AF_INET6 : spec->ipv6,
-        .plain = case_is_plain(spec),
-        .captured = plan->capture,
-        .real_path = plan->site != NULL,
-    };
-    return (plan->site ? prepare_at_site : prepare)(trial, err) ? TAKE(trial) : NULL;
-}
-
-int64_t trial_unmeasured_ns(const struct trial *trial)
-{
-    const struct case_spec *spec = trial->plan.spec;
-    int64_t first_ns = NEVER;
-    for (size_t i = 0; i < spec->flow_count; i++)
-        if (flow_is_sized(&spec->flows[i]))
-            first_ns = MIN(first_ns, spec->flows[i].start_ns);
-    return spec->finite ? MAX(first_ns - 20 * NS_PER_MS, 0) : spec->warmup_ns;
+        if (!prepare_flow(trial, i, err))
+            return flow_fail_in(&trial->flows[i], err);
+    return !trial->recording->setup.captured || start_capture(trial, err);
 }
 
 static bool choose_origin(struct trial *trial, struct error *err)
 {
-    const struct trial_plan *plan = &trial->plan;
-    if (plan->site)
-        return plan->site->ops->agree_start(trial, &trial->origin_ns, err);
-    int64_t origin_ns = clock_now_ns() + (int64_t)(plan->spec->node_count + 8) * START_LEAD_NS;
+    if (trial->site)
+        return trial->site->ops->agree_start(trial, err);
+    int64_t origin_ns = clock_now_ns() + (int64_t)(trial->spec->node_count + 8) * START_LEAD_NS;
     /* The same phase against the kernel's tick, however long setting up took. */
-    if (plan->links.counted_clock)
+    if (trial->links.counted_clock)
         origin_ns = roundup(origin_ns + 50 * NS_PER_MS, 100 * NS_PER_MS);
-    trial->origin_ns = origin_ns + plan->start_delay_ns;
+    trial->origin_ns = origin_ns + trial->start_delay_ns;
     return true;
 }
 
-bool trial_start(struct trial *trial, struct error *err)
+bool trial_start(struct trial *trial, bool measuring, struct error *err)
 {
-    const struct case_spec *spec = trial->plan.spec;
-    const bool measuring = trial_unmeasured_ns(trial) == 0;
     if (!choose_origin(trial, err))
         return false;
-    for (size_t i = 0; i < spec->flow_count; i++) {
-        trial->flows[i].origin_ns = trial->origin_ns;
-        trial->flows[i].measuring = measuring;
-        if (trial->hosts[spec->flows[i].from].worker)
-            workload_schedule(trial->hosts[spec->flows[i].from].worker, &trial->flows[i]);
+    for (struct flow *flow = trial->flows; flow < trial->flows + trial->spec->flow_count; flow++) {
+        flow->origin_ns = trial->origin_ns;
+        flow->measuring = measuring;
+        if (trial->workers[flow->spec->from])
+            workload_schedule(trial->workers[flow->spec->from], flow);
         else
-            workload_expect_stop(trial->hosts[spec->flows[i].to].worker, &trial->flows[i]);
+            workload_expect_stop(trial->workers[flow->spec->to], flow);
     }
     if (trial->network)
         network_start(trial->network, trial->origin_ns);
-    for (uint32_t node = 0; node < spec->node_count; node++) {
-        struct host *host = &trial->hosts[node];
-        if (!host->worker)
+    for (uint32_t node = 0; node < trial->spec->node_count; node++) {
+        struct worker *worker = trial->workers[node];
+        if (!worker)
             continue;
-        conditions_follow_worker(trial, node);
-        if (!worker_start(host->worker, &host->tid, &host->clock, err))
+        if (!trial_enter(trial, node, err) || !worker_start(worker, err))
             return false;
-        cpu_meter_adopt(trial->plan.meter, node, host->tid, host->clock);
-        if (trial->plan.site)
+        cpu_meter_adopt(trial->meter, node, worker->tid, worker->clock);
+        if (trial->site)
             trial->recording->hosts[node].late_ns = MAX(clock_now_ns() - trial->origin_ns, 0);
     }
     return true;
@@ -187,62 +195,67 @@ bool trial_start(struct trial *trial, struct error *err)
 
 static void stop(struct trial *trial)
 {
-    const struct case_spec *spec = trial->plan.spec;
+    const struct case_spec *spec = trial->spec;
     for (size_t node = 0; node < spec->node_count; node++)
-        if (trial->hosts[node].worker)
-            worker_stop(trial->hosts[node].worker);
+        if (trial->workers[node])
+            worker_stop(trial->workers[node]);
     for (size_t i = 0; i < spec->flow_count; i++)
         if (workload_of(&trial->flows[i])->stop)
             workload_of(&trial->flows[i])->stop(&trial->flows[i]);
     for (size_t node = 0; node < spec->node_count; node++)
-        if (trial->hosts[node].worker)
-            worker_free(TAKE(trial->hosts[node].worker));
+        if (trial->workers[node])
+            worker_free(trial->workers[node]);
 }
 
-void trial_finish(struct trial *trial)
+/* Once nothing runs. */
+static void record_totals(const struct trial *trial)
 {
-    const struct site *site = trial->plan.site;
+    struct site *site = trial->site;
     struct recording *recording = trial->recording;
-    stop(trial);
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
-        const struct flow *flow = &trial->flows[i];
-        struct flow_record *record = &recording->flows[i];
-        record->counts = (struct flow_counts){
-            .started_ns = flow_time_ns(flow, flow->started_ns),
-            .finished_ns = flow_time_ns(flow, flow->finished_ns),
-            .command = flow->command,
-            .timeouts = flow->timeouts,
-            .connected = flow->connected,
-            .zerocopy_was_copied = flow->zerocopy_was_copied,
-        };
+    for (struct flow *flow = trial->flows; flow < trial->flows + trial->spec->flow_count; flow++) {
+        struct flow_counts *counts = &flow->record->counts;
+        counts->started_ns = flow_time_ns(flow, flow->started_ns);
+        counts->finished_ns = flow_time_ns(flow, flow->finished_ns);
+        counts->timeouts = flow->timeouts;
+        counts->connected = flow->connected;
+        counts->zerocopy_was_copied = flow->zerocopy_was_copied;
         if (site)
-            record->counts.sockets[site->node] = flow->connections;
-        durations_merge(&record->latency_s, &flow->latency_s);
-        histogram_merge(&record->connection_rtt_s, &flow->connection_rtt_s);
+            counts->sockets[site->node] = flow->connections;
     }
-    const char *cpu_absent = cpu_meter_absent(trial->plan.meter, trial->plan.spec);
+    const char *cpu_absent = cpu_meter_absent(trial->meter, trial->spec);
     recording->cpu_absent = cpu_absent ? xstrdup(cpu_absent) : NULL;
     conditions_record(trial);
     if (site)
-        recording->hosts[site->node].refused_connections = site->auth.refusals;
+        recording->hosts[site->node].refused_connections = atomic_exchange(&site->auth.refusals, 0);
     else
         recording->engine_notes = network_notes(trial->network);
+    recording_write(recording, RECORDING_TOTALS, &trial->feed->bytes);
 }
 
-void trial_free(struct trial *trial)
+static void clear(struct trial *trial)
 {
-    const struct case_spec *spec = trial->plan.spec;
-    stop(trial);
-    for (size_t i = 0; i < spec->flow_count; i++)
+    for (size_t i = 0; i < trial->spec->flow_count; i++)
         flow_clear(&trial->flows[i]);
+    free(trial->flows);
     if (trial->tap)
         tap_free(trial->tap);
     if (trial->network)
         network_free(trial->network);
     routes_free(trial->routes);
     recording_free(trial->recording);
-    free(trial->references);
-    free(trial->flows);
-    free(trial->hosts);
-    free(trial);
+    arena_free(trial->arena);
+}
+
+bool trial_run(struct trial trial, const struct request_job *job, struct feed *feed,
+               struct error *err)
+{
+    struct case_spec spec = *job->spec;
+    trial.feed = feed;
+    init(&trial, &spec, job);
+    const bool measured = prepare(&trial, err) && sampler_run(&trial, err);
+    stop(&trial);
+    if (measured)
+        record_totals(&trial);
+    clear(&trial);
+    return measured;
 }

@@ -1,10 +1,10 @@
 #include "bench/worker.h"
 
 #include "base/clock.h"
+#include "base/reference.h"
 
 #include <errno.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -13,38 +13,15 @@
 #include <unistd.h>
 #include <utlist.h>
 
-struct worker {
-    const struct network *network;
-    uint32_t node;
-    int epoll, timer, stop;
-    char *buffer;
-    struct task *owned, *ready, *sleeping; /* the last in order of time */
-    int64_t timer_ns;
-    struct reference *reference;
-    bool traced; /* it keeps the next two */
-    _Atomic uint64_t wakeups;
-    atomic_int cpu;
-    atomic_bool rested, worked; /* since worker_was_never_idle */
-
-    pthread_t thread;
-    bool running;
-    sem_t started;
-    pid_t tid; /* 0 when it could not start; `failure` says why */
-    struct error failure;
-};
-
 static bool watch(const struct worker *worker, int fd, uint32_t events, void *tag)
 {
     struct epoll_event event = {.events = events | EPOLLET, .data.ptr = tag};
     return fd >= 0 && epoll_ctl(worker->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
-struct worker *worker_create(const struct network *network, uint32_t node, size_t buffer_bytes,
-                             struct error *err)
+struct worker *worker_create(size_t buffer_bytes, struct error *err)
 {
     struct worker *worker = xcalloc(1, sizeof *worker);
-    worker->network = network;
-    worker->node = node;
     worker->buffer = memset(xcalloc(buffer_bytes, 1), 'x', buffer_bytes);
     worker->epoll = epoll_create1(EPOLL_CLOEXEC);
     worker->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -130,11 +107,10 @@ static void run_ready(struct worker *worker)
 static void *serve(void *argument)
 {
     struct worker *worker = argument;
-    if (!worker->network || network_enter(worker->network, worker->node, &worker->failure))
-        worker->tid = gettid();
+    worker->tid = gettid();
     sem_post(&worker->started);
 
-    while (worker->tid) {
+    for (;;) {
         struct epoll_event events[64];
         wake_sleepers(worker);
         atomic_store_explicit(worker->ready ? &worker->worked : &worker->rested, true,
@@ -157,40 +133,17 @@ static void *serve(void *argument)
         if (worker->reference)
             reference_sample(worker->reference);
     }
-    return NULL;
 }
 
-void worker_trace(struct worker *worker, struct reference *reference)
-{
-    worker->traced = true;
-    worker->reference = reference;
-}
-
-uint64_t worker_wakeups(const struct worker *worker)
-{
-    return worker->wakeups;
-}
-
-int worker_cpu(const struct worker *worker)
-{
-    return worker->cpu;
-}
-
-bool worker_start(struct worker *worker, pid_t *tid, clockid_t *cpu_clock, struct error *err)
+bool worker_start(struct worker *worker, struct error *err)
 {
     errno = pthread_create(&worker->thread, NULL, serve, worker);
     if (errno)
         return fail_errno(
             err, STATUS_UNSUPPORTED,
             "cannot start a worker's thread (see ulimit -u, and the cgroup's pids.max)");
-    worker->running = true;
     TEMP_FAILURE_RETRY(sem_wait(&worker->started));
-    *tid = worker->tid;
-    if (!*tid) {
-        *err = worker->failure;
-        return false;
-    }
-    pthread_getcpuclockid(worker->thread, cpu_clock);
+    pthread_getcpuclockid(worker->thread, &worker->clock);
     return true;
 }
 
@@ -202,11 +155,11 @@ bool worker_was_never_idle(struct worker *worker)
 
 void worker_stop(struct worker *worker)
 {
-    if (!worker->running)
+    if (!worker->tid)
         return;
     eventfd_write(worker->stop, 1);
     pthread_join(worker->thread, NULL);
-    worker->running = false;
+    worker->tid = 0;
 }
 
 /* A plain close would go on sending, and keep the namespace alive meanwhile. */
@@ -221,12 +174,8 @@ static void abort_task(struct task *task)
 void worker_free(struct worker *worker)
 {
     worker_stop(worker);
-    struct task *task;
-    struct task *after;
-    DL_FOREACH_SAFE2(worker->owned, task, after, next_owned)
-    {
-        abort_task(task);
-    }
+    while (worker->owned)
+        abort_task(worker->owned);
     close_at(&worker->epoll);
     close_at(&worker->timer);
     close_at(&worker->stop);
@@ -243,11 +192,6 @@ struct task *task_create(struct worker *worker, struct flow *flow, enum side sid
     return task;
 }
 
-char *task_buffer(const struct task *task)
-{
-    return task->worker->buffer;
-}
-
 bool task_adopt(struct task *task, int fd)
 {
     task->socket.fd = fd;
@@ -259,6 +203,13 @@ bool task_adopt(struct task *task, int fd)
         return true;
     task_fail(task, "cannot wait on a socket");
     return false;
+}
+
+void task_watch(struct worker *worker, struct flow *flow, enum side side, task_step *step, int fd)
+{
+    struct task *task = task_create(worker, flow, side, step);
+    if (task_adopt(task, fd))
+        task_wait(task, EPOLLIN);
 }
 
 void task_close(struct task *task)
@@ -304,5 +255,11 @@ void task_fail(struct task *task, const char *what)
         flow_fail(flow, &failure);
     if (given_up && !flow_traits(flow->spec)->transfers)
         flow->stopped = true;
+    task_end(task);
+}
+
+void task_give_up(struct task *task, const struct error *failure)
+{
+    flow_fail(task->flow, failure);
     task_end(task);
 }

@@ -5,7 +5,8 @@
 #pragma once
 
 #include "bench/flow.h"
-#include "topo/network.h"
+
+#include <semaphore.h>
 
 struct task;
 typedef void task_step(struct task *task);
@@ -15,7 +16,6 @@ struct task {
     struct flow *flow;
     enum side side;
     task_step *step;
-    task_step *serve;          /* what follows once its connection has shown the cookie */
     struct flow_socket socket; /* fd is -1 while it has none */
 
     /* For the step's own use. */
@@ -31,16 +31,28 @@ struct task {
     struct task *prev, *next, *prev_owned, *next_owned;
 };
 
-/* Without a network, it works in this machine's own. */
-struct worker *worker_create(const struct network *network, uint32_t node, size_t buffer_bytes,
-                             struct error *err);
-/* Before it starts: makes it keep the next two, and time `reference` after its work unless NULL. */
-void worker_trace(struct worker *worker, struct reference *reference);
-uint64_t worker_wakeups(const struct worker *worker);
-/* The CPU on which it last woke. */
-int worker_cpu(const struct worker *worker);
-/* Starts the thread, and gives its id and its CPU clock once it runs. */
-bool worker_start(struct worker *worker, pid_t *tid, clockid_t *cpu_clock, struct error *err);
+struct worker {
+    int epoll, timer, stop;
+    char *buffer;                          /* what is written, and where reads go */
+    struct task *owned, *ready, *sleeping; /* the last in order of time */
+    int64_t timer_ns;
+    atomic_bool rested, worked; /* since worker_was_never_idle */
+
+    /* The first two may be set before it starts. */
+    struct reference *reference; /* to time after its work; or NULL */
+    bool traced;                 /* it keeps the next two */
+    _Atomic uint64_t wakeups;
+    atomic_int cpu; /* on which it last woke */
+
+    pthread_t thread;
+    sem_t started;
+    pid_t tid;       /* 0 unless it runs */
+    clockid_t clock; /* of its CPU time */
+};
+
+struct worker *worker_create(size_t buffer_bytes, struct error *err);
+/* Starts the thread, in the calling thread's network namespace, and returns once it runs. */
+bool worker_start(struct worker *worker, struct error *err);
 /* Whether it has had work at every turn since the last call. */
 bool worker_was_never_idle(struct worker *worker);
 /* Ends the thread, and leaves the sockets open. */
@@ -52,10 +64,10 @@ void worker_free(struct worker *worker);
 
 /* A new task sleeps until it is told what to wait for. */
 struct task *task_create(struct worker *worker, struct flow *flow, enum side side, task_step *step);
-/* What is written, and where reads go. */
-char *task_buffer(const struct task *task);
 /* Gives the task a descriptor to own and to wait on. On failure the task has ended. */
 bool task_adopt(struct task *task, int fd);
+/* A new task that owns `fd`, and takes its first step once that can be read. */
+void task_watch(struct worker *worker, struct flow *flow, enum side side, task_step *step, int fd);
 /* For EPOLLIN or EPOLLOUT, after EAGAIN. The end's wakeup_delay is added to the wait. */
 void task_wait(struct task *task, uint32_t events);
 void task_sleep_until(struct task *task, int64_t instant_ns);
@@ -68,3 +80,5 @@ void task_end(struct task *task);
 void task_end_siblings(struct task *task);
 /* Fails the flow with "WHAT: " and errno, and ends the task. */
 void task_fail(struct task *task, const char *what);
+/* The same for a failure that nothing excuses. */
+void task_give_up(struct task *task, const struct error *failure);

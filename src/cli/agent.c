@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "remote/far.h"
+#include "remote/remote.h"
 #include "run/instrument.h"
 
 #include <stdlib.h>

@@ -17,7 +17,7 @@
 #define SETTLING_NS (200 * NS_PER_MS)
 
 struct guest_init {
-    struct request request;
+    const struct request *request;
     struct parameters originals;
     int output;
 };
@@ -46,8 +46,8 @@ static bool check_cases(struct guest_init *init, struct error *err)
     /* A namespace's default must be one of these. */
     file_write_text("/proc/sys/net/ipv4/tcp_allowed_congestion_control", available);
 
-    for (size_t index = 0; index < init->request.case_count; index++) {
-        const struct case_spec *spec = init->request.specs[index];
+    for (size_t index = 0; index < init->request->cases.count; index++) {
+        const struct case_spec *spec = init->request->specs[index];
         if (!parameters_remember(&init->originals, spec, err))
             return false;
         for (size_t i = 0; i < spec->flow_count; i++)
@@ -65,21 +65,14 @@ static bool prepare_job(void *context, const struct case_spec *spec, struct erro
     if (!parameters_apply(&init->originals, spec, err))
         return false;
     /* It starts on a whole second, so how long the boot or the last job took cannot matter. */
-    if (init->request.counted_clock)
+    if (init->request->counted_clock)
         clock_sleep_until(((clock_now_ns() + SETTLING_NS) / NS_PER_S + 1) * NS_PER_S);
     return true;
 }
 
-static void mark_beginning(void *context)
+static void mark_interval(bool begins)
 {
-    (void)context;
-    outbox_mark(MARK_INTERVAL_BEGINS);
-}
-
-static void mark_end(void *context)
-{
-    (void)context;
-    outbox_mark(MARK_INTERVAL_ENDS);
+    outbox_mark(begins ? MARK_INTERVAL_BEGINS : MARK_INTERVAL_ENDS);
 }
 
 static bool send_symbols(struct outbox *outbox, struct error *err)
@@ -96,15 +89,14 @@ static pid_t start_agent(struct outbox *outbox, int output, struct error *err)
 {
     struct guest_init init = {.output = output};
     AUTO_FREE char *text = file_read(GUEST_REQUEST_FILE, SIZE_MAX - 1, NULL, err);
-    if (!text || !request_decode(arena_new(), text, &init.request, err) ||
-        !check_cases(&init, err) || (init.request.counted_clock && !send_symbols(outbox, err)))
+    if (!text || !(init.request = request_decode(arena_new(), text, err)) ||
+        !check_cases(&init, err) || (init.request->counted_clock && !send_symbols(outbox, err)))
         return -1;
     const pid_t pid = sandbox_enter(err);
     if (pid != 0)
         return pid;
 
-    agent_serve(&init.request, output,
-                &(struct agent_hooks){&init, prepare_job, mark_beginning, mark_end});
+    agent_serve(init.request, output, &(struct agent_hooks){&init, prepare_job, mark_interval});
     _exit(0); /* its frames have said how it went */
 }
 

@@ -1,6 +1,8 @@
 /* Each code_ function both writes and reads, so that the two cannot disagree. */
 #include "model/recording.h"
 
+#include "base/arena.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,74 +19,54 @@ struct coder {
     bool damaged;
 };
 
-static void sample_init(struct sample *sample, const struct case_spec *spec)
+static void sample_init(struct arena *arena, struct sample *sample, const struct case_spec *spec)
 {
-    sample->hosts = xcalloc(spec->node_count, sizeof *sample->hosts);
-    sample->links = xcalloc(spec->link_count, sizeof *sample->links);
-    sample->flows = xcalloc(spec->flow_count, sizeof *sample->flows);
-    sample->connections = xcalloc(spec->flow_count, sizeof *sample->connections);
+    sample->hosts = arena_alloc(arena, spec->node_count, sizeof *sample->hosts);
+    sample->links = arena_alloc(arena, spec->link_count, sizeof *sample->links);
+    sample->flows = arena_alloc(arena, spec->flow_count, sizeof *sample->flows);
+    sample->connections = arena_alloc(arena, spec->flow_count, sizeof *sample->connections);
 }
 
-static void sample_clear(struct sample *sample, const struct case_spec *spec)
+static void totals_init(struct arena *arena, struct running_totals *totals,
+                        const struct case_spec *spec)
 {
-    for (size_t i = 0; i < spec->flow_count; i++)
-        free(sample->connections[i].items);
-    free(sample->hosts);
-    free(sample->links);
-    free(sample->flows);
-    free(sample->connections);
-}
-
-static void totals_init(struct running_totals *totals, const struct case_spec *spec)
-{
-    totals->flows = xcalloc(spec->flow_count, sizeof *totals->flows);
-    totals->links = xcalloc(spec->link_count, sizeof *totals->links);
-    totals->cpu.hosts = xcalloc(spec->node_count, sizeof *totals->cpu.hosts);
-    totals->counters = xcalloc(spec->node_count, sizeof *totals->counters);
-    totals->run_delay_ns = xcalloc(spec->node_count, sizeof *totals->run_delay_ns);
-}
-
-static void totals_clear(struct running_totals *totals, const struct case_spec *spec)
-{
-    for (size_t node = 0; node < spec->node_count; node++)
-        free(totals->counters[node]);
-    free(totals->flows);
-    free(totals->links);
-    free(totals->cpu.hosts);
-    free(totals->counters);
-    free(totals->run_delay_ns);
+    totals->flows = arena_alloc(arena, spec->flow_count, sizeof *totals->flows);
+    totals->links = arena_alloc(arena, spec->link_count, sizeof *totals->links);
+    totals->cpu.hosts = arena_alloc(arena, spec->node_count, sizeof *totals->cpu.hosts);
+    totals->counters = arena_alloc(arena, spec->node_count, sizeof *totals->counters);
+    totals->run_delay_ns = arena_alloc(arena, spec->node_count, sizeof *totals->run_delay_ns);
 }
 
 struct recording *recording_create(const struct case_spec *spec)
 {
-    struct recording *recording = xcalloc(1, sizeof *recording);
-    recording->spec = spec;
-    sample_init(&recording->sample, spec);
-    sample_init(&recording->written, spec);
-    totals_init(&recording->begin, spec);
-    totals_init(&recording->end, spec);
-    recording->flows = xcalloc(spec->flow_count, sizeof *recording->flows);
-    recording->hosts = xcalloc(spec->node_count, sizeof *recording->hosts);
+    struct arena *arena = arena_new();
+    struct recording *recording = arena_alloc(arena, 1, sizeof *recording);
+    *recording = (struct recording){.spec = spec, .arena = arena};
+    sample_init(arena, &recording->sample, spec);
+    sample_init(arena, &recording->written, spec);
+    totals_init(arena, &recording->begin, spec);
+    totals_init(arena, &recording->end, spec);
+    recording->flows = arena_alloc(arena, spec->flow_count, sizeof *recording->flows);
+    recording->hosts = arena_alloc(arena, spec->node_count, sizeof *recording->hosts);
     return recording;
 }
 
 void recording_free(struct recording *recording)
 {
-    const struct case_spec *spec = recording->spec;
-    sample_clear(&recording->sample, spec);
-    sample_clear(&recording->written, spec);
-    totals_clear(&recording->begin, spec);
-    totals_clear(&recording->end, spec);
-    for (size_t i = 0; i < spec->flow_count; i++) {
+    for (size_t node = 0; node < recording->spec->node_count; node++) {
+        free(recording->begin.counters[node]);
+        free(recording->end.counters[node]);
+    }
+    for (size_t i = 0; i < recording->spec->flow_count; i++) {
+        free(recording->sample.connections[i].items);
+        free(recording->written.connections[i].items);
         durations_clear(&recording->flows[i].latency_s);
         histogram_clear(&recording->flows[i].connection_rtt_s);
     }
-    free(recording->flows);
-    free(recording->hosts);
     free(recording->cpu_absent);
     free(recording->reference_version);
     free(recording->engine_notes);
-    free(recording);
+    arena_free(recording->arena);
 }
 
 uint32_t recording_layout(void)

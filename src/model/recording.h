@@ -29,11 +29,10 @@ struct recording_setup {
     enum link_engine engine;
     uint32_t cpu_count, machine_cpu_count; /* those that the agent may use, and all */
     bool counted_clock, ipv6;
-    bool plain;     /* no link is more than a wire */
-    bool captured;  /* its packets were */
-    bool real_path; /* the case's links only describe it */
-    bool
-        rate_exceeded[PATH_NODES]; /* then: the flows from that node showed its rate to be untrue */
+    bool plain;                     /* no link is more than a wire */
+    bool captured;                  /* its packets were */
+    bool real_path;                 /* the case's links only describe it */
+    bool rate_exceeded[PATH_NODES]; /* then: the flows from that node beat its stated rate */
 };
 
 /* Every running total, at one end of the measured time. */
@@ -107,6 +106,7 @@ enum recording_part {
 
 struct recording {
     const struct case_spec *spec; /* borrowed */
+    struct arena *arena;          /* holds it and its arrays */
     struct recording_setup setup;
     struct sample sample; /* the latest */
 

@@ -77,9 +77,8 @@ struct connection_sample {
     uint16_t client_port;
     /* Only of another program's connections: */
     uint16_t server_port;
-    bool reversed;       /* the client is on the flow's `to` node */
-    bool one_end_closed; /* an end has closed and shows nothing more; the other alone would mislead
-                          */
+    bool reversed;          /* the client is on the flow's `to` node */
+    bool one_end_closed;    /* and shows nothing more; the other alone would mislead */
     int64_t syn_ns, age_ns; /* the time of its SYN in the capture, and since */
 };
 

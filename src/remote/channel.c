@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/format.h"
-#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,14 +25,15 @@ static bool silent(const struct channel *channel, struct error *err)
                 format_seconds(seconds_of(PATIENCE_NS)).text);
 }
 
-static bool take_frame(struct channel *channel, const struct frame *frame, struct error *err)
+static bool take_frame(void *context, const struct frame *frame, struct error *err)
 {
+    struct channel *channel = context;
+    channel->understood = true;
     if (frame->type == FRAME_ERROR) {
         frame_take_error(frame, err);
         return fail_in(err, "on %s", channel->peer);
     }
     blob_append(&channel->inbox[frame->type], frame->body, frame->length);
-    channel->understood = true;
     return true;
 }
 
@@ -44,16 +44,12 @@ static bool take_input(struct channel *channel, struct error *err)
     if (got <= 0)
         return lost(channel, err);
     channel->heard_ns = clock_now_ns();
-    frame_reader_feed(&channel->reader, data, (size_t)got);
-
-    struct frame frame;
-    enum frame_state state;
-    while ((state = frame_reader_next(&channel->reader, &frame, err)) == FRAME_READY)
-        if (!take_frame(channel, &frame, err))
-            return false;
-    if (state != FRAME_BROKEN || channel->understood || err->status != STATUS_INVALID)
-        return state != FRAME_BROKEN;
-    AUTO_FREE char *start = xasprintf("%.*s", (int)channel->reader.end, channel->reader.data);
+    blob_append(&channel->pending, data, (size_t)got);
+    if (frames_take(&channel->pending, take_frame, channel, err))
+        return true;
+    if (channel->understood || err->status != STATUS_INVALID)
+        return false;
+    const char *start = channel->pending.data;
     return fail(err, STATUS_UNSUPPORTED,
                 "%s answered \"%.*s\", which is not tcpbench; keep its shell's start-up files "
                 "from printing, and check --remote-path",
@@ -133,7 +129,7 @@ bool channel_sleep_until(struct channel *channel, int64_t instant_ns, struct err
 
 void channel_clear(struct channel *channel)
 {
-    frame_reader_clear(&channel->reader);
+    blob_clear(&channel->pending);
     for (size_t type = 0; type < COUNT_OF(channel->inbox); type++)
         blob_clear(&channel->inbox[type]);
 }

@@ -29,7 +29,7 @@ struct channel {
     int input, output;
     const char *peer; /* its name, for messages */
 
-    struct frame_reader reader;
+    struct blob pending;               /* input that is not yet a whole frame */
     struct blob inbox[FRAME_TYPE_END]; /* the bodies that have come; `data` is NULL for none */
     bool understood;                   /* a frame has come */
     int64_t heard_ns, spoke_ns;        /* 0 until the first word, which may wait for a password */

@@ -1,9 +1,6 @@
-#include "remote/far.h"
-
 #include "base/clock.h"
 #include "base/version.h"
 #include "remote/peer.h"
-#include "remote/validate.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,15 +9,15 @@ static bool greet(struct peer *far, const char *connection, const char *agent, s
 {
     AUTO_FREE char *copy = xstrdup(connection ?: "");
     char *rest = copy;
-    const struct sockaddr_storage client = address_parse(strsep(&rest, " "));
+    const union address client = address_parse(strsep(&rest, " "));
     strsep(&rest, " "); /* its port */
-    const struct sockaddr_storage server = address_parse(strsep(&rest, " ") ?: "");
+    const union address server = address_parse(strsep(&rest, " ") ?: "");
     far->site.auth.peers[0] = client;
 
     struct greeting greeting = {TCPBENCH_VERSION, recording_layout(),
                                 .client = address_format(&client),
                                 .server = address_format(&server)};
-    AUTO_FREE char *stack = address_stack_name();
+    AUTO_FREE char *stack = peer_stack_name();
     snprintf(greeting.agent, sizeof greeting.agent, "%s", agent);
     snprintf(greeting.stack, sizeof greeting.stack, "%s", stack);
     return channel_send(&far->channel, FRAME_GREETING, &greeting, sizeof greeting, err);
@@ -32,30 +29,29 @@ static bool settle_addresses(struct peer *far, struct error *err)
     struct site_addresses theirs;
     if (!channel_receive(&far->channel, FRAME_ADDRESSES, &theirs, sizeof theirs, err))
         return false;
-    const struct sockaddr_storage known = address_parse(TERMINATED(theirs.far.text));
+    const union address known = address_parse(TERMINATED(theirs.far.text));
     site->peer = site->auth.peers[1] = address_parse(TERMINATED(theirs.near.text));
     site->auth.peers[2] = address_parse(TERMINATED(theirs.source.text));
     site->own = address_behind(&known, &site->peer);
-    site->address_length = address_length(&known);
     site->first_port = theirs.first_port;
-    if (!site->own.ss_family)
+    if (!site->own.any.sa_family)
         return fail(err, STATUS_UNSUPPORTED, "%s is not its address, and it has no route to %s",
                     theirs.far.text, theirs.near.text);
-    const struct sockaddr_storage source = address_towards(&site->peer);
+    const union address source = address_towards(&site->peer);
     const struct site_addresses ours = {.source = address_format(&source)};
     return channel_send(&far->channel, FRAME_ADDRESSES, &ours, sizeof ours, err);
 }
 
-static bool take_request(struct peer *far, struct arena *arena, struct request *out,
-                         struct error *err)
+static const struct request *take_request(struct peer *far, struct arena *arena, struct error *err)
 {
-    if (!channel_await(&far->channel, FRAME_REQUEST, err) ||
-        !request_decode(arena, far->channel.inbox[FRAME_REQUEST].data, out, err))
-        return false;
-    for (size_t i = 0; i < out->case_count; i++)
-        if (out->specs[i]->node_count != PATH_NODES)
-            return fail(err, STATUS_USAGE, "a case without a path arrived");
-    return validate_machine(out, NODE_FAR, err);
+    if (!channel_await(&far->channel, FRAME_REQUEST, err))
+        return NULL;
+    const struct request *request =
+        request_decode(arena, far->channel.inbox[FRAME_REQUEST].data, err);
+    for (size_t i = 0; request && i < request->cases.count; i++)
+        if (request->specs[i]->node_count != PATH_NODES)
+            return fail_null(err, STATUS_USAGE, "a case without a path arrived");
+    return request && validate_machine(request, NODE_FAR, err) ? request : NULL;
 }
 
 static bool answer_clock(struct channel *channel, struct error *err)
@@ -67,13 +63,14 @@ static bool answer_clock(struct channel *channel, struct error *err)
     return true;
 }
 
-static bool follow_start(struct trial *trial, int64_t *origin_ns, struct error *err)
+static bool follow_start(struct trial *trial, struct error *err)
 {
-    struct peer *far = (struct peer *)trial->plan.site;
+    struct peer *far = (struct peer *)trial->site;
     struct auth *auth = &far->site.auth;
     return channel_receive(&far->channel, FRAME_COOKIE, auth->cookie, sizeof auth->cookie, err) &&
            peer_exchange_ports(trial, err) && answer_clock(&far->channel, err) &&
-           channel_receive(&far->channel, FRAME_START, origin_ns, sizeof *origin_ns, err);
+           channel_receive(&far->channel, FRAME_START, &trial->origin_ns, sizeof trial->origin_ns,
+                           err);
 }
 
 static bool deliver(struct site *site, const struct case_spec *spec, const struct blob *recording,
@@ -93,11 +90,11 @@ void far_serve(int input, int output, const char *connection, const char *agent)
         {input, output, "the machine that runs the scenario", .heard_ns = clock_now_ns()},
     };
     AUTO(arena) *arena = arena_new();
-    struct request request;
+    const struct request *request;
     struct error err;
     if (greet(&far, connection, agent, &err) && settle_addresses(&far, &err) &&
-        take_request(&far, arena, &request, &err))
-        peer_serve(&far, &request, output);
+        (request = take_request(&far, arena, &err)))
+        agent_serve(request, output, &(struct agent_hooks){.site = &far.site});
     else
         frame_send_error(output, &err);
     channel_clear(&far.channel);

@@ -1,11 +1,7 @@
-#include "remote/near.h"
-
 #include "analyze/replay/join.h"
 #include "base/clock.h"
 #include "base/version.h"
-#include "bench/feed.h"
 #include "remote/peer.h"
-#include "remote/validate.h"
 
 #include <string.h>
 #include <sys/random.h>
@@ -50,21 +46,21 @@ static bool take_greeting(struct near *near, struct error *err)
  * else's, or the loopback at the end of a tunnel, which would be ours. It is trusted when nothing
  * was translated, or when it is the address of the name given.
  */
-static bool find_far(struct near *near, const struct sockaddr_storage *client, struct error *err)
+static bool find_far(struct near *near, const union address *client, struct error *err)
 {
-    const struct sockaddr_storage server = address_parse(TERMINATED(near->greeting.server.text));
-    struct sockaddr_storage *far = &near->peer.site.peer;
+    const union address server = address_parse(TERMINATED(near->greeting.server.text));
+    union address *far = &near->peer.site.peer;
     if (near->options->far_address)
         return address_resolve(near->options->far_address, &server, far, err) ||
                fail_in(err, "--remote-address");
-    const struct sockaddr_storage own = address_towards(&server);
-    AUTO_FREE char *stack = address_stack_name();
+    const union address own = address_towards(&server);
+    AUTO_FREE char *stack = peer_stack_name();
     const bool tunnelled =
         address_is_ours(&server) && strcmp(stack, TERMINATED(near->greeting.stack)) != 0;
     *far = server;
-    if (!tunnelled && (sockaddr_same_host(&own, client) ||
+    if (!tunnelled && (address_same_host(&own, client) ||
                        (address_resolve(near->peer.channel.peer, &server, far, err) &&
-                        sockaddr_same_host(far, &server))))
+                        address_same_host(far, &server))))
         return true;
     return fail(
         err, STATUS_UNSUPPORTED,
@@ -76,23 +72,22 @@ static bool find_far(struct near *near, const struct sockaddr_storage *client, s
 static bool settle_addresses(struct near *near, struct error *err)
 {
     struct site *site = &near->peer.site;
-    const struct sockaddr_storage client = address_parse(TERMINATED(near->greeting.client.text));
+    const union address client = address_parse(TERMINATED(near->greeting.client.text));
     if (!find_far(near, &client, err))
         return false;
-    const struct sockaddr_storage source = address_towards(&site->peer);
-    if (!source.ss_family)
+    const union address source = address_towards(&site->peer);
+    if (!source.any.sa_family)
         return fail(err, STATUS_UNSUPPORTED, "this machine has no route to %s",
                     address_format(&site->peer).text);
-    struct sockaddr_storage known = source;
+    union address known = source;
     const char *given = near->options->near_address;
     if (given && !address_resolve(given, &source, &known, err))
         return fail_in(err, "--local-address");
-    if (known.ss_family != source.ss_family)
+    if (known.any.sa_family != source.any.sa_family)
         return fail(err, STATUS_USAGE, "--local-address: %s and %s are not both IPv4 or both IPv6",
                     address_format(&known).text, address_format(&site->peer).text);
-    near->reachable = given || sockaddr_same_host(&source, &client);
+    near->reachable = given || address_same_host(&source, &client);
     site->own = address_behind(&known, &site->peer);
-    site->address_length = address_length(&source);
 
     struct site_addresses addresses = {address_format(&site->peer), address_format(&known),
                                        address_format(&source), site->first_port};
@@ -106,7 +101,7 @@ static bool settle_addresses(struct near *near, struct error *err)
 
 static bool check_case(const struct near *near, const struct case_spec *spec, struct error *err)
 {
-    if (spec->ipv6 && near->peer.site.peer.ss_family != AF_INET6)
+    if (spec->ipv6 && near->peer.site.peer.any.sa_family != AF_INET6)
         return fail(err, STATUS_UNSUPPORTED,
                     "the scenario asks for IPv6, but %s is reached at %s; give its IPv6 address "
                     "with --remote-address",
@@ -125,8 +120,8 @@ static bool pass_on_request(struct near *near, const struct request *request, st
 {
     if (!validate_machine(request, NODE_NEAR, err))
         return fail_in(err, "on this machine");
-    for (size_t i = 0; i < request->job_count; i++)
-        if (!check_case(near, request->specs[request->jobs[i].case_index], err))
+    LIST_EACH (job, &request->jobs)
+        if (!check_case(near, job->spec, err))
             return false;
     AUTO_FREE char *text = request_encode(request);
     return channel_send(&near->peer.channel, FRAME_REQUEST, text, strlen(text), err);
@@ -175,9 +170,9 @@ static bool compare_clocks(struct channel *channel, struct clock_fix *out, struc
     return true;
 }
 
-static bool lead_start(struct trial *trial, int64_t *origin_ns, struct error *err)
+static bool lead_start(struct trial *trial, struct error *err)
 {
-    struct near *near = (struct near *)trial->plan.site;
+    struct near *near = (struct near *)trial->site;
     struct channel *channel = &near->peer.channel;
     struct auth *auth = &near->peer.site.auth;
     const struct clock_fix *fix = &near->clock.before;
@@ -186,8 +181,8 @@ static bool lead_start(struct trial *trial, int64_t *origin_ns, struct error *er
     if (!channel_send(channel, FRAME_COOKIE, auth->cookie, sizeof auth->cookie, err) ||
         !peer_exchange_ports(trial, err) || !compare_clocks(channel, &near->clock.before, err))
         return false;
-    *origin_ns = near->clock.origin_ns = clock_now_ns() + 2 * fix->rtt_ns + START_LEAD_NS;
-    const int64_t far_origin_ns = *origin_ns + fix->offset_ns;
+    trial->origin_ns = near->clock.origin_ns = clock_now_ns() + 2 * fix->rtt_ns + START_LEAD_NS;
+    const int64_t far_origin_ns = trial->origin_ns + fix->offset_ns;
     return channel_send(channel, FRAME_START, &far_origin_ns, sizeof far_origin_ns, err);
 }
 
@@ -226,7 +221,8 @@ bool near_serve(const struct request *request, const struct remote_options *opti
                        pass_on_request(&near, request, &err);
     if (!ready)
         frame_send_error(output, &err);
-    const bool done = ready && peer_serve(&near.peer, request, output);
+    const bool done =
+        ready && agent_serve(request, output, &(struct agent_hooks){.site = &near.peer.site});
     channel_clear(&near.peer.channel);
     return done;
 }

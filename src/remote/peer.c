@@ -1,21 +1,31 @@
 #include "remote/peer.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 
-#include <sys/resource.h>
+#include <sys/stat.h>
 
 /* For a broken flow to hear that the other machine has failed, which would explain it. */
 #define LAST_WORD_NS NS_PER_S
 
 static struct peer *peer_of(const struct trial *trial)
 {
-    return (struct peer *)trial->plan.site;
+    return (struct peer *)trial->site;
+}
+
+char *peer_stack_name(void)
+{
+    struct error ignored;
+    struct stat namespace = {0};
+    AUTO_FREE char *boot = file_read("/proc/sys/kernel/random/boot_id", 256, NULL, &ignored);
+    stat("/proc/self/ns/net", &namespace);
+    return xasprintf("%.36s %llu", boot ?: "", (unsigned long long)namespace.st_ino);
 }
 
 bool peer_exchange_ports(struct trial *trial, struct error *err)
 {
     struct peer *peer = peer_of(trial);
-    const size_t count = trial->plan.spec->flow_count;
+    const size_t count = trial->spec->flow_count;
     AUTO_FREE uint16_t *ports = xcalloc(count, sizeof *ports);
     for (size_t i = 0; i < count; i++)
         ports[i] = flow_port(&trial->flows[i]);
@@ -31,11 +41,11 @@ bool peer_exchange_ports(struct trial *trial, struct error *err)
 /* A transfer finishes where it is read, and a count of exchanges at their client. */
 static bool own_flows_are_finished(const struct trial *trial)
 {
-    for (size_t i = 0; i < trial->plan.spec->flow_count; i++) {
+    for (size_t i = 0; i < trial->spec->flow_count; i++) {
         const struct flow_spec *spec = trial->flows[i].spec;
         const uint32_t node = flow_traits(spec)->request_response ? spec->from : spec->to;
         const bool stopped = clock_now_ns() - trial->origin_ns >= spec->stop_ns;
-        if (node == trial->plan.site->node && !trial->flows[i].finished_ns && !stopped)
+        if (node == trial->site->node && !trial->flows[i].finished_ns && !stopped)
             return false;
     }
     return true;
@@ -46,7 +56,7 @@ bool peer_sleep_until(struct trial *trial, int64_t instant_ns, struct error *err
     struct peer *peer = peer_of(trial);
     if (!channel_sleep_until(&peer->channel, instant_ns, err))
         return false;
-    if (trial->plan.spec->finite && !peer->said_finished && own_flows_are_finished(trial)) {
+    if (trial->spec->finite && !peer->said_finished && own_flows_are_finished(trial)) {
         peer->said_finished = true;
         if (!channel_send(&peer->channel, FRAME_FINISHED, "", 0, err))
             return false;
@@ -59,7 +69,7 @@ void peer_explain(struct trial *trial, const struct flow *flow, struct error *er
 {
     const struct error own = *err;
     if (channel_sleep_until(&peer_of(trial)->channel, clock_now_ns() + LAST_WORD_NS, err) &&
-        !flow->connected && flow->spec->from == trial->plan.site->node)
+        !flow->connected && flow->spec->from == trial->site->node)
         error_set(err, STATUS_UNSUPPORTED,
                   "%s, connecting to %s port %u; if a firewall is between, open a port for each "
                   "flow and name the first with --remote-port",
@@ -77,12 +87,4 @@ bool peer_await_end(struct trial *trial, struct error *err)
     blob_clear(&peer->channel.inbox[FRAME_FINISHED]);
     peer->said_finished = peer->site.finished = false;
     return true;
-}
-
-bool peer_serve(struct peer *peer, const struct request *request, int output)
-{
-    struct rlimit files; /* there is no sandbox to make room for many sockets */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    return agent_serve(request, output, &(struct agent_hooks){.site = &peer->site});
 }

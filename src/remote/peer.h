@@ -1,16 +1,16 @@
-/* What the two agents of a remote run do alike. Each is the ordinary agent, with its own ends. */
+/* What the two agents of a remote run do alike. */
 #pragma once
 
 #include "bench/trial.h"
-#include "remote/address.h"
 #include "remote/channel.h"
+#include "remote/remote.h"
 
 /* The far agent's first word. It begins with what any release can read. */
 struct greeting {
     char version[32];
     uint32_t layout;                    /* recording_layout */
     char agent[32];                     /* its checksum, as in environment.instrument */
-    char stack[64];                     /* address_stack_name */
+    char stack[64];                     /* peer_stack_name */
     struct address_text client, server; /* of the ssh connection, as sshd sees it */
 };
 
@@ -30,6 +30,12 @@ struct peer {
     bool said_finished;
 };
 
+/* Names this network stack, unlike any other machine's or namespace's. The caller frees. */
+char *peer_stack_name(void);
+
+/* Whether this machine, as it is, has the sysctls that the jobs give that node. */
+bool validate_machine(const struct request *request, uint32_t node, struct error *err);
+
 /* Tells the other machine where our flows listen, and learns where its do. */
 bool peer_exchange_ports(struct trial *trial, struct error *err);
 
@@ -37,6 +43,3 @@ bool peer_exchange_ports(struct trial *trial, struct error *err);
 bool peer_sleep_until(struct trial *trial, int64_t instant_ns, struct error *err);
 void peer_explain(struct trial *trial, const struct flow *flow, struct error *err);
 bool peer_await_end(struct trial *trial, struct error *err);
-
-/* agent_serve, at this site. */
-bool peer_serve(struct peer *peer, const struct request *request, int output);

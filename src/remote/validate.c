@@ -1,8 +1,5 @@
-#include "remote/validate.h"
-
-#include "base/arena.h"
 #include "base/format.h"
-#include "model/recording.h"
+#include "remote/peer.h"
 #include "topo/sysctl.h"
 
 #include <string.h>
@@ -173,8 +170,8 @@ static bool validate_sysctl(const struct setting *sysctl, struct error *err)
 
 bool validate_machine(const struct request *request, uint32_t node, struct error *err)
 {
-    for (size_t job = 0; job < request->job_count; job++) {
-        const struct node_spec *host = &request->specs[request->jobs[job].case_index]->nodes[node];
+    LIST_EACH (job, &request->jobs) {
+        const struct node_spec *host = &job->spec->nodes[node];
         for (size_t i = 0; i < host->sysctl_count; i++)
             if (!validate_sysctl(&host->sysctls[i], err))
                 return false;

@@ -25,7 +25,6 @@ struct guest_transport {
     struct transport base;
     struct guest_options options;
     const struct scenario_list *scenarios;
-    struct arena *arena;
     struct qemu qemu;
     struct guest_kernel *kernels;
     struct guest_programs programs[1 << FLOW_TYPE_COUNT]; /* by guest_needs_programs; most unused */
@@ -78,13 +77,11 @@ static struct vm *boot(struct guest_transport *guest, const struct job *first,
         .image = &kernel->snapshot->image,
         .initramfs = &initramfs,
         /* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
-        .machine = {kernel->mode, guest->options.cpu_speed_hz, request->jobs->seed,
+        .machine = {kernel->mode, guest->options.cpu_speed_hz, request->jobs.items->seed,
                     guest_needs_memory_bytes(request), append},
     };
-    for (size_t i = 0; i < request->job_count; i++)
-        options.longest_silence_ns =
-            MAX(options.longest_silence_ns,
-                case_spec_end_ns(request->specs[request->jobs[i].case_index]));
+    LIST_EACH (job, &request->jobs)
+        options.longest_silence_ns = MAX(options.longest_silence_ns, case_spec_end_ns(job->spec));
     if (kernel->kvm_untried) {
         kernel->kvm_untried = false;
         options.machine.mode = kernel->mode = probe_kvm(&options) ? QEMU_KVM : QEMU_EMULATED;
@@ -190,18 +187,13 @@ static bool disconnect_guest(struct agent_connection *base, bool abandoned, stru
                 strsignal(WTERMSIG(status)));
 }
 
-static void free_guest(struct transport *transport)
-{
-    arena_free(((struct guest_transport *)transport)->arena);
-}
-
 static bool read_needs(struct guest_transport *guest, struct kernel *snapshot,
                        const struct scenario *scenario, struct error *err)
 {
     const unsigned types = guest_needs_programs(scenario);
     AUTO_FREE char *modules = guest_needs_modules(scenario);
     return (guest->programs[types].archive.length ||
-            guest_programs_read(guest->arena, &guest->programs[types], types,
+            guest_programs_read(guest->base.arena, &guest->programs[types], types,
                                 guest->base.counted_clock, err)) &&
            kernel_read_modules(snapshot, modules, err);
 }
@@ -212,7 +204,7 @@ static bool prepare_kernel(struct guest_transport *guest, size_t index, struct e
     struct guest_kernel *kernel = &guest->kernels[index];
     kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
-    kernel->snapshot = kernel_open(guest->arena, options->kernels[index], &guest_arch.image,
+    kernel->snapshot = kernel_open(guest->base.arena, options->kernels[index], &guest_arch.image,
                                    options->modules, options->module_count, err);
     for (size_t i = 0; kernel->snapshot && i < guest->scenarios->count; i++)
         if (!read_needs(guest, kernel->snapshot, guest->scenarios->items[i], err))
@@ -229,12 +221,11 @@ struct transport *transport_guest(const struct guest_options *options,
         .amend_environment = amend_environment,
         .amend_run = amend_run,
         .disconnect = disconnect_guest,
-        .free = free_guest,
         .ends_hung_agents = true, /* by the vm's watchdog */
     };
     struct arena *arena = arena_new();
     struct guest_transport *guest = arena_alloc(arena, 1, sizeof *guest);
-    *guest = (struct guest_transport){{&ops, options->counted_clock}, *options, scenarios, arena};
+    *guest = (struct guest_transport){{&ops, arena, options->counted_clock}, *options, scenarios};
     guest->kernels = arena_alloc(arena, options->kernel_count, sizeof *guest->kernels);
     AUTO(transport) *transport = &guest->base;
     for (size_t i = 0; i < options->kernel_count; i++)

@@ -2,6 +2,7 @@
 
 #include "base/blob.h"
 #include "base/clock.h"
+#include "model/codec.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -134,25 +135,23 @@ static double case_bytes(const struct case_spec *spec)
 uint64_t guest_needs_memory_bytes(const struct request *request)
 {
     double bytes = 0;
-    for (size_t i = 0; i < request->case_count; i++)
+    for (size_t i = 0; i < request->cases.count; i++)
         bytes = fmax(bytes, case_bytes(request->specs[i]));
-    bytes += SYSTEM_BYTES + (request->jobs->capture ? CAPTURE_BYTES : 0);
+    bytes += SYSTEM_BYTES + (request->jobs.items->capture ? CAPTURE_BYTES : 0);
     return (uint64_t)(ceil(fmin(bytes, MOST_BYTES) / MEMORY_STEP_BYTES) * MEMORY_STEP_BYTES);
 }
 
 char *guest_needs_boot_parameters(const struct request *request)
 {
-    const struct case_spec *first = request->specs[request->jobs->case_index];
+    const struct case_spec *first = request->jobs.items->spec;
     char *words = xstrdup("");
     for (size_t i = 0; i < first->module_param_count; i++) {
         const struct setting *parameter = &first->module_params[i];
         /* The command line has no way to escape a quote. The guest sets such a value later. */
         bool shared = !strpbrk(parameter->value, "\"\n");
-        for (size_t job = 1; shared && job < request->job_count; job++) {
-            const char *value = case_spec_module_param(
-                request->specs[request->jobs[job].case_index], parameter->name);
-            shared = value && strcmp(value, parameter->value) == 0;
-        }
+        LIST_EACH (job, &request->jobs)
+            shared &=
+                texts_equal(case_spec_module_param(job->spec, parameter->name), parameter->value);
         if (shared) {
             AUTO_FREE char *before = words;
             words = xasprintf("%s%s=\"%s\" ", before, parameter->name, parameter->value);

@@ -5,9 +5,7 @@
 #include "run/transport.h"
 #include "topo/sandbox.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -34,7 +32,7 @@ static struct agent_connection *connect_local(struct transport *transport, const
         return NULL;
     if (pid == 0) {
         close_at(&ours);
-        _exit(agent_serve(request, theirs, NULL) ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(agent_serve(request, theirs, &(struct agent_hooks){0}) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     struct local_connection *connection = xcalloc(1, sizeof *connection);
     *connection = (struct local_connection){{TAKE_FD(ours)}, pid};
@@ -58,18 +56,12 @@ static void signal_command(struct agent_connection *base, int number)
              (union sigval){number});
 }
 
-static void free_local(struct transport *transport)
-{
-    free(transport);
-}
-
 struct transport *transport_local(void)
 {
-    static const struct transport_ops ops = {.connect = connect_local,
-                                             .disconnect = disconnect_local,
-                                             .signal_command = signal_command,
-                                             .free = free_local};
-    struct transport *transport = xcalloc(1, sizeof *transport);
-    transport->ops = &ops;
+    static const struct transport_ops ops = {
+        .connect = connect_local, .disconnect = disconnect_local, .signal_command = signal_command};
+    struct arena *arena = arena_new();
+    struct transport *transport = arena_alloc(arena, 1, sizeof *transport);
+    *transport = (struct transport){&ops, arena};
     return transport;
 }

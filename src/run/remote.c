@@ -2,12 +2,9 @@
 #include "base/blob.h"
 #include "base/clock.h"
 #include "base/process.h"
-#include "remote/validate.h"
 #include "run/transport.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -20,7 +17,7 @@
 struct remote_transport {
     struct transport base;
     struct remote_options options;
-    char *ssh;
+    const char *ssh;
 };
 
 struct remote_connection {
@@ -31,45 +28,41 @@ struct remote_connection {
 };
 
 /* For the far user's shell, which expands nothing but a leading ~/. */
-static char *far_command(const char *path)
+static const char *far_command(struct arena *arena, const char *path)
 {
     const bool home = strncmp(path, "~/", 2) == 0;
-    char *command = xstrdup(home ? "~/'" : "'");
-    for (const char *rest = path + (home ? 2 : 0); *rest;) {
-        const size_t length = strcspn(rest, "'");
-        AUTO_FREE char *before = command;
-        command = xasprintf("%s%.*s%s", before, (int)length, rest, rest[length] ? "'\\''" : "");
-        rest += length + (rest[length] != '\0');
-    }
-    AUTO_FREE char *quoted = command;
-    return xasprintf("%s' agent", quoted);
+    const char *command = home ? "~/'" : "'";
+    path += home ? 2 : 0;
+    for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
+        command = arena_printf(arena, "%s%.*s'\\''", command, (int)(quote - path), path);
+    return arena_printf(arena, "%s%s' agent", command, path);
 }
 
 /* Of an option that is given twice ssh takes the first, so the user's come before ours. */
 static pid_t spawn_ssh(const struct remote_transport *remote, int stream, int errors,
                        struct error *err)
 {
-    static const char *const ours[] = {"ClearAllForwardings=yes", "ControlMaster=no",
-                                       "RemoteCommand=none", "ConnectTimeout=30"};
+    static const char *const ours[] = {"-o", "ClearAllForwardings=yes", "-o", "ControlMaster=no",
+                                       "-o", "RemoteCommand=none",      "-o", "ConnectTimeout=30",
+                                       "--"};
     const struct remote_options *options = &remote->options;
-    AUTO_FREE const char **argv =
-        xcalloc(2 * (options->ssh_option_count + COUNT_OF(ours)) + 8, sizeof *argv);
-    size_t count = 0;
-    argv[count++] = "ssh";
-    argv[count++] = "-Tax"; /* no terminal, and nothing of ours is lent to the far machine */
+    AUTO(arena) *arena = arena_new();
+    const char **argv =
+        arena_alloc(arena, 2 * options->ssh_option_count + COUNT_OF(ours) + 7, sizeof *argv);
+    const char **word = argv;
+    *word++ = "ssh";
+    *word++ = "-Tax"; /* no terminal, and nothing of ours is lent to the far machine */
     if (options->ssh_config) {
-        argv[count++] = "-F";
-        argv[count++] = options->ssh_config;
+        *word++ = "-F";
+        *word++ = options->ssh_config;
     }
-    for (size_t i = 0; i < options->ssh_option_count + COUNT_OF(ours); i++) {
-        argv[count++] = "-o";
-        argv[count++] = i < options->ssh_option_count ? options->ssh_options[i]
-                                                      : ours[i - options->ssh_option_count];
+    for (size_t i = 0; i < options->ssh_option_count; i++) {
+        *word++ = "-o";
+        *word++ = options->ssh_options[i];
     }
-    AUTO_FREE char *command = far_command(options->path ?: "tcpbench");
-    argv[count++] = "--";
-    argv[count++] = options->destination;
-    argv[count++] = command;
+    word = mempcpy(word, ours, sizeof ours);
+    *word++ = options->destination;
+    *word = far_command(arena, options->path ?: "tcpbench");
     /* It stays in the terminal's foreground, where it asks for passwords. */
     return process_spawn(&(struct process_spec){argv, remote->ssh, stream, stream, errors}, NULL,
                          err);
@@ -156,12 +149,6 @@ static struct agent_connection *connect_remote(struct transport *transport, cons
     return NULL;
 }
 
-static void free_remote(struct transport *transport)
-{
-    free(((struct remote_transport *)transport)->ssh);
-    free(transport);
-}
-
 static bool check_destination(const struct remote_options *options, struct error *err)
 {
     const char *host = remote_host(options);
@@ -178,7 +165,6 @@ struct transport *transport_remote(const struct remote_options *options,
     static const struct transport_ops ops = {
         .connect = connect_remote,
         .disconnect = disconnect_remote,
-        .free = free_remote,
         /* ssh may wait for a password as long as it likes; then the agents watch each other. */
         .ends_hung_agents = true,
     };
@@ -188,11 +174,10 @@ struct transport *transport_remote(const struct remote_options *options,
         if (!validate_scenario(scenarios->items[i], options->first_port, err))
             return NULL;
     char *ssh = process_find_program("ssh");
-    if (!ssh) {
-        error_set(err, STATUS_UNSUPPORTED, "--remote needs ssh; install openssh-client");
-        return NULL;
-    }
-    struct remote_transport *remote = xcalloc(1, sizeof *remote);
-    *remote = (struct remote_transport){{&ops}, *options, ssh};
+    if (!ssh)
+        return fail_null(err, STATUS_UNSUPPORTED, "--remote needs ssh; install openssh-client");
+    struct arena *arena = arena_new();
+    struct remote_transport *remote = arena_alloc(arena, 1, sizeof *remote);
+    *remote = (struct remote_transport){{&ops, arena}, *options, arena_adopt(arena, ssh)};
     return &remote->base;
 }

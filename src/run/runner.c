@@ -22,7 +22,7 @@ struct agent_slot {
     struct agent_connection *connection; /* NULL when the slot is free */
     const struct job *jobs;
     size_t job_count, done;
-    struct frame_reader reader;
+    struct blob input;     /* that is not yet a whole frame */
     struct replay *replay; /* of the current job, once its recording has begun */
     bool ended;            /* by DONE, ERROR or the end of the stream */
     int64_t silent_ns;
@@ -75,35 +75,25 @@ static bool is_captured(const struct agent_slot *slot, const struct job *job)
 static bool start_agent(struct agent_slot *slot, struct error *err)
 {
     const struct scenario *scenario = scenario_of(slot);
-    json_auto_t *documents = json_array();
-    AUTO_FREE struct case_spec **specs = xcalloc(scenario->case_count, sizeof(struct case_spec *));
-    for (size_t i = 0; i < scenario->case_count; i++) {
-        json_array_append(documents, scenario->cases[i].document);
-        specs[i] = scenario->cases[i].spec;
-    }
-    AUTO_FREE struct request_job *jobs = xcalloc(slot->job_count, sizeof *jobs);
-    for (size_t i = 0; i < slot->job_count; i++) {
-        const struct job *job = &slot->jobs[i];
-        jobs[i] = (struct request_job){job->case_index, scenario->seed + job->repeat,
-                                       is_captured(slot, job)};
-    }
     struct transport *transport = slot->runner->transport;
-    const struct request request = {
-        .engine = slot->runner->engine,
-        .counted_clock = transport->counted_clock,
-        .documents = documents,
-        .specs = specs,
-        .case_count = scenario->case_count,
-        .jobs = jobs,
-        .job_count = slot->job_count,
-    };
+    AUTO(arena) *arena = arena_new();
+    struct request request = {slot->runner->engine, transport->counted_clock};
+    request.specs = arena_alloc(arena, scenario->case_count, sizeof(struct case_spec *));
+    for (size_t i = 0; i < scenario->case_count; i++) {
+        LIST_ADD(arena, &request.cases)->document = scenario->cases[i].document;
+        request.specs[i] = scenario->cases[i].spec;
+    }
+    for (const struct job *job = slot->jobs; job < slot->jobs + slot->job_count; job++)
+        *LIST_ADD(arena, &request.jobs) =
+            (struct request_job){job->case_index, scenario->seed + job->repeat,
+                                 is_captured(slot, job), request.specs[job->case_index]};
     slot->connection = transport->ops->connect(transport, slot->jobs, &request, err);
     return slot->connection != NULL;
 }
 
 static bool end_agent(struct agent_slot *slot, bool abandoned, struct error *err)
 {
-    frame_reader_clear(&slot->reader);
+    blob_clear(&slot->input);
     if (slot->replay)
         replay_free(TAKE(slot->replay));
     return slot->runner->transport->ops->disconnect(TAKE(slot->connection), abandoned, err);
@@ -180,8 +170,9 @@ static bool take_progress(struct agent_slot *slot, const struct frame *frame, st
     return progress != NULL;
 }
 
-static bool take_frame(struct agent_slot *slot, const struct frame *frame, struct error *err)
+static bool take_frame(void *context, const struct frame *frame, struct error *err)
 {
+    struct agent_slot *slot = context;
     switch (frame->type) {
     case FRAME_HELLO:
         return take_hello(slot, frame, err);
@@ -212,19 +203,12 @@ static bool take_input(struct agent_slot *slot, struct error *err)
     if (got < 0 && (errno == EINTR || errno == EAGAIN))
         return true;
     slot->silent_ns = 0;
-    if (got <= 0)
-        slot->ended = true;
-    else
-        frame_reader_feed(&slot->reader, data, (size_t)got);
-
-    struct frame frame;
-    enum frame_state state;
-    while ((state = frame_reader_next(&slot->reader, &frame, err)) == FRAME_READY)
-        if (!take_frame(slot, &frame, err))
-            return false;
-    if (state != FRAME_BROKEN && slot->ended && slot->done < slot->job_count)
-        return fail(err, STATUS_INVALID, "the agent ended before it had measured everything");
-    return state != FRAME_BROKEN;
+    slot->ended = got <= 0;
+    blob_append(&slot->input, data, (size_t)MAX(got, 0));
+    if (!frames_take(&slot->input, take_frame, slot, err))
+        return false;
+    return !slot->ended || slot->done == slot->job_count ||
+           fail(err, STATUS_INVALID, "the agent ended before it had measured everything");
 }
 
 static bool check_silence(struct agent_slot *slot, int64_t waited_ns, struct error *err)

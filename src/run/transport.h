@@ -1,11 +1,10 @@
 /* The ways to start an agent and hear from it. The runner drives several at once. */
 #pragma once
 
-#include "bench/request.h"
 #include "kernel/symbols.h"
 #include "model/block_profile.h"
 #include "model/report.h"
-#include "remote/near.h"
+#include "remote/remote.h"
 #include "run/plan.h"
 
 struct transport;
@@ -43,20 +42,20 @@ struct transport_ops {
     bool (*disconnect)(struct agent_connection *connection, bool abandoned, struct error *err);
     /* Only of a transport that can run a command. */
     void (*signal_command)(struct agent_connection *connection, int number);
-    void (*free)(struct transport *transport);
     bool ends_hung_agents; /* so an agent may be silent for long and be well */
 };
 
 /* An implementation puts this first in its own struct. */
 struct transport {
     const struct transport_ops *ops;
+    struct arena *arena; /* holds it, and all that it owns */
     bool counted_clock;
     bool may_not_repeat; /* a counted run has shown that its QEMU does not promise exact repeats */
 };
 
 static inline void transport_free(struct transport *transport)
 {
-    transport->ops->free(transport);
+    arena_free(transport->arena);
 }
 DEFINE_AUTO(transport)
 

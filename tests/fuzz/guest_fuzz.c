@@ -10,18 +10,22 @@
 
 #define PIECE_BYTES 37 /* so that headers and lines straddle the reads */
 
+static bool take_frame(void *context, const struct frame *frame, struct error *err)
+{
+    (void)context;
+    frame_take_error(frame, err);
+    return true;
+}
+
 static void read_frames(const uint8_t *data, size_t size)
 {
     struct error err;
-    struct frame_reader reader = {0};
-    enum frame_state state = FRAME_INCOMPLETE;
-    for (size_t at = 0; at < size && state != FRAME_BROKEN; at += PIECE_BYTES) {
-        struct frame frame;
-        frame_reader_feed(&reader, data + at, MIN(PIECE_BYTES, size - at));
-        while ((state = frame_reader_next(&reader, &frame, &err)) == FRAME_READY)
-            frame_take_error(&frame, &err);
+    AUTO_BLOB input = {0};
+    for (size_t at = 0; at < size; at += PIECE_BYTES) {
+        blob_append(&input, data + at, MIN(PIECE_BYTES, size - at));
+        if (!frames_take(&input, take_frame, NULL, &err))
+            return;
     }
-    frame_reader_clear(&reader);
 }
 
 /* After a sound setup, which chance would not find. */

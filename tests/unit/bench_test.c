@@ -22,28 +22,44 @@ static size_t encode(enum frame_type type, const char *body, char *out, size_t r
     return (size_t)length;
 }
 
+struct visited {
+    struct blob bodies;
+    int count;
+    enum frame_type first, last;
+};
+
+static bool visit(void *context, const struct frame *frame, struct error *err)
+{
+    (void)err;
+    struct visited *visited = context;
+    blob_append(&visited->bodies, frame->body, frame->length);
+    visited->first = visited->count++ ? visited->first : frame->type;
+    visited->last = frame->type;
+    return true;
+}
+
 START_TEST(frames_survive_any_cutting)
 {
     char stream[128];
     size_t length = encode(FRAME_PROGRESS, "{\"elapsed_s\": 1}", stream, sizeof stream);
     length += encode(FRAME_DONE, "", stream + length, sizeof stream - length);
 
-    struct frame_reader reader = {0};
-    struct frame frame;
+    AUTO_BLOB input = {0};
+    struct visited visited = {0};
     struct error err;
-    int seen = 0;
     for (size_t at = 0; at < length; at += (size_t)_i) {
-        frame_reader_feed(&reader, stream + at, MIN((size_t)_i, length - at));
-        for (; frame_reader_next(&reader, &frame, &err) == FRAME_READY; seen++) {
-            AUTO(arena) *arena = arena_new();
-            const struct job_progress *body =
-                frame_decode(&frame, arena, &job_progress_codec, &err);
-            ck_assert_int_eq(frame.type, seen ? FRAME_DONE : FRAME_PROGRESS);
-            ck_assert(seen ? !body : body->elapsed_s == 1);
-        }
+        blob_append(&input, stream + at, MIN((size_t)_i, length - at));
+        ck_assert(frames_take(&input, visit, &visited, &err));
     }
-    ck_assert_int_eq(seen, 2);
-    frame_reader_clear(&reader);
+    AUTO_BLOB bodies = visited.bodies;
+    ck_assert(visited.count == 2 && visited.first == FRAME_PROGRESS && visited.last == FRAME_DONE);
+    ck_assert_uint_eq(input.length, 0);
+    AUTO(arena) *arena = arena_new();
+    struct frame frame = {FRAME_PROGRESS, bodies.data, bodies.length};
+    const struct job_progress *body = frame_decode(&frame, arena, &job_progress_codec, &err);
+    ck_assert(body->elapsed_s == 1);
+    frame.length = 0;
+    ck_assert(!frame_decode(&frame, arena, &job_progress_codec, &err));
 }
 
 START_TEST(a_foreign_stream_is_named)
@@ -55,27 +71,24 @@ START_TEST(a_foreign_stream_is_named)
     char stream[64];
     const size_t length = encode(FRAME_HELLO, "{}", stream, sizeof stream);
     stream[damage[_i].byte] = 0x7f;
-    struct frame_reader reader = {0};
-    struct frame frame;
+    AUTO_BLOB input = {0};
     struct error err;
-    frame_reader_feed(&reader, stream, length);
-    ck_assert_int_eq(frame_reader_next(&reader, &frame, &err), FRAME_BROKEN);
+    blob_append(&input, stream, length);
+    ck_assert(!frames_take(&input, visit, NULL, &err));
     assert_contains(err.text, damage[_i].message);
-    frame_reader_clear(&reader);
 }
 
 /* Appends the bodies of the frames that wait in the pipe, and returns the type of the last. */
 static enum frame_type drain(int pipe, struct blob *bodies)
 {
-    struct frame_reader reader = {0};
-    struct frame frame = {0};
+    AUTO_BLOB input = {0};
     char data[65536];
     for (ssize_t got; (got = read(pipe, data, sizeof data)) > 0;)
-        frame_reader_feed(&reader, data, (size_t)got);
-    while (frame_reader_next(&reader, &frame, &(struct error){0}) == FRAME_READY)
-        blob_append(bodies, frame.body, frame.length);
-    frame_reader_clear(&reader);
-    return frame.type;
+        blob_append(&input, data, (size_t)got);
+    struct visited visited = {*bodies};
+    ck_assert(frames_take(&input, visit, &visited, &(struct error){0}));
+    *bodies = visited.bodies;
+    return visited.last;
 }
 
 /* The pipe does not block, so a feed that would have waited for its reader fails. */

@@ -77,20 +77,26 @@ START_TEST(a_request_survives_the_way_to_a_guest)
     AUTO(scenario) *scenario =
         scenario_parse("{\"path\": {\"loss\": \"1.2345678901234567%\"}}", ".", &source, &err);
     ck_assert_msg(scenario, "%s", err.text);
-    json_auto_t *documents = json_pack("[O]", scenario->cases[0].document);
+    struct request_case cases[] = {{scenario->cases[0].document}};
     struct request_job jobs[] = {{0, (UINT64_C(1) << 53) + 1, true}, {0, 2, false}};
-    AUTO_FREE char *text = request_encode(
-        &(struct request){ENGINE_RELAY, true, documents, .case_count = 1, jobs, COUNT_OF(jobs)});
+    struct request sent = {ENGINE_RELAY, true, {cases, 1}, {jobs, COUNT_OF(jobs)}};
+    AUTO_FREE char *text = request_encode(&sent);
 
     AUTO(arena) *arena = arena_new();
-    struct request got;
-    ck_assert_msg(request_decode(arena, text, &got, &err), "%s", err.text);
-    AUTO(case_spec) *spec = got.specs[0];
-    ck_assert(got.engine == ENGINE_RELAY && got.counted_clock && got.job_count == 2);
-    ck_assert(got.jobs[0].seed == jobs[0].seed && got.jobs[0].capture && !got.jobs[1].capture);
-    ck_assert(spec->links[0].loss == scenario->cases[0].spec->links[0].loss);
+    const struct request *got = request_decode(arena, text, &err);
+    ck_assert_msg(got, "%s", err.text);
+    AUTO(case_spec) *spec = (struct case_spec *)got->specs[0];
+    const struct request_job *job = got->jobs.items;
+    ck_assert(got->engine == ENGINE_RELAY && got->counted_clock && got->jobs.count == 2);
+    ck_assert(job[0].seed == jobs[0].seed && job[0].capture && !job[1].capture);
+    ck_assert(job[1].spec == spec && spec->links[0].loss == scenario->cases[0].spec->links[0].loss);
     text[strlen(text) / 2] = '\0';
-    ck_assert(!request_decode(arena, text, &got, &err));
+    ck_assert(!request_decode(arena, text, &err));
+
+    sent.cases.count = 0;
+    AUTO_FREE char *caseless = request_encode(&sent);
+    ck_assert(!request_decode(arena, caseless, &err));
+    assert_contains(err.text, "a job without a case");
 }
 END_TEST
 

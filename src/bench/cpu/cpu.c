@@ -51,6 +51,12 @@ struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t 
                                    const struct link_options *options)
 {
     struct cpu_meter *meter = xcalloc(1, sizeof *meter);
+    if (options->engine == ENGINE_NONE) {
+        error_set(&meter->no_bpf, STATUS_UNSUPPORTED,
+                  "most of a real host's work for TCP is in softirq, mixed with that for its other "
+                  "traffic; measure CPU cost without --remote");
+        return meter;
+    }
     meter->on_relay = options->engine == ENGINE_RELAY;
     meter->counted_clock = options->counted_clock;
     size_t node_count = 2;
@@ -70,13 +76,6 @@ struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t 
                   meter->on_relay ? "on a path with a rate or an RTT the relay can time it"
                                   : "--engine relay can time it without");
     }
-    return meter;
-}
-
-struct cpu_meter *cpu_meter_create_blind(const char *reason)
-{
-    struct cpu_meter *meter = xcalloc(1, sizeof *meter);
-    error_set(&meter->no_bpf, STATUS_UNSUPPORTED, "%s", reason);
     return meter;
 }
 

@@ -12,8 +12,6 @@ struct cpu_meter;
 /* One serves all the cases of a request. It cannot fail: at worst its method is "none". */
 struct cpu_meter *cpu_meter_create(const struct case_spec *const *specs, size_t count,
                                    const struct link_options *options);
-/* One that gives no values, for that reason. It reads only the threads' clocks. */
-struct cpu_meter *cpu_meter_create_blind(const char *reason);
 void cpu_meter_free(struct cpu_meter *meter);
 DEFINE_AUTO(cpu_meter)
 
@@ -25,7 +23,7 @@ bool cpu_meter_times_deliveries(const struct cpu_meter *meter, const struct case
 /* Why the case's hosts get no values, or NULL when they do. */
 const char *cpu_meter_absent(const struct cpu_meter *meter, const struct case_spec *spec);
 
-/* Turns to a new network, which it borrows until the next call. A blind one takes NULL. */
+/* Turns to a new network, which it borrows until the next call. On a real path that is NULL. */
 bool cpu_meter_watch(struct cpu_meter *meter, const struct case_spec *spec, struct network *network,
                      struct error *err);
 /* Counts a thread or a process as the node's. Adopting one again does nothing. */

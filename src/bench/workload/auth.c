@@ -5,21 +5,10 @@
 
 #define MOST_PIECES 1024 /* that the kernel takes in one call */
 
-bool sockaddr_same_host(const struct sockaddr_storage *one, const struct sockaddr_storage *other)
-{
-    if (one->ss_family != other->ss_family)
-        return false;
-    if (one->ss_family == AF_INET6)
-        return IN6_ARE_ADDR_EQUAL(&((const struct sockaddr_in6 *)one)->sin6_addr,
-                                  &((const struct sockaddr_in6 *)other)->sin6_addr);
-    return one->ss_family == AF_INET && ((const struct sockaddr_in *)one)->sin_addr.s_addr ==
-                                            ((const struct sockaddr_in *)other)->sin_addr.s_addr;
-}
-
-bool auth_is_peer(const struct auth *auth, const struct sockaddr_storage *peer)
+bool auth_is_peer(const struct auth *auth, const union address *peer)
 {
     for (size_t i = 0; i < COUNT_OF(auth->peers); i++)
-        if (sockaddr_same_host(&auth->peers[i], peer))
+        if (address_same_host(&auth->peers[i], peer))
             return true;
     return false;
 }
@@ -78,14 +67,14 @@ ssize_t auth_send(struct task *task, size_t length, int flags)
     const size_t part = task->flow->auth ? cookie_part(task, SIDE_SENDER, length) : 0;
     const size_t room = task->flow->ends[task->side].spec->write_bytes;
     if (!part && length <= room)
-        return send(task->socket.fd, task_buffer(task), length, flags);
+        return send(task->socket.fd, task->worker->buffer, length, flags);
     struct iovec pieces[MOST_PIECES];
     size_t count = 0;
     if (part)
         pieces[count++] =
             (struct iovec){task->flow->auth->cookie + task->socket.cookie_bytes, part};
     for (size_t done = part; done < length && count < MOST_PIECES; done += room)
-        pieces[count++] = (struct iovec){task_buffer(task), MIN(length - done, room)};
+        pieces[count++] = (struct iovec){task->worker->buffer, MIN(length - done, room)};
     const struct msghdr message = {.msg_iov = pieces, .msg_iovlen = count};
     const ssize_t wrote = sendmsg(task->socket.fd, &message, flags);
     if (wrote > 0)
@@ -97,14 +86,14 @@ ssize_t auth_receive(struct task *task, size_t length, int flags)
 {
     const struct auth *auth = task->flow->auth;
     if (!auth || !cookie_part(task, SIDE_RECEIVER, length))
-        return recv(task->socket.fd, task_buffer(task), length, flags);
-    const ssize_t got = recv(task->socket.fd, task_buffer(task), length, flags & ~MSG_TRUNC);
+        return recv(task->socket.fd, task->worker->buffer, length, flags);
+    const ssize_t got = recv(task->socket.fd, task->worker->buffer, length, flags & ~MSG_TRUNC);
     if (got <= 0)
         return got;
     const size_t part = cookie_part(task, SIDE_RECEIVER, (size_t)got);
     const uint8_t *due = auth->cookie + task->socket.cookie_bytes;
     task->socket.cookie_bytes += part;
-    if (memcmp(task_buffer(task), due, part) == 0)
+    if (memcmp(task->worker->buffer, due, part) == 0)
         return got;
     errno = EPROTO;
     return -1;

@@ -7,13 +7,11 @@
 
 #include "bench/worker.h"
 
-#include <netinet/in.h>
-
 #define COOKIE_BYTES 16
 
 struct auth {
     uint8_t cookie[COOKIE_BYTES];
-    struct sockaddr_storage peers[3]; /* the other host's addresses; unused ones are zeroed */
+    union address peers[3]; /* the other host's addresses; unused ones are zeroed */
     _Atomic uint64_t refusals;
 };
 
@@ -23,9 +21,7 @@ enum auth_result {
     AUTH_REFUSED,
 };
 
-/* Whether two addresses are one host's, whatever their ports. */
-bool sockaddr_same_host(const struct sockaddr_storage *one, const struct sockaddr_storage *other);
-bool auth_is_peer(const struct auth *auth, const struct sockaddr_storage *peer);
+bool auth_is_peer(const struct auth *auth, const union address *peer);
 /* Checks as much of the cookie as the flow's first write holds, and only peeks. */
 enum auth_result auth_check_cookie(const struct flow *flow, int fd);
 /*

@@ -1,6 +1,5 @@
 /* Data one way: a single stream, timed or sized, or many short ones that arrive at random. */
 #include "base/clock.h"
-#include "bench/workload/stream.h"
 #include "bench/workload/workload.h"
 
 #include <errno.h>
@@ -93,8 +92,7 @@ static void start_transfer(struct task *arrivals)
                   "%d transfers are open, since they arrive faster than the path carries them; "
                   "lengthen `interval` or lower `bytes`",
                   MAX_OPEN_TRANSFERS);
-        flow_fail(flow, &failure);
-        task_end(arrivals);
+        task_give_up(arrivals, &failure);
         return;
     }
     const double gap_ns = (double)flow->spec->interval_ns * random_exponential(&flow->random);
@@ -105,15 +103,7 @@ static void start_transfer(struct task *arrivals)
         transmit(transfer);
 }
 
-static void accept_streams(struct task *listener)
-{
-    stream_accept(listener, receive);
-}
-
-static bool prepare(struct worker *receiver, struct flow *flow, struct error *err)
-{
-    return stream_listen(receiver, flow, accept_streams, err);
-}
-
-const struct workload workload_bulk = {.prepare = prepare, .start = start_stream};
-const struct workload workload_short = {.prepare = prepare, .start = start_transfer};
+const struct workload workload_bulk = {
+    .prepare = stream_listen, .start = start_stream, .serve = receive};
+const struct workload workload_short = {
+    .prepare = stream_listen, .start = start_transfer, .serve = receive};

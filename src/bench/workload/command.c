@@ -4,10 +4,8 @@
  */
 #include "base/clock.h"
 #include "base/process.h"
-#include "bench/diag.h"
-#include "bench/workload/command_process.h"
-#include "bench/workload/command_sockets.h"
-#include "bench/workload/workload.h"
+#include "bench/tcpinfo.h"
+#include "bench/workload/command_parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,7 +124,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     state->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     if (state->signals < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot open a signalfd");
-    if (!(flow->ends[SIDE_RECEIVER].diag = diag_open(err)) ||
+    if (!tcpinfo_open_diag(&flow->ends[SIDE_RECEIVER].diag, err) ||
         !command_prepare_environment(flow, err))
         return false;
     if (!flow->spec->command->server)
@@ -150,7 +148,7 @@ static bool start_command(struct flow *flow, struct error *err)
         state->record.exit_code = EXIT_SIGNALED + state->interruption;
         return true;
     }
-    if (!(flow->ends[SIDE_SENDER].diag = diag_open(err)))
+    if (!tcpinfo_open_diag(&flow->ends[SIDE_SENDER].diag, err))
         return false;
     const pid_t pid =
         command_spawn(flow->spec->command, SIDE_SENDER, &state->record.exit_code, err);
@@ -212,7 +210,7 @@ static void stop(struct flow *flow)
     AUTO_FREE struct command_state *state = TAKE(flow->state);
     if (!state)
         return;
-    flow->command = state->record; /* before the server is ended by us */
+    flow->record->counts.command = state->record; /* before the server is ended by us */
     kill(-1, SIGTERM);
     const int64_t limit_ns = clock_now_ns() + SIGTERM_TIMEOUT_NS;
     for (reap(state); !state->childless && clock_now_ns() < limit_ns;)

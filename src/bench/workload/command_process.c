@@ -1,7 +1,6 @@
-#include "bench/workload/command_process.h"
-
 #include "base/file.h"
 #include "base/process.h"
+#include "bench/workload/command_parts.h"
 #include "topo/privilege.h"
 
 #include <fcntl.h>
@@ -81,19 +80,19 @@ bool command_prepare_environment(const struct flow *flow, struct error *err)
 {
     const struct flow_end *client = &flow->ends[SIDE_SENDER];
     const struct flow_end *server = &flow->ends[SIDE_RECEIVER];
-    AUTO_FREE char *client_address = flow_address_text(client);
-    AUTO_FREE char *server_address = flow_address_text(server);
+    const struct address_text client_address = address_format(&client->address);
+    const struct address_text server_address = address_format(&server->address);
     export_sudo_user();
-    setenv("TCPBENCH_CLIENT", client_address, 1);
-    setenv("TCPBENCH_SERVER", server_address, 1);
-    remove_proxies(server->host_name, server_address);
+    setenv("TCPBENCH_CLIENT", client_address.text, 1);
+    setenv("TCPBENCH_SERVER", server_address.text, 1);
+    remove_proxies(server->host_name, server_address.text);
 
     AUTO_FREE char *machines =
         access(HOSTS, F_OK) == 0 ? file_read(HOSTS, 64 * 1024 * 1024, NULL, err) : xstrdup("");
     if (!machines)
         return false;
-    AUTO_FREE char *text = xasprintf("%s %s\n%s %s\n%s", client_address, client->host_name,
-                                     server_address, server->host_name, machines);
+    AUTO_FREE char *text = xasprintf("%s %s\n%s %s\n%s", client_address.text, client->host_name,
+                                     server_address.text, server->host_name, machines);
     return cover_hosts(text, err);
 }
 

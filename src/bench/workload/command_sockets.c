@@ -1,11 +1,8 @@
-#include "bench/workload/command_sockets.h"
-
 #include "base/clock.h"
-#include "bench/diag.h"
-#include "capture/read/decode.h"
+#include "bench/tcpinfo.h"
+#include "bench/workload/command_parts.h"
 #include "topo/network.h"
 
-#include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,8 +79,8 @@ void command_sockets_notice(struct command_sockets *sockets, const struct flow *
                                                          .reversed = reversed,
                                                          .syn_ns = syn.time_ns}};
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        network_address(flow->ends[reversed ^ side].node, syn.from.family, syn.ends[side].port,
-                        &connection->addresses[side]);
+        connection->addresses[side] =
+            address_of_node(flow->ends[reversed ^ side].node, syn.from.family, syn.ends[side].port);
 }
 
 static bool sample_connection(struct command_connection *connection, const struct flow *flow,
@@ -92,8 +89,9 @@ static bool sample_connection(struct command_connection *connection, const struc
     struct connection_sample *sample = &connection->sample;
     sample->age_ns = clock_read_ns(CLOCK_REALTIME) - sample->syn_ns;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!diag_sample(flow->ends[sample->reversed ^ side].diag, &connection->addresses[side],
-                         &connection->addresses[!side], &sample->ends[side], &(bool){false}, err))
+        if (!tcpinfo_look_up(flow->ends[sample->reversed ^ side].diag, &connection->addresses[side],
+                             &connection->addresses[!side], &sample->ends[side], &(bool){false},
+                             err))
             return false;
     const struct socket_sample *client = &sample->ends[SIDE_SENDER];
     const struct socket_sample *server = &sample->ends[SIDE_RECEIVER];

@@ -18,11 +18,10 @@ struct stamp {
 
 static int open_socket(const struct flow *flow, enum side side)
 {
-    const struct flow_end *receiver = &flow->ends[SIDE_RECEIVER];
-    const struct sockaddr *address = (const struct sockaddr *)&receiver->address;
+    const struct sockaddr *address = &flow->ends[SIDE_RECEIVER].address.any;
     AUTO_CLOSE int fd = socket(address->sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || (side == SIDE_RECEIVER ? bind(fd, address, receiver->address_length)
-                                         : connect(fd, address, receiver->address_length)) < 0)
+    if (fd < 0 || (side == SIDE_RECEIVER ? bind(fd, address, sizeof(union address))
+                                         : connect(fd, address, sizeof(union address))) < 0)
         return -1;
     const int size = BUFFER_BYTES; /* as much as may be had; the self-check sees an overflow */
     if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) < 0)
@@ -49,11 +48,11 @@ static void take_datagram(struct task *task, const struct msghdr *message, size_
     struct flow *flow = task->flow;
     const bool probe = flow_traits(flow->spec)->echo;
     struct stamp stamp;
-    memcpy(&stamp, task_buffer(task), sizeof stamp);
+    memcpy(&stamp, task->worker->buffer, sizeof stamp);
     stamp.sent_ns += waited_ns(message);
     if (probe && task->side == SIDE_RECEIVER) {
-        memcpy(task_buffer(task), &stamp, sizeof stamp);
-        sendto(task->socket.fd, task_buffer(task), length, 0, message->msg_name,
+        memcpy(task->worker->buffer, &stamp, sizeof stamp);
+        sendto(task->socket.fd, task->worker->buffer, length, 0, message->msg_name,
                message->msg_namelen);
         return;
     }
@@ -69,8 +68,8 @@ static void take_datagram(struct task *task, const struct msghdr *message, size_
 static void receive(struct task *task)
 {
     for (int turn = 0; turn < TURN; turn++) {
-        struct sockaddr_storage peer;
-        struct iovec room = {task_buffer(task), task->flow->spec->bytes};
+        union address peer;
+        struct iovec room = {task->worker->buffer, task->flow->spec->bytes};
         _Alignas(struct cmsghdr) char arrival[CMSG_SPACE(sizeof(struct timespec))];
         struct msghdr message = {&peer, sizeof peer, &room, 1, arrival, sizeof arrival};
         const ssize_t got = recvmsg(task->socket.fd, &message, 0);
@@ -96,9 +95,9 @@ static void transmit(struct task *task)
         if (due_ns > stamp.sent_ns)
             break;
         flow->latest_send_ns = MAX(flow->latest_send_ns, stamp.sent_ns - due_ns);
-        memcpy(task_buffer(task), &stamp, sizeof stamp);
+        memcpy(task->worker->buffer, &stamp, sizeof stamp);
         /* One that the host's own queue refuses is lost, as it would be on a real host. */
-        if (send(task->socket.fd, task_buffer(task), spec->bytes, 0) < 0 && errno != EAGAIN &&
+        if (send(task->socket.fd, task->worker->buffer, spec->bytes, 0) < 0 && errno != EAGAIN &&
             errno != ENOBUFS) {
             task_fail(task, "cannot send");
             return;
@@ -117,11 +116,9 @@ static void start(struct task *task)
         task_fail(task, "cannot open a UDP socket");
         return;
     }
-    if (flow_traits(flow->spec)->echo) {
-        struct task *echoes = task_create(task->worker, flow, SIDE_SENDER, receive);
-        if (task_adopt(echoes, fcntl(task->socket.fd, F_DUPFD_CLOEXEC, 0)))
-            task_wait(echoes, EPOLLIN);
-    }
+    if (flow_traits(flow->spec)->echo)
+        task_watch(task->worker, flow, SIDE_SENDER, receive,
+                   fcntl(task->socket.fd, F_DUPFD_CLOEXEC, 0));
     flow->started_ns = clock_now_ns();
     task->step = transmit;
     transmit(task);
@@ -132,9 +129,7 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
     const int fd = open_socket(flow, SIDE_RECEIVER);
     if (fd < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot open a UDP socket");
-    struct task *task = task_create(receiver, flow, SIDE_RECEIVER, receive);
-    if (task_adopt(task, fd))
-        task_wait(task, EPOLLIN);
+    task_watch(receiver, flow, SIDE_RECEIVER, receive, fd);
     return true;
 }
 

@@ -25,7 +25,7 @@ static uint64_t bit_of(uint64_t number)
     return UINT64_C(1) << number % 64;
 }
 
-bool datagram_log_has(const struct datagram_log *log, uint64_t number)
+static bool datagram_log_has(const struct datagram_log *log, uint64_t number)
 {
     return number <= log->highest &&
            (log->highest - number >= log->capacity || *word_of(log, number) & bit_of(number));

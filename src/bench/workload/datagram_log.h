@@ -14,7 +14,6 @@ struct datagram_log {
 struct datagram_log datagram_log_create(double count);
 /* False for one that has come before. */
 bool datagram_log_add(struct datagram_log *log, uint64_t number);
-bool datagram_log_has(const struct datagram_log *log, uint64_t number);
 /* How many of the first `count` have not arrived. */
 uint64_t datagram_log_missing(const struct datagram_log *log, uint64_t count);
 void datagram_log_clear(struct datagram_log *log);

@@ -5,18 +5,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "bench/diag.h"
 #include "bench/tcpinfo.h"
-#include "bench/workload/sockopt.h"
 #include "bench/workload/workload.h"
-#include "topo/congestion.h"
+#include "model/codec.h"
 #include "topo/privilege.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <netinet/in.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -24,39 +20,52 @@
 #define CLIENT_PORT_OFFSET 12000
 #define LISTEN_TIMEOUT_NS (10 * NS_PER_S)
 
-struct arguments {
-    const char *words[32];
-    char text[32][64];
-    size_t count;
-};
-
-static void add(struct arguments *arguments, const char *option, const char *value)
+static union address data_address(const struct flow *flow, enum side side)
 {
-    char *word = arguments->text[arguments->count];
-    snprintf(word, sizeof arguments->text[0], "%s%s", option, value);
-    arguments->words[arguments->count++] = word;
-}
-
-static void add_number(struct arguments *arguments, const char *option, uint64_t value)
-{
-    char digits[24];
-    snprintf(digits, sizeof digits, "%" PRIu64, value);
-    if (value)
-        add(arguments, option, digits);
-}
-
-static void add_address(struct arguments *arguments, const char *option, const struct flow_end *end)
-{
-    AUTO_FREE char *host = flow_address_text(end);
-    add(arguments, option, host);
-}
-
-static struct sockaddr_storage data_address(const struct flow *flow, enum side side)
-{
-    struct sockaddr_storage address = flow->ends[side].address;
+    union address address = flow->ends[side].address;
     if (side == SIDE_SENDER)
-        ((struct sockaddr_in *)&address)->sin_port = htons(flow_port(flow) + CLIENT_PORT_OFFSET);
+        address.v4.sin_port = htons(flow_port(flow) + CLIENT_PORT_OFFSET);
     return address;
+}
+
+static void add_client_options(struct arena *arena, struct texts *words, const struct flow *flow)
+{
+    const struct flow_spec *spec = flow->spec;
+    const struct {
+        const char *option;
+        uint64_t value;
+    } numbers[] = {
+        {"cport", flow_port(flow) + CLIENT_PORT_OFFSET},
+        {"length", spec->sender.write_bytes},
+        {"window", spec->sender.sndbuf_bytes}, /* all four are alike */
+        {"set-mss", spec->sender.mss_bytes},
+        {"bitrate", spec->rate_bps},
+        {"fq-rate", spec->sender.pacing_rate_bps},
+    };
+    texts_addf(arena, words, "--client=%s",
+               address_format(&flow->ends[SIDE_RECEIVER].address).text);
+    texts_addf(arena, words, "--time=0");
+    texts_addf(arena, words, "--congestion=%s", spec->cc);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i].value)
+            texts_addf(arena, words, "--%s=%" PRIu64, numbers[i].option, numbers[i].value);
+    if (spec->sender.nodelay)
+        texts_addf(arena, words, "--no-delay");
+}
+
+static const char *const *command_line(struct arena *arena, const struct flow *flow, enum side side)
+{
+    struct texts words = {0};
+    texts_addf(arena, &words, "iperf3");
+    if (side == SIDE_SENDER)
+        add_client_options(arena, &words, flow);
+    else
+        texts_addf(arena, &words, "--server");
+    texts_addf(arena, &words, "--bind=%s", address_format(&flow->ends[side].address).text);
+    texts_addf(arena, &words, "--port=%u", flow_port(flow));
+    texts_addf(arena, &words, "--interval=0");
+    *LIST_ADD(arena, &words) = NULL;
+    return words.items;
 }
 
 /* It runs until it is killed, so anything on its standard error, or its end, is a failure. */
@@ -75,27 +84,23 @@ static void read_stderr(struct task *task)
     task_end(task);
 }
 
-static bool spawn(struct worker *worker, struct flow *flow, enum side side,
-                  struct arguments *arguments, struct error *err)
+static bool spawn(struct worker *worker, struct flow *flow, enum side side, struct error *err)
 {
     struct flow_end *end = &flow->ends[side];
     int ends[2];
-    end->diag = diag_open(err);
-    if (!end->diag)
+    if (!tcpinfo_open_diag(&end->diag, err))
         return false;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe");
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
 
-    add_address(arguments, "--bind=", end);
-    add_number(arguments, "--port=", flow_port(flow));
-    add(arguments, "--interval=0", "");
+    AUTO(arena) *arena = arena_new();
     privilege_pass_on_net_admin();
     /* It names its congestion control only after connecting, and BBR's pacing would stay on. */
     file_write_text("/proc/sys/net/ipv4/tcp_congestion_control", "reno");
     /* A worker's thread may start it, and ends before stop() has ended the two in their order. */
-    const struct process_spec spec = {.argv = arguments->words,
+    const struct process_spec spec = {.argv = command_line(arena, flow, side),
                                       .output = PROCESS_DEV_NULL,
                                       .errors = theirs,
                                       .outlives_thread = true};
@@ -105,29 +110,22 @@ static bool spawn(struct worker *worker, struct flow *flow, enum side side,
         return exit_code &&
                fail_errno(err, STATUS_UNSUPPORTED, "cannot run iperf3 (apt-get install iperf3)");
     end->program = pid;
-
-    struct task *listener = task_create(worker, flow, side, read_stderr);
-    if (task_adopt(listener, TAKE_FD(ours)))
-        task_wait(listener, EPOLLIN);
+    task_watch(worker, flow, side, read_stderr, TAKE_FD(ours));
     return true;
 }
 
 static bool sample_socket(const struct flow *flow, enum side side, struct socket_sample *out,
                           bool *listening, struct error *err)
 {
-    const struct sockaddr_storage local = data_address(flow, side);
-    const struct sockaddr_storage remote = data_address(flow, !side);
-    return diag_sample(flow->ends[side].diag, &local, &remote, out, listening, err);
+    const union address local = data_address(flow, side);
+    const union address remote = data_address(flow, !side);
+    return tcpinfo_look_up(flow->ends[side].diag, &local, &remote, out, listening, err);
 }
 
 static bool prepare(struct worker *receiver, struct flow *flow, struct error *err)
 {
-    struct arguments arguments = {0};
-    add(&arguments, "iperf3", "");
-    add(&arguments, "--server", "");
-    if (!congestion_check(flow->spec->cc, err) ||
-        !sockopt_check_plain_buffers(flow->spec->sender.sndbuf_bytes, err) ||
-        !spawn(receiver, flow, SIDE_RECEIVER, &arguments, err))
+    if (!sockopt_check_plain_buffers(flow->spec->sender.sndbuf_bytes, err) ||
+        !spawn(receiver, flow, SIDE_RECEIVER, err))
         return false;
 
     const int64_t deadline_ns = clock_now_ns() + LISTEN_TIMEOUT_NS;
@@ -146,25 +144,9 @@ static bool prepare(struct worker *receiver, struct flow *flow, struct error *er
 
 static void start(struct task *task)
 {
-    struct flow *flow = task->flow;
-    const struct flow_spec *spec = flow->spec;
-    struct arguments arguments = {0};
-    add(&arguments, "iperf3", "");
-    add_address(&arguments, "--client=", &flow->ends[SIDE_RECEIVER]);
-    add(&arguments, "--time=0", "");
-    add(&arguments, "--congestion=", spec->cc);
-    add_number(&arguments, "--cport=", flow_port(flow) + CLIENT_PORT_OFFSET);
-    add_number(&arguments, "--length=", spec->sender.write_bytes);
-    add_number(&arguments, "--window=", spec->sender.sndbuf_bytes); /* all four are alike */
-    add_number(&arguments, "--set-mss=", spec->sender.mss_bytes);
-    add_number(&arguments, "--bitrate=", spec->rate_bps);
-    add_number(&arguments, "--fq-rate=", spec->sender.pacing_rate_bps);
-    if (spec->sender.nodelay)
-        add(&arguments, "--no-delay", "");
-
     struct error failure;
-    if (!spawn(task->worker, flow, SIDE_SENDER, &arguments, &failure))
-        flow_fail(flow, &failure);
+    if (!spawn(task->worker, task->flow, SIDE_SENDER, &failure))
+        flow_fail(task->flow, &failure);
     task_end(task);
 }
 

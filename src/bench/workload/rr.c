@@ -1,7 +1,5 @@
 /* Requests and responses, one at a time. Each step ends by naming the next. */
 #include "base/clock.h"
-#include "bench/workload/sockopt.h"
-#include "bench/workload/stream.h"
 #include "bench/workload/workload.h"
 
 #include <errno.h>
@@ -114,14 +112,5 @@ static void await_request(struct task *task)
         go_on(task, send_response);
 }
 
-static void accept_clients(struct task *listener)
-{
-    stream_accept(listener, await_request);
-}
-
-static bool prepare(struct worker *receiver, struct flow *flow, struct error *err)
-{
-    return stream_listen(receiver, flow, accept_clients, err);
-}
-
-const struct workload workload_rr = {.prepare = prepare, .start = begin_transaction};
+const struct workload workload_rr = {
+    .prepare = stream_listen, .start = begin_transaction, .serve = await_request};

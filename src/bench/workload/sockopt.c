@@ -1,10 +1,8 @@
-#include "bench/workload/sockopt.h"
-
 #include "base/format.h"
+#include "bench/workload/workload.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
@@ -97,7 +95,7 @@ int sockopt_socket(const struct flow *flow, enum side side, struct error *err)
 {
     const struct flow_end *end = &flow->ends[side];
     AUTO_CLOSE int fd =
-        socket(end->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        socket(end->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
         error_set_errno(err, STATUS_UNSUPPORTED, "cannot open a socket");
     else if (set_cc(fd, flow_cc(flow->spec, side), err) &&

@@ -1,13 +1,9 @@
-#include "bench/workload/stream.h"
-
 #include "base/clock.h"
 #include "bench/workload/auth.h"
-#include "bench/workload/sockopt.h"
-#include "topo/congestion.h"
+#include "bench/workload/workload.h"
 
 #include <errno.h>
 #include <linux/errqueue.h>
-#include <netinet/in.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -19,45 +15,12 @@ static const struct end_spec *spec_of(const struct task *task)
     return task->flow->ends[task->side].spec;
 }
 
-static uint16_t port_of(const struct sockaddr_storage *address)
-{
-    struct sockaddr_in inet; /* its port is in the same place for IPv6 */
-    memcpy(&inet, address, sizeof inet);
-    return inet.sin_port;
-}
-
-bool stream_listen(struct worker *worker, struct flow *flow, task_step *accept, struct error *err)
-{
-    struct flow_end *end = &flow->ends[SIDE_RECEIVER];
-    if (!congestion_check(flow->spec->cc, err))
-        return false;
-    /* The sender's options too, so that a refusal comes before anything is measured. */
-    if (!flow->auth && !sockopt_check_end(flow, SIDE_SENDER, err))
-        return false;
-    AUTO_CLOSE int fd = sockopt_socket(flow, SIDE_RECEIVER, err);
-    if (fd < 0)
-        return false;
-    auth_reset_on_exit(flow, fd);
-    if (flow->auth) /* a real host remembers the last run's connections */
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(fd, (const struct sockaddr *)&end->address, end->address_length) < 0 ||
-        listen(fd, SOMAXCONN) < 0 ||
-        getsockname(fd, (struct sockaddr *)&end->address, &end->address_length) < 0)
-        return fail_errno(err, STATUS_UNSUPPORTED, "cannot listen on port %u", flow_port(flow));
-    sockopt_renew_quickack(fd, end->spec); /* connections inherit it, but listen() has reset it */
-
-    struct task *listener = task_create(worker, flow, SIDE_RECEIVER, accept);
-    if (task_adopt(listener, TAKE_FD(fd)))
-        task_wait(listener, EPOLLIN);
-    return true;
-}
-
 static void await_cookie(struct task *task)
 {
     const enum auth_result verdict = auth_check_cookie(task->flow, task->socket.fd);
     if (verdict == AUTH_ACCEPTED) {
         flow_add_socket(task->flow, SIDE_RECEIVER, &task->socket);
-        task->step = task->serve;
+        task->step = workload_of(task->flow)->serve;
         task->step(task);
     } else if (verdict == AUTH_UNDECIDED && !task->hung_up) {
         task_wait(task, EPOLLIN);
@@ -67,13 +30,12 @@ static void await_cookie(struct task *task)
     }
 }
 
-void stream_accept(struct task *listener, task_step *serve)
+static void accept_connections(struct task *listener)
 {
     struct auth *auth = listener->flow->auth;
     for (;;) {
-        struct sockaddr_storage peer = {0};
-        socklen_t length = sizeof peer;
-        AUTO_CLOSE int fd = accept4(listener->socket.fd, (struct sockaddr *)&peer, &length,
+        union address peer = {0};
+        AUTO_CLOSE int fd = accept4(listener->socket.fd, &peer.any, &(socklen_t){sizeof peer},
                                     SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0)
             break;
@@ -82,12 +44,11 @@ void stream_accept(struct task *listener, task_step *serve)
             continue;
         }
         struct task *task = task_create(listener->worker, listener->flow, SIDE_RECEIVER,
-                                        auth ? await_cookie : serve);
+                                        auth ? await_cookie : workload_of(listener->flow)->serve);
         if (!task_adopt(task, TAKE_FD(fd)))
             continue;
         sockopt_renew_quickack(task->socket.fd, spec_of(task));
-        task->socket.client_port = port_of(&peer);
-        task->serve = serve;
+        task->socket.client_port = peer.v4.sin_port;
         if (!auth)
             flow_add_socket(task->flow, SIDE_RECEIVER, &task->socket);
         task_yield(task);
@@ -98,38 +59,54 @@ void stream_accept(struct task *listener, task_step *serve)
         task_fail(listener, "cannot accept a connection");
 }
 
+bool stream_listen(struct worker *receiver, struct flow *flow, struct error *err)
+{
+    struct flow_end *end = &flow->ends[SIDE_RECEIVER];
+    /* The sender's options too, so that a refusal comes before anything is measured. */
+    if (!flow->auth && !sockopt_check_end(flow, SIDE_SENDER, err))
+        return false;
+    AUTO_CLOSE int fd = sockopt_socket(flow, SIDE_RECEIVER, err);
+    if (fd < 0)
+        return false;
+    auth_reset_on_exit(flow, fd);
+    if (flow->auth) /* a real host remembers the last run's connections */
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(fd, &end->address.any, sizeof end->address) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, &end->address.any, &(socklen_t){sizeof end->address}) < 0)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot listen on port %u", flow_port(flow));
+    sockopt_renew_quickack(fd, end->spec); /* connections inherit it, but listen() has reset it */
+    task_watch(receiver, flow, SIDE_RECEIVER, accept_connections, TAKE_FD(fd));
+    return true;
+}
+
 bool stream_connect(struct task *task, int64_t started_ns)
 {
-    const struct flow_end *peer = &task->flow->ends[SIDE_RECEIVER];
+    const union address *peer = &task->flow->ends[SIDE_RECEIVER].address;
     struct error failure;
     AUTO_CLOSE int fd = sockopt_socket(task->flow, SIDE_SENDER, &failure);
     if (fd < 0) {
-        flow_fail(task->flow, &failure);
-        task_end(task);
+        task_give_up(task, &failure);
         return false;
     }
     auth_reset_on_exit(task->flow, fd);
-    struct sockaddr_storage own = {0};
-    socklen_t length = sizeof own;
-    if ((connect(fd, (const struct sockaddr *)&peer->address, peer->address_length) < 0 &&
-         errno != EINPROGRESS) ||
-        getsockname(fd, (struct sockaddr *)&own, &length) < 0) {
+    union address own = {0};
+    if ((connect(fd, &peer->any, sizeof *peer) < 0 && errno != EINPROGRESS) ||
+        getsockname(fd, &own.any, &(socklen_t){sizeof own}) < 0) {
         if (errno != EADDRNOTAVAIL) {
             task_fail(task, "cannot connect");
             return false;
         }
         error_set(&failure, STATUS_INVALID,
                   "the sender has run out of ports, each of which stays in TIME_WAIT for a minute "
-                  "after its connection; "
-                  "widen net.ipv4.ip_local_port_range, set net.ipv4.tcp_tw_reuse to 1, or connect "
+                  "after its connection; widen net.ipv4.ip_local_port_range, set "
+                  "net.ipv4.tcp_tw_reuse to 1, or connect "
                   "less often");
-        flow_fail(task->flow, &failure);
-        task_end(task);
+        task_give_up(task, &failure);
         return false;
     }
     if (!task_adopt(task, TAKE_FD(fd)))
         return false;
-    task->socket.client_port = port_of(&own);
+    task->socket.client_port = own.v4.sin_port;
     task->socket.started_ns = started_ns;
     flow_add_socket(task->flow, SIDE_SENDER, &task->socket);
     return true;

@@ -1,11 +1,25 @@
-/*
- * The sockets of a user's programs. A connection is learned of by its SYN, since a dump through
- * sock_diag walks the machine's whole hash table, and is then sampled by its addresses.
- */
+/* What the files of the `command` workload share. */
 #pragma once
 
-#include "bench/flow.h"
-#include "bench/tap.h"
+#include "bench/workload/command.h"
+#include "bench/workload/workload.h"
+
+/* command_process.c: a user's program starts in the sandbox as it would have started outside. */
+
+/* Gives the programs their environment variables, and the names of the flow's two hosts. */
+bool command_prepare_environment(const struct flow *flow, struct error *err);
+
+/*
+ * Starts the command (SIDE_SENDER) or its server in the calling thread's network namespace, as the
+ * caller, or under sudo as the user who called that. Otherwise as process_spawn.
+ */
+pid_t command_spawn(const struct command_spec *spec, enum side side, int *exit_code,
+                    struct error *err);
+
+/*
+ * command_sockets.c: its sockets. A connection is learned of by its SYN, since a dump through
+ * sock_diag walks the machine's whole hash table, and is then sampled by its addresses.
+ */
 
 /* In rising order of promise. */
 enum listeners {
@@ -25,7 +39,7 @@ enum listeners command_find_listeners(void);
 struct command_sockets {
     struct command_connection {
         struct connection_sample sample;
-        struct sockaddr_storage addresses[SIDE_COUNT];
+        union address addresses[SIDE_COUNT];
         bool accepted; /* the server's socket has been seen */
     } open[MAX_SAMPLED_CONNECTIONS];
     size_t count;
