@@ -69,21 +69,6 @@ void recording_free(struct recording *recording)
     arena_free(recording->arena);
 }
 
-uint32_t recording_layout(void)
-{
-    static const size_t sizes[] = {
-        sizeof(struct recording_setup), sizeof(struct load_sample),
-        sizeof(struct link_stats),      sizeof(struct link_health),
-        sizeof(struct flow_sample),     sizeof(struct connection_sample),
-        sizeof(struct host_cpu),        sizeof(struct flow_counts),
-        sizeof(struct host_record),     sizeof(struct agent_record),
-    };
-    uint32_t layout = __BYTE_ORDER__ + RECORDING_FORMAT;
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        layout = 31 * layout + (uint32_t)sizes[i];
-    return layout;
-}
-
 static uint8_t *put_varint(uint8_t *at, uint64_t number)
 {
     for (; number >= MORE; number >>= 7)

@@ -140,6 +140,3 @@ struct recording_input {
 /* Takes the next part off `input`, and says which it was. Fails for damaged or foreign bytes. */
 bool recording_read(struct recording *recording, struct recording_input *input,
                     enum recording_part *part, struct error *err);
-
-/* Programs that give the same number record the same members, laid out alike. */
-uint32_t recording_layout(void);

@@ -14,8 +14,7 @@ static bool greet(struct peer *far, const char *connection, const char *agent, s
     const union address server = address_parse(strsep(&rest, " ") ?: "");
     far->site.auth.peers[0] = client;
 
-    struct greeting greeting = {TCPBENCH_VERSION, recording_layout(),
-                                .client = address_format(&client),
+    struct greeting greeting = {TCPBENCH_VERSION, peer_layout(), .client = address_format(&client),
                                 .server = address_format(&server)};
     AUTO_FREE char *stack = peer_stack_name();
     snprintf(greeting.agent, sizeof greeting.agent, "%s", agent);

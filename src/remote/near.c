@@ -34,7 +34,7 @@ static bool take_greeting(struct near *near, struct error *err)
                     "; install the same release on both",
                     channel->peer, body->data);
     return (channel_receive(channel, FRAME_GREETING, &near->greeting, sizeof near->greeting, err) &&
-            near->greeting.layout == recording_layout()) ||
+            near->greeting.layout == peer_layout()) ||
            fail(err, STATUS_UNSUPPORTED,
                 "tcpbench on %s lays out its samples differently; both must be built from the "
                 "same source, for the same byte order and alignment",

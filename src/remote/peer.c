@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "layout.inc"
 
 #include <sys/stat.h>
 
@@ -11,6 +12,12 @@
 static struct peer *peer_of(const struct trial *trial)
 {
     return (struct peer *)trial->site;
+}
+
+/* Another byte order shows by itself, since the number is sent as it lies in memory. */
+uint32_t peer_layout(void)
+{
+    return (uint32_t)(LAYOUT_SOURCES_CHECKSUM + _Alignof(uint64_t));
 }
 
 char *peer_stack_name(void)

@@ -8,7 +8,7 @@
 /* The far agent's first word. It begins with what any release can read. */
 struct greeting {
     char version[32];
-    uint32_t layout;                    /* recording_layout */
+    uint32_t layout;                    /* peer_layout */
     char agent[32];                     /* its checksum, as in environment.instrument */
     char stack[64];                     /* peer_stack_name */
     struct address_text client, server; /* of the ssh connection, as sshd sees it */
@@ -29,6 +29,9 @@ struct peer {
     struct channel channel;
     bool said_finished;
 };
+
+/* Builds that give the same number have the same recordings and messages, laid out alike. */
+uint32_t peer_layout(void);
 
 /* Names this network stack, unlike any other machine's or namespace's. The caller frees. */
 char *peer_stack_name(void);

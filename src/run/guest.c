@@ -172,6 +172,7 @@ static bool disconnect_guest(struct agent_connection *base, bool abandoned, stru
     const struct guest_kernel *kernel = connection->kernel;
     int status = 0;
     if (!abandoned && !vm_finish(vm, &status, err)) {
+        connection->transport->base.broken = vm_end_of(vm) != VM_BOOTED;
         /* Not booting is the kernel's fault only once QEMU has shown that it can boot anything. */
         bool unused;
         if (vm_end_of(vm) == VM_QEMU_FAILED ||

@@ -22,7 +22,7 @@ struct remote_transport {
 
 struct remote_connection {
     struct agent_connection base;
-    const struct remote_options *options;
+    struct remote_transport *remote;
     pid_t ssh, agent; /* -1 until started */
     int complaints;   /* ssh's standard error */
 };
@@ -68,15 +68,14 @@ static pid_t spawn_ssh(const struct remote_transport *remote, int stream, int er
                          err);
 }
 
-static bool start_processes(const struct remote_transport *remote,
-                            struct remote_connection *connection, const struct request *request,
+static bool start_processes(struct remote_connection *connection, const struct request *request,
                             struct error *err)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a socket pair for ssh");
     AUTO_CLOSE int ssh = pair[0];
-    connection->ssh = spawn_ssh(remote, pair[1], connection->complaints, err);
+    connection->ssh = spawn_ssh(connection->remote, pair[1], connection->complaints, err);
     close(pair[1]);
     if (connection->ssh < 0)
         return false;
@@ -89,7 +88,8 @@ static bool start_processes(const struct remote_transport *remote,
     if (connection->agent != 0)
         return connection->agent > 0;
     close(frames[0]);
-    _exit(near_serve(request, connection->options, ssh, theirs) ? EXIT_SUCCESS : EXIT_FAILURE);
+    _exit(near_serve(request, &connection->remote->options, ssh, theirs) ? EXIT_SUCCESS
+                                                                         : EXIT_FAILURE);
 }
 
 static bool explain_ssh(const struct remote_connection *connection, int status, struct error *err)
@@ -103,7 +103,8 @@ static bool explain_ssh(const struct remote_connection *connection, int status, 
     for (char *at = said; (at = strchr(at, '\r'));)
         *at = ' ';
 
-    const char *host = remote_host(connection->options);
+    connection->remote->base.broken = true;
+    const char *host = remote_host(&connection->remote->options);
     const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     if (connection->base.greeted)
         return fail(err, STATUS_INVALID, "the connection to %s was lost%s%s", host,
@@ -139,11 +140,10 @@ static struct agent_connection *connect_remote(struct transport *transport, cons
                                                const struct request *request, struct error *err)
 {
     (void)first;
-    const struct remote_transport *remote = (struct remote_transport *)transport;
+    struct remote_transport *remote = (struct remote_transport *)transport;
     struct remote_connection *connection = xcalloc(1, sizeof *connection);
-    *connection =
-        (struct remote_connection){{-1}, &remote->options, -1, -1, nameless_file(NULL, 0, err)};
-    if (connection->complaints >= 0 && start_processes(remote, connection, request, err))
+    *connection = (struct remote_connection){{-1}, remote, -1, -1, nameless_file(NULL, 0, err)};
+    if (connection->complaints >= 0 && start_processes(connection, request, err))
         return &connection->base;
     disconnect_remote(&connection->base, true, err);
     return NULL;

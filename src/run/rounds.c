@@ -2,41 +2,32 @@
 
 #include <string.h>
 
-static struct comparison *compare_kernels(struct arena *arena, struct results *results,
-                                          const char *const labels[2],
-                                          const struct compare_options *options,
-                                          const struct error *cut_short, struct error *err)
+/* `failure` is what cut the runs short, or NULL. */
+static struct comparison *compare_kernels(struct results *results, const char *const labels[2],
+                                          struct compare_options options,
+                                          const struct error *failure, struct error *err)
 {
+    struct error headline = {0};
+    if (failure)
+        error_set(&headline, failure->status, "%.*s", (int)strcspn(failure->text, "\n"),
+                  failure->text);
     struct compare_side sides[2];
     for (enum when when = BEFORE; when <= AFTER; when++) {
         enum status status;
         struct error unjudged;
-        const struct report *report =
-            results_report(arena, results, when, cut_short, &status, &unjudged);
+        const struct report *report = results_report(
+            results->arena, results, when, failure ? &headline : NULL, &status, &unjudged);
         sides[when] = (struct compare_side){report, labels[when], .took_turns = true};
     }
+    options.allow_mismatch |= failure != NULL;
     struct comparison *comparison =
-        compare_reports(arena, &sides[BEFORE], &sides[AFTER], options, err);
+        compare_reports(results->arena, &sides[BEFORE], &sides[AFTER], &options, err);
     if (comparison) {
         comparison->measured = true;
-        comparison->complete = !cut_short;
+        comparison->complete = !failure;
     }
-    return comparison;
-}
-
-static struct comparison *compare_what_finished(struct arena *arena, struct results *results,
-                                                const char *const labels[2],
-                                                struct compare_options options,
-                                                const struct error *failure)
-{
-    struct error headline = *failure;
-    headline.text[strcspn(headline.text, "\n")] = '\0';
-    struct error ignored;
-    options.allow_mismatch = true;
-    struct comparison *comparison =
-        compare_kernels(arena, results, labels, &options, &headline, &ignored);
-    if (comparison)
-        comparison->error = arena_strdup(arena, failure->text);
+    if (comparison && failure)
+        comparison->error = arena_strdup(results->arena, failure->text);
     return comparison;
 }
 
@@ -46,9 +37,8 @@ struct comparison *rounds_compare(struct runner *runner, const char *const label
     struct results *results = &runner->results;
     for (options.round = 1;; options.round++) {
         if (!runner_run_round(runner, err))
-            return compare_what_finished(results->arena, results, labels, options, err);
-        struct comparison *comparison =
-            compare_kernels(results->arena, results, labels, &options, NULL, err);
+            return compare_kernels(results, labels, options, err, &(struct error){0});
+        struct comparison *comparison = compare_kernels(results, labels, options, NULL, err);
         if (!comparison || options.round == options.rounds || !comparison->needs_runs)
             return comparison;
         /* Every case has run on both kernels, so the comparison has the plan's, in its order. */

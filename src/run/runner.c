@@ -18,7 +18,7 @@
 /* A place for one agent. */
 struct agent_slot {
     struct runner *runner;
-    struct runner_progress *progress;    /* shared by all slots */
+    const struct scenario *scenario;
     struct agent_connection *connection; /* NULL when the slot is free */
     const struct job *jobs;
     size_t job_count, done;
@@ -26,7 +26,15 @@ struct agent_slot {
     struct replay *replay; /* of the current job, once its recording has begun */
     bool ended;            /* by DONE, ERROR or the end of the stream */
     int64_t silent_ns;
-    double elapsed_s, goodput_bps;
+    struct job_progress progress;
+};
+
+/* The jobs of a round that have yet to start, and the agents that have the others. */
+struct job_queue {
+    struct runner *runner;
+    struct agent_slot *slots; /* runner->parallel of them */
+    const struct job *next, *end;
+    struct error failure; /* of all that have failed; STATUS_OK for none */
 };
 
 struct runner *runner_new(struct transport *transport, const struct plan_options *options)
@@ -46,9 +54,9 @@ void runner_free(struct runner *runner)
     free(runner);
 }
 
-static const struct scenario *scenario_of(const struct agent_slot *slot)
+static const struct scenario *scenario_of(const struct runner *runner, const struct job *job)
 {
-    return slot->runner->plan->options.scenarios->items[slot->jobs->scenario];
+    return runner->plan->options.scenarios->items[job->scenario];
 }
 
 static const struct job *current_job(const struct agent_slot *slot)
@@ -58,7 +66,7 @@ static const struct job *current_job(const struct agent_slot *slot)
 
 static const struct scenario_case *current_case(const struct agent_slot *slot)
 {
-    return &scenario_of(slot)->cases[current_job(slot)->case_index];
+    return &slot->scenario->cases[current_job(slot)->case_index];
 }
 
 /* It is the whole of its case, and may take any time to start. */
@@ -74,7 +82,7 @@ static bool is_captured(const struct agent_slot *slot, const struct job *job)
 
 static bool start_agent(struct agent_slot *slot, struct error *err)
 {
-    const struct scenario *scenario = scenario_of(slot);
+    const struct scenario *scenario = slot->scenario;
     struct transport *transport = slot->runner->transport;
     AUTO(arena) *arena = arena_new();
     struct request request = {slot->runner->engine, transport->counted_clock};
@@ -127,7 +135,7 @@ static bool add_run(struct agent_slot *slot, struct error *err)
     struct measured_run measured = {replay_finish(replay, scratch, err)};
     if (!measured.run)
         return false;
-    measured.run->seed = (int64_t)(scenario_of(slot)->seed + current_job(slot)->repeat);
+    measured.run->seed = (int64_t)(slot->scenario->seed + current_job(slot)->repeat);
     if (ops->amend_run &&
         !ops->amend_run(slot->connection, slot->runner->results.arena, &measured, err))
         return false;
@@ -140,8 +148,8 @@ static bool take_result(struct agent_slot *slot, struct error *err)
     if ((slot->replay && !add_run(slot, err)) || !take_capture(slot, NULL, 0, err))
         return false;
     slot->done++;
-    slot->progress->jobs_done++;
-    slot->elapsed_s = slot->goodput_bps = NAN;
+    slot->runner->progress.jobs_done++;
+    slot->progress = (struct job_progress){NAN, NAN};
     return true;
 }
 
@@ -163,10 +171,8 @@ static bool take_progress(struct agent_slot *slot, const struct frame *frame, st
 {
     AUTO(arena) *arena = arena_new();
     const struct job_progress *progress = frame_decode(frame, arena, &job_progress_codec, err);
-    if (progress) {
-        slot->elapsed_s = progress->elapsed_s;
-        slot->goodput_bps = progress->goodput_bps;
-    }
+    if (progress)
+        slot->progress = *progress;
     return progress != NULL;
 }
 
@@ -228,11 +234,12 @@ static bool attend(struct agent_slot *slot, bool readable, int64_t waited_ns, st
     /* The transport may know the fault behind an early end, and then has the last word. */
     if (slot->ended)
         return end_agent(slot, false, err) && well;
-    slot->progress->planned = current_case(slot);
-    slot->progress->elapsed_s = slot->elapsed_s;
-    slot->progress->goodput_bps = slot->goodput_bps;
+    struct runner_progress *shown = &slot->runner->progress;
+    shown->planned = current_case(slot);
+    shown->elapsed_s = slot->progress.elapsed_s;
+    shown->goodput_bps = slot->progress.goodput_bps;
     if (well && slot->runner->on_progress)
-        slot->runner->on_progress(slot->progress);
+        slot->runner->on_progress(shown);
     return well;
 }
 
@@ -245,57 +252,86 @@ static bool pass_signal(const struct runner *runner, const struct agent_slot *sl
     return runner->read_signal != NULL;
 }
 
-static bool drive(struct runner *runner, struct agent_slot *slots, struct runner_progress *progress,
-                  struct error *err)
+/* Gives up one scenario, or all for NULL. A kernel's fault decides the status, or else the first.
+ */
+static void give_up(struct job_queue *queue, const struct scenario *scenario,
+                    const struct error *why)
 {
-    const struct job *next = runner->plan->jobs;
-    const struct job *end = next + progress->job_count;
+    const struct runner *runner = queue->runner;
+    const struct error earlier = queue->failure;
+    if (earlier.status == STATUS_OK)
+        queue->failure = *why;
+    else if (why->status == STATUS_FAILED && earlier.status != STATUS_FAILED)
+        error_set(&queue->failure, why->status, "%s\n%s", why->text, earlier.text);
+    else
+        error_set(&queue->failure, earlier.status, "%s\n%s", earlier.text, why->text);
+    for (struct agent_slot *slot = queue->slots; slot < queue->slots + runner->parallel; slot++)
+        if (slot->connection && (!scenario || slot->scenario == scenario))
+            end_agent(slot, true, &(struct error){0});
+    /* A scenario's jobs are next to one another. */
+    while (queue->next < queue->end && (!scenario || scenario_of(runner, queue->next) == scenario))
+        queue->next++;
+}
+
+/* Starts agents in the free slots, and waits a tick for any. False ends all the scenarios. */
+static bool drive(struct job_queue *queue, struct error *err)
+{
+    struct runner *runner = queue->runner;
     AUTO_FREE struct pollfd *fds = xcalloc(runner->parallel + 1, sizeof *fds);
     fds[runner->parallel] = (struct pollfd){runner->interrupt_fd, POLLIN};
-    for (;;) {
-        bool any = false;
-        for (size_t i = 0; i < runner->parallel; i++) {
-            struct agent_slot *slot = &slots[i];
-            if (!slot->connection && next < end) {
-                *slot = (struct agent_slot){runner, progress, .jobs = next, .job_count = 1,
-                                            .elapsed_s = NAN};
-                while (++next < end && next->same_agent)
-                    slot->job_count++;
-                if (!start_agent(slot, err))
-                    return false;
-            }
-            fds[i] = (struct pollfd){slot->connection ? slot->connection->fd : -1, POLLIN};
-            any |= slot->connection != NULL;
+    for (size_t i = 0; i < runner->parallel; i++) {
+        struct agent_slot *slot = &queue->slots[i];
+        if (!slot->connection && queue->next < queue->end) {
+            *slot =
+                (struct agent_slot){runner, scenario_of(runner, queue->next), .jobs = queue->next,
+                                    .job_count = 1, .progress = {NAN, NAN}};
+            while (++queue->next < queue->end && queue->next->same_agent)
+                slot->job_count++;
+            if (!start_agent(slot, err))
+                return false;
         }
-        if (!any)
-            return true;
-
-        const int64_t before_ns = clock_now_ns();
-        if (poll(fds, runner->parallel + 1, TICK_MS) < 0 && errno != EINTR)
-            return fail_errno(err, STATUS_UNSUPPORTED, "cannot wait for the agent");
-        if (fds[runner->parallel].revents && !pass_signal(runner, slots))
-            return fail(err, STATUS_INVALID, "interrupted");
-        const int64_t waited_ns = clock_now_ns() - before_ns;
-        for (size_t i = 0; i < runner->parallel; i++)
-            if (slots[i].connection && !attend(&slots[i], fds[i].revents, waited_ns, err))
-                return runner->plan->options.scenarios->count > 1 &&
-                       fail_in(err, "%s", scenario_of(&slots[i])->origin);
+        fds[i] = (struct pollfd){slot->connection ? slot->connection->fd : -1, POLLIN};
     }
+
+    const int64_t before_ns = clock_now_ns();
+    if (poll(fds, runner->parallel + 1, TICK_MS) < 0 && errno != EINTR)
+        return fail_errno(err, STATUS_UNSUPPORTED, "cannot wait for the agent");
+    if (fds[runner->parallel].revents && !pass_signal(runner, queue->slots))
+        return fail(err, STATUS_INVALID, "interrupted");
+    const int64_t waited_ns = clock_now_ns() - before_ns;
+    for (size_t i = 0; i < runner->parallel; i++) {
+        struct agent_slot *slot = &queue->slots[i];
+        if (!slot->connection || attend(slot, fds[i].revents, waited_ns, err))
+            continue;
+        if (runner->plan->options.scenarios->count > 1)
+            error_prefix(err, "%s", slot->scenario->origin);
+        if (runner->transport->broken)
+            return false;
+        give_up(queue, slot->scenario, err);
+    }
+    return true;
+}
+
+static bool has_work(const struct job_queue *queue)
+{
+    for (size_t i = 0; i < queue->runner->parallel; i++)
+        if (queue->slots[i].connection)
+            return true;
+    return queue->next < queue->end;
 }
 
 /* The first `count` of the round. */
 static bool run_jobs(struct runner *runner, size_t count, struct error *err)
 {
     AUTO_FREE struct agent_slot *slots = xcalloc(runner->parallel, sizeof *slots);
-    struct runner_progress progress = {.job_count = count,
-                                       .counted_clock = runner->transport->counted_clock};
-    const bool done = drive(runner, slots, &progress, err);
-    for (size_t i = 0; i < runner->parallel; i++) {
-        struct error later;
-        if (slots[i].connection)
-            end_agent(&slots[i], true, &later);
-    }
-    return done;
+    struct job_queue queue = {runner, slots, runner->plan->jobs, runner->plan->jobs + count};
+    runner->progress = (struct runner_progress){.job_count = count,
+                                                .counted_clock = runner->transport->counted_clock};
+    for (struct error failure; has_work(&queue);)
+        if (!drive(&queue, &failure))
+            give_up(&queue, NULL, &failure);
+    return queue.failure.status == STATUS_OK ||
+           fail(err, queue.failure.status, "%s", queue.failure.text);
 }
 
 bool runner_run_round(struct runner *runner, struct error *err)

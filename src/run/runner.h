@@ -14,6 +14,7 @@ struct runner {
     struct transport *transport;
     struct plan *plan;
     struct results results;
+    struct runner_progress progress;
     bool repeat_checked;
 
     /* The caller may change these. */
@@ -38,5 +39,8 @@ struct runner *runner_new(struct transport *transport, const struct plan_options
 void runner_free(struct runner *runner);
 DEFINE_AUTO(runner)
 
-/* Runs the plan's next round. After a failure the results keep the runs that had finished. */
+/*
+ * Runs the plan's next round. An agent's failure ends its own scenario, and the others go on. The
+ * results keep every run that finished, and `err` tells of every failure.
+ */
 bool runner_run_round(struct runner *runner, struct error *err);

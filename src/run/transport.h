@@ -50,6 +50,7 @@ struct transport {
     const struct transport_ops *ops;
     struct arena *arena; /* holds it, and all that it owns */
     bool counted_clock;
+    bool broken;         /* an agent has failed as any other would, whatever its scenario */
     bool may_not_repeat; /* a counted run has shown that its QEMU does not promise exact repeats */
 };
 

@@ -55,3 +55,14 @@ test_kernels_are_compared_over_several_scenarios() {
     holds comparison.json '[.cases[] | [.scenario, .paired, .metrics.goodput_bps.change]] == [["a", true, 0], ["c", true, 0]]'
     holds comparison.json '.cases | .[1].metrics.goodput_bps.after > 1.5 * .[0].metrics.goodput_bps.after'
 }
+
+test_an_error_in_a_guest_spares_the_other_scenarios() {
+    local kernel
+    kernel=$("$ROOT/tests/kernels/build" clean)
+    write_scenarios
+    jq '.flows = [{cc: "nosuch"}]' a.json >c.json
+    exits 3 tcpbench compare c.json a.json --kernel "$kernel" --kernel "$kernel" --repeat 1 -o comparison.json
+    fits comparison.json
+    holds comparison.json '(.complete | not), (.error | test("^c.json: .*nosuch")),
+        [.cases[] | [.scenario, .paired]] == [["a", true]]'
+}

@@ -212,3 +212,34 @@ test_what_cannot_be_meant_is_refused_before_ssh() {
 	END
     [[ ! -e started ]] || fail "ssh was started"
 }
+
+# greet_with OFFSET: this machine plays the far one, with that byte of its greeting changed.
+greet_with() {
+    mkdir -p bin
+    cat >bin/ssh <<-END
+	#!/usr/bin/env python3
+	import os, subprocess
+	said = bytearray(subprocess.run(["$TCPBENCH", "agent"], input=b"", capture_output=True).stdout)
+	said[$1] ^= 1
+	os.write(1, said[:12 + int.from_bytes(said[8:12], "big")])
+	os.read(0, 1)
+	END
+    chmod +x bin/ssh
+    PATH=$PWD/bin:$PATH exits 3 tcpbench run scenario.json --remote h
+}
+
+test_another_build_is_refused() {
+    scenario '{}'
+    greet_with 12
+    contains stderr 'install the same release on both'
+    greet_with 44
+    contains stderr 'lays out its samples differently'
+
+    # Two members that change places leave every size as it was.
+    mkdir tree
+    cp -r "$ROOT"/{Makefile,mk,src} tree
+    MAKEFLAGS='' make -s -C tree BUILD=before before/layout.inc
+    sed -i 's/bool timestamps, sack;/bool sack, timestamps;/' tree/src/model/sample.h
+    MAKEFLAGS='' make -s -C tree BUILD=after after/layout.inc
+    [[ $(<tree/before/layout.inc) != "$(<tree/after/layout.inc)" ]] || fail "the layout has one number"
+}

@@ -45,12 +45,26 @@ test_variants_are_compared_within_each_scenario() {
     holds comparison.json '[.cases[].name] == ["b: slow to fast", "c: slow to fast"]'
 }
 
-test_an_error_names_its_scenario_and_keeps_what_had_finished() {
+test_an_error_ends_only_its_own_scenario() {
     write_scenarios
-    jq '.flows = [{cc: "nosuch"}]' a.json >c.json
-    exits 3 tcpbench run a.json c.json b.json -o report.json
-    contains stderr 'c.json: this kernel has no congestion control'
-    holds report.json '(.complete | not), [.cases[].name] == ["a"], (.scenarios | length == 3)'
+    jq '.flows = [{cc: "nosuch"}]' b.json >c.json
+    jq '.flows = [{cc: "neither"}]' a.json >d.json
+    exits 3 tcpbench run a.json c.json b.json d.json -o report.json
+    contains stderr 'c.json: this kernel has no congestion control "nosuch"'
+    contains stderr 'd.json: this kernel has no congestion control "neither"'
+    holds report.json '(.complete | not), .verdict == "invalid", (.scenarios | length == 4),
+        [.cases[].name] == ["a", "b: slow", "b: fast"], (.error | split("\n") | length == 2)'
+}
+
+test_a_failure_of_ssh_ends_all_scenarios() {
+    write_scenarios
+    mkdir bin
+    printf '#!/bin/sh\necho >>started\necho no way >&2\nexit 255\n' >bin/ssh
+    chmod +x bin/ssh
+    cp a.json c.json
+    PATH=$PWD/bin:$PATH exits 3 tcpbench run a.json c.json --remote h
+    contains stderr 'ssh to h failed: no way'
+    (($(wc -l <started) == 1)) || fail "ssh was tried again"
 }
 
 test_mistakes_are_refused_before_anything_runs() {
