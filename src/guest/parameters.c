@@ -84,9 +84,13 @@ bool parameters_remember(struct parameters *originals, const struct case_spec *s
 bool parameters_apply(const struct parameters *originals, const struct case_spec *spec,
                       struct error *err)
 {
+    /* The others go first, since one of them may be another spelling of the same parameter. */
     LIST_EACH (original, originals)
-        if (!set_value(original->name,
-                       case_spec_module_param(spec, original->name) ?: original->value, err))
+        if (!case_spec_module_param(spec, original->name) &&
+            !set_value(original->name, original->value, err))
+            return false;
+    for (size_t i = 0; i < spec->module_param_count; i++)
+        if (!set_value(spec->module_params[i].name, spec->module_params[i].value, err))
             return false;
     return true;
 }

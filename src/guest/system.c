@@ -101,6 +101,15 @@ static void tune(void)
     file_write_text("/proc/sys/net/ipv4/tcp_mem", tcp_mem);
 }
 
+/* A dash in a module's name stands for an underscore. */
+static bool is_for_module(const char *word, const char *name)
+{
+    for (; *name; word++, name++)
+        if ((*word == '-' ? '_' : *word) != *name)
+            return false;
+    return *word == '.';
+}
+
 /* As modprobe does, takes a module's arguments from the "NAME.KEY=VALUE" on the kernel's line. */
 static char *arguments_for(const char *name, const char *kernel_line)
 {
@@ -110,7 +119,7 @@ static char *arguments_for(const char *name, const char *kernel_line)
         size_t length = 0;
         for (bool quoted = false; word[length] && (quoted || word[length] > ' '); length++)
             quoted ^= word[length] == '"';
-        if (strncmp(word, name, name_length) == 0 && word[name_length] == '.')
+        if (is_for_module(word, name))
             sprintf(arguments + strlen(arguments), "%.*s ", (int)(length - name_length - 1),
                     word + name_length + 1);
         word += length + (word[length] != '\0');

@@ -31,27 +31,14 @@ static size_t rank_of(const char *name)
     return (bounds_section ? 100 : 0) + strspn(name, "_");
 }
 
+/* The best name of an address comes last, which is the one that symbols_find takes. */
 static int by_address_and_rank(const void *left, const void *right)
 {
     const struct symbol *a = left;
     const struct symbol *b = right;
     if (a->address != b->address)
         return a->address < b->address ? -1 : 1;
-    return (int)rank_of(a->name) - (int)rank_of(b->name) ?: strcmp(a->name, b->name);
-}
-
-/*
- * Kallsyms gives no sizes. A function reaches to the next, but the last of a module (or of the
- * kernel) only through the guard page that must follow its own page: BPF's code may lie beyond.
- */
-static void set_ends(struct symbols *symbols)
-{
-    for (size_t i = 0; i < symbols->count; i++) {
-        struct symbol *symbol = &symbols->items[i];
-        symbol->end = (symbol->address / PAGE_BYTES + 2) * PAGE_BYTES;
-        if (i + 1 < symbols->count && strcmp(symbol[1].module, symbol->module) == 0)
-            symbol->end = symbol[1].address;
-    }
+    return (int)rank_of(b->name) - (int)rank_of(a->name) ?: strcmp(b->name, a->name);
 }
 
 struct symbols *symbols_parse(struct arena *arena, const char *kallsyms)
@@ -63,14 +50,8 @@ struct symbols *symbols_parse(struct arena *arena, const char *kallsyms)
     for (char *line; (line = strsep(&rest, "\n"));)
         if (parse_line(line, &symbol))
             *LIST_ADD(arena, symbols) = symbol;
-    const size_t count = symbols->count;
-    symbols->count = 0;
-    if (count > 0)
-        qsort(symbols->items, count, sizeof *symbols->items, by_address_and_rank);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || symbols->items[i].address != symbols->items[symbols->count - 1].address)
-            symbols->items[symbols->count++] = symbols->items[i];
-    set_ends(symbols);
+    if (symbols->count > 0)
+        qsort(symbols->items, symbols->count, sizeof *symbols->items, by_address_and_rank);
     return symbols;
 }
 
@@ -85,5 +66,13 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
         else
             high = middle;
     }
-    return low > 0 && address < symbols->items[low - 1].end ? &symbols->items[low - 1] : NULL;
+    if (low == 0)
+        return NULL;
+    /*
+     * Kallsyms gives no sizes. A function reaches to the next, but the last of a module (or of the
+     * kernel) only through the guard page that must follow its own page: BPF's code may lie beyond.
+     */
+    const struct symbol *symbol = &symbols->items[low - 1];
+    const bool is_last = low == symbols->count || strcmp(symbol[1].module, symbol->module) != 0;
+    return is_last && address / PAGE_BYTES > symbol->address / PAGE_BYTES + 1 ? NULL : symbol;
 }

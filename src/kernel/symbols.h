@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct symbol {
-    uint64_t address, end;
+    uint64_t address;
     const char *name;   /* without the suffixes that the compiler numbers, such as ".isra.0" */
     const char *module; /* "" for the kernel proper */
     bool is_entry;      /* false for a function's cold part, which is jumped to and not called */

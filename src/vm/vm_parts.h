@@ -34,6 +34,14 @@ struct placement placement_start(pid_t qemu);
 /* Call it several times a second, with the time and QEMU's CPU time. */
 void placement_review(struct placement *placement, int64_t wall_ns, int64_t cpu_ns);
 
+struct watchdog_reading {
+    int64_t wall_ns;
+    int64_t cpu_ns; /* QEMU's */
+    uint64_t user_instructions;
+    bool guest_up;
+    bool heard; /* mail came since the last reading */
+};
+
 /*
  * Tells a guest that is stuck from one that is slow because the host is busy. It goes by the time
  * that QEMU was given, and by the time that QEMU asked for none. Set the limits and zero
@@ -44,17 +52,8 @@ struct watchdog {
     int64_t silence_limit_ns; /* between two mails */
     bool sees_user_space;     /* user_instructions is known */
 
-    int64_t wall_ns, cpu_ns;
-    uint64_t user_instructions;
+    struct watchdog_reading last;
     int64_t silent_ns, stuck_ns;
-};
-
-struct watchdog_reading {
-    int64_t wall_ns;
-    int64_t cpu_ns; /* QEMU's */
-    uint64_t user_instructions;
-    bool guest_up;
-    bool heard; /* mail came since the last reading */
 };
 
 /* Takes a reading several times a second. Fails when the guest has hung, or will not boot. */

@@ -10,14 +10,13 @@
 bool watchdog_check(struct watchdog *watchdog, const struct watchdog_reading *reading,
                     struct error *err)
 {
-    const int64_t cpu_step_ns = reading->cpu_ns - watchdog->cpu_ns;
-    const int64_t wall_step_ns = watchdog->wall_ns ? reading->wall_ns - watchdog->wall_ns : 0;
+    const struct watchdog_reading *last = &watchdog->last;
+    const int64_t cpu_step_ns = reading->cpu_ns - last->cpu_ns;
+    const int64_t wall_step_ns = last->wall_ns ? reading->wall_ns - last->wall_ns : 0;
     const int64_t step_ns = MIN(
         watchdog->sees_user_space && cpu_step_ns > 0 ? cpu_step_ns : wall_step_ns, LONGEST_STEP_NS);
-    const bool user_space_ran = reading->user_instructions != watchdog->user_instructions;
-    watchdog->wall_ns = reading->wall_ns;
-    watchdog->cpu_ns = reading->cpu_ns;
-    watchdog->user_instructions = reading->user_instructions;
+    const bool user_space_ran = reading->user_instructions != last->user_instructions;
+    watchdog->last = *reading;
     watchdog->silent_ns = reading->heard ? 0 : watchdog->silent_ns + step_ns;
     watchdog->stuck_ns = user_space_ran ? 0 : watchdog->stuck_ns + step_ns;
 

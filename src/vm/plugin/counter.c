@@ -149,10 +149,7 @@ static void instrument(struct qemu_plugin_tb *block)
 }
 
 #ifdef PLUGIN_API_7
-__attribute__((constructor)) static void choose_version(void)
-{
-    qemu_plugin_version = 7;
-}
+int qemu_plugin_version = 7;
 
 static void on_translation(struct qemu_plugin_tb *block, void *unused)
 {
