@@ -24,8 +24,7 @@ struct period {
 /* NaN if it is empty. */
 double period_length_s(struct period period);
 
-/* counters.c: TCP's counters, from the text of /proc/net/{snmp,netstat}; NULL in a new namespace.
- */
+/* counters.c: from the text of /proc/net/{snmp,netstat}, which is NULL for a new namespace. */
 
 /* Those that moved between two readings, by nstat's names. */
 struct named_numbers counters_between(struct arena *arena, const char *before, const char *after);
@@ -36,7 +35,7 @@ bool counters_show_drops(const char *now);
 
 /* ceiling.c: the most that links and flows could have carried. */
 
-/* What a link's counts grew by in that time. */
+/* What a link's counts grew by between the running totals. */
 struct link_stats link_growth(const struct replay *replay, uint32_t link);
 /* Those bytes over what it could have carried in the period that holds them; NaN if unshaped. */
 double link_utilization(const struct replay *replay, uint32_t link, struct period period);

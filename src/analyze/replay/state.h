@@ -28,7 +28,7 @@ struct fading_load {
 };
 
 struct link_history {
-    uint32_t flows; /* whose data crosses it */
+    uint32_t flows; /* whose data crosses it; 0 unless link_is_sampled */
     uint32_t users; /* flows of which any packets do, ACKs and probes included */
     struct link_stats last;
     struct fading_load load, recent_load;
