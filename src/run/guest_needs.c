@@ -46,11 +46,8 @@ static void want_for_case(struct blob *modules, const struct case_spec *spec)
             if (strstr(node->sysctls[i].name, "congestion_control"))
                 want_each(modules, "tcp_", node->sysctls[i].value);
     }
-    for (size_t i = 0; i < spec->link_count; i++) {
+    for (size_t i = 0; i < spec->link_count; i++)
         want_each(modules, "sch_", spec->links[i].qdisc);
-        if (spec->links[i].policer_rate_bps)
-            want_each(modules, "", "act_police cls_u32 cls_matchall");
-    }
     for (size_t i = 0; i < spec->flow_count; i++)
         want_each(modules, "tcp_", spec->flows[i].cc);
     for (size_t i = 0; i < spec->module_param_count; i++)
