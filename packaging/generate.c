@@ -3,7 +3,6 @@
  * installed as NAME. Both come from the tables of the commands, so neither can fall behind them.
  */
 #include "base/embed.h"
-#include "base/memory.h"
 #include "base/version.h"
 #include "cli/cli.h"
 
@@ -14,15 +13,6 @@ EMBED_FILE(manual_template, "packaging/manual.1.in");
 EMBED_FILE(completion_template, "packaging/completion.bash");
 
 #define OWN_NAME "tcpbench"
-
-static const struct option_row *option_at(const struct command *command, size_t index)
-{
-    for (size_t i = 0; i < COUNT_OF(command->groups); i++)
-        for (const struct option_row *row = command->groups[i].rows; row && row->name; row++)
-            if (index-- == 0)
-                return row;
-    return NULL;
-}
 
 /* Each line of `text` as roff, after `prefix`, with the program under its installed name. */
 static void print_roff(const char *prefix, const char *text, const char *name)
@@ -57,11 +47,9 @@ static void print_manual_section(const struct command *command, const char *name
     puts(".PP\n.EX");
     print_roff(program, command->usage, name);
     puts(".EE");
-    const struct option_row *row = NULL;
-    for (size_t i = 0; (row = option_at(command, i)); i++) {
-        const char letter[] = {'-', row->letter, ',', ' ', '\0'};
-        AUTO_FREE char *form = xasprintf("%s--%s%s%s", row->letter ? letter : "", row->name,
-                                         row->value ? " " : "", row->value ?: "");
+    AUTO(arena) *arena = arena_new();
+    for (const struct option_row *row = options_of(arena, command); row->name; row++) {
+        AUTO_FREE char *form = option_form(row);
         puts(".TP\n.B");
         print_roff("", form, name);
         print_roff("", row->help, name);
@@ -75,8 +63,8 @@ static void print_manual_section(const struct command *command, const char *name
 static void print_completion_arm(const struct command *command)
 {
     printf("    %s)\n        options=(", command->name);
-    const struct option_row *row = NULL;
-    for (size_t i = 0; (row = option_at(command, i)); i++) {
+    AUTO(arena) *arena = arena_new();
+    for (const struct option_row *row = options_of(arena, command); row->name; row++) {
         printf("[--%s]='%s' ", row->name, row->value ?: "");
         if (row->letter)
             printf("[-%c]='%s' ", row->letter, row->value ?: "");

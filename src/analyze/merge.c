@@ -5,7 +5,6 @@
 #include "analyze/summarize.h"
 #include "base/json.h"
 #include "base/version.h"
-#include "scenario/trace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -120,15 +119,15 @@ static bool agree_on_environment(const struct shard_report *shards, size_t count
     return true;
 }
 
-static bool rebuild_scenario(const struct shard_report *shard, struct scenario_list *list,
-                             struct error *err)
+static bool rebuild_scenario(struct arena *arena, const struct shard_report *shard,
+                             struct scenario_list *list, struct error *err)
 {
     json_auto_t *document = portable_scenario(shard->report, list->count);
     AUTO_FREE char *text = json_dumps(document, JSON_ENCODE_ANY);
-    AUTO(arena) *arena = arena_new();
     struct scenario_source source = {.name = "its scenario", .vocabulary = vocabulary_new(arena)};
-    struct scenario *scenario = scenario_parse(text ?: "null", TRACE_FOLDER_NONE, &source, err);
-    return scenario_list_add(list, scenario, err) || fail_in(err, "%s", shard->label);
+    struct scenario *scenario =
+        scenario_parse(arena, text ?: "null", TRACE_FOLDER_NONE, &source, err);
+    return scenario_list_add(arena, list, scenario, err) || fail_in(err, "%s", shard->label);
 }
 
 /* `cases` has a place for each case of each scenario. */
@@ -213,9 +212,9 @@ bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t
         if (!check_alone(shards[i].report, err) || !check_alike(shards[i].report, shards, err))
             return fail_in(err, "%s", shards[i].label);
     const struct report *first = shards->report;
-    AUTO(scenario_list) *scenarios = xcalloc(1, sizeof *scenarios);
+    struct scenario_list *scenarios = arena_alloc(arena, 1, sizeof *scenarios);
     while (scenarios->count < report_scenario_count(first))
-        if (!rebuild_scenario(shards, scenarios, err))
+        if (!rebuild_scenario(arena, shards, scenarios, err))
             return false;
     const size_t case_count = scenario_list_case_count(scenarios);
     const struct report_case **cases = arena_alloc(arena, case_count, sizeof(void *));
@@ -239,6 +238,5 @@ bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t
         out->report->scenarios.items[i].scenario = first->scenarios.items[i].scenario;
     for (size_t i = 0; i < case_count; i++)
         keep_own_parts(&out->report->cases.items[i], cases[i]);
-    out->scenarios = TAKE(scenarios);
     return true;
 }

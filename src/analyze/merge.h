@@ -10,8 +10,7 @@ struct shard_report {
 };
 
 struct merged {
-    struct report *report; /* it points into the shards and into `scenarios` */
-    struct scenario_list *scenarios;
+    struct report *report; /* it points into the shards */
     enum status status;
     struct error unjudged; /* these two as from summarize_report */
 };
@@ -19,7 +18,6 @@ struct merged {
 /*
  * The shards may come in any order. It fails with STATUS_USAGE, naming the files, for a gap, an
  * overlap, a shard that was cut short, or another scenario, kernel or instrument. It reads no file.
- * On success the caller frees out->scenarios.
  */
 bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t count,
                   struct merged *out, struct error *err);

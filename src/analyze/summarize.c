@@ -68,7 +68,8 @@ static void add_unseen(struct arena *arena, struct texts *texts, struct map **se
             *LIST_ADD(arena, texts) = *text;
 }
 
-static void gather_texts(struct arena *arena, struct report_case *one, const json_t *scenario_notes)
+static void gather_texts(struct arena *arena, struct report_case *one,
+                         const struct scenario *scenario)
 {
     AUTO(map) *problems = NULL;
     AUTO(map) *notes = NULL;
@@ -76,8 +77,8 @@ static void gather_texts(struct arena *arena, struct report_case *one, const jso
         add_unseen(arena, &one->problems, &problems, &run->problems);
         add_unseen(arena, &one->notes, &notes, &run->notes);
     }
-    for (size_t i = 0; i < json_array_size(scenario_notes); i++)
-        *LIST_ADD(arena, &one->notes) = json_string_value(json_array_get(scenario_notes, i));
+    LIST_EACH (note, &scenario->notes)
+        *LIST_ADD(arena, &one->notes) = *note;
 }
 
 /* What an invalid run seems to show may be the bench's doing, so it names no cause. */
@@ -133,9 +134,9 @@ static void add_cases(struct arena *arena, const struct report_parts *parts, str
         one->variant = planned->variant;
         one->settings = planned->settings;
         one->runs = parts->runs[i];
-        gather_texts(arena, one, scenario->notes);
+        gather_texts(arena, one, scenario);
         summarize_runs(arena, one, planned->spec);
-        publications_compare(arena, publications, scenario->figures, planned->spec, one);
+        publications_compare(arena, publications, scenario->references, planned->spec, one);
     }
 }
 

@@ -39,6 +39,7 @@ static inline bool error_result(void)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), error_result())
 /* Puts "CONTEXT: " before an error that is already set. */
 #define fail_in(...) (error_prefix(__VA_ARGS__), error_result())
-/* As fail and fail_errno, in a function that returns a pointer. */
+/* The same three, in a function that returns a pointer. */
 #define fail_null(...) (error_set(__VA_ARGS__), NULL)
 #define fail_null_errno(...) (error_set_errno(__VA_ARGS__), NULL)
+#define fail_null_in(...) (error_prefix(__VA_ARGS__), NULL)

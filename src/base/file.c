@@ -64,10 +64,8 @@ char *file_read_within(const char *path, const struct file_bounds *bounds, size_
     size_t used = 0;
     if (fd < 0)
         return fail_null_errno(err, STATUS_USAGE, "%s: cannot read", path);
-    if (!read_all(fd, bounds, &data, &used, err)) {
-        error_prefix(err, "%s", piped ? "standard input" : path);
-        return NULL;
-    }
+    if (!read_all(fd, bounds, &data, &used, err))
+        return fail_null_in(err, "%s", piped ? "standard input" : path);
     if (length)
         *length = used;
     return TAKE(data);

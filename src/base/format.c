@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 static struct formatted scaled(double value, double step, const char *const *units, size_t count)
 {

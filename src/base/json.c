@@ -3,8 +3,6 @@
 #include "base/memory.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 json_t *json_double(double value)
@@ -43,26 +41,6 @@ json_t *json_text(const char *text)
         text += MAX(length, 1);
     }
     return json_string(fixed);
-}
-
-void json_put_double(json_t *object, const char *key, double value)
-{
-    json_object_set_new(object, key, json_double(value));
-}
-
-void json_put_text(json_t *object, const char *key, const char *text)
-{
-    json_object_set_new(object, key, json_text(text));
-}
-
-void json_append_textf(json_t *array, const char *format, ...)
-{
-    char text[2048];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    json_array_append_new(array, json_text(text));
 }
 
 void json_append_once(json_t *array, json_t *value)

@@ -1,10 +1,5 @@
-/*
- * Jansson, with "absent is not zero" built in: a missing value is NaN in C and null in JSON.
- * The readers take NULL and values of the wrong type, so a damaged document cannot crash them.
- */
+/* What jansson lacks: a missing value is NaN or NULL in C, and null in JSON. */
 #pragma once
-
-#include "base/error.h"
 
 #include <jansson.h>
 
@@ -13,9 +8,6 @@ json_t *json_double(double value);
 /* A string, or null for NULL. Bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *text);
 
-void json_put_double(json_t *object, const char *key, double value);
-void json_put_text(json_t *object, const char *key, const char *text);
-void json_append_textf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Appends `value`, keeping the caller's reference, unless an equal one is there. */
 void json_append_once(json_t *array, json_t *value);
 
@@ -24,7 +16,7 @@ char *json_quoted(const json_t *value);
 
 /* NaN unless it is a number. */
 double json_as_double(const json_t *value);
-/* "" unless it is a string. Borrowed from the document. */
+/* "" unless it is a string; `object` may be anything, or NULL. Borrowed from the document. */
 const char *json_get_text(const json_t *object, const char *key);
 
 /* As json_object_foreach, but declares `name` and `value`. `object` may be NULL. */

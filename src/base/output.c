@@ -1,9 +1,11 @@
 /*
  * The data goes to a file that has no name, which the kernel removes however we die. Committing
- * links it in. Where the file system cannot do that, committing copies it to a hidden name first.
+ * links it in under a hidden name, or copies it where the file system cannot link, and renames
+ * that.
  */
 #include "base/output.h"
 
+#include "base/blob.h"
 #include "base/clock.h"
 #include "base/file.h"
 
@@ -15,20 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-struct output {
-    char *path;
-    char *name; /* within `folder`, with symbolic links followed; NULL when written in place */
-    int folder;
-    int fd;
-    FILE *stream;
-    int write_errno; /* of the first write that failed */
-    bool fresh;
-    bool exists;
-    struct stat target; /* of what is there now, or of the folder if nothing is */
-};
 
 static bool same_file(const struct stat *a, const struct stat *b)
 {
@@ -76,12 +65,12 @@ static char *folder_of(const char *path)
     return xstrdup(dirname(copy));
 }
 
-bool output_make_folder(const char *path, struct error *err)
+static bool make_folder(const char *path, struct error *err)
 {
     if (access(path, F_OK) == 0)
         return true;
     AUTO_FREE char *above = folder_of(path);
-    if (strcmp(above, path) != 0 && !output_make_folder(above, err))
+    if (strcmp(above, path) != 0 && !make_folder(above, err))
         return false;
     if (mkdir(path, 0777) != 0)
         return errno == EEXIST || fail_errno(err, STATUS_USAGE, "%s: cannot make the folder", path);
@@ -176,38 +165,18 @@ static ssize_t write_and_note(void *cookie, const char *data, size_t length)
     return output->write_errno ? 0 : (ssize_t)length;
 }
 
-static struct output *open_output(const char *path, bool fresh, struct error *err)
-{
-    struct output *output = xcalloc(1, sizeof *output);
-    *output = (struct output){.path = xstrdup(path), .folder = -1, .fd = -1, .fresh = fresh};
-    if (open_target(output))
-        output->stream = fopencookie(output, "w", (cookie_io_functions_t){.write = write_and_note});
-    if (output->stream)
-        return output;
-    error_set_errno(err, STATUS_USAGE, "%s: cannot write", *path ? path : "\"\"");
-    output_free(output);
-    return NULL;
-}
-
-struct output *output_open(const char *path, struct error *err)
-{
-    return open_output(path, false, err);
-}
-
-struct output *output_open_fresh(const char *path, struct error *err)
+struct output *output_open(const char *path, bool fresh, struct error *err)
 {
     AUTO_FREE char *folder = folder_of(path);
-    return output_make_folder(folder, err) ? open_output(path, true, err) : NULL;
-}
-
-FILE *output_stream(struct output *output)
-{
-    return output->stream;
-}
-
-const char *output_path(const struct output *output)
-{
-    return output->path;
+    if (fresh && !make_folder(folder, err))
+        return NULL;
+    AUTO(output) *output = xcalloc(1, sizeof *output);
+    *output = (struct output){.path = xstrdup(path), .folder = -1, .fd = -1, .fresh = fresh};
+    if (!open_target(output))
+        return fail_null_errno(err, STATUS_USAGE, "%s: cannot write", *path ? path : "\"\"");
+    output->stream =
+        xcheck(fopencookie(output, "w", (cookie_io_functions_t){.write = write_and_note}));
+    return TAKE(output);
 }
 
 bool output_is_stdout(const struct output *output)
@@ -240,12 +209,6 @@ bool output_replaces(const struct output *output, const char *input)
     return stat(input, &file) == 0 && same_file(&output->target, &file);
 }
 
-static bool link_as(const struct output *output, const char *name)
-{
-    AUTO_FREE char *self = xasprintf("/proc/self/fd/%d", output->fd);
-    return linkat(AT_FDCWD, self, output->folder, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
 static bool copy_as(const struct output *output, const char *name)
 {
     AUTO_CLOSE int copy = create(output, name);
@@ -258,24 +221,21 @@ static bool copy_as(const struct output *output, const char *name)
     return sent == 0 && fsync(copy) == 0;
 }
 
-/* Fails with EEXIST if the output is fresh and the name is taken. */
-static bool publish_as(const struct output *output, const char *name)
+/* Takes the first free one of a.json, a-2.json and so on, by making an empty file of that name. */
+static bool claim_name(struct output *output)
 {
-    if (link_as(output, name))
-        return true;
-    if (output->fresh && errno == EEXIST)
-        return false;
-    AUTO_FREE char *hidden = hidden_name();
-    if (link_as(output, hidden) || copy_as(output, hidden)) {
-        AUTO_CLOSE int claim = output->fresh ? create(output, name) : -1;
-        if ((claim >= 0 || !output->fresh) &&
-            renameat(output->folder, hidden, output->folder, name) == 0)
-            return true;
+    AUTO_FREE char *wanted = xstrdup(output->path);
+    const char *extension = strrchr(basename(wanted), '.') ?: "";
+    const int stem_length = (int)(strlen(wanted) - strlen(extension));
+    for (unsigned number = 2;; number++) {
+        AUTO_CLOSE int claim = create(output, output->name);
+        if (claim >= 0 || errno != EEXIST)
+            return claim >= 0;
+        free(output->path);
+        free(output->name);
+        output->path = xasprintf("%.*s-%u%s", stem_length, wanted, number, extension);
+        output->name = xstrdup(basename(output->path));
     }
-    const int code = errno;
-    unlinkat(output->folder, hidden, 0);
-    errno = code;
-    return false;
 }
 
 static bool publish(struct output *output)
@@ -283,19 +243,17 @@ static bool publish(struct output *output)
     set_access(output, output->fd);
     if (fsync(output->fd) != 0)
         return false;
-    AUTO_FREE char *wanted = xstrdup(output->path);
-    const size_t folder_length = strlen(wanted) - (output->fresh ? strlen(output->name) : 0);
-    const char *extension = strrchr(wanted + folder_length, '.') ?: "";
-    const int stem_length = (int)(strlen(wanted) - strlen(extension));
-    const char *name = output->name;
-    for (unsigned number = 2; !publish_as(output, name); number++) {
-        if (!output->fresh || errno != EEXIST)
-            return false;
-        free(output->path);
-        output->path = xasprintf("%.*s-%u%s", stem_length, wanted, number, extension);
-        name = output->path + folder_length;
-    }
-    return true;
+    AUTO_FREE char *hidden = hidden_name();
+    const int folder = output->folder;
+    const bool linked =
+        linkat(AT_FDCWD, descriptor_path(output->fd).text, folder, hidden, AT_SYMLINK_FOLLOW) == 0;
+    if ((linked || copy_as(output, hidden)) && (!output->fresh || claim_name(output)) &&
+        renameat(folder, hidden, folder, output->name) == 0)
+        return true;
+    const int code = errno;
+    unlinkat(folder, hidden, 0);
+    errno = code;
+    return false;
 }
 
 bool output_commit(struct output *output, struct error *err)

@@ -9,19 +9,22 @@
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
-struct output;
+struct output {
+    FILE *stream; /* write errors may be left for output_commit to report */
+    char *path;   /* as given; after the commit of a fresh output, the name that it got */
 
-struct output *output_open(const char *path, struct error *err);
-/* Makes the path's folder if need be, and replaces nothing: a.json becomes a-2.json if taken. */
-struct output *output_open_fresh(const char *path, struct error *err);
-/* Makes a folder and those above it. It may exist already. */
-bool output_make_folder(const char *path, struct error *err);
+    char *name; /* within `folder`, with symbolic links followed; NULL when written in place */
+    int folder, fd;
+    int write_errno; /* of the first write that failed */
+    bool fresh, exists;
+    struct stat target; /* of what is there now, or of the folder if nothing is */
+};
 
-/* Owned by the output. Write errors may be left for output_commit to report. */
-FILE *output_stream(struct output *output);
-/* As given; after the commit of a fresh output, the name that it got. */
-const char *output_path(const struct output *output);
+/* If `fresh`, it makes the path's folder and replaces nothing: a.json becomes a-2.json if taken. */
+struct output *output_open(const char *path, bool fresh, struct error *err);
+
 /* Whether it goes where descriptor 1 does, under whatever name. */
 bool output_is_stdout(const struct output *output);
 /* Whether writing both would corrupt one. Any number may share /dev/null. */

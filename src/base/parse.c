@@ -124,7 +124,7 @@ void parse_make_strict(char *text)
     char last = '[';
     for (char *at = text; *at;) {
         bool visible = false;
-        const size_t odd = text_is_ordinary(*at) ? 0 : text_odd_space(at, &visible);
+        const size_t odd = text_odd_space(at, &visible);
         const size_t blank = strspn(at, TEXT_BLANKS) ?: comment_length(at);
         if (odd || blank) {
             if (visible)

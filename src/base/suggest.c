@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LONGEST 160
@@ -20,11 +20,11 @@ static struct folded fold(const char *name)
     struct folded out = {0};
     for (; *name && out.length < LONGEST; name++) {
         bool visible;
-        const size_t odd = text_is_ordinary(*name) ? 0 : text_odd_space(name, &visible);
+        const size_t odd = text_odd_space(name, &visible);
         if (odd)
             name += odd - 1;
         else if (!strchr(" \t\n-_", *name))
-            out.text[out.length++] = *name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name;
+            out.text[out.length++] = (char)tolower((unsigned char)*name);
     }
     return out;
 }
@@ -91,22 +91,18 @@ const char *suggest_nearest(const char *word, const char *const *names)
     return nearest;
 }
 
-void suggest_unknown(struct error *err, const char *what, const char *word,
-                     const char *const *names)
+bool suggest_unknown(const char *what, const char *word, const char *const *names,
+                     struct error *err)
 {
     const char *nearest = suggest_nearest(word, names);
-    if (nearest) {
-        error_set(err, STATUS_USAGE, "unknown %s \"%.80s\"; did you mean \"%s\"?", what, word,
-                  nearest);
-        return;
-    }
-    char list[2048] = "";
-    size_t used = 0;
-    size_t count = 0;
-    for (; names[count] && count < MOST_LISTED && used < sizeof list; count++)
-        used += snprintf(list + used, sizeof list - used, "%s%s", count ? ", " : "", names[count]);
-    error_set(err, STATUS_USAGE, "unknown %s \"%.80s\"; %s%s%s", what, word,
-              count ? "the choices are " : "there are none", list, names[count] ? ", ..." : "");
+    if (nearest)
+        return fail(err, STATUS_USAGE, "unknown %s \"%.80s\"; did you mean \"%s\"?", what, word,
+                    nearest);
+    AUTO_FREE char *list = NULL;
+    for (size_t i = 0; i <= MOST_LISTED && names[i]; i++)
+        text_append(&list, ", ", "%s", i < MOST_LISTED ? names[i] : "...");
+    return fail(err, STATUS_USAGE, "unknown %s \"%.80s\"; %s%s", what, word,
+                list ? "the choices are " : "there are none", list ?: "");
 }
 
 ptrdiff_t suggest_choose(const char *what, const char *word, const char *const *names,
@@ -114,6 +110,6 @@ ptrdiff_t suggest_choose(const char *what, const char *word, const char *const *
 {
     const ptrdiff_t index = suggest_find(word, names);
     if (index < 0)
-        suggest_unknown(err, what, word, names);
+        suggest_unknown(what, word, names, err);
     return index;
 }

@@ -14,9 +14,9 @@ ptrdiff_t suggest_find(const char *word, const char *const *names);
 /* The name nearest to a misspelt or shortened `word`; NULL when none is near. */
 const char *suggest_nearest(const char *word, const char *const *names);
 
-/* Sets STATUS_USAGE and: unknown WHAT "WORD"; then the nearest name, or else the choices. */
-void suggest_unknown(struct error *err, const char *what, const char *word,
-                     const char *const *names);
+/* Fails with STATUS_USAGE and: unknown WHAT "WORD"; then the nearest name, or else the choices. */
+bool suggest_unknown(const char *what, const char *word, const char *const *names,
+                     struct error *err);
 
 /* suggest_find, which sets that error when it gives -1. */
 ptrdiff_t suggest_choose(const char *what, const char *word, const char *const *names,

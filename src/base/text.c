@@ -89,12 +89,11 @@ char *text_decode(const char *data, size_t length, struct error *err)
     AUTO_FREE char *text = xcalloc(length + 1, 3);
     const char *end = to_utf8(charset, data, length, text);
     if (!end)
-        error_set(err, STATUS_USAGE, "this is not UTF-8, and iconv has no converter for it here");
-    else if (text + strlen(text) < end)
-        error_set(err, STATUS_USAGE, "this is binary data, not text");
-    else
-        return normalize(TAKE(text));
-    return NULL;
+        return fail_null(err, STATUS_USAGE,
+                         "this is not UTF-8, and iconv has no converter for it here");
+    if (text + strlen(text) < end)
+        return fail_null(err, STATUS_USAGE, "this is binary data, not text");
+    return normalize(TAKE(text));
 }
 
 char *text_adopt(char *data, size_t length, struct error *err)
@@ -114,6 +113,8 @@ size_t text_odd_space(const char *text, bool *visible)
                                          "\u2001",        "\u2002", "\u2003", "\u2004", "\u2005",
                                          "\u2006",        "\u2007", "\u2008", "\u2009", "\u200a",
                                          "\u202f",        "\u3000"};
+    if ((unsigned char)*text < 0xc2 && *text != 0x1a) /* nearly always, and captures are long */
+        return 0;
     for (size_t i = 0; i < COUNT_OF(spaces); i++)
         if (strncmp(text, spaces[i], strlen(spaces[i])) == 0) {
             *visible = i >= 3;
@@ -126,7 +127,7 @@ void text_make_plain(char *text)
 {
     for (const char *in = text; *in;) {
         bool visible = false;
-        const size_t odd = text_is_ordinary(*in) ? 0 : text_odd_space(in, &visible);
+        const size_t odd = text_odd_space(in, &visible);
         if (!odd)
             *text++ = *in++;
         else if (visible)
@@ -142,10 +143,7 @@ char *text_read(const char *path, size_t limit, struct error *err)
     char *data = file_read(path, limit, &length, err);
     if (!data)
         return NULL;
-    char *text = text_adopt(data, length, err);
-    if (!text)
-        error_prefix(err, "%s", path);
-    return text;
+    return text_adopt(data, length, err) ?: fail_null_in(err, "%s", path);
 }
 
 char *text_trim(const char *text)
@@ -162,4 +160,19 @@ char *text_word(const char *text)
     AUTO_FREE char *plain = xstrdup(text);
     text_make_plain(plain);
     return text_trim(plain);
+}
+
+bool text_ends_with(const char *text, const char *ending)
+{
+    return strlen(text) >= strlen(ending) && !strcmp(text + strlen(text) - strlen(ending), ending);
+}
+
+void text_append(char **text, const char *separator, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *part = xvasprintf(format, args);
+    va_end(args);
+    AUTO_FREE char *before = *text;
+    *text = before ? xasprintf("%s%s%s", before, separator, part) : TAKE(part);
 }

@@ -24,12 +24,6 @@ char *text_read(const char *path, size_t limit, struct error *err);
  * keyword, but in a name or a description they are the user's, and these must not be applied.
  */
 
-/* No odd space starts with this byte. */
-static inline bool text_is_ordinary(char byte)
-{
-    return (unsigned char)byte < 0xc2 && byte != 0x1a;
-}
-
 /* The length of the odd space that `text` starts with, or 0. */
 size_t text_odd_space(const char *text, bool *visible);
 /* Makes the visible ones plain spaces, and removes the others. */
@@ -39,3 +33,6 @@ char *text_word(const char *text);
 
 /* A copy without the ASCII white space at either end. The caller frees. */
 char *text_trim(const char *text);
+bool text_ends_with(const char *text, const char *ending);
+/* Adds to *text, which starts as NULL, with `separator` between the parts. The caller frees. */
+void text_append(char **text, const char *separator, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -27,7 +27,7 @@ const struct request *request_decode(struct arena *arena, const char *text, stru
     }
     request->specs = arena_alloc(arena, request->cases.count, sizeof(struct case_spec *));
     for (size_t i = 0; i < request->cases.count; i++)
-        if (!(request->specs[i] = case_spec_parse(request->cases.items[i].document, err)))
+        if (!(request->specs[i] = case_spec_parse(arena, request->cases.items[i].document, err)))
             return NULL;
     LIST_EACH (job, &request->jobs) {
         if (job->case_index >= request->cases.count)

@@ -26,5 +26,5 @@ struct request {
 
 /* As text, for an agent that is not a fork of ours. The caller frees. */
 char *request_encode(const struct request *request);
-/* In the arena. It is for a process that serves one request and ends: nothing frees the specs. */
+/* In the arena. */
 const struct request *request_decode(struct arena *arena, const char *text, struct error *err);

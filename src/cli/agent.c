@@ -7,18 +7,13 @@
 #include <unistd.h>
 
 /* Its failures go to the other machine, so any exit code but 0 is ssh's or the shell's. */
-static int run(const void *options, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    (void)options;
-    (void)operands;
-    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO)) {
-        error_set(err, STATUS_USAGE,
-                  "agent is not for a terminal; `tcpbench run --remote` starts it through ssh");
-        return err->status;
-    }
-    AUTO(arena) *arena = arena_new();
-    far_serve(STDIN_FILENO, STDOUT_FILENO, getenv("SSH_CONNECTION"), instrument_agent(arena));
-    return STATUS_OK;
+    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
+        return fail(err, STATUS_USAGE,
+                    "agent is not for a terminal; `tcpbench run --remote` starts it through ssh");
+    far_serve(STDIN_FILENO, STDOUT_FILENO, getenv("SSH_CONNECTION"), instrument_agent(call->arena));
+    return true;
 }
 
 const struct command command_agent = {

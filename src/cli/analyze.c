@@ -1,9 +1,7 @@
 #include "capture/capture.h"
-#include "cli/options.h"
 #include "cli/outputs.h"
 #include "render/render.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct analyze_options {
@@ -24,8 +22,8 @@ static bool parse_filter(const struct analyze_options *options, struct connectio
                          struct error *err)
 {
     unsigned long port = 0, index = 0;
-    if ((options->port && !option_number("port", options->port, 0, UINT16_MAX, &port, err)) ||
-        (options->index && !option_number("index", options->index, 0, UINT32_MAX, &index, err)))
+    if (!option_number("port", options->port, 0, UINT16_MAX, &port, err) ||
+        !option_number("index", options->index, 0, UINT32_MAX, &index, err))
         return false;
     *filter = (struct connection_filter){options->host, options->port, options->index, port, index};
     return true;
@@ -37,9 +35,7 @@ static bool write_with_rest(FILE *out, const struct document *document, void *re
 {
     AUTO_FREE char *text = NULL;
     size_t length = 0;
-    FILE *memory = open_memstream(&text, &length);
-    if (!memory)
-        abort();
+    FILE *memory = xcheck(open_memstream(&text, &length));
     render_json(memory, document, &(struct render_options){0});
     fclose(memory);
     const char *closing = strrchr(text, ']');
@@ -68,9 +64,9 @@ static bool check_found(struct arena *arena, struct analysis *analysis,
     return true;
 }
 
-static int run(const void *raw, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const struct analyze_options *options = raw;
+    const struct analyze_options *options = call->options;
     const struct output_options *wanted = &options->outputs;
     const bool lists_all = wanted->all || wanted->csv || wanted->junit;
     AUTO(external_sort) *rest = wanted->json ? external_sort_create() : NULL;
@@ -78,18 +74,17 @@ static int run(const void *raw, char *const *operands, struct error *err)
                                        .rest = rest,
                                        .plots = wanted->json || wanted->html};
     if (!parse_filter(options, &tracking.filter, err))
-        return err->status;
-    AUTO(outputs) *outputs = outputs_open(wanted, NULL, (const char *const *)operands, err);
+        return false;
+    AUTO(outputs) *outputs = outputs_open(call, wanted, NULL, err);
     if (!outputs)
-        return err->status;
-    AUTO(arena) *arena = arena_new();
-    struct analysis *analysis = capture_analyze(arena, operands[0], &tracking, err);
-    if (!analysis || !check_found(arena, analysis, &tracking.filter, err) ||
+        return false;
+    struct analysis *analysis = capture_analyze(call->arena, call->operands[0], &tracking, err);
+    if (!analysis || !check_found(call->arena, analysis, &tracking.filter, err) ||
         (rest && !external_sort_finish(rest, err)))
-        return err->status;
-    outputs_set_json_writer(outputs, write_with_rest, rest);
-    const struct document document = {DOCUMENT_ANALYSIS, .analysis = analysis};
-    return outputs_write(outputs, &document, err) ? STATUS_OK : err->status;
+        return false;
+    outputs->json_writer = write_with_rest;
+    outputs->json_context = rest;
+    return outputs_write(outputs, &(struct document){DOCUMENT_ANALYSIS, .analysis = analysis}, err);
 }
 
 const struct command command_analyze = {

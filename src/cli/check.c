@@ -16,19 +16,18 @@ static const struct option_row rows[] = {
     {0},
 };
 
-static int run(const void *untyped, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const struct check_options *options = untyped;
-    AUTO(arena) *arena = arena_new();
-    struct scenario_source source = {operands[0], options->sets.items, options->sets.count,
-                                     vocabulary_new(arena)};
-    AUTO(scenario) *scenario = scenario_load(&source, err);
+    const struct check_options *options = call->options;
+    const struct scenario_source source = {call->operands[0], options->sets.items,
+                                           options->sets.count, vocabulary_new(call->arena)};
+    const struct scenario *scenario = scenario_load(call->arena, &source, err);
     if (!scenario)
-        return err->status;
+        return false;
 
-    for (size_t i = 0; i < json_array_size(scenario->notes); i++) {
-        AUTO_FREE char *note = plain_text(json_string_value(json_array_get(scenario->notes, i)));
-        fprintf(stderr, "tcpbench: note: %s\n", note);
+    LIST_EACH (note, &scenario->notes) {
+        AUTO_FREE char *plain = plain_text(*note);
+        fprintf(stderr, "tcpbench: note: %s\n", plain);
     }
     if (!options->cases)
         render_json_value(stdout, scenario->effective);
@@ -36,7 +35,7 @@ static int run(const void *untyped, char *const *operands, struct error *err)
         AUTO_FREE char *name = plain_text(scenario->cases[i].name);
         puts(name);
     }
-    return STATUS_OK;
+    return true;
 }
 
 const struct command command_check = {

@@ -1,9 +1,7 @@
 /* The subcommands. Each is one file, which defines one `struct command`, listed in commands.c. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stddef.h>
+#include "base/arena.h"
 
 enum option_kind {
     OPTION_FLAG, /* bool */
@@ -13,8 +11,8 @@ enum option_kind {
 
 /* Borrows from argv. */
 struct text_list {
-    const char *items[256];
-    size_t count;
+    const char **items;
+    size_t count, capacity;
 };
 
 struct option_row {
@@ -24,6 +22,7 @@ struct option_row {
     size_t offset;     /* in the struct that the table fills */
     const char *value; /* its placeholder in the help, as in "FILE" */
     const char *help;
+    bool input; /* it names a file that is read, which no output may replace */
 };
 
 /* A table, and where its struct lies in the command's own. */
@@ -32,20 +31,27 @@ struct option_group {
     size_t offset;
 };
 
+/* One command line. */
+struct invocation {
+    struct arena *arena;         /* lasts until the program ends */
+    void *options;               /* the command's own struct */
+    const char *const *operands; /* ends with NULL */
+    size_t operand_count;
+    LIST_OF(const char *) inputs; /* the operands and the options' values that may name files */
+    bool wants_help;
+    int exit_code; /* for the command to set, where its success is not 0 */
+};
+
 struct command {
     const char *name;
     const char *summary;
     const char *usage;    /* a line for each form, from the command's name on */
     const char *examples; /* whole command lines, one a line */
     struct option_group groups[5];
-    size_t options_size; /* main.c zeroes this much and fills it from the groups */
+    size_t options_size; /* this much is zeroed, and filled from the groups */
     size_t min_operands, max_operands;
     bool runs_program; /* options end at the first operand, and our own failures exit 125 */
-    /*
-     * Returns the exit code. To fail with a message, it sets `err` and returns err->status, and
-     * main.c prints it. `operands` ends with NULL.
-     */
-    int (*run)(const void *options, char *const *operands, struct error *err);
+    bool (*run)(struct invocation *call, struct error *err);
 };
 
 extern const struct command command_run, command_compare, command_analyze, command_show,
@@ -53,3 +59,23 @@ extern const struct command command_run, command_compare, command_analyze, comma
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];
+
+/* options.c: command lines and help, both from a command's tables. */
+
+/* argv[0] is the command's name. Fills in all of `call` but its arena. */
+bool options_parse(const struct command *command, int argc, char **argv, struct invocation *call,
+                   struct error *err);
+void options_print_help(struct arena *arena, const struct command *command);
+/* The rows of all its groups, with offsets in the command's struct; a NULL name ends them. */
+const struct option_row *options_of(struct arena *arena, const struct command *command);
+/* As in "-o, --output FILE". The caller frees. */
+char *option_form(const struct option_row *row);
+/* The name of the first of `rows` that was given in the struct that they fill, or NULL. */
+const char *options_first_given(const struct option_row *rows, const void *options);
+
+/* These read the value of --NAME, and leave *out alone if `text` is NULL. */
+bool option_number(const char *name, const char *text, unsigned long least, unsigned long most,
+                   unsigned long *out, struct error *err);
+/* Gives the index in `choices`, which end with NULL. */
+bool option_choice(const char *name, const char *text, const char *const *choices, size_t *out,
+                   struct error *err);

@@ -3,9 +3,6 @@
 #include "cli/measuring.h"
 #include "vm/vm.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct doctor_options {
@@ -34,7 +31,7 @@ PRINTF_LIKE(3, 4) static void finding(bool good, const char *subject, const char
 
 /* One run, and all that it points to. */
 struct test_run {
-    struct scenario_list *scenarios;
+    struct arena *arena;
     struct runner *runner;
     const struct environment *environment;
     const struct run *run;
@@ -43,8 +40,7 @@ struct test_run {
 static void test_run_free(struct test_run *trial)
 {
     runner_free_at(&trial->runner);
-    scenario_list_free_at(&trial->scenarios);
-    free(trial);
+    arena_free(trial->arena);
 }
 DEFINE_AUTO(test_run)
 
@@ -52,14 +48,17 @@ DEFINE_AUTO(test_run)
 static struct test_run *try_run(const char *kernel, const char *engine, const char *const *sets,
                                 struct error *err)
 {
-    struct measure_options options = {.kernels = {{kernel}, kernel != NULL}, .engine = engine};
-    while (*sets)
-        options.sets.items[options.sets.count++] = *sets++;
-    AUTO(test_run) *trial = xcalloc(1, sizeof *trial);
-    if (!(trial->scenarios = measuring_load((const char *[]){NULL}, 1, &options, err)))
-        return NULL;
-    trial->runner = measuring_runner(measuring_transport(trial->scenarios, &options, err),
-                                     (struct plan_options){trial->scenarios}, &options, err);
+    struct arena *arena = arena_new();
+    AUTO(test_run) *trial = arena_alloc(arena, 1, sizeof *trial);
+    trial->arena = arena;
+    struct measure_options options = {.engine = engine};
+    if (kernel)
+        *LIST_ADD(arena, &options.kernels) = kernel;
+    for (; *sets; sets++)
+        *LIST_ADD(arena, &options.sets) = *sets;
+    const struct plan_options plan = {
+        measuring_load(arena, (const char *[]){NULL}, 1, &options, err)};
+    trial->runner = plan.scenarios ? measuring_runner(plan, &options, err) : NULL;
     if (!trial->runner || !runner_run_round(trial->runner, err))
         return NULL;
     trial->environment = &trial->runner->results.items->environment;
@@ -78,13 +77,11 @@ static struct test_run *try_briefly(const char *kernel, const char *engine, cons
     const struct run *run = trial->run;
     /* On the real clock a busy machine may upset so short a run, which says nothing of the next. */
     if (!run->valid && kernel)
-        error_set(err, STATUS_UNSUPPORTED, "the run was invalid: %s",
-                  run->problems.count ? run->problems.items[0] : "");
-    else if (run->valid && !(metrics_get(&run->metrics, METRIC_DELIVERED_BYTES) > 0))
-        error_set(err, STATUS_UNSUPPORTED, "the network was built, but carried no data");
-    else
-        return TAKE(trial);
-    return NULL;
+        return fail_null(err, STATUS_UNSUPPORTED, "the run was invalid: %s",
+                         run->problems.count ? run->problems.items[0] : "");
+    if (run->valid && !(metrics_get(&run->metrics, METRIC_DELIVERED_BYTES) > 0))
+        return fail_null(err, STATUS_UNSUPPORTED, "the network was built, but carried no data");
+    return TAKE(trial);
 }
 
 static void show_cpu_method(const char *subject, const struct test_run *trial)
@@ -208,29 +205,24 @@ static bool show_guest(const char *kernel, struct error *err)
     return true;
 }
 
-static int run(const void *given, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    (void)operands;
-    const struct doctor_options *options = given;
+    const struct doctor_options *options = call->options;
     const bool host_works = show_host();
     const bool qemu_works = show_qemu();
-    if (options->kernel && !qemu_works) {
-        error_set(err, STATUS_UNSUPPORTED, "--kernel needs a QEMU that works");
-        return err->status;
-    }
+    if (options->kernel && !qemu_works)
+        return fail(err, STATUS_UNSUPPORTED, "--kernel needs a QEMU that works");
     if (options->kernel && !show_guest(options->kernel, err))
-        return err->status;
-    if (!host_works && !options->kernel) {
-        error_set(err, STATUS_UNSUPPORTED,
-                  "scenarios can run here only in a guest, with --kernel%s",
-                  qemu_works ? "" : ", once QEMU works");
-        return err->status;
-    }
+        return false;
+    if (!host_works && !options->kernel)
+        return fail(err, STATUS_UNSUPPORTED,
+                    "scenarios can run here only in a guest, with --kernel%s",
+                    qemu_works ? "" : ", once QEMU works");
     if (host_works && !options->quick) {
         show_highest_rate(false);
         show_highest_rate(true);
     }
-    return STATUS_OK;
+    return true;
 }
 
 const struct command command_doctor = {

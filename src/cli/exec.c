@@ -1,18 +1,15 @@
 #include "run/exec.h"
 
-#include "analyze/published.h"
+#include "base/suggest.h"
 #include "cli/measuring.h"
-#include "cli/outputs.h"
-#include "scenario/scenario.h"
 #include "scenario/sysctl.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct exec_options {
     struct output_options outputs;
-    const char *rate, *rtt, *loss, *queue, *cc, *engine, *server;
-    struct text_list sets;
+    const char *rate, *rtt, *loss, *queue, *cc, *server;
+    struct measure_options measure;
 };
 
 #define AT(field) offsetof(struct exec_options, field)
@@ -23,8 +20,9 @@ static const struct option_row rows[] = {
     {"loss", 0, OPTION_TEXT, AT(loss), "SHARE", "of the packets towards the server, as in 1%"},
     {"queue", 0, OPTION_TEXT, AT(queue), "SIZE", "at its bottleneck, as in 256KiB, 100p or 1bdp"},
     {"cc", 0, OPTION_TEXT, AT(cc), "NAME", "the congestion control of both hosts, as in cubic"},
-    {"set", 0, OPTION_LIST, AT(sets), "KEY=VALUE", "any scenario key for the path or the hosts"},
-    {"engine", 0, OPTION_TEXT, AT(engine), "auto|netem|relay", "what emulates the path"},
+    {"set", 0, OPTION_LIST, AT(measure.sets), "KEY=VALUE",
+     "any scenario key for the path or the hosts"},
+    {"engine", 0, OPTION_TEXT, AT(measure.engine), "auto|netem|relay", "what emulates the path"},
     {"server", 0, OPTION_TEXT, AT(server), "'COMMAND'", "run this on the far host first"},
     {0},
 };
@@ -32,20 +30,20 @@ static const struct option_row rows[] = {
 /* The rest of a scenario describes traffic, which here is the command's own. */
 static bool check_key(const char *set, struct error *err)
 {
-    static const char *const unused[] = {"flows",   "duration", "warmup",         "timeout",
-                                         "repeat",  "variants", "sweep",          "expect",
-                                         "figures", "topology", "cpu_accounting", "module_params"};
-    const size_t length = strcspn(set, ".=");
-    for (size_t i = 0; i < COUNT_OF(unused); i++)
-        if (strlen(unused[i]) == length && strncasecmp(set, unused[i], length) == 0)
-            return fail(err, STATUS_USAGE,
-                        "--set %s: exec has no use for %s; it takes the keys under path, hosts "
-                        "and sysctl, and the congestion control as --cc",
-                        set, unused[i]);
-    return true;
+    static const char *const unused[] = {
+        "flows",  "duration", "warmup",   "timeout",        "repeat",        "variants", "sweep",
+        "expect", "figures",  "topology", "cpu_accounting", "module_params", NULL};
+    AUTO_FREE char *key = xasprintf("%.*s", (int)strcspn(set, ".[="), set);
+    const ptrdiff_t index = suggest_find(key, unused);
+    return index < 0 ||
+           fail(err, STATUS_USAGE,
+                "--set %s: exec has no use for %s; it takes the keys under path, hosts "
+                "and sysctl, and the congestion control as --cc",
+                set, unused[index]);
 }
 
-static struct scenario *load_path(const struct exec_options *options, struct error *err)
+static struct scenario_list *load_path(struct arena *arena, const struct exec_options *options,
+                                       struct error *err)
 {
     const char *const shorthands[][2] = {
         {"path.rate", options->rate},
@@ -54,52 +52,40 @@ static struct scenario *load_path(const struct exec_options *options, struct err
         {"path.queue", options->queue},
         {"sysctl." SYSCTL_CONGESTION_CONTROL, options->cc},
     };
-    const char *sets[COUNT_OF(shorthands) + COUNT_OF(options->sets.items)];
-    size_t count = 0;
-    for (size_t i = 0; i < options->sets.count; i++) {
-        if (!check_key(options->sets.items[i], err))
+    struct measure_options how = options->measure;
+    for (size_t i = 0; i < how.sets.count; i++)
+        if (!check_key(how.sets.items[i], err))
             return NULL;
-        sets[count++] = options->sets.items[i];
-    }
     for (size_t i = 0; i < COUNT_OF(shorthands); i++)
         if (shorthands[i][1])
-            sets[count++] = xasprintf("%s=%s", shorthands[i][0], shorthands[i][1]);
-    AUTO(arena) *arena = arena_new();
-    struct scenario_source source = {NULL, sets, count, vocabulary_new(arena)};
-    struct scenario *scenario = scenario_load(&source, err);
-    while (count > options->sets.count)
-        free((char *)sets[--count]);
-    return scenario;
+            *LIST_ADD(arena, &how.sets) =
+                arena_printf(arena, "%s=%s", shorthands[i][0], shorthands[i][1]);
+    return measuring_load(arena, (const char *[]){NULL}, 1, &how, err);
 }
 
-static int run(const void *raw, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const struct exec_options *options = raw;
+    const struct exec_options *options = call->options;
     const struct output_options *wanted = &options->outputs;
-    enum link_engine engine;
-    if (!measuring_engine(options->engine, &engine, err))
-        return err->status;
-    AUTO(scenario) *scenario = load_path(options, err);
-    AUTO(outputs) *outputs = scenario ? outputs_open(wanted, NULL, NULL, err) : NULL;
+    const struct plan_options plan = {load_path(call->arena, options, err)};
+    AUTO(runner) *runner = plan.scenarios ? measuring_runner(plan, &options->measure, err) : NULL;
+    AUTO(outputs) *outputs = runner ? outputs_open(call, wanted, NULL, err) : NULL;
     if (!outputs)
-        return err->status;
+        return false;
+    outputs->to_stderr = true;
     const bool lists_all = wanted->all || wanted->json || wanted->csv || wanted->junit;
     struct exec_request request = {
-        .command = {(const char *const *)operands, options->server, outputs_leave_stdout(outputs)},
+        .command = {call->operands, options->server, outputs_take_stdout(outputs)},
         .max_connections = lists_all ? SIZE_MAX : HELD_CONNECTIONS,
         .plots = wanted->json || wanted->html,
     };
-    const struct scenario_list scenarios = {&scenario, 1};
-    AUTO(runner) *runner =
-        runner_new(transport_local(), &(struct plan_options){&scenarios, .kernel_count = 1});
-    runner->engine = engine;
-    AUTO(arena) *arena = arena_new();
-    int exit_code = 0;
-    struct analysis *analysis = exec_run(runner, &request, arena, &exit_code, err);
+    struct analysis *analysis = exec_run(runner, &request, call->arena, &call->exit_code, err);
     if (!analysis)
-        return exit_code;
-    const struct document document = {DOCUMENT_ANALYSIS, .analysis = analysis};
-    return outputs_write(outputs, &document, err) ? exit_code : (int)err->status;
+        return false;
+    if (outputs_write(outputs, &(struct document){DOCUMENT_ANALYSIS, .analysis = analysis}, err))
+        return true;
+    call->exit_code = 0; /* the failure is ours, whatever the command's was */
+    return false;
 }
 
 const struct command command_exec = {

@@ -1,5 +1,7 @@
 #include "cli/judging.h"
 
+#include "model/load.h"
+
 #include <string.h>
 
 #define AT(field) offsetof(struct judge_options, field)
@@ -45,4 +47,34 @@ int judging_exit_code(int code, int argc, char *const *argv)
     if (code == STATUS_UNSUPPORTED || code == STATUS_INVALID)
         return BISECT_SKIP;
     return code == STATUS_USAGE ? BISECT_ABORT : code;
+}
+
+bool baseline_open(struct arena *arena, struct baseline *out, const struct judge_options *options,
+                   struct error *err)
+{
+    const char *path = options->baseline;
+    *out = (struct baseline){{NULL, path}};
+    if (!path)
+        return !(options->threshold || options->metrics.count || options->allow_mismatch) ||
+               fail(err, STATUS_USAGE,
+                    "--threshold, --metric and --allow-mismatch need --baseline");
+    return judging_options(options, &out->criteria, err) &&
+           ((out->side.report = report_load(arena, path, err)) || fail_in(err, "--baseline"));
+}
+
+bool baseline_judge(struct arena *arena, const struct baseline *baseline, struct report *report,
+                    enum status *status, struct error *err)
+{
+    if (!baseline->side.report)
+        return true;
+    const struct compare_side after = {report, "this run"};
+    report->comparison = compare_reports(arena, &baseline->side, &after, &baseline->criteria, err);
+    if (!report->comparison)
+        return fail_in(err, "--baseline %s", baseline->side.label);
+    const enum status compared = compare_status(report->comparison);
+    if (compared == STATUS_FAILED || (compared != STATUS_OK && *status == STATUS_OK)) {
+        *status = compared;
+        report->verdict = compared == STATUS_FAILED ? REPORT_FAIL : REPORT_INVALID;
+    }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* What `compare` and `run --baseline` share: the options of a comparison, and bisection. */
+/* What `compare` and --baseline share: the options of a comparison, and bisection. */
 #pragma once
 
 #include "analyze/compare/compare.h"
@@ -7,8 +7,8 @@
 struct judge_options {
     const char *threshold;
     struct text_list metrics;
-    bool allow_mismatch;
-    bool bisect;
+    bool allow_mismatch, bisect;
+    const char *baseline; /* for the commands that have a row for it */
 };
 
 extern const struct option_row judge_option_rows[];
@@ -23,3 +23,15 @@ bool judging_options(const struct judge_options *options, struct compare_options
  * commit.
  */
 int judging_exit_code(int code, int argc, char *const *argv);
+
+/* --baseline: the new report is compared with a stored one, and carries the comparison. */
+struct baseline {
+    struct compare_side side; /* zeroed without --baseline, and then these calls do nothing */
+    struct compare_options criteria;
+};
+
+bool baseline_open(struct arena *arena, struct baseline *out, const struct judge_options *options,
+                   struct error *err);
+/* Adds `comparison` to the report, and makes *status the graver of its own and the comparison's. */
+bool baseline_judge(struct arena *arena, const struct baseline *baseline, struct report *report,
+                    enum status *status, struct error *err);

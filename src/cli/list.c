@@ -1,12 +1,8 @@
 #include "analyze/published.h"
-#include "base/json.h"
-#include "base/parse.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
 #include "render/render.h"
 #include "scenario/describe.h"
-#include "scenario/key.h"
-#include "scenario/shipped.h"
 #include "scenario/sysctl.h"
 
 #include <string.h>
@@ -27,20 +23,7 @@ static const struct option_row option_rows[] = {
 
 static void add(struct glossary *glossary, const char *name, const char *meaning)
 {
-    struct arena *arena = glossary->arena;
-    *LIST_ADD(arena, &glossary->entries) =
-        (struct glossary_entry){arena_strdup(arena, name), arena_strdup(arena, meaning)};
-}
-
-static void list_scenarios(struct glossary *glossary)
-{
-    const char *const *names = shipped_scenario_names;
-    for (size_t i = 0; names[i]; i++) {
-        struct error unused;
-        AUTO_FREE char *file = xasprintf("%s.json", names[i]);
-        json_auto_t *scenario = parse_lenient(shipped_text(file), 0, &unused);
-        add(glossary, names[i], key_store_scenario(scenario).description ?: "");
-    }
+    *LIST_ADD(glossary->arena, &glossary->entries) = (struct glossary_entry){name, meaning};
 }
 
 static void list_metrics(struct glossary *glossary)
@@ -65,7 +48,7 @@ static void list_publications(struct glossary *glossary)
 
 static void list_sysctls(struct glossary *glossary)
 {
-    for (const char *const *name = sysctl_names(); *name; name++)
+    for (const char *const *name = sysctl_names; *name; name++)
         add(glossary, *name, "");
 }
 
@@ -73,7 +56,7 @@ static const struct topic {
     const char *name, *headings;
     void (*list)(struct glossary *glossary);
 } topics[] = {
-    {"scenarios", "Scenario | What it shows", list_scenarios},
+    {"scenarios", "Scenario | What it shows", describe_shipped},
     {"keys", "Key | Takes | Default | Meaning", describe_keys},
     {"metrics", "Metric | Meaning", list_metrics},
     {"causes", "Cause | Meaning", list_causes},
@@ -123,40 +106,31 @@ static void print_plain(const struct glossary *glossary, bool names_only)
     }
 }
 
-static void print_schema(void)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(arena) *arena = arena_new();
-    struct scenario_vocabulary vocabulary = vocabulary_new(arena);
-    json_auto_t *schema = describe_schema(&vocabulary);
-    render_json_value(stdout, schema);
-}
-
-static int run(const void *untyped, char *const *operands, struct error *err)
-{
-    const struct list_options *options = untyped;
+    const struct list_options *options = call->options;
     const char *names[COUNT_OF(topics) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(topics); i++)
         names[i] = topics[i].name;
-    const ptrdiff_t index = suggest_choose("list", operands[0] ?: names[0], names, err);
+    const ptrdiff_t index = suggest_choose("list", call->operands[0] ?: names[0], names, err);
     if (index < 0)
-        return err->status;
+        return false;
     const struct topic *topic = &topics[index];
-    if (options->names + options->markdown + !topic->list > 1) {
-        error_set(err, STATUS_USAGE, "give only one of --names, --table and \"schema\"");
-        return err->status;
-    }
+    if (options->names + options->markdown + !topic->list > 1)
+        return fail(err, STATUS_USAGE, "give only one of --names, --table and \"schema\"");
     if (!topic->list) {
-        print_schema();
-        return STATUS_OK;
+        const struct scenario_vocabulary vocabulary = vocabulary_new(call->arena);
+        json_auto_t *schema = describe_schema(&vocabulary);
+        render_json_value(stdout, schema);
+        return true;
     }
-    AUTO(arena) *arena = arena_new();
-    struct glossary glossary = {arena};
+    struct glossary glossary = {call->arena};
     topic->list(&glossary);
     if (options->markdown)
         print_markdown(topic, &glossary);
     else
         print_plain(&glossary, options->names);
-    return STATUS_OK;
+    return true;
 }
 
 const struct command command_list = {

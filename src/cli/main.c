@@ -1,13 +1,10 @@
-#include "base/memory.h"
 #include "base/suggest.h"
 #include "base/version.h"
 #include "cli/judging.h"
-#include "cli/options.h"
 #include "render/plain.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,27 +43,24 @@ static const struct command *find_command(const char *name, struct error *err)
             return commands[i];
         names[i] = commands[i]->name;
     }
-    suggest_unknown(err, "command", name, names);
+    suggest_unknown("command", name, names, err);
     return NULL;
 }
 
 static int run_command(const struct command *command, int argc, char **argv, struct error *err)
 {
-    AUTO_FREE void *options = xcalloc(1, command->options_size);
-    struct parsed_arguments parsed;
-    int code = STATUS_USAGE;
-    if (!options_parse(command, argc, argv, options, &parsed, err)) {
+    AUTO(arena) *arena = arena_new();
+    struct invocation call = {arena};
+    if (!options_parse(command, argc, argv, &call, err))
         error_prefix(err, "%s", command->name);
-    } else if (parsed.wants_help) {
-        options_print_help(stdout, command);
-        code = STATUS_OK;
-    } else {
-        code = command->run(options, parsed.operands, err);
-    }
+    else if (call.wants_help)
+        options_print_help(arena, command);
+    else if (command->run(&call, err))
+        err->status = STATUS_OK;
     /* Higher codes are a shell's, for a program that could not be run or was interrupted. */
     if (command->runs_program)
-        return err->status != STATUS_OK ? MAX(code, EXIT_OWN_FAILURE) : code;
-    return judging_exit_code(code, argc, argv);
+        return err->status != STATUS_OK ? MAX(call.exit_code, EXIT_OWN_FAILURE) : call.exit_code;
+    return judging_exit_code((int)err->status ?: call.exit_code, argc, argv);
 }
 
 static int dispatch(int argc, char **argv, struct error *err)
@@ -88,10 +82,9 @@ static int dispatch(int argc, char **argv, struct error *err)
     const struct command *command = find_command(argv[1 + help], err);
     if (!command)
         return STATUS_USAGE;
-    if (!help)
-        return run_command(command, argc - 1, argv + 1, err);
-    options_print_help(stdout, command);
-    return STATUS_OK;
+    char *help_line[] = {argv[2], (char *)"--help", NULL};
+    return help ? run_command(command, 2, help_line, err)
+                : run_command(command, argc - 1, argv + 1, err);
 }
 
 /* Or the next file opened would take a closed one's place, and get its output. */

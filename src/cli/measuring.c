@@ -2,15 +2,11 @@
 
 #include "analyze/published.h"
 #include "base/clock.h"
-#include "base/format.h"
 #include "base/units.h"
-#include "cli/captures.h"
-#include "cli/options.h"
 #include "render/plain.h"
 
 #include <math.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/sysinfo.h>
@@ -25,8 +21,8 @@ const struct option_row measure_option_rows[] = {
     {"repeat", 0, OPTION_TEXT, AT(repeat), "N", "run each case N times"},
     {"engine", 0, OPTION_TEXT, AT(engine), "auto|netem|relay", "what emulates the links"},
     {"kernel", 0, OPTION_LIST, AT(kernels), "KERNEL",
-     "boot this under QEMU: an image, a build tree, a .deb or a release"},
-    {"module", 0, OPTION_LIST, AT(modules), "FILE.ko", "load this into the guest"},
+     "boot this under QEMU: an image, a build tree, a .deb or a release", .input = true},
+    {"module", 0, OPTION_LIST, AT(modules), "FILE.ko", "load this into the guest", .input = true},
     {"append", 0, OPTION_TEXT, AT(append), "ARGS", "add to the guest's command line"},
     {"clock", 0, OPTION_TEXT, AT(clock), "real|counted", "the guest's clock (default: counted)"},
     {"cpu-speed", 0, OPTION_TEXT, AT(cpu_speed), "SPEED",
@@ -36,40 +32,24 @@ const struct option_row measure_option_rows[] = {
     {0},
 };
 
-struct scenario_list *measuring_load(const char *const *names, size_t name_count,
-                                     const struct measure_options *options, struct error *err)
+struct scenario_list *measuring_load(struct arena *arena, const char *const *names,
+                                     size_t name_count, const struct measure_options *options,
+                                     struct error *err)
 {
     unsigned long repeat = 0;
-    if (options->repeat && !option_number("repeat", options->repeat, 1, 1000, &repeat, err))
+    if (!option_number("repeat", options->repeat, 1, 1000, &repeat, err))
         return NULL;
-    const char *sets[COUNT_OF(options->sets.items) + 1];
-    size_t count = 0;
-    for (; count < options->sets.count; count++)
-        sets[count] = options->sets.items[count];
-    AUTO_FREE char *repeat_set = xasprintf("repeat=%lu", repeat);
+    struct text_list sets = options->sets;
     if (repeat)
-        sets[count++] = repeat_set;
-
-    AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
-    AUTO(arena) *arena = arena_new();
-    struct scenario_source source = {NULL, sets, count, vocabulary_new(arena)};
+        *LIST_ADD(arena, &sets) = arena_printf(arena, "repeat=%lu", repeat);
+    struct scenario_source source = {NULL, sets.items, sets.count, vocabulary_new(arena)};
+    struct scenario_list *list = arena_alloc(arena, 1, sizeof *list);
     for (size_t i = 0; i < name_count; i++) {
         source.name = names[i];
-        if (!scenario_list_add(list, scenario_load(&source, err), err))
+        if (!scenario_list_add(arena, list, scenario_load(arena, &source, err), err))
             return NULL;
     }
-    return TAKE(list);
-}
-
-bool measuring_engine(const char *text, enum link_engine *out, struct error *err)
-{
-    const char *const names[] = {link_engine_name(ENGINE_AUTO), link_engine_name(ENGINE_NETEM),
-                                 link_engine_name(ENGINE_RELAY), NULL};
-    size_t index = ENGINE_AUTO;
-    if (text && !option_choice("engine", text, names, &index, err))
-        return false;
-    *out = (enum link_engine)index;
-    return true;
+    return list;
 }
 
 static bool parse_cpu_speed(const char *text, uint64_t *hz, struct error *err)
@@ -105,12 +85,14 @@ static bool check_without_guest(const struct scenario_list *scenarios,
     return true;
 }
 
-struct transport *measuring_transport(const struct scenario_list *scenarios,
-                                      const struct measure_options *options, struct error *err)
+static struct transport *choose_transport(const struct scenario_list *scenarios,
+                                          const struct measure_options *options, struct error *err)
 {
+    if (options_first_given(remote_option_rows, options))
+        return remote_transport(scenarios, options, err);
     static const char *const clocks[] = {"real", "counted", NULL};
     size_t counted = options->kernels.count > 0;
-    if (options->clock && !option_choice("clock", options->clock, clocks, &counted, err))
+    if (!option_choice("clock", options->clock, clocks, &counted, err))
         return NULL;
     if (!options->kernels.count)
         return check_without_guest(scenarios, options, counted, err) ? transport_local() : NULL;
@@ -132,26 +114,30 @@ struct transport *measuring_transport(const struct scenario_list *scenarios,
     return transport_guest(&guest, scenarios, err);
 }
 
-struct runner *measuring_runner(struct transport *transport, struct plan_options plan,
-                                const struct measure_options *options, struct error *err)
+struct runner *measuring_runner(struct plan_options plan, const struct measure_options *options,
+                                struct error *err)
 {
+    struct transport *transport = choose_transport(plan.scenarios, options, err);
     if (!transport)
         return NULL;
     const bool counted = transport->counted_clock;
     plan.kernel_count = MAX(options->kernels.count, 1);
     plan.agent_per_job = counted;
     AUTO(runner) *runner = runner_new(transport, &plan);
+    const char *const engines[] = {link_engine_name(ENGINE_AUTO), link_engine_name(ENGINE_NETEM),
+                                   link_engine_name(ENGINE_RELAY), NULL};
+    size_t engine = ENGINE_AUTO;
     unsigned long parallel = counted ? (unsigned long)MIN(get_nprocs(), 8) : 1;
-    if (!measuring_engine(options->engine, &runner->engine, err) ||
-        (options->jobs && !option_number("jobs", options->jobs, 1, 256, &parallel, err)))
+    if (!option_choice("engine", options->engine, engines, &engine, err) ||
+        !option_number("jobs", options->jobs, 1, 256, &parallel, err))
         return NULL;
+    runner->engine = (enum link_engine)engine;
     runner->parallel = parallel;
     if (parallel == 1 || counted)
         return TAKE(runner);
-    return fail_null(
-        err, STATUS_USAGE,
-        "--jobs needs the counted clock (--kernel): on the real one, runs side by side would "
-        "disturb each other");
+    return fail_null(err, STATUS_USAGE,
+                     "--jobs needs the counted clock (--kernel): on the real one, runs side by "
+                     "side would disturb each other");
 }
 
 static void show_progress(const struct runner_progress *progress)
@@ -192,7 +178,8 @@ bool measuring_begin(struct runner *runner, struct error *err)
     return true;
 }
 
-int measuring_end(struct runner *runner)
+/* Clears the progress line. Returns the signal that came, or 0. */
+static int stop_watching(struct runner *runner)
 {
     if (runner->on_progress)
         fputs(CLEAR_LINE, stderr);
@@ -202,30 +189,18 @@ int measuring_end(struct runner *runner)
     return came ? (int)info.ssi_signo : 0;
 }
 
-char *measuring_default_path(const struct scenario_list *scenarios, const char *kind)
+const char *measuring_default_path(struct arena *arena, const struct scenario_list *scenarios,
+                                   const char *kind)
 {
     const time_t now = time(NULL);
     struct tm parts;
     char stamp[32] = "";
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
-    AUTO_FREE char *name = file_name_part(scenarios->items[0]->name);
+    const char *name = file_name_part(arena, scenarios->items[0]->name);
     if (scenarios->count > 1)
-        return xasprintf("results/%s+%zu%s-%s.json", name, scenarios->count - 1, kind, stamp);
-    return xasprintf("results/%s%s-%s.json", name, kind, stamp);
-}
-
-struct outputs *measuring_open_outputs(const struct output_options *wanted,
-                                       const char *default_json, char *const *names,
-                                       const struct measure_options *options, const char *baseline,
-                                       struct error *err)
-{
-    size_t count = operand_count(names);
-    AUTO_FREE const char **inputs = xcalloc(count + options->kernels.count + 2, sizeof *inputs);
-    memcpy(inputs, names, count * sizeof *inputs);
-    for (size_t i = 0; i < options->kernels.count; i++)
-        inputs[count++] = options->kernels.items[i];
-    inputs[count] = baseline;
-    return outputs_open(wanted, default_json, inputs, err);
+        return arena_printf(arena, "results/%s+%zu%s-%s.json", name, scenarios->count - 1, kind,
+                            stamp);
+    return arena_printf(arena, "results/%s%s-%s.json", name, kind, stamp);
 }
 
 /* A run in which no handshake completed has only that to tell. */
@@ -239,15 +214,27 @@ static bool has_measured(const struct report *report)
     return false;
 }
 
-bool measuring_write(struct outputs *outputs, const struct document *document,
-                     const struct error *failure, struct error *err)
+static bool write_document(struct outputs *outputs, const struct document *document,
+                           const struct error *failure, struct error *err)
 {
     const bool is_report = document->kind == DOCUMENT_REPORT;
     const size_t cases =
         is_report ? document->report->cases.count : document->comparison->cases.count;
     if (!cases && (failure->status == STATUS_USAGE || failure->status == STATUS_UNSUPPORTED))
         return true;
-    if (!cases || (is_report && !has_measured(document->report)))
-        outputs_spare_files(outputs);
+    outputs->sparing = !cases || (is_report && !has_measured(document->report));
     return outputs_write(outputs, document, err);
+}
+
+bool measuring_finish(struct invocation *call, struct runner *runner, struct outputs *outputs,
+                      const struct document *document, const struct error *failure,
+                      struct error *err)
+{
+    const int signal_number = stop_watching(runner);
+    if (document->any && !write_document(outputs, document, failure, err))
+        return false;
+    if (failure->status == STATUS_OK)
+        return true;
+    call->exit_code = 128 + signal_number;
+    return signal_number || fail(err, failure->status, "%s", failure->text);
 }

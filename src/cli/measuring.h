@@ -1,51 +1,70 @@
-/* What `run` and `compare` share: their options, the runner made from them, and the signals. */
+/* What the commands that measure share: their options, the runner made from them, the signals. */
 #pragma once
 
-#include "cli/cli.h"
 #include "cli/outputs.h"
-#include "model/load.h"
 #include "run/runner.h"
 
 struct measure_options {
     struct text_list sets, kernels, modules;
     const char *repeat, *engine, *append, *clock, *cpu_speed, *jobs;
+
+    /* Only `run` has rows for these. */
+    bool capture;
+    struct remote_options remote; /* but for the next two */
+    const char *remote_port;
+    struct text_list ssh_options;
 };
 
-extern const struct option_row measure_option_rows[];
+/* Both fill a struct measure_options. */
+extern const struct option_row measure_option_rows[], remote_option_rows[];
 
 /* Applies --set and --repeat to each. A name is as in struct scenario_source. */
-struct scenario_list *measuring_load(const char *const *names, size_t name_count,
-                                     const struct measure_options *options, struct error *err);
+struct scenario_list *measuring_load(struct arena *arena, const char *const *names,
+                                     size_t name_count, const struct measure_options *options,
+                                     struct error *err);
 
-/* --engine's value, which may be NULL. */
-bool measuring_engine(const char *text, enum link_engine *out, struct error *err);
+/* To --remote, to guests of each --kernel, or else to this machine. Fills in the plan's kernels. */
+struct runner *measuring_runner(struct plan_options plan, const struct measure_options *options,
+                                struct error *err);
 
-/* To guests of each --kernel, or without one to this machine's own. */
-struct transport *measuring_transport(const struct scenario_list *scenarios,
-                                      const struct measure_options *options, struct error *err);
-
-/* Takes the transport, and passes on its failure if it is NULL. Fills in the plan's kernels. */
-struct runner *measuring_runner(struct transport *transport, struct plan_options plan,
-                                const struct measure_options *options, struct error *err);
+/* "results/NAME<kind>-TIME.json". */
+const char *measuring_default_path(struct arena *arena, const struct scenario_list *scenarios,
+                                   const char *kind);
 
 /*
  * Makes the runner show progress on a terminal, and end on SIGINT, SIGTERM or SIGHUP. Those signals
  * are held back from here on, so that a report can still be written.
  */
 bool measuring_begin(struct runner *runner, struct error *err);
-/* Clears the progress line. Returns the signal that came, or 0. */
-int measuring_end(struct runner *runner);
-
-/* "results/NAME<kind>-TIME.json". The caller frees. */
-char *measuring_default_path(const struct scenario_list *scenarios, const char *kind);
-/* As outputs_open, with the scenarios' files, the kernels and `baseline` (or NULL) as inputs. */
-struct outputs *measuring_open_outputs(const struct output_options *wanted,
-                                       const char *default_json, char *const *names,
-                                       const struct measure_options *options, const char *baseline,
-                                       struct error *err);
 /*
- * Writes a report or a comparison, which `failure` may have cut short. One that measured nothing
- * replaces no file, and is not written at all if this machine or the input refused the work.
+ * Writes the report or comparison, if there is one, and passes on the `failure` that cut it short,
+ * or else the signal's exit code. One that measured nothing replaces no file, and is not written at
+ * all if this machine or the input refused the work.
  */
-bool measuring_write(struct outputs *outputs, const struct document *document,
-                     const struct error *failure, struct error *err);
+bool measuring_finish(struct invocation *call, struct runner *runner, struct outputs *outputs,
+                      const struct document *document, const struct error *failure,
+                      struct error *err);
+
+/* remote.c: for options of which at least one of remote_option_rows was given. */
+struct transport *remote_transport(const struct scenario_list *scenarios,
+                                   const struct measure_options *options, struct error *err);
+
+/* captures.c: the files of `run --capture`, one for each case, beside the report. */
+
+/*
+ * `report_path` gives the names: a.json has a.pcap, or a.N-CASE.pcap when there are several cases.
+ * With `fresh`, a name that is taken gets a number. It fails now if they cannot be written.
+ */
+struct captures *captures_open(struct arena *arena, const struct scenario_list *scenarios,
+                               const char *report_path, bool fresh, const struct outputs *outputs,
+                               struct error *err);
+/* Discards the files that are not whole. */
+void captures_free(struct captures *captures);
+DEFINE_AUTO(captures)
+/* A runner's on_capture, with the captures as its context. */
+bool captures_take(void *context, const struct job *job, const void *data, size_t length,
+                   struct error *err);
+/* Sets `capture` in each of the report's cases that has a file. */
+void captures_name_in(const struct captures *captures, struct report *report);
+/* A name from a scenario, made safe as part of a file's name. */
+const char *file_name_part(struct arena *arena, const char *name);

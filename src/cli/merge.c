@@ -1,25 +1,23 @@
 #include "analyze/merge.h"
 
-#include "cli/baseline.h"
-#include "cli/options.h"
+#include "cli/judging.h"
 #include "cli/outputs.h"
-#include "model/load.h"
 
 struct merge_options {
     struct output_options outputs;
     struct judge_options judge;
-    const char *baseline;
 };
 
 #define AT(field) offsetof(struct merge_options, field)
 
 static const struct option_row own_rows[] = {
-    {"baseline", 0, OPTION_TEXT, AT(baseline), "REPORT.json", "compare the whole with this report"},
+    {"baseline", 0, OPTION_TEXT, AT(judge.baseline), "REPORT.json",
+     "compare the whole with this report", .input = true},
     {0},
 };
 
-static bool merge_files(struct arena *arena, char *const *paths, size_t count, struct merged *out,
-                        struct error *err)
+static bool merge_files(struct arena *arena, const char *const *paths, size_t count,
+                        struct merged *out, struct error *err)
 {
     struct shard_report *shards = arena_alloc(arena, count, sizeof *shards);
     for (size_t i = 0; i < count; i++) {
@@ -30,32 +28,22 @@ static bool merge_files(struct arena *arena, char *const *paths, size_t count, s
     return merge_shards(arena, shards, count, out, err);
 }
 
-static int run(const void *given, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const struct merge_options *options = given;
-    const size_t count = operand_count(operands);
-    AUTO_FREE const char **inputs = xcalloc(count + 2, sizeof *inputs);
-    for (size_t i = 0; i <= count; i++)
-        inputs[i] = operands[i] ?: options->baseline;
-
-    AUTO(arena) *arena = arena_new();
+    const struct merge_options *options = call->options;
     struct baseline baseline;
     struct merged merged;
-    if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err) ||
-        !merge_files(arena, operands, count, &merged, err))
-        return err->status;
-    __attribute__((unused)) AUTO(scenario_list) *scenarios = merged.scenarios;
-    struct error mismatch = {0};
-    baseline_judge(arena, &baseline, merged.report, &merged.status, &mismatch);
-    AUTO(outputs) *outputs = outputs_open(&options->outputs, NULL, inputs, err);
-    if (!outputs ||
-        !outputs_write(outputs, &(struct document){DOCUMENT_REPORT, {merged.report}}, err))
-        return err->status;
-    if (mismatch.status != STATUS_OK)
-        *err = mismatch;
-    else if (merged.status == STATUS_UNSUPPORTED)
-        *err = merged.unjudged;
-    return (int)(err->status ?: merged.status);
+    if (!baseline_open(call->arena, &baseline, &options->judge, err) ||
+        !merge_files(call->arena, call->operands, call->operand_count, &merged, err))
+        return false;
+    const bool judged =
+        baseline_judge(call->arena, &baseline, merged.report, &merged.status, &merged.unjudged) &&
+        merged.status != STATUS_UNSUPPORTED;
+    call->exit_code = merged.status;
+    AUTO(outputs) *outputs = outputs_open(call, &options->outputs, NULL, err);
+    return outputs &&
+           outputs_write(outputs, &(struct document){DOCUMENT_REPORT, {merged.report}}, err) &&
+           (judged || fail(err, merged.unjudged.status, "%s", merged.unjudged.text));
 }
 
 const struct command command_merge = {

@@ -1,50 +1,35 @@
-#include "cli/options.h"
+#include "cli/cli.h"
 
-#include "base/memory.h"
 #include "base/suggest.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_OPTIONS 48
-#define FIRST_LONG_VALUE 256
+#define MAX_REPEATS 256
+#define FIRST_LONG_CODE 256 /* what getopt_long returns for the first row, if it has no letter */
 
-/* A command's groups as one list, in the forms that getopt_long and suggestions need. */
-struct option_list {
-    const struct option_row *rows[MAX_OPTIONS];
-    size_t offsets[MAX_OPTIONS];
-    size_t count;
-    struct option longs[MAX_OPTIONS + 2];
-    const char *names[MAX_OPTIONS + 1];
-    char letters[2 * MAX_OPTIONS + 4];
-};
-
-static void list_options(const struct command *command, struct option_list *list)
+const struct option_row *options_of(struct arena *arena, const struct command *command)
 {
-    *list = (struct option_list){0};
-    char *letter = stpcpy(list->letters, command->runs_program ? "+:h" : ":h");
-    for (size_t g = 0; g < COUNT_OF(command->groups); g++) {
-        const struct option_group *group = &command->groups[g];
-        for (const struct option_row *row = group->rows; row && row->name; row++) {
-            const size_t i = list->count++;
-            list->rows[i] = row;
-            list->offsets[i] = group->offset + row->offset;
-            list->names[i] = row->name;
-            list->longs[i] = (struct option){row->name, row->kind != OPTION_FLAG, NULL,
-                                             row->letter ? row->letter : FIRST_LONG_VALUE + (int)i};
-            if (row->letter)
-                *letter++ = row->letter;
-            if (row->letter && row->kind != OPTION_FLAG)
-                *letter++ = ':';
+    struct option_row *rows = arena_alloc(arena, MAX_OPTIONS + 1, sizeof *rows), *next = rows;
+    for (size_t i = 0; i < COUNT_OF(command->groups); i++)
+        for (const struct option_row *row = command->groups[i].rows; row && row->name; row++) {
+            *next = *row;
+            next++->offset += command->groups[i].offset;
         }
-    }
-    list->longs[list->count] = (struct option){"help", no_argument, NULL, 'h'};
+    return rows;
 }
 
-static bool store(const struct option_row *row, void *field, const char *value, struct error *err)
+static bool store(const struct option_row *row, struct invocation *call, const char *value,
+                  struct error *err)
 {
+    void *field = (char *)call->options + row->offset;
+    if (row->input)
+        *LIST_ADD(call->arena, &call->inputs) = value;
     if (row->kind == OPTION_FLAG) {
         *(bool *)field = true;
     } else if (row->kind == OPTION_TEXT) {
@@ -53,101 +38,118 @@ static bool store(const struct option_row *row, void *field, const char *value, 
         *(const char **)field = value;
     } else {
         struct text_list *list = field;
-        if (list->count == COUNT_OF(list->items))
+        if (list->count == MAX_REPEATS)
             return fail(err, STATUS_USAGE, "--%s is given more than %zu times", row->name,
                         list->count);
-        list->items[list->count++] = value;
+        *LIST_ADD(call->arena, list) = value;
     }
     return true;
 }
 
-static bool refuse_option(const struct option_list *list, int code, const char *word,
+static bool refuse_option(const struct option_row *rows, int code, const char *word,
                           struct error *err)
 {
     if (code == ':')
         return fail(err, STATUS_USAGE, "%s needs a value", word);
-    if (strncmp(word, "--", 2) != 0)
+    /* Within a word like -set, getopt has not moved on, so `word` is the one before. */
+    if (optopt && optopt != 'h' && optopt < FIRST_LONG_CODE)
         return fail(err, STATUS_USAGE, "unknown option -%c", optopt);
     AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(word + 2, "="), word + 2);
     if (optopt)
         return fail(err, STATUS_USAGE, "--%s takes no value", name);
-    const char *nearest = suggest_nearest(name, list->names);
+    const char *names[MAX_OPTIONS + 1] = {0};
+    for (size_t i = 0; rows[i].name; i++)
+        names[i] = rows[i].name;
+    const char *nearest = suggest_nearest(name, names);
     if (nearest)
         return fail(err, STATUS_USAGE, "unknown option --%s; did you mean --%s?", name, nearest);
     return fail(err, STATUS_USAGE, "unknown option --%s", name);
 }
 
-bool options_parse(const struct command *command, int argc, char **argv, void *options,
-                   struct parsed_arguments *out, struct error *err)
+static bool read_options(const struct command *command, int argc, char **argv,
+                         struct invocation *call, struct error *err)
 {
-    struct option_list list;
-    list_options(command, &list);
-    *out = (struct parsed_arguments){0};
-    optind = 0;
-    for (int code; (code = getopt_long(argc, argv, list.letters, list.longs, NULL)) != -1;) {
-        if (code == 'h') {
-            out->wants_help = true;
-            return true;
-        }
-        size_t i = 0;
-        while (i < list.count && list.longs[i].val != code)
+    const struct option_row *rows = options_of(call->arena, command);
+    AUTO_FREE char *letters = xstrdup(command->runs_program ? "+:h" : ":h");
+    struct option longs[MAX_OPTIONS + 2] = {0};
+    int count = 0;
+    for (const struct option_row *row = rows; row->name; row++, count++) {
+        const bool has_value = row->kind != OPTION_FLAG;
+        longs[count] =
+            (struct option){row->name, has_value, NULL, row->letter ?: FIRST_LONG_CODE + count};
+        if (row->letter)
+            text_append(&letters, "", "%c%s", row->letter, has_value ? ":" : "");
+    }
+    longs[count] = (struct option){"help", no_argument, NULL, 'h'};
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        call->wants_help = code == 'h';
+        if (call->wants_help)
+            break;
+        int i = 0;
+        while (i < count && longs[i].val != code)
             i++;
-        if (i == list.count)
-            return refuse_option(&list, code, argv[optind - 1], err);
-        if (!store(list.rows[i], (char *)options + list.offsets[i], optarg, err))
+        if (i == count)
+            return refuse_option(rows, code, argv[optind - 1], err);
+        if (!store(&rows[i], call, optarg, err))
             return false;
     }
-    out->operands = argv + optind;
-    const size_t count = (size_t)(argc - optind);
-    if (count < command->min_operands)
-        return fail(err, STATUS_USAGE, "something is missing; the form is: tcpbench %.*s",
-                    (int)strcspn(command->usage, "\n"), command->usage);
-    if (count > command->max_operands)
-        return fail(err, STATUS_USAGE, "unexpected argument \"%s\"",
-                    out->operands[command->max_operands]);
     return true;
 }
 
-static void print_lines(FILE *out, const char *prefix, const char *lines)
+bool options_parse(const struct command *command, int argc, char **argv, struct invocation *call,
+                   struct error *err)
+{
+    call->options = arena_alloc(call->arena, 1, command->options_size);
+    if (!read_options(command, argc, argv, call, err) || call->wants_help)
+        return call->wants_help;
+    call->operands = (const char *const *)argv + optind;
+    call->operand_count = (size_t)(argc - optind);
+    for (size_t i = 0; i < call->operand_count && !command->runs_program; i++)
+        *LIST_ADD(call->arena, &call->inputs) = call->operands[i];
+    if (call->operand_count < command->min_operands)
+        return fail(err, STATUS_USAGE, "something is missing; the form is: tcpbench %.*s",
+                    (int)strcspn(command->usage, "\n"), command->usage);
+    return call->operand_count <= command->max_operands ||
+           fail(err, STATUS_USAGE, "unexpected argument \"%s\"",
+                call->operands[command->max_operands]);
+}
+
+static void print_lines(const char *prefix, const char *lines)
 {
     while (*lines) {
         const size_t length = strcspn(lines, "\n");
-        fprintf(out, "%s%.*s\n", prefix, (int)length, lines);
+        printf("%s%.*s\n", prefix, (int)length, lines);
         lines += length + (lines[length] == '\n');
     }
 }
 
-void options_print_help(FILE *out, const struct command *command)
+char *option_form(const struct option_row *row)
 {
-    fprintf(out, "tcpbench %s: %s\n\nUsage:\n", command->name, command->summary);
-    print_lines(out, "  tcpbench ", command->usage);
-
-    struct option_list list;
-    list_options(command, &list);
-    if (list.count)
-        fputs("\nOptions:\n", out);
-    for (size_t i = 0; i < list.count; i++) {
-        const struct option_row *row = list.rows[i];
-        const char letter[] = {'-', row->letter, ',', ' ', '\0'};
-        AUTO_FREE char *form = xasprintf("%s--%s %s", row->letter ? letter : "", row->name,
-                                         row->value ? row->value : "");
-        fprintf(out, "  %-24s %s\n", form, row->help);
-    }
-    fputs("\nExamples:\n", out);
-    print_lines(out, "  ", command->examples);
+    const char letter[] = {'-', row->letter, ',', ' ', '\0'};
+    return xasprintf("%s--%s%s%s", row->letter ? letter : "", row->name, row->value ? " " : "",
+                     row->value ?: "");
 }
 
-size_t operand_count(char *const *operands)
+void options_print_help(struct arena *arena, const struct command *command)
 {
-    size_t count = 0;
-    while (operands[count])
-        count++;
-    return count;
+    printf("tcpbench %s: %s\n\nUsage:\n", command->name, command->summary);
+    print_lines("  tcpbench ", command->usage);
+    const struct option_row *row = options_of(arena, command);
+    if (row->name)
+        puts("\nOptions:");
+    for (; row->name; row++) {
+        AUTO_FREE char *form = option_form(row);
+        printf("  %-24s %s\n", form, row->help);
+    }
+    puts("\nExamples:");
+    print_lines("  ", command->examples);
 }
 
 bool option_number(const char *name, const char *text, unsigned long least, unsigned long most,
                    unsigned long *out, struct error *err)
 {
+    if (!text)
+        return true;
     char *end = NULL;
     errno = 0;
     *out = strtoul(text, &end, 10);
@@ -160,7 +162,7 @@ bool option_number(const char *name, const char *text, unsigned long least, unsi
 bool option_choice(const char *name, const char *text, const char *const *choices, size_t *out,
                    struct error *err)
 {
-    const ptrdiff_t index = suggest_choose("value", text, choices, err);
+    const ptrdiff_t index = text ? suggest_choose("value", text, choices, err) : (ptrdiff_t)*out;
     *out = (size_t)index;
     return index >= 0 || fail_in(err, "--%s", name);
 }

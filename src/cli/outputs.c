@@ -1,10 +1,9 @@
 #include "cli/outputs.h"
 
-#include "base/json.h"
+#include "base/text.h"
 #include "render/render.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -24,86 +23,47 @@ const struct option_row output_option_rows[] = {
     {0},
 };
 
-static renderer *const renderers[] = {render_json,     render_html, render_junit,
-                                      render_markdown, render_csv,  render_tested};
+static renderer *const renderers[OUTPUT_FORMATS] = {render_json,     render_html, render_junit,
+                                                    render_markdown, render_csv,  render_tested};
 
-struct outputs {
-    struct output *files[COUNT_OF(renderers)];
-    bool all;
-    bool to_stderr, sparing;
-    json_writer *json_writer;
-    void *json_context;
-};
-
-bool outputs_leave_stdout(struct outputs *outputs)
+bool outputs_take_stdout(const struct outputs *outputs)
 {
-    outputs->to_stderr = true;
-    for (size_t i = 0; i < COUNT_OF(renderers); i++)
+    for (size_t i = 0; i < OUTPUT_FORMATS; i++)
         if (outputs->files[i] && output_is_stdout(outputs->files[i]))
             return true;
     return false;
 }
 
-void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void *context)
-{
-    outputs->json_writer = writer;
-    outputs->json_context = context;
-}
-
 bool outputs_admit(const struct outputs *outputs, const struct output *other, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(renderers); i++)
+    for (size_t i = 0; i < OUTPUT_FORMATS; i++)
         if (outputs->files[i] && output_collides(outputs->files[i], other))
             return fail(err, STATUS_USAGE, "%s already takes the output of --%s",
-                        output_is_stdout(other) ? "standard output" : output_path(other),
+                        output_is_stdout(other) ? "standard output" : other->path,
                         output_option_rows[i].name);
+    LIST_EACH (input, &outputs->call->inputs)
+        if (output_replaces(other, *input))
+            return fail(err, STATUS_USAGE, "%s is also an input, and would be lost", other->path);
     return true;
 }
 
-static bool add_file(struct outputs *outputs, size_t index, const char *path,
-                     const char *const *inputs, struct error *err)
-{
-    AUTO(output) *file = output_open(path, err);
-    if (!file || !outputs_admit(outputs, file, err))
-        return false;
-    for (; inputs && *inputs; inputs++)
-        if (output_replaces(file, *inputs))
-            return fail(err, STATUS_USAGE, "%s is also an input, and would be lost", path);
-    outputs->files[index] = TAKE(file);
-    return true;
-}
-
-struct outputs *outputs_open(const struct output_options *options, const char *default_json,
-                             const char *const *inputs, struct error *err)
+struct outputs *outputs_open(const struct invocation *call, const struct output_options *options,
+                             const char *default_json, struct error *err)
 {
     AUTO(outputs) *outputs = xcalloc(1, sizeof *outputs);
-    outputs->all = options->all;
-    for (size_t i = 0; i < COUNT_OF(renderers); i++) {
+    *outputs = (struct outputs){call, .all = options->all};
+    for (size_t i = 0; i < OUTPUT_FORMATS; i++) {
         const struct option_row *row = &output_option_rows[i];
         const char *path = *(const char *const *)((const char *)options + row->offset);
-        if (path && !add_file(outputs, i, path, inputs, err)) {
-            error_prefix(err, "--%s", row->name);
-            return NULL;
-        }
+        AUTO(output) *file = path ? output_open(path, false, err) : NULL;
+        if (path && (!file || !outputs_admit(outputs, file, err)))
+            return fail_null_in(err, "--%s", row->name);
+        outputs->files[i] = TAKE(file);
     }
-    if (!options->json && default_json) {
-        outputs->files[0] = output_open_fresh(default_json, err);
-        if (!outputs->files[0]) {
-            error_prefix(err, "name another place for the JSON with -o");
-            return NULL;
-        }
-    }
+    if (!options->json && default_json &&
+        !(outputs->files[0] = output_open(default_json, true, err)))
+        return fail_null_in(err, "name another place for the JSON with -o");
     return TAKE(outputs);
-}
-
-void outputs_spare_files(struct outputs *outputs)
-{
-    outputs->sparing = true;
-}
-
-static bool is_spared(const struct outputs *outputs, const struct output *file)
-{
-    return file && outputs->sparing && output_is_taken(file);
 }
 
 static struct render_options terminal_options(FILE *terminal, bool all)
@@ -124,70 +84,48 @@ static struct render_options terminal_options(FILE *terminal, bool all)
     return options;
 }
 
-/* Keeps every failure's text, since each names another file. */
-static void add_failure(struct error *all, const struct error *one)
+static bool write_file(const struct outputs *outputs, size_t format,
+                       const struct document *document, struct error *err)
 {
-    const struct error earlier = *all;
-    error_set(all, one->status, "%s%s%s", earlier.text, earlier.status ? "; " : "", one->text);
-}
-
-static void write_all_outputs(struct outputs *outputs, const struct document *document,
-                              struct error *failures)
-{
-    FILE *terminal = outputs->to_stderr ? stderr : stdout;
-    const char *written[COUNT_OF(renderers)];
-    size_t written_count = 0;
-    struct error err;
-    for (size_t i = 0; i < COUNT_OF(renderers); i++) {
-        struct output *file = outputs->files[i];
-        if (!file || is_spared(outputs, file))
-            continue;
-        if (output_is_stdout(file))
-            terminal = stderr;
-        FILE *out = output_stream(file);
-        bool rendered = true;
-        if (i == 0 && outputs->json_writer)
-            rendered = outputs->json_writer(out, document, outputs->json_context, &err);
-        else
-            renderers[i](out, document, &(struct render_options){.all = outputs->all});
-        if (!rendered || !output_commit(file, &err))
-            add_failure(failures, &err);
-        else if (!output_is_stdout(file) && strcmp(output_path(file), "/dev/null") != 0)
-            written[written_count++] = output_path(file);
-    }
-
-    const struct render_options options = terminal_options(terminal, outputs->all);
-    render_terminal(terminal, document, &options);
-
-    for (size_t i = 0; i < written_count; i++)
-        fprintf(terminal, "%sWrote %s\n", i ? "" : "\n", written[i]);
-    for (size_t i = 0; i < COUNT_OF(renderers); i++)
-        if (is_spared(outputs, outputs->files[i]))
-            fprintf(terminal, "Nothing was measured, so %s is left as it was\n",
-                    output_path(outputs->files[i]));
-    /* A reader that has seen enough, such as head, is no fault. */
-    if ((fflush(terminal) != 0 || ferror(terminal)) && errno != EPIPE && terminal == stdout) {
-        error_set_errno(&err, STATUS_USAGE, "standard output: cannot write");
-        add_failure(failures, &err);
-    }
-    clearerr(terminal);
+    struct output *file = outputs->files[format];
+    if (format > 0 || !outputs->json_writer)
+        renderers[format](file->stream, document, &(struct render_options){.all = outputs->all});
+    else if (!outputs->json_writer(file->stream, document, outputs->json_context, err))
+        return false;
+    return output_commit(file, err);
 }
 
 bool outputs_write(struct outputs *outputs, const struct document *document, struct error *err)
 {
-    /* Either signal would end us with the other outputs unwritten. */
-    const sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN);
-    const sighandler_t on_size = signal(SIGXFSZ, SIG_IGN);
-    struct error failures = {STATUS_OK};
-    write_all_outputs(outputs, document, &failures);
-    signal(SIGPIPE, on_pipe);
-    signal(SIGXFSZ, on_size);
-    return failures.status == STATUS_OK || fail(err, failures.status, "%s", failures.text);
+    AUTO_FREE char *written = NULL, *spared = NULL, *failures = NULL;
+    for (size_t i = 0; i < OUTPUT_FORMATS; i++) {
+        const struct output *file = outputs->files[i];
+        if (!file)
+            continue;
+        if (outputs->sparing && output_is_taken(file))
+            text_append(&spared, "", "Nothing was measured, so %s is left as it was\n", file->path);
+        else if (!write_file(outputs, i, document, err))
+            text_append(&failures, "; ", "%s", err->text);
+        else if (!output_is_stdout(file) && strcmp(file->path, "/dev/null") != 0)
+            text_append(&written, "", "Wrote %s\n", file->path);
+    }
+
+    FILE *terminal = outputs->to_stderr || outputs_take_stdout(outputs) ? stderr : stdout;
+    const struct render_options options = terminal_options(terminal, outputs->all);
+    render_terminal(terminal, document, &options);
+    fprintf(terminal, "%s%s%s", written ? "\n" : "", written ?: "", spared ?: "");
+    /* A reader that has seen enough, such as head, is no fault. */
+    if ((fflush(terminal) != 0 || ferror(terminal)) && errno != EPIPE && terminal == stdout) {
+        error_set_errno(err, STATUS_USAGE, "standard output: cannot write");
+        text_append(&failures, "; ", "%s", err->text);
+    }
+    clearerr(terminal);
+    return !failures || fail(err, err->status, "%s", failures);
 }
 
 void outputs_free(struct outputs *outputs)
 {
-    for (size_t i = 0; i < COUNT_OF(renderers); i++)
+    for (size_t i = 0; i < OUTPUT_FORMATS; i++)
         if (outputs->files[i])
             output_free(outputs->files[i]);
     free(outputs);

@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "model/load.h"
 
-#include <jansson.h>
-
 /* What an analysis keeps unless an output lists them all: more than any summary shows. */
 #define HELD_CONNECTIONS 50
 
@@ -18,36 +16,39 @@ struct output_options {
 
 extern const struct option_row output_option_rows[];
 
-struct outputs;
+#define OUTPUT_FORMATS 6
+
+struct outputs {
+    const struct invocation *call;
+    struct output *files[OUTPUT_FORMATS]; /* NULL where not wanted */
+    bool all;
+
+    /* The caller may set these. */
+    bool to_stderr; /* the terminal's rendering goes there, even if no file takes standard output */
+    bool sparing;   /* files that exist are left as they are, and the terminal says so */
+    /* Writes -o in place of render_json, for a document of which only part is in memory. */
+    bool (*json_writer)(FILE *out, const struct document *document, void *context,
+                        struct error *err);
+    void *json_context;
+};
 
 /*
  * Opens every output, so call it before the work. `default_json`, which may be NULL, is used when
- * there is no -o: its folder is made, and a name that is taken gets a number. `inputs` ends with
- * NULL and may be NULL; an output onto one of them is refused, as are two to one place.
+ * there is no -o: its folder is made, and a name that is taken gets a number. An output onto one of
+ * the call's inputs is refused, as are two to one place.
  */
-struct outputs *outputs_open(const struct output_options *options, const char *default_json,
-                             const char *const *inputs, struct error *err);
+struct outputs *outputs_open(const struct invocation *call, const struct output_options *options,
+                             const char *default_json, struct error *err);
 
-/* Refuses `other`, a file of the command's own such as a capture, if it collides with these. */
+/* Refuses a file that collides with these or would replace an input. */
 bool outputs_admit(const struct outputs *outputs, const struct output *other, struct error *err);
-
-/* Sends the terminal's rendering to standard error. Says whether an output takes standard output.
- */
-bool outputs_leave_stdout(struct outputs *outputs);
-
-/* Writes -o in place of render_json, for a document of which only part is in memory. */
-typedef bool json_writer(FILE *out, const struct document *document, void *context,
-                         struct error *err);
-void outputs_set_json_writer(struct outputs *outputs, json_writer *writer, void *context);
+bool outputs_take_stdout(const struct outputs *outputs);
 
 /*
  * Writes each output, prints the terminal's rendering (on standard error when an output took
  * standard output) and says where the files went. One that fails does not stop the others.
  */
 bool outputs_write(struct outputs *outputs, const struct document *document, struct error *err);
-
-/* Makes outputs_write pass over those that would replace a file, and say so. */
-void outputs_spare_files(struct outputs *outputs);
 
 /* Outputs that were not written leave nothing behind. */
 void outputs_free(struct outputs *outputs);

@@ -1,28 +1,21 @@
-#include "cli/baseline.h"
-#include "cli/captures.h"
+#include "cli/judging.h"
 #include "cli/measuring.h"
-#include "cli/options.h"
-#include "cli/remote.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct run_options {
     struct measure_options measure;
-    struct remote_flags remote;
     struct output_options outputs;
     struct judge_options judge;
-    const char *baseline;
-    bool capture;
     const char *shard;
 };
 
 #define AT(field) offsetof(struct run_options, field)
 
 static const struct option_row own_rows[] = {
-    {"baseline", 0, OPTION_TEXT, AT(baseline), "REPORT.json",
-     "compare with this report, and by default run as often as it did"},
-    {"capture", 0, OPTION_FLAG, AT(capture), NULL,
+    {"baseline", 0, OPTION_TEXT, AT(judge.baseline), "REPORT.json",
+     "compare with this report, and by default run as often as it did", .input = true},
+    {"capture", 0, OPTION_FLAG, AT(measure.capture), NULL,
      "save each case's packet headers as a pcap file beside the report"},
     {"shard", 0, OPTION_TEXT, AT(shard), "I/N",
      "run only every Nth case, from the Ith, for `merge` to join"},
@@ -47,19 +40,17 @@ static bool parse_shard(const char *text, struct plan_options *plan, struct erro
                 cases);
 }
 
-static int measure(struct runner *runner, const struct baseline *baseline, struct outputs *outputs,
-                   struct captures *captures, struct error *err)
+static bool measure(struct invocation *call, struct runner *runner, const struct baseline *baseline,
+                    struct outputs *outputs, struct captures *captures, struct error *err)
 {
     if (!measuring_begin(runner, err))
-        return err->status;
+        return false;
     runner->context = captures;
     runner->on_capture = captures ? captures_take : NULL;
-    struct error failure = {0};
+    struct error failure = {0}, unjudged;
     const bool complete = runner_run_round(runner, &failure);
-    const int signal_number = measuring_end(runner);
 
     enum status status;
-    struct error unjudged;
     struct arena *arena = runner->results.arena;
     struct report *report =
         results_report(arena, &runner->results, 0, complete ? NULL : &failure, &status, &unjudged);
@@ -69,72 +60,54 @@ static int measure(struct runner *runner, const struct baseline *baseline, struc
     report->shard = (struct shard){(int64_t)plan->shard_index, (int64_t)plan->shard_count};
 
     /* A baseline that does not fit is no reason to lose what was measured. */
-    struct error mismatch = {0};
-    if (complete)
-        baseline_judge(arena, baseline, report, &status, &mismatch);
-    if (!measuring_write(outputs, &(struct document){DOCUMENT_REPORT, .report = report}, &failure,
-                         err))
-        return err->status;
-    if (!complete && signal_number)
-        return 128 + signal_number;
-    if (mismatch.status != STATUS_OK)
-        *err = mismatch;
-    else if (!complete || status == STATUS_UNSUPPORTED)
-        *err = complete ? unjudged : failure;
-    return (int)(err->status ?: status);
+    const bool judged = !complete || (baseline_judge(arena, baseline, report, &status, &unjudged) &&
+                                      status != STATUS_UNSUPPORTED);
+    call->exit_code = status;
+    const struct document document = {DOCUMENT_REPORT, .report = report};
+    return measuring_finish(call, runner, outputs, &document, &failure, err) &&
+           (judged || fail(err, unjudged.status, "%s", unjudged.text));
 }
 
 /* As often as the baseline, so that each of its runs can be paired. */
-static void repeat_as_baseline(struct scenario_list *scenarios, const struct baseline *baseline)
+static void repeat_as_baseline(const struct scenario_list *scenarios, const struct report *baseline)
 {
-    const bool by_name = scenarios->count > 1 || report_scenario_count(baseline->report) > 1;
-    for (size_t i = 0; i < scenarios->count; i++) {
-        struct scenario *scenario = scenarios->items[i];
-        const uint32_t runs = baseline_runs(baseline, by_name ? scenario->name : NULL);
-        if (runs > scenario->repeat)
-            scenario_set_repeat(scenario, runs);
-    }
+    const bool by_name = scenarios->count > 1 || report_scenario_count(baseline) > 1;
+    LIST_EACH (scenario, scenarios)
+        LIST_EACH (one, &baseline->cases)
+            if (one->runs.count > (*scenario)->repeat &&
+                (!by_name || texts_equal((*scenario)->name, report_scenario_of(baseline, one))))
+                scenario_set_repeat(*scenario, one->runs.count);
 }
 
-static int run(const void *given, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const struct run_options *options = given;
+    const struct run_options *options = call->options;
     const struct measure_options *how = &options->measure;
-    if (how->kernels.count > 1) {
-        error_set(err, STATUS_USAGE, "run takes one --kernel; `tcpbench compare` takes two");
-        return err->status;
-    }
-    AUTO(arena) *arena = arena_new();
+    if (how->kernels.count > 1)
+        return fail(err, STATUS_USAGE, "run takes one --kernel; `tcpbench compare` takes two");
+    struct arena *arena = call->arena;
     struct baseline baseline;
-    if (!baseline_open(arena, &baseline, options->baseline, &options->judge, err))
-        return err->status;
-    AUTO(scenario_list) *scenarios =
-        measuring_load((const char *const *)operands, operand_count(operands), how, err);
+    if (!baseline_open(arena, &baseline, &options->judge, err))
+        return false;
+    const struct scenario_list *scenarios =
+        measuring_load(arena, call->operands, call->operand_count, how, err);
     struct plan_options plan = {scenarios};
     if (!scenarios || !parse_shard(options->shard, &plan, err))
-        return err->status;
-    if (baseline.report && !how->repeat)
-        repeat_as_baseline(scenarios, &baseline);
-    struct transport *transport =
-        options_first_given(remote_option_rows, &options->remote)
-            ? remote_transport(scenarios, &options->remote, how, options->capture, err)
-            : measuring_transport(scenarios, how, err);
-    AUTO(runner) *runner = measuring_runner(transport, plan, how, err);
-    if (!runner)
-        return err->status;
-
-    AUTO_FREE char *fallback = measuring_default_path(scenarios, "");
-    AUTO(outputs) *outputs =
-        measuring_open_outputs(&options->outputs, fallback, operands, how, options->baseline, err);
+        return false;
+    if (baseline.side.report && !how->repeat)
+        repeat_as_baseline(scenarios, baseline.side.report);
+    AUTO(runner) *runner = measuring_runner(plan, how, err);
+    const char *fallback = measuring_default_path(arena, scenarios, "");
+    AUTO(outputs) *outputs = runner ? outputs_open(call, &options->outputs, fallback, err) : NULL;
     if (!outputs)
-        return err->status;
+        return false;
     const char *json = options->outputs.json;
     const bool named = json && strcmp(json, "-") != 0 && strncmp(json, "/dev/", 5) != 0;
     AUTO(captures) *captures = NULL;
-    if (options->capture &&
-        !(captures = captures_open(scenarios, named ? json : fallback, !named, outputs, err)))
-        return err->status;
-    return measure(runner, &baseline, outputs, captures, err);
+    if (how->capture && !(captures = captures_open(arena, scenarios, named ? json : fallback,
+                                                   !named, outputs, err)))
+        return false;
+    return measure(call, runner, &baseline, outputs, captures, err);
 }
 
 const struct command command_run = {
@@ -148,7 +121,7 @@ const struct command command_run = {
                 "tcpbench run sbappend --kernel ./linux --cpu-speed 250MHz -o sbappend.json",
     .groups = {{measure_option_rows, AT(measure)},
                {own_rows, 0},
-               {remote_option_rows, AT(remote)},
+               {remote_option_rows, AT(measure)},
                {judge_option_rows, AT(judge)},
                {output_option_rows, AT(outputs)}},
     .options_size = sizeof(struct run_options),

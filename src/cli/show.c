@@ -1,18 +1,13 @@
 #include "cli/outputs.h"
 
-#include "model/load.h"
-
 /* Showing succeeds whatever the verdict was: that belongs to the command that measured. */
-static int run(const void *options, char *const *operands, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(arena) *arena = arena_new();
     struct document document;
-    if (!document_load(arena, operands[0], &document, err))
-        return err->status;
-    AUTO(outputs) *outputs = outputs_open(options, NULL, (const char *const *)operands, err);
-    if (!outputs || !outputs_write(outputs, &document, err))
-        return err->status;
-    return STATUS_OK;
+    if (!document_load(call->arena, call->operands[0], &document, err))
+        return false;
+    AUTO(outputs) *outputs = outputs_open(call, call->options, NULL, err);
+    return outputs && outputs_write(outputs, &document, err);
 }
 
 const struct command command_show = {

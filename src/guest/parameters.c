@@ -66,7 +66,7 @@ bool parameters_remember(struct parameters *originals, const struct case_spec *s
                          struct error *err)
 {
     for (size_t i = 0; i < spec->module_param_count; i++) {
-        char *name = spec->module_params[i].name;
+        const char *name = spec->module_params[i].name;
         size_t at = 0;
         while (at < originals->count && strcmp(originals->items[at].name, name) != 0)
             at++;

@@ -1,10 +1,8 @@
 #include "scenario/case.h"
 
 #include "base/clock.h"
-#include "scenario/clean.h"
 #include "scenario/resolve.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define LIGHT_RATE_BPS 100000000
@@ -194,7 +192,6 @@ static bool check_required(const struct key *key, json_t *object, const char *wh
 
 static bool resolve(struct resolver *resolver, struct error *err)
 {
-    *resolver->spec = resolver->keys.spec;
     if (!key_visit(&section_scenario, resolver->document, "", check_required, NULL, err) ||
         !resolve_topology(resolver, err) || !resolve_settings(resolver, err))
         return false;
@@ -204,42 +201,18 @@ static bool resolve(struct resolver *resolver, struct error *err)
            resolve_warmup(resolver, err) && check_whole(resolver, err);
 }
 
-struct case_spec *case_spec_parse(const json_t *document, struct error *err)
+struct case_spec *case_spec_parse(struct arena *arena, const json_t *document, struct error *err)
 {
     json_auto_t *clean = clean_scenario(document, err);
     if (!clean)
         return NULL;
-    AUTO(case_spec) *spec = xcalloc(1, sizeof *spec);
-    struct resolver resolver = {clean, key_store_scenario(clean), spec};
+    struct case_spec *spec = arena_alloc(arena, 1, sizeof *spec);
+    struct resolver resolver = {arena, clean, key_store_scenario(clean), spec};
+    *spec = resolver.keys.spec;
     const bool resolved = resolve(&resolver, err);
-    free(resolver.groups);
-    free(resolver.origins);
-    return resolved ? TAKE(spec) : NULL;
-}
-
-static void free_settings(struct setting *settings, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        free(settings[i].name);
-        free(settings[i].value);
-    }
-    free(settings);
-}
-
-void case_spec_free(struct case_spec *spec)
-{
-    if (!spec)
-        return;
-    for (size_t i = 0; i < spec->node_count; i++)
-        free_settings(spec->nodes[i].sysctls, spec->nodes[i].sysctl_count);
-    for (size_t i = 0; i < spec->link_count; i++) {
-        free(spec->links[i].drops);
-        free(spec->links[i].steps);
-        free(spec->links[i].trace_ms);
-    }
-    free_settings(spec->module_params, spec->module_param_count);
-    free(spec->nodes);
-    free(spec->links);
-    free(spec->flows);
-    free(spec);
+    /* These grew by realloc: they can be large, and an arena would keep each earlier size. */
+    arena_adopt(arena, spec->nodes);
+    arena_adopt(arena, spec->links);
+    arena_adopt(arena, spec->flows);
+    return resolved ? spec : NULL;
 }

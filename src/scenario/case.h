@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/arena.h"
 #include "scenario/workload.h"
 
-#include <jansson.h>
 #include <stdint.h>
 
 #define NAME_SIZE 64
@@ -17,7 +15,7 @@
 #define ETHERNET_HEADER_BYTES 14
 
 struct setting {
-    char *name, *value;
+    const char *name, *value;
 };
 
 struct node_spec {
@@ -152,9 +150,7 @@ struct case_spec {
  * Resolves a case's document: a scenario with its variant and sweep values applied and its trace
  * files read in, so that it needs no other file. This is what travels to an agent.
  */
-struct case_spec *case_spec_parse(const json_t *document, struct error *err);
-void case_spec_free(struct case_spec *spec);
-DEFINE_AUTO(case_spec)
+struct case_spec *case_spec_parse(struct arena *arena, const json_t *document, struct error *err);
 /* Makes its first flow, and now its only one, run a command, which it borrows, to its end. */
 void case_spec_set_command(struct case_spec *spec, const struct command_spec *command);
 
@@ -201,8 +197,7 @@ bool link_spec_loss_varies(const struct link_spec *link);
 bool link_spec_hides_drops(const struct link_spec *link);
 /* Multiplies the delay that each link starts with. */
 void case_spec_stretch_delays(struct case_spec *spec, double factor);
-/* Streams of full segments on one link, so slow and short that their work is a fraction of a CPU.
- */
+/* Streams of full segments on one link, so slow and short that they take a fraction of a CPU. */
 bool case_spec_is_light(const struct case_spec *spec);
 /* When it ends at the latest, from the start of the flows. */
 int64_t case_spec_end_ns(const struct case_spec *spec);

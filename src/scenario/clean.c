@@ -1,18 +1,15 @@
-#include "scenario/clean.h"
-
+/*
+ * Holds JSON to the key table: every key known, and every value of the right kind and within its
+ * bounds. Whether the keys make sense together is judged later, for each case.
+ */
+#include "scenario/internal.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
+
+#include <string.h>
 
 static json_t *clean_part(enum part_kind kind, const struct key *key, const char *parent,
                           const char *name, const json_t *value, bool keep_nulls,
                           struct error *err);
-
-static json_t *located(json_t *result, const char *where, struct error *err)
-{
-    if (!result)
-        error_prefix(err, "%s", where);
-    return result;
-}
 
 /* The clean spelling of a name in an object of `key`'s. A PART_KEY replaces *key by its own row. */
 static char *clean_name(enum part_kind kind, const struct key **key, const char *written,
@@ -23,14 +20,11 @@ static char *clean_name(enum part_kind kind, const struct key **key, const char 
         *key = key_choose((*key)->section, where, written, err);
         return *key ? xstrdup((*key)->name) : NULL;
     }
+    if (kind == PART_MEMBER)
+        return dotted_member_name(*key, written, err) ?: fail_null_in(err, "%s", where);
     json_auto_t *text = json_string(written);
-    json_auto_t *chosen = kind == PART_NAME ? value_clean(&label, text, err) : NULL;
-    char *name = kind == PART_MEMBER ? dotted_member_name(*key, written, err)
-                 : chosen            ? value_to_text(chosen)
-                                     : NULL;
-    if (!name)
-        error_prefix(err, kind == PART_NAME ? "%s: a name" : "%s", where);
-    return name;
+    json_auto_t *name = value_clean(&label, text, err);
+    return name ? value_to_text(name) : fail_null_in(err, "%s: a name", where);
 }
 
 /* An object whose names are all of that kind. `where` is its dotted key. */
@@ -55,12 +49,10 @@ static json_t *clean_object(enum part_kind kind, const struct key *holder, const
                                 : clean_part(kind, key, where, name, value, keep_nulls, err);
         if (!item)
             return NULL;
+        const char *joint = kind == PART_MEMBER ? ": " : *where ? "." : "";
         if (json_object_get(clean, name))
             return fail_null(err, STATUS_USAGE,
-                             "%s%s%s: is there twice, in two spellings; remove one", where,
-                             kind == PART_MEMBER ? ": "
-                             : *where            ? "."
-                                                 : "",
+                             "%s%s%s: is there twice, in two spellings; remove one", where, joint,
                              name);
         json_object_set(clean, name, item);
     }
@@ -74,7 +66,7 @@ static json_t *clean_member(const struct key *key, const char *name, const json_
     if (key->kind == KEY_SYSCTLS || key->kind == KEY_PARAMETERS) {
         AUTO_FREE char *text =
             key->kind == KEY_SYSCTLS ? sysctl_text(name, value, err) : parameter_text(value, err);
-        return located(text ? json_deep_copy(value) : NULL, name, err);
+        return text ? json_deep_copy(value) : fail_null_in(err, "%s", name);
     }
     struct dotted dotted;
     if (!dotted_parse(name, &dotted, err))
@@ -114,7 +106,7 @@ static json_t *clean_part(enum part_kind kind, const struct key *key, const char
 {
     static const struct key sweep_steps = {.kind = KEY_ASSIGNMENTS, .many = MAX_CASES};
     if (kind == PART_MEMBER)
-        return located(clean_member(key, name, value, err), parent, err);
+        return clean_member(key, name, value, err) ?: fail_null_in(err, "%s", parent);
     AUTO_FREE char *where = key_join(parent, name);
     if (kind == PART_KEY && key->kind == KEY_SWEEP && json_is_array(value))
         return clean_list(&sweep_steps, value, where, err);
@@ -125,7 +117,7 @@ static json_t *clean_part(enum part_kind kind, const struct key *key, const char
     if (key->kind >= KEY_OBJECT)
         return clean_object(key->section ? PART_KEY : PART_MEMBER, key, value, where, keep_nulls,
                             err);
-    return located(value_clean(key, value, err), where, err);
+    return value_clean(key, value, err) ?: fail_null_in(err, "%s", where);
 }
 
 json_t *clean_scenario(const json_t *scenario, struct error *err)
@@ -137,8 +129,9 @@ json_t *clean_scenario(const json_t *scenario, struct error *err)
 json_t *clean_at(const struct dotted *dotted, const json_t *value, struct error *err)
 {
     const struct dotted_part *last = dotted_last(dotted);
-    AUTO_FREE char *parent = xasprintf("%.*s", MAX((int)last->start - 1, 0), dotted->text);
-    return json_is_null(value) ? json_null()
-                               : clean_part(last->kind, last->key, parent,
-                                            dotted->text + last->start, value, true, err);
+    const int parent_length = MAX((int)(strlen(dotted->text) - strlen(last->name)) - 1, 0);
+    AUTO_FREE char *parent = xasprintf("%.*s", parent_length, dotted->text);
+    return json_is_null(value)
+               ? json_null()
+               : clean_part(last->kind, last->key, parent, last->name, value, true, err);
 }

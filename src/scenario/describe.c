@@ -1,19 +1,8 @@
 #include "scenario/describe.h"
+#include "base/parse.h"
+#include "scenario/internal.h"
 
-#include "scenario/value.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-static void write_choices(FILE *out, const struct key *key)
-{
-    for (size_t i = 0; key->choices[i]; i++)
-        fprintf(out, "%s%s", i ? ", " : "", key->choices[i]);
-    fputs(key->kind == KEY_MODULE ? ", ..." : "", out);
-}
-
-static void write_kind(FILE *out, const struct key *key)
+static char *kind_of(const struct key *key)
 {
     static const char *const nouns[] = {
         [KEY_FLAG] = "true or false",
@@ -30,77 +19,70 @@ static void write_kind(FILE *out, const struct key *key)
         [KEY_SCALAR] = "number or text",
         [KEY_SWEEP] = "object or list",
     };
-    if (key->choices)
-        write_choices(out, key);
+    char *text = NULL;
+    for (size_t i = 0; key->choices && key->choices[i]; i++)
+        text_append(&text, ", ", "%s", key->choices[i]);
+    if (key->kind == KEY_MODULE)
+        text_append(&text, ", ", "...");
     else if (key->section && key->many)
-        fprintf(out, "list of up to %s", format_count(key->many).text);
-    else
-        fputs(nouns[key->kind] ?: "object", out);
+        text_append(&text, "", "list of up to %s", format_count(key->many).text);
+    else if (!key->choices)
+        text_append(&text, "", "%s", nouns[key->kind] ?: "object");
 
     if (key->kind >= KEY_COUNT && key->kind <= KEY_SIZE && key->max < 1e15) {
+        const struct formatted max = value_format(key, key->max);
         if (key->min > 1 || (key->min > 0 && key->kind == KEY_TIME))
-            fprintf(out, ", %s to", value_format(key, key->min).text);
+            text_append(&text, ", ", "%s to %s", value_format(key, key->min).text, max.text);
         else
-            fputs(" up to", out);
-        fprintf(out, " %s", value_format(key, key->max).text);
+            text_append(&text, " ", "up to %s", max.text);
     }
     if (key->many && !key->section)
-        fprintf(out, ", or a list of up to %s", format_count(key->many).text);
+        text_append(&text, ", ", "or a list of up to %s", format_count(key->many).text);
+    return text;
 }
 
-static void write_meaning(FILE *out, const struct key *key)
+static const char *meaning_of(struct arena *arena, const struct key *key)
 {
-    fputs(key->help, out);
-    const char *separator = " (for ";
+    const bool of_an_end = key != key_find(&section_flow, key->name);
+    AUTO_FREE char *users = NULL;
     for (enum flow_type type = 0; type < FLOW_TYPE_COUNT; type++) {
         const bool sender = key->users & USED_BY(type);
         const bool receiver = key->users & AT_RECEIVER(USED_BY(type));
-        const bool of_an_end = key != key_find(&section_flow, key->name);
-        if (!sender && !receiver)
-            continue;
-        fprintf(out, "%s%s%s", separator, workload_traits[type].name,
-                !of_an_end || sender == receiver ? ""
-                : sender                         ? " senders"
-                                                 : " receivers");
-        separator = ", ";
+        const char *end = sender ? " senders" : " receivers";
+        if (sender || receiver)
+            text_append(&users, ", ", "%s%s", workload_traits[type].name,
+                        of_an_end && sender != receiver ? end : "");
     }
-    fputs(key->users ? ")" : "", out);
+    return users ? arena_printf(arena, "%s (for %s)", key->help, users) : key->help;
 }
-
-static const char *text_of(struct arena *arena, void (*write)(FILE *, const struct key *),
-                           const struct key *key)
-{
-    char text[512] = "";
-    FILE *out = fmemopen(text, sizeof text, "w");
-    if (!out)
-        abort();
-    write(out, key);
-    fclose(out);
-    return arena_strdup(arena, text);
-}
-
-struct key_listing {
-    struct glossary *glossary;
-    const struct key *listed[200];
-    size_t count;
-};
 
 static bool add_row(const char *dotted, const struct key *key, void *context)
 {
-    struct key_listing *listing = context;
-    for (size_t i = 0; i < listing->count; i++)
-        if (listing->listed[i] == key)
+    struct glossary *glossary = context;
+    LIST_EACH (entry, &glossary->entries)
+        if (entry->key == key)
             return false;
-    listing->listed[listing->count++] = key;
     const char *fallback = key->fallback && !key->section ? key->fallback : "";
-    struct arena *arena = listing->glossary->arena;
-    *LIST_ADD(arena, &listing->glossary->entries) = (struct glossary_entry){
-        arena_strdup(arena, dotted), text_of(arena, write_meaning, key),
-        text_of(arena, write_kind, key), key->traits & KEY_REQUIRED ? "required" : fallback};
+    struct arena *arena = glossary->arena;
+    *LIST_ADD(arena, &glossary->entries) = (struct glossary_entry){
+        arena_strdup(arena, dotted), meaning_of(arena, key), arena_adopt(arena, kind_of(key)),
+        key->traits & KEY_REQUIRED ? "required" : fallback, key};
     return !(key->traits & KEY_INHERITS);
 }
 
 void describe_keys(struct glossary *glossary)
 {
-    key_walk(add_row, &(struct key_listing){glossary});
+    key_walk(add_row, glossary);
+}
+
+void describe_shipped(struct glossary *glossary)
+{
+    struct arena *arena = glossary->arena;
+    for (const char *const *name = shipped_scenario_names; *name; name++) {
+        struct error unused;
+        const char *text = shipped_text(arena_printf(arena, "%s.json", *name));
+        const json_t *scenario = arena_adopt_json(arena, parse_lenient(text, 0, &unused));
+        *LIST_ADD(arena, &glossary->entries) =
+            (struct glossary_entry){*name, key_store_scenario(scenario).description ?: ""};
+    }
 }

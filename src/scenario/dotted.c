@@ -1,38 +1,45 @@
-#include "scenario/dotted.h"
-
-#include "base/memory.h"
-#include "base/text.h"
+#include "scenario/internal.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* The clean spelling of a key in which cases may differ. */
+static char *varying_key(const char *text, struct error *err)
+{
+    struct dotted dotted;
+    if (!dotted_parse(text, &dotted, err))
+        return NULL;
+    const struct key *top = dotted.parts[0].key;
+    if (top->traits & KEY_WHOLE)
+        return fail_null(
+            err, STATUS_USAGE, "%s: belongs to the whole scenario, so cases cannot differ in it%s",
+            top->name,
+            strcmp(top->name, "seed") == 0 ? "; \"repeat\" gives each run another seed" : "");
+    return xstrdup(dotted.text);
+}
+
 char *dotted_member_name(const struct key *key, const char *name, struct error *err)
 {
     AUTO_FREE char *trimmed = text_word(name);
-    if (key->kind == KEY_ASSIGNMENTS || key->kind == KEY_SWEEP) {
-        struct dotted inner;
-        return dotted_parse_varying(trimmed, &inner, err) ? xstrdup(inner.text) : NULL;
-    }
+    if (key->kind == KEY_ASSIGNMENTS || key->kind == KEY_SWEEP)
+        return varying_key(trimmed, err);
     const char *clean = key->kind == KEY_SYSCTLS             ? sysctl_choose(trimmed, err)
                         : parameter_check_name(trimmed, err) ? trimmed
                                                              : NULL;
-    if (!clean)
-        error_prefix(err, "%.200s", trimmed);
-    return clean ? xstrdup(clean) : NULL;
+    return clean ? xstrdup(clean) : fail_null_in(err, "%.200s", trimmed);
 }
 
 static bool add_part(struct dotted *dotted, enum part_kind kind, const struct key *key,
                      const char *name, struct error *err)
 {
     const size_t used = strlen(dotted->text);
-    const size_t start = used + (used > 0);
-    if (start + strlen(name) >= DOTTED_SIZE || dotted->count == COUNT_OF(dotted->parts))
+    if (used + (used > 0) + strlen(name) >= DOTTED_SIZE || dotted->count == COUNT_OF(dotted->parts))
         return fail(err, STATUS_USAGE, "%s: the key is too long", dotted->text);
     snprintf(dotted->text + used, DOTTED_SIZE - used, "%s%s", used ? "." : "", name);
-    dotted->parts[dotted->count++] = (struct dotted_part){kind, key, start, strlen(name)};
+    dotted->parts[dotted->count] = (struct dotted_part){kind, key};
+    snprintf(dotted->parts[dotted->count++].name, DOTTED_SIZE, "%s", name);
     return true;
 }
 
@@ -89,45 +96,18 @@ bool dotted_parse(const char *text, struct dotted *dotted, struct error *err)
     return add_parts(dotted, &section_scenario, plain, err);
 }
 
-bool dotted_parse_varying(const char *text, struct dotted *dotted, struct error *err)
+static json_t *get_part(const json_t *parent, const struct dotted_part *part)
 {
-    if (!dotted_parse(text, dotted, err))
-        return false;
-    const struct key *top = dotted->parts[0].key;
-    return !(top->traits & KEY_WHOLE) ||
-           fail(err, STATUS_USAGE,
-                "%s: belongs to the whole scenario, so cases cannot differ in it%s", top->name,
-                strcmp(top->name, "seed") == 0 ? "; \"repeat\" gives each run another seed" : "");
-}
-
-static char *part_name(const struct dotted *dotted, size_t depth)
-{
-    return xasprintf("%.*s", (int)dotted->parts[depth].length,
-                     dotted->text + dotted->parts[depth].start);
-}
-
-static json_t *get_part(const json_t *parent, const struct dotted *dotted, size_t depth)
-{
-    AUTO_FREE char *name = part_name(dotted, depth);
-    return dotted->parts[depth].kind == PART_INDEX ? json_array_get(parent, strtoul(name, NULL, 10))
-                                                   : json_object_get(parent, name);
+    return part->kind == PART_INDEX ? json_array_get(parent, strtoul(part->name, NULL, 10))
+                                    : json_object_get(parent, part->name);
 }
 
 json_t *dotted_get(const json_t *document, const struct dotted *dotted)
 {
-    json_t *value = get_part(document, dotted, 0);
+    json_t *value = get_part(document, &dotted->parts[0]);
     for (size_t depth = 1; depth < dotted->count; depth++)
-        value = get_part(value, dotted, depth);
+        value = get_part(value, &dotted->parts[depth]);
     return value;
-}
-
-char *dotted_canonical(const struct dotted *dotted, const json_t *value)
-{
-    const struct dotted_part *last = dotted_last(dotted);
-    if (last->kind != PART_MEMBER || last->key->kind != KEY_SYSCTLS)
-        return value_canonical(last->key, value);
-    struct error unused;
-    return (value ? sysctl_text(dotted->text + last->start, value, &unused) : NULL) ?: xstrdup("");
 }
 
 bool dotted_merges(const struct dotted *dotted)
@@ -138,7 +118,7 @@ bool dotted_merges(const struct dotted *dotted)
 static bool put_part(json_t *parent, const struct dotted *dotted, size_t depth, json_t *value,
                      struct error *err)
 {
-    AUTO_FREE char *name = part_name(dotted, depth);
+    const char *name = dotted->parts[depth].name;
     if (dotted->parts[depth].kind != PART_INDEX) {
         if (!json_is_object(parent))
             return fail(err, STATUS_USAGE, "%s: this sweep is a list of steps; set it whole",
@@ -183,13 +163,13 @@ bool dotted_put(json_t *document, const struct dotted *dotted, json_t *value, st
 
     json_t *parent = document;
     for (size_t depth = 0; depth + 1 < dotted->count; depth++) {
-        const json_t *child = get_part(parent, dotted, depth);
+        const json_t *child = get_part(parent, &dotted->parts[depth]);
         if (!child || json_is_null(child)) {
             json_auto_t *made = new_container(dotted, depth);
             if (!put_part(parent, dotted, depth, made, err))
                 return false;
         }
-        parent = get_part(parent, dotted, depth);
+        parent = get_part(parent, &dotted->parts[depth]);
     }
     return put_part(parent, dotted, dotted->count - 1, value, err);
 }

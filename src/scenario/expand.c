@@ -1,13 +1,11 @@
 /* Cases are variants times the steps of the sweep, in the file's order. */
-#include "base/map.h"
-#include "scenario/clean.h"
-#include "scenario/load.h"
-#include "scenario/value.h"
 
-#include <stdlib.h>
+#include "scenario/internal.h"
+
 #include <string.h>
 
 struct expansion {
+    struct arena *arena;
     struct scenario *scenario;
     struct trace_files *traces;
     json_t *shared; /* the keys in which cases may differ */
@@ -43,8 +41,7 @@ static const char *short_key(const json_t *settings, const char *name)
     for (const char *dot = name + strlen(name); (dot = memrchr(name, '.', (size_t)(dot - name)));) {
         size_t sharing = 0;
         JSON_EACH (other, value, settings)
-            sharing +=
-                strlen(other) >= strlen(dot) && !strcmp(other + strlen(other) - strlen(dot), dot);
+            sharing += text_ends_with(other, dot);
         if (sharing == 1 && !strchr("0123456789", dot[1]))
             return dot + 1;
     }
@@ -53,17 +50,15 @@ static const char *short_key(const json_t *settings, const char *name)
 
 static char *case_name(const struct scenario *scenario, const char *variant, json_t *settings)
 {
-    char *name = xstrdup(variant ?: json_object_size(settings) ? "" : scenario->name);
+    char *name = variant ? xstrdup(variant) : NULL;
     JSON_EACH (key, value, settings) {
-        AUTO_FREE char *before = name;
         AUTO_FREE char *text = value_to_text(value);
-        if (strlen(text) > 80 && !json_is_string(value)) {
-            free(text);
-            text = xasprintf("#%zu", scenario->case_count + 1);
-        }
-        name = xasprintf("%s%s%s=%s", before, *before ? " " : "", short_key(settings, key), text);
+        if (strlen(text) > 80 && !json_is_string(value))
+            text_append(&name, " ", "%s=#%zu", short_key(settings, key), scenario->case_count + 1);
+        else
+            text_append(&name, " ", "%s=%s", short_key(settings, key), text);
     }
-    return name;
+    return name ?: xstrdup(scenario->name);
 }
 
 static bool assign_all(json_t *document, json_t *assignments, struct error *err)
@@ -94,22 +89,20 @@ static bool add_case(struct expansion *expansion, const char *variant, json_t *a
 {
     json_t *settings = json_array_get(expansion->steps, step);
     struct scenario *scenario = expansion->scenario;
-    struct scenario_case *added = &scenario->cases[scenario->case_count];
-    *added = (struct scenario_case){case_name(scenario, variant, settings), variant,
-                                    json_incref(settings)};
-    scenario->case_count++;
+    struct arena *arena = expansion->arena;
+    const char *name = arena_adopt(arena, case_name(scenario, variant, settings));
     AUTO_FREE char *values = json_dumps(settings, JSON_SORT_KEYS);
     if (!map_add(made, values))
         return fail(err, STATUS_USAGE,
-                    "sweep: makes the case \"%s\" twice; to run it again, use \"repeat\"",
-                    added->name);
-    added->document = case_document(expansion, assignments, settings, err);
-    added->spec = added->document ? case_spec_parse(added->document, err) : NULL;
-    if (!added->spec && (variant || json_object_size(settings)))
-        error_prefix(err, "case \"%s\"", added->name);
-    if (!added->spec)
-        return false;
-    const size_t bytes = case_spec_bytes(added->spec);
+                    "sweep: makes the case \"%s\" twice; to run it again, use \"repeat\"", name);
+    json_t *document =
+        arena_adopt_json(arena, case_document(expansion, assignments, settings, err));
+    struct case_spec *spec = document ? case_spec_parse(arena, document, err) : NULL;
+    if (!spec)
+        return variant || json_object_size(settings) ? fail_in(err, "case \"%s\"", name) : false;
+    scenario->cases[scenario->case_count++] =
+        (struct scenario_case){name, variant, settings, document, spec};
+    const size_t bytes = case_spec_bytes(spec);
     const uint64_t to_come = expansion->alike ? json_array_size(expansion->steps) - step - 1 : 0;
     expansion->bytes += bytes;
     return expansion->bytes + to_come * bytes <= MAX_RESOLVED_BYTES ||
@@ -135,9 +128,9 @@ static bool add_cases(struct expansion *expansion, const char *variant, json_t *
 {
     JSON_EACH (name, value, assignments)
         if (json_object_get(json_array_get(expansion->steps, 0), name))
-            json_append_textf(expansion->scenario->notes,
-                              "variants.%s: %s has no effect, since the sweep sets it afterwards",
-                              variant, name);
+            *LIST_ADD(expansion->arena, &expansion->scenario->notes) = arena_printf(
+                expansion->arena,
+                "variants.%s: %s has no effect, since the sweep sets it afterwards", variant, name);
     AUTO(map) *made = NULL;
     for (size_t i = 0; i < json_array_size(expansion->steps); i++)
         if (!add_case(expansion, variant, assignments, i, &made, err))
@@ -181,7 +174,8 @@ static bool check_copies(json_t *shared, json_t *variants, json_t *steps, struct
                 format_count((double)values).text, format_count(MAX_CASE_VALUES).text);
 }
 
-bool expand_cases(struct scenario *scenario, struct trace_files *traces, struct error *err)
+bool expand_cases(struct arena *arena, struct scenario *scenario, struct trace_files *traces,
+                  struct error *err)
 {
     const struct scenario_keys keys = key_store_scenario(scenario->effective);
     json_t *sweep = keys.sweep, *variants = keys.variants;
@@ -190,15 +184,16 @@ bool expand_cases(struct scenario *scenario, struct trace_files *traces, struct 
             return fail(err, STATUS_USAGE, "sweep: sets more keys than the limit of %d",
                         MAX_SWEPT_KEYS);
     const size_t variant_count = MAX(json_object_size(variants), 1);
-    json_auto_t *steps = sweep_steps(sweep, MAX_CASES / variant_count);
+    json_t *steps = arena_adopt_json(arena, sweep_steps(sweep, MAX_CASES / variant_count));
     if (!steps)
         return fail(err, STATUS_USAGE, "variants and sweep: make more cases than the limit of %d",
                     MAX_CASES);
     json_auto_t *shared = shared_keys(scenario->effective);
-    struct expansion expansion = {scenario, traces, shared, steps, keeps_size(sweep)};
+    struct expansion expansion = {arena, scenario, traces, shared, steps, keeps_size(sweep)};
     if (!check_copies(shared, variants, steps, err))
         return false;
-    scenario->cases = xcalloc(variant_count * json_array_size(steps), sizeof *scenario->cases);
+    scenario->cases =
+        arena_alloc(arena, variant_count * json_array_size(steps), sizeof *scenario->cases);
     if (json_object_size(variants) == 0)
         return add_cases(&expansion, NULL, NULL, err);
     JSON_EACH (variant, assignments, variants)

@@ -1,21 +1,20 @@
-#include "base/suggest.h"
 #include "base/units.h"
-#include "scenario/load.h"
-#include "scenario/selection.h"
-#include "scenario/value.h"
+#include "scenario/internal.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* One entry of `expect`. The errors of the functions that take it start with a key inside it. */
+/* The entry of `expect` in hand. Errors of the functions that take it start with a key inside it.
+ */
 struct expect_entry {
+    struct arena *arena;
     const struct scenario *scenario;
     const char *const *variants;
+    struct selection *selection;
+    size_t checks; /* that all entries so far will put into a report */
     struct expectation_keys keys;
     struct expectation *out;
-    struct selection *selection;
-    size_t *checks; /* that all entries so far will put into a report */
 };
 
 /* Respells `name`, the value of `key`, if there is one. */
@@ -43,29 +42,30 @@ static bool match_references(const struct expect_entry *entry, struct error *err
     AUTO_FREE bool *selected = xcalloc(scenario->case_count, sizeof *selected);
     if (!mark_selected(entry, &selector, selected, err))
         return fail_in(err, "relative_to");
-    const struct nearest *nearest =
-        selection_nearest(entry->selection, selected, !selector.variant);
 
-    entry->out->relative_to = xcalloc(scenario->case_count, sizeof *entry->out->relative_to);
-    bool any = false;
+    struct expectation *out = entry->out;
+    out->relative_to = arena_alloc(entry->arena, scenario->case_count, sizeof *out->relative_to);
     for (size_t i = 0; i < scenario->case_count; i++) {
-        if (entry->out->matches[i] && nearest[i].ties != 1)
+        if (!out->matches[i])
+            continue;
+        const size_t ties = selection_nearest(entry->selection, selected, !selector.variant, i,
+                                              &out->relative_to[i]);
+        if (ties != 1)
             return fail(err, STATUS_USAGE,
-                        "relative_to: selects %u cases to set \"%s\" against, not one",
-                        nearest[i].ties, scenario->cases[i].name);
-        entry->out->relative_to[i] = nearest[i].index;
+                        "relative_to: selects %zu cases to set \"%s\" against, not one", ties,
+                        scenario->cases[i].name);
         /* A case against itself is 1, whatever was measured. */
-        entry->out->matches[i] &= entry->out->relative_to[i] != i;
-        any |= entry->out->matches[i];
+        out->matches[i] = out->relative_to[i] != i;
     }
-    return any || fail(err, STATUS_USAGE,
-                       "relative_to: sets each case against itself; name another variant or value");
+    return memchr(out->matches, true, scenario->case_count) ||
+           fail(err, STATUS_USAGE,
+                "relative_to: sets each case against itself; name another variant or value");
 }
 
 static bool match_cases(const struct expect_entry *entry, struct error *err)
 {
     const struct scenario *scenario = entry->scenario;
-    entry->out->matches = xcalloc(scenario->case_count, sizeof *entry->out->matches);
+    entry->out->matches = arena_alloc(entry->arena, scenario->case_count, sizeof(bool));
     if (!mark_selected(entry, &entry->keys, entry->out->matches, err))
         return false;
     if (memchr(entry->out->matches, true, scenario->case_count))
@@ -77,44 +77,76 @@ static bool match_cases(const struct expect_entry *entry, struct error *err)
                 text);
 }
 
-static bool match_flow(const struct expect_entry *entry, struct error *err)
+/* The name of the flow or group that `wanted`, a name or an index, means in one case. */
+static const char *find_flow(const struct case_spec *spec, const json_t *wanted, struct error *err)
 {
-    const json_t *wanted = entry->keys.flow;
-    struct expectation *out = entry->out;
-    for (size_t i = 0; wanted && i < entry->scenario->case_count; i++)
-        for (int side = 0; out->matches[i] && side < (out->relative_to ? 2 : 1); side++) {
-            const size_t in = side ? out->relative_to[i] : i;
-            const struct flow_match *match = selection_flow(entry->selection, wanted, in, err);
-            if (!match)
-                return fail_in(err, "flow: in the case \"%s\"", entry->scenario->cases[in].name);
-            const char *name = match->name;
-            *entry->checks += side ? 0 : match->members;
-            if (out->flow && strcmp(out->flow, name) != 0)
-                return fail(err, STATUS_USAGE,
-                            "flow: is \"%s\" in one case and \"%s\" in another; give it one name",
-                            out->flow, name);
-            out->flow = name;
-        }
-    for (size_t i = 0; !wanted && i < entry->scenario->case_count; i++)
-        *entry->checks += out->matches[i];
+    AUTO_FREE const char **names = xcalloc(2 * spec->flow_count + 1, sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; i < spec->flow_count; i++)
+        if (i == 0 || strcmp(spec->flows[i].group, names[count - 1]) != 0)
+            names[count++] = spec->flows[i].group;
+    const size_t groups = count;
+    for (size_t i = 0; i < spec->flow_count; i++)
+        if (strcmp(spec->flows[i].name, spec->flows[i].group) != 0)
+            names[count++] = spec->flows[i].name;
+
+    AUTO_FREE char *text = value_to_text(wanted);
+    const bool is_index = *text && !text[strspn(text, "-0123456789")] &&
+                          (!json_is_string(wanted) || suggest_find(text, names) < 0);
+    if (!is_index) {
+        const ptrdiff_t found = suggest_choose("flow", text, names, err);
+        return found < 0 ? NULL : names[found];
+    }
+    if (strtoul(text, NULL, 10) < groups)
+        return names[strtoul(text, NULL, 10)];
+    return fail_null(err, STATUS_USAGE, "there is no entry %s; flows has %zu, counted from 0", text,
+                     groups);
+}
+
+static bool match_flow(const struct expect_entry *entry, size_t case_index, struct error *err)
+{
+    const struct scenario_case *one = &entry->scenario->cases[case_index];
+    const char *name = find_flow(one->spec, entry->keys.flow, err);
+    if (!name)
+        return fail_in(err, "flow: in the case \"%s\"", one->name);
+    if (entry->out->flow && strcmp(entry->out->flow, name) != 0)
+        return fail(err, STATUS_USAGE,
+                    "flow: is \"%s\" in one case and \"%s\" in another; give it one name",
+                    entry->out->flow, name);
+    entry->out->flow = name;
     return true;
 }
 
-static bool ends_with(const char *text, const char *ending)
+/* Counts the checks too: one for each case, or for each of its flows that is named. */
+static bool match_flows(struct expect_entry *entry, struct error *err)
 {
-    return strlen(text) >= strlen(ending) && !strcmp(text + strlen(text) - strlen(ending), ending);
+    const struct expectation *out = entry->out;
+    for (size_t i = 0; i < entry->scenario->case_count; i++) {
+        entry->checks += out->matches[i] && !entry->keys.flow;
+        if (!out->matches[i] || !entry->keys.flow)
+            continue;
+        if (!match_flow(entry, i, err) ||
+            (out->relative_to && !match_flow(entry, out->relative_to[i], err)))
+            return false;
+        const struct case_spec *spec = entry->scenario->cases[i].spec;
+        for (size_t n = 0; n < spec->flow_count; n++)
+            entry->checks += strcmp(spec->flows[n].name, out->flow) == 0 ||
+                             strcmp(spec->flows[n].group, out->flow) == 0;
+    }
+    return true;
 }
 
 static enum quantity metric_quantity(const char *metric)
 {
-    if (ends_with(metric, "_bps"))
+    if (text_ends_with(metric, "_bps"))
         return QUANTITY_RATE;
-    if (ends_with(metric, "_bytes"))
+    if (text_ends_with(metric, "_bytes"))
         return QUANTITY_SIZE;
-    if (strstr(metric, "_ns") || (ends_with(metric, "_s") && !ends_with(metric, "_per_s")))
+    if (strstr(metric, "_ns") ||
+        (text_ends_with(metric, "_s") && !text_ends_with(metric, "_per_s")))
         return QUANTITY_TIME;
-    return ends_with(metric, "_loss") || ends_with(metric, "fairness") ? QUANTITY_SHARE
-                                                                       : QUANTITY_NUMBER;
+    return text_ends_with(metric, "_loss") || text_ends_with(metric, "fairness") ? QUANTITY_SHARE
+                                                                                 : QUANTITY_NUMBER;
 }
 
 /* A plain number is in the metric's own unit, which its name gives. */
@@ -147,7 +179,7 @@ static bool read_claim(const struct expect_entry *entry,
     *out = (struct expectation){keys->description,
                                 .metric = json_string_value(keys->metric),
                                 .cause = json_string_value(keys->cause),
-                                .scaling = keys->scaling,
+                                .scaling = json_string_value(keys->scaling),
                                 .min = NAN,
                                 .max = NAN,
                                 .optional = keys->optional};
@@ -172,30 +204,31 @@ static bool read_claim(const struct expect_entry *entry,
            fail(err, STATUS_USAGE, "min: is above \"max\", so it could never pass");
 }
 
-bool expect_resolve(struct scenario *scenario, const struct scenario_vocabulary *vocabulary,
-                    struct error *err)
+bool expect_resolve(struct arena *arena, struct scenario *scenario,
+                    const struct scenario_vocabulary *vocabulary, struct error *err)
 {
     const struct scenario_keys keys = key_store_scenario(scenario->effective);
     const json_t *list = keys.expect;
-    AUTO_FREE const char **variants =
-        xcalloc(json_object_size(keys.variants) + 1, sizeof *variants);
+    const char **variants =
+        arena_alloc(arena, json_object_size(keys.variants) + 1, sizeof *variants);
     size_t count = 0;
     JSON_EACH (name, assignments, keys.variants)
         variants[count++] = name;
     scenario->expectation_count = json_array_size(list);
-    scenario->expectations = xcalloc(json_array_size(list), sizeof *scenario->expectations);
+    scenario->expectations =
+        arena_alloc(arena, json_array_size(list), sizeof *scenario->expectations);
     AUTO(selection) *selection = selection_create(scenario);
-    size_t checks = 0;
+    struct expect_entry entry = {arena, scenario, variants, selection};
     for (size_t i = 0; i < json_array_size(list); i++) {
-        struct expect_entry entry = {scenario,  variants, {0}, &scenario->expectations[i],
-                                     selection, &checks};
+        entry.out = &scenario->expectations[i];
+        entry.keys = (struct expectation_keys){0};
         key_store(&section_expectation, json_array_get(list, i), &entry.keys);
         if (!read_claim(&entry, vocabulary, err) || !match_cases(&entry, err) ||
-            !match_flow(&entry, err)) {
+            !match_flows(&entry, err)) {
             const struct error inner = *err;
             return fail(err, STATUS_USAGE, "expect.%zu.%s", i, inner.text);
         }
-        if (checks > MAX_CHECKS)
+        if (entry.checks > MAX_CHECKS)
             return fail(err, STATUS_USAGE,
                         "expect: makes more checks, one for each case and flow that an entry "
                         "selects, than the limit of %s",

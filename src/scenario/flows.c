@@ -1,5 +1,4 @@
 #include "base/clock.h"
-#include "base/map.h"
 #include "scenario/resolve.h"
 #include "scenario/sysctl.h"
 
@@ -26,15 +25,13 @@ static bool refuse_unused(const struct key *key, enum flow_type type, const char
 {
     if (key->users & (USED_BY(type) | AT_RECEIVER(USED_BY(type))))
         return fail(err, STATUS_USAGE,
-                    "%s.%s: this end of a flow of type %s would ignore it; it "
-                    "belongs to the %s",
+                    "%s.%s: this end of a flow of type %s would ignore it; it belongs to the %s",
                     where, key->name, workload_traits[type].name,
                     key->users & USED_BY(type) ? "sender" : "receiver");
-    char types[80] = "";
+    AUTO_FREE char *types = NULL;
     for (enum flow_type other = 0; other < FLOW_TYPE_COUNT; other++)
         if (key->users & (USED_BY(other) | AT_RECEIVER(USED_BY(other))))
-            snprintf(types + strlen(types), sizeof types - strlen(types), "%s%s",
-                     *types ? ", " : "", workload_traits[other].name);
+            text_append(&types, ", ", "%s", workload_traits[other].name);
     return fail(err, STATUS_USAGE, "%s.%s: a flow of type %s would ignore it; it is for %s", where,
                 key->name, workload_traits[type].name, types);
 }

@@ -1,27 +1,26 @@
 #include "scenario/resolve.h"
 #include "scenario/sysctl.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Takes `value`. A name that is there already keeps its place. */
-static void put_setting(struct setting **settings, size_t *count, const char *name, char *value)
+static void put_setting(struct arena *arena, struct setting **settings, size_t *count,
+                        const char *name, char *value)
 {
-    for (size_t i = 0; i < *count; i++)
-        if (strcmp((*settings)[i].name, name) == 0) {
-            free((*settings)[i].value);
-            (*settings)[i].value = value;
-            return;
-        }
-    *settings = xreallocarray(*settings, *count + 1, sizeof **settings);
-    (*settings)[(*count)++] = (struct setting){xstrdup(name), value};
+    size_t i = 0;
+    while (i < *count && strcmp((*settings)[i].name, name) != 0)
+        i++;
+    if (i == *count)
+        *settings = xreallocarray(*settings, ++*count, sizeof **settings);
+    (*settings)[i] = (struct setting){arena_strdup(arena, name), arena_adopt(arena, value)};
 }
 
-static void put_sysctls(struct node_spec *node, const json_t *sysctls)
+static void put_sysctls(struct arena *arena, struct node_spec *node, const json_t *sysctls)
 {
     struct error unused;
     JSON_EACH (name, value, sysctls)
-        put_setting(&node->sysctls, &node->sysctl_count, name, sysctl_text(name, value, &unused));
+        put_setting(arena, &node->sysctls, &node->sysctl_count, name,
+                    sysctl_text(name, value, &unused));
 }
 
 /* What the links imply, and what the scenario says of every host. */
@@ -39,8 +38,9 @@ static void set_common(const struct resolver *resolver)
             continue;
         /* By default Linux accepts ECN but does not ask for it, and no packet could be marked. */
         if (ecn)
-            put_setting(&node->sysctls, &node->sysctl_count, SYSCTL_ECN, xstrdup("1"));
-        put_sysctls(node, resolver->keys.sysctl);
+            put_setting(resolver->arena, &node->sysctls, &node->sysctl_count, SYSCTL_ECN,
+                        xstrdup("1"));
+        put_sysctls(resolver->arena, node, resolver->keys.sysctl);
     }
 }
 
@@ -56,7 +56,7 @@ static bool set_own(const struct resolver *resolver, bool groups, struct error *
             struct host_keys keys = {*node};
             key_store(&section_host, settings, &keys);
             *node = keys.spec;
-            put_sysctls(node, keys.sysctl);
+            put_sysctls(resolver->arena, node, keys.sysctl);
             if (node->tso && !node->gso)
                 return fail(err, STATUS_USAGE,
                             "hosts.%s.offloads.tso: needs \"offload\": true on the host's link, "
@@ -71,8 +71,12 @@ bool resolve_settings(const struct resolver *resolver, struct error *err)
 {
     struct case_spec *spec = resolver->spec;
     JSON_EACH (name, value, resolver->keys.module_params)
-        put_setting(&spec->module_params, &spec->module_param_count, name,
+        put_setting(resolver->arena, &spec->module_params, &spec->module_param_count, name,
                     parameter_text(value, err));
     set_common(resolver);
-    return set_own(resolver, true, err) && set_own(resolver, false, err);
+    const bool set = set_own(resolver, true, err) && set_own(resolver, false, err);
+    arena_adopt(resolver->arena, spec->module_params);
+    for (size_t i = 0; i < spec->node_count; i++)
+        arena_adopt(resolver->arena, spec->nodes[i].sysctls);
+    return set;
 }

@@ -1,10 +1,8 @@
 #include "scenario/key.h"
 
-#include "base/suggest.h"
+#include "scenario/internal.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define MOST_KEYS 40
@@ -60,30 +58,17 @@ void key_walk(key_visitor *visit, void *context)
     walk(&section_scenario, "", visit, context);
 }
 
-static bool is_mistaken_for(const struct key *key, const char *name)
-{
-    char word[32];
-    int length = 0;
-    for (const char *at = key->mistaken_for; at && sscanf(at, "%31s%n", word, &length) == 1;
-         at += length)
-        if (suggest_alike(word, name))
-            return true;
-    return false;
-}
-
 struct key_search {
     const char *name;
-    char places[256];
+    char *places;
     size_t count;
 };
 
 static bool note_place(const char *dotted, const struct key *key, void *context)
 {
     struct key_search *search = context;
-    const size_t used = strlen(search->places);
     if (suggest_alike(key->name, search->name) && search->count++ < 3)
-        snprintf(search->places + used, sizeof search->places - used, "%s%s", used ? " or " : "",
-                 dotted);
+        text_append(&search->places, " or ", "%s", dotted);
     /* These repeat the keys of path. */
     return !(key->traits & KEY_INHERITS) && !(key->section && key->section->base == &section_link);
 }
@@ -95,21 +80,21 @@ static bool explain_unknown(const struct section *section, const char *name, str
     KEY_EACH (key, section) {
         if (count < MOST_KEYS)
             names[count++] = key->name;
-        if (is_mistaken_for(key, name))
+        if (key->mistaken_for && suggest_find(name, key->mistaken_for) >= 0)
             return fail(err, STATUS_USAGE, "unknown key; did you mean \"%s\" (%s)?", key->name,
                         key->help);
     }
     struct key_search search = {name};
     key_walk(note_place, &search);
-    if (search.count)
-        return fail(err, STATUS_USAGE, "this key does not belong here; its place is %s",
-                    search.places);
+    AUTO_FREE char *places = search.places;
+    if (places)
+        return fail(err, STATUS_USAGE, "this key does not belong here; its place is %s", places);
     if (strncmp(name, "net.", 4) == 0)
         return fail(err, STATUS_USAGE, "unknown key; a sysctl goes inside \"sysctl\"");
     if (strchr(name, '.'))
         return fail(err, STATUS_USAGE,
                     "dotted keys are for variants, sweep, where and --set; here, nest the objects");
-    return suggest_choose("key", name, names, err) >= 0;
+    return suggest_unknown("key", name, names, err);
 }
 
 const struct key *key_choose(const struct section *section, const char *where, const char *name,
@@ -124,33 +109,6 @@ const struct key *key_choose(const struct section *section, const char *where, c
     return key;
 }
 
-static void store_value(const struct key *key, const json_t *value, void *field)
-{
-    const bool text = key->kind >= KEY_TEXT && key->kind <= KEY_MODULE;
-    if (key->many) {
-        struct write_list *list = field;
-        list->count = value_count(value);
-        for (size_t i = 0; i < list->count; i++)
-            list->bytes[i] = value_whole(key, value_at(value, i));
-    } else if (text && key->size == sizeof(char *)) {
-        *(const char **)field = json_string_value(value);
-    } else if (text && key->kind != KEY_CHOICE) {
-        snprintf(field, key->size, "%s", json_string_value(value));
-    } else if (key->kind == KEY_PROBABILITY) {
-        *(double *)field = value_number(key, value);
-    } else if (key->kind == KEY_QUEUE) {
-        *(struct queue_size *)field = value_queue(value);
-    } else if (key->size == sizeof(bool)) {
-        *(bool *)field = value_whole(key, value);
-    } else if (key->kind == KEY_FLAG) {
-        *(enum toggle *)field = json_is_true(value) ? TOGGLE_ON : TOGGLE_OFF;
-    } else if (key->size == sizeof(uint32_t)) {
-        *(uint32_t *)field = value_whole(key, value);
-    } else {
-        *(uint64_t *)field = value_whole(key, value);
-    }
-}
-
 void key_store(const struct section *section, const json_t *object, void *target)
 {
     KEY_EACH (key, section) {
@@ -162,7 +120,7 @@ void key_store(const struct section *section, const json_t *object, void *target
         if (value && key->section && !key->written)
             key_store(key->section, value, field);
         else if (value && key->size)
-            store_value(key, value, field);
+            value_store(key, value, field);
     }
 }
 
@@ -177,10 +135,12 @@ bool key_is_changed(const struct section *section, const json_t *object, const c
 {
     const struct key *key = key_find(section, name);
     const json_t *value = json_object_get(object, name);
-    json_auto_t *fallback = value_or_default(key, NULL);
     if (!value || (key->kind == KEY_FLAG && json_is_false(value)))
         return false;
-    return !fallback || !value_same(key, value, fallback);
+    json_auto_t *fallback = value_or_default(key, NULL);
+    AUTO_FREE char *given = value_canonical(key, value);
+    AUTO_FREE char *usual = value_canonical(key, fallback);
+    return strcmp(given, usual) != 0;
 }
 
 bool key_visit(const struct section *section, json_t *object, const char *where,

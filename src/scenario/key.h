@@ -32,8 +32,8 @@ enum key_kind {
     KEY_TEXT,
     KEY_LABEL,  /* text on one line */
     KEY_NODE,   /* the name of a host or a router */
-    KEY_CHOICE, /* one of `choices`, stored as its index */
     KEY_MODULE, /* a name that only the kernel can judge; `choices` has the usual ones */
+    KEY_CHOICE, /* one of `choices`, stored as its index */
     KEY_TRACE,
     KEY_SCALAR, /* a number or text, whose meaning depends on its neighbours */
     KEY_OBJECT, /* the keys of `section` */
@@ -67,7 +67,7 @@ struct key {
     size_t many;          /* the key takes a list of up to this many values */
     const char *const *choices;
     const struct section *section;
-    const char *mistaken_for; /* what people try in its place, each between spaces */
+    const char *const *mistaken_for; /* what people try in its place */
     unsigned traits;
     unsigned users;      /* 0 for all */
     size_t offset, size; /* of its field in the section's struct; size 0 where it has none */

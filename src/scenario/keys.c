@@ -5,6 +5,7 @@
     .offset = offsetof(struct type, field), .size = sizeof(((struct type *)0)->field)
 #define WRITTEN(type, field) .written = offsetof(struct type, field)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define MISTAKEN(...) .mistaken_for = ((const char *const[]){__VA_ARGS__, NULL})
 #define SECTION(...) .section = (&(const struct section){__VA_ARGS__})
 
 #define GIB 1073741824.0
@@ -45,7 +46,7 @@ static const struct key policer_keys[] = {
 
 static const struct section section_step = {(const struct key[]){
     {"at", KEY_TIME, "when, from the start of the flows, warm-up included", .max = DAY,
-     .traits = KEY_REQUIRED, .mistaken_for = " time start ", FIELD(link_step, at_ns)},
+     .traits = KEY_REQUIRED, MISTAKEN("time", "start"), FIELD(link_step, at_ns)},
     {"rate", KEY_RATE, "the new rate; both ways, unless reverse has a rate or trace", ANY_RATE,
      FIELD(link_step, rate_bps), WRITTEN(step_keys, rate)},
     {"loss", KEY_PROBABILITY, "the new loss, in this direction only",
@@ -63,18 +64,18 @@ const struct section section_link_step = {(const struct key[]){
 
 const struct section section_direction = {(const struct key[]){
     {"rate", KEY_RATE, "of Ethernet frames, both ways; 0 or left out is unshaped", .word = "0",
-     ANY_RATE, .traits = KEY_BOTH_WAYS, .mistaken_for = " bandwidth bw speed capacity ",
+     ANY_RATE, .traits = KEY_BOTH_WAYS, MISTAKEN("bandwidth", "bw", "speed", "capacity"),
      FIELD(link_spec, rate_bps), WRITTEN(link_keys, rate)},
     {"queue", KEY_QUEUE, "what may wait at the bottleneck, not counting what is in flight", "1bdp",
-     .traits = KEY_BOTH_WAYS, .mistaken_for = " buffer limit ", FIELD(link_keys, queue)},
+     .traits = KEY_BOTH_WAYS, MISTAKEN("buffer", "limit"), FIELD(link_keys, queue)},
     {"qdisc", KEY_MODULE, "the queue's discipline; netem takes any that the kernel has", "fifo",
      .max = 15, CHOICES("fifo", "codel", "fq_codel"), .traits = KEY_BOTH_WAYS,
-     .mistaken_for = " aqm ", FIELD(link_spec, qdisc)},
+     MISTAKEN("aqm"), FIELD(link_spec, qdisc)},
     {"ecn", KEY_FLAG, "the qdisc marks instead of dropping, and the hosts ask for ECN",
      .traits = KEY_BOTH_WAYS, FIELD(link_spec, ecn)},
     {"slot", KEY_TIME, "deliver packets together at this interval, as Wi-Fi does", .max = 10,
      .traits = KEY_BOTH_WAYS, FIELD(link_spec, slot_ns)},
-    {"loss", KEY_PROBABILITY, "random loss, forward only", "0%", .mistaken_for = " plr ",
+    {"loss", KEY_PROBABILITY, "random loss, forward only", "0%", MISTAKEN("plr"),
      FIELD(link_spec, loss)},
     {"burst_loss", KEY_OBJECT, "Gilbert-Elliott loss, forward only", SECTION(burst_loss_keys),
      FIELD(link_spec, burst_loss)},
@@ -104,7 +105,7 @@ const struct section section_reverse = {(const struct key[]){
 }, &section_direction};
 
 const struct section section_link = {(const struct key[]){
-    {"rtt", KEY_TIME, "the idle round trip", "0ms", .max = 60, .mistaken_for = " delay latency ",
+    {"rtt", KEY_TIME, "the idle round trip", "0ms", .max = 60, MISTAKEN("delay", "latency"),
      FIELD(link_keys, rtt_ns)},
     {"mtu", KEY_SIZE, "the largest IP packet", "1500", .min = 576, .max = 9216,
      FIELD(link_spec, mtu)},
@@ -129,7 +130,7 @@ const struct section section_topology_link = {(const struct key[]){
 
 static const struct key topology_keys[] = {
     {"routers", KEY_NODE, "the nodes that forward; every other end of a link is a host",
-     NAME_LENGTH, .many = MAX_ROUTERS, .mistaken_for = " switches nodes ",
+     NAME_LENGTH, .many = MAX_ROUTERS, MISTAKEN("switches", "nodes"),
      WRITTEN(scenario_keys, routers)},
     {"links", KEY_OBJECT, "each takes the keys of path too", .many = MAX_LINKS,
      .section = &section_topology_link, .traits = KEY_REQUIRED,
@@ -164,11 +165,11 @@ const struct section section_host = {(const struct key[]){
 
 static const struct section section_end = {(const struct key[]){
     {"sndbuf", KEY_SIZE, "SO_SNDBUF; 0 or left out, the kernel tunes it", .word = "0", .min = 1,
-     .max = MOST_BUFFER, .users = BOTH_ENDS(OWN_TCP | IPERF3), .mistaken_for = " wmem sendbuffer ",
+     .max = MOST_BUFFER, .users = BOTH_ENDS(OWN_TCP | IPERF3), MISTAKEN("wmem", "sendbuffer"),
      FIELD(end_spec, sndbuf_bytes)},
     {"rcvbuf", KEY_SIZE, "SO_RCVBUF; 0 or left out, the kernel tunes it", .word = "0", .min = 1,
      .max = MOST_BUFFER, .users = BOTH_ENDS(OWN_TCP | IPERF3),
-     .mistaken_for = " rmem window receivebuffer ", FIELD(end_spec, rcvbuf_bytes)},
+     MISTAKEN("rmem", "window", "receivebuffer"), FIELD(end_spec, rcvbuf_bytes)},
     {"write_size", KEY_SIZE, "of each write; by default 128KiB, or 512KiB for a bulk flow on an offloaded link", NULL, .min = 1, .max = GIB / 16,
      .users = BULK | SHORT | IPERF3, FIELD(end_spec, write_bytes)},
     {"read_size", KEY_SIZE, "of each read", "128KiB", .min = 1, .max = GIB / 16, .users = READERS,
@@ -178,7 +179,7 @@ static const struct section section_end = {(const struct key[]){
     {"think", KEY_TIME, "the client's pause between transactions, or the server's before a reply",
      .max = 3600, .users = BOTH_ENDS(RR), FIELD(end_spec, think_ns)},
     {"nodelay", KEY_FLAG, "TCP_NODELAY", .users = BOTH_ENDS(OWN_TCP) | IPERF3,
-     .mistaken_for = " nagle ", FIELD(end_spec, nodelay)},
+     MISTAKEN("nagle"), FIELD(end_spec, nodelay)},
     {"quickack", KEY_FLAG, "TCP_QUICKACK, on or off, set again after each read",
      .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, quickack)},
     {"cork", KEY_FLAG, "TCP_CORK", .users = WRITERS, FIELD(end_spec, cork)},
@@ -204,19 +205,19 @@ const struct section section_flow = {(const struct key[]){
      FIELD(flow_keys, to)},
     {"cc", KEY_MODULE, "congestion control; the default follows tcp_congestion_control in sysctl",
      "cubic", .max = CC_NAME_SIZE - 1, CHOICES("cubic", "reno", "bbr"), .users = OWN_TCP | IPERF3,
-     .mistaken_for = " congestion congestioncontrol cca algorithm ", FIELD(flow_spec, cc),
+     MISTAKEN("congestion", "congestioncontrol", "cca", "algorithm"), FIELD(flow_spec, cc),
      WRITTEN(flow_keys, cc)},
     {"count", KEY_COUNT, "run this many such flows", .min = 1, .max = MAX_FLOWS,
-     .mistaken_for = " parallel streams ", FIELD(flow_keys, count)},
+     MISTAKEN("parallel", "streams"), FIELD(flow_keys, count)},
     {"start", KEY_TIME, "from the start of the case, warm-up included", .max = DAY,
      FIELD(flow_spec, start_ns)},
     {"stop", KEY_TIME, "likewise; by default it runs to the end", .min = 1e-6, .max = DAY,
-     .mistaken_for = " end ", FIELD(flow_spec, stop_ns)},
+     MISTAKEN("end"), FIELD(flow_spec, stop_ns)},
     {"stagger", KEY_TIME, "between the starts of a count or a group", .max = DAY,
      FIELD(flow_keys, stagger_ns)},
     {"bytes", KEY_SIZE, "the size of a transfer or a datagram; by default udp fills the MTU and a probe is 64",
      .min = 1, .max = 1024 * 1024 * GIB, .users = BULK | SHORT | UDP | PROBE,
-     .mistaken_for = " size length ", FIELD(flow_spec, bytes)},
+     MISTAKEN("size", "length"), FIELD(flow_spec, bytes)},
     {"rate", KEY_RATE, "of payload: the application's limit, or what udp sends", .word = "0",
      ANY_RATE, .users = BULK | UDP | IPERF3, FIELD(flow_spec, rate_bps)},
     {"interval", KEY_TIME, "the mean between short flows' arrivals; or between probes, by default 20ms",
@@ -224,7 +225,7 @@ const struct section section_flow = {(const struct key[]){
     {"request", KEY_SIZE, "its size, or the size of each write", "1", .min = 1, .max = GIB,
      .many = MAX_WRITES, .users = RR, FIELD(flow_spec, request)},
     {"response", KEY_SIZE, "likewise", "1", .min = 1, .max = GIB, .many = MAX_WRITES, .users = RR,
-     .mistaken_for = " reply ", FIELD(flow_spec, response)},
+     MISTAKEN("reply"), FIELD(flow_spec, response)},
     {"transactions", KEY_COUNT, "end after this many", .min = 1, .max = 1e9, .users = RR,
      FIELD(flow_spec, transactions)},
     {"reconnect", KEY_FLAG, "open a connection for each transaction", .users = RR,
@@ -232,9 +233,9 @@ const struct section section_flow = {(const struct key[]){
     {"think", KEY_TIME, "short for sender.think", .max = 3600, .users = RR,
      FIELD(flow_keys, think_ns)},
     {"sender", KEY_OBJECT, "the `from` end", "{}", .section = &section_end,
-     .mistaken_for = " client ", FIELD(flow_spec, sender)},
+     MISTAKEN("client"), FIELD(flow_spec, sender)},
     {"receiver", KEY_OBJECT, "the `to` end, with the same keys", "{}", .section = &section_end,
-     .traits = KEY_RECEIVER, .mistaken_for = " server ", FIELD(flow_spec, receiver)},
+     .traits = KEY_RECEIVER, MISTAKEN("server"), FIELD(flow_spec, receiver)},
     {0},
 }};
 
@@ -260,7 +261,7 @@ const struct section section_expectation = {(const struct key[]){
     {"cause", KEY_LABEL, "the diagnosis: one that `tcpbench list causes` names", .max = 200,
      WRITTEN(expectation_keys, cause)},
     {"scaling", KEY_CHOICE, "how the cost per ACK grows over a variant's windows",
-     CHOICES("flat", "linear", "superlinear"), FIELD(expectation_keys, scaling)},
+     CHOICES("flat", "linear", "superlinear"), WRITTEN(expectation_keys, scaling)},
     {"optional", KEY_FLAG, "skip it where the machine cannot give the metric",
      FIELD(expectation_keys, optional)},
     {0},
@@ -272,15 +273,15 @@ const struct section section_scenario = {(const struct key[]){
     {"name", KEY_LABEL, "by default the file's", .max = 200, .traits = KEY_WHOLE,
      FIELD(scenario_keys, name)},
     {"description", KEY_TEXT, "what it shows", .max = 10000, .traits = KEY_WHOLE,
-     .mistaken_for = " comment title ", FIELD(scenario_keys, description)},
+     MISTAKEN("comment", "title"), FIELD(scenario_keys, description)},
     {"seed", KEY_COUNT, "of everything random", "1", .max = 9007199254740991.0,
      .traits = KEY_WHOLE, FIELD(scenario_keys, seed)},
     {"repeat", KEY_COUNT, "runs of each case", "1", .min = 1, .max = 1000, .traits = KEY_WHOLE,
-     .mistaken_for = " runs iterations ", FIELD(scenario_keys, repeat)},
+     MISTAKEN("runs", "iterations"), FIELD(scenario_keys, repeat)},
     {"warmup", KEY_TIME, "before measuring; auto is 30 round trips and 1s at least, or 0 with a sized flow",
-     "auto", .word = "auto", .max = DAY, .mistaken_for = " omit ", FIELD(case_spec, warmup_ns)},
+     "auto", .word = "auto", .max = DAY, MISTAKEN("omit"), FIELD(case_spec, warmup_ns)},
     {"duration", KEY_TIME, "the measured time, unless sized flows end the case", "5s", .min = 1e-3,
-     .max = DAY, .mistaken_for = " time ", FIELD(case_spec, duration_ns)},
+     .max = DAY, MISTAKEN("time"), FIELD(case_spec, duration_ns)},
     {"timeout", KEY_TIME, "the longest that a case of sized flows may take", "120s", .min = 1e-3,
      .max = DAY, FIELD(case_spec, timeout_ns)},
     {"sample_interval", KEY_TIME, "between samples of TCP_INFO and the queues", "10ms",
@@ -289,7 +290,7 @@ const struct section section_scenario = {(const struct key[]){
      "auto", CHOICES("off", "auto"), FIELD(case_spec, cpu_accounting)},
     {"ipv6", KEY_FLAG, "the flows use IPv6", FIELD(case_spec, ipv6)},
     {"path", KEY_OBJECT, "one link, from the host left to the host right",
-     .section = &section_link, .mistaken_for = " link network ", WRITTEN(scenario_keys, path)},
+     .section = &section_link, MISTAKEN("link", "network"), WRITTEN(scenario_keys, path)},
     {"topology", KEY_OBJECT, "hosts, routers and links, in place of path", SECTION(topology_keys)},
     {"sysctl", KEY_SYSCTLS, "for every host: those that `tcpbench list sysctls` names",
      WRITTEN(scenario_keys, sysctl)},
@@ -308,7 +309,7 @@ const struct section section_scenario = {(const struct key[]){
     {"figures", KEY_LABEL, "published references to show beside the measured values", .max = 200,
      .many = 100, .traits = KEY_WHOLE, WRITTEN(scenario_keys, figures)},
     {"expect", KEY_OBJECT, "what must hold in every case that it selects", .many = 1000,
-     .section = &section_expectation, .traits = KEY_WHOLE, .mistaken_for = " checks assert ",
+     .section = &section_expectation, .traits = KEY_WHOLE, MISTAKEN("checks", "assert"),
      WRITTEN(scenario_keys, expect)},
     {0},
 }};

@@ -47,12 +47,12 @@ static int compare_numbers(const void *one, const void *other)
            (*(const uint64_t *)one < *(const uint64_t *)other);
 }
 
-static void read_drops(struct link_spec *link, const json_t *drops)
+static void read_drops(struct arena *arena, struct link_spec *link, const json_t *drops)
 {
     const size_t count = value_count(drops);
     if (count == 0)
         return;
-    link->drops = xcalloc(count, sizeof *link->drops);
+    link->drops = arena_alloc(arena, count, sizeof *link->drops);
     for (size_t i = 0; i < count; i++)
         link->drops[i] = (uint64_t)json_integer_value(value_at(drops, i));
     qsort(link->drops, count, sizeof *link->drops, compare_numbers);
@@ -61,13 +61,14 @@ static void read_drops(struct link_spec *link, const json_t *drops)
             link->drops[link->drop_count++] = link->drops[i];
 }
 
-static void read_direction(struct link_spec *link, const struct link_keys *keys)
+static void read_direction(struct arena *arena, struct link_spec *link,
+                           const struct link_keys *keys)
 {
     *link = keys->spec;
-    read_drops(link, keys->drop);
+    read_drops(arena, link, keys->drop);
     link->trace_count = json_array_size(keys->trace);
     if (link->trace_count)
-        link->trace_ms = xcalloc(link->trace_count, sizeof *link->trace_ms);
+        link->trace_ms = arena_alloc(arena, link->trace_count, sizeof *link->trace_ms);
     for (size_t i = 0; i < link->trace_count; i++)
         link->trace_ms[i] = (uint32_t)json_integer_value(json_array_get(keys->trace, i));
     if (link->policer_rate_bps && !link->policer_burst_bytes)
@@ -127,7 +128,8 @@ static bool check_queue_keys(const struct link_spec pair[2], const struct link_o
     return true;
 }
 
-bool resolve_link(struct link_spec pair[2], struct link_origin *origin, struct error *err)
+bool resolve_link(struct arena *arena, struct link_spec pair[2], struct link_origin *origin,
+                  struct error *err)
 {
     struct link_keys keys[2] = {{pair[0]}, {pair[1]}}, reverse = {0};
     key_store(&section_link, origin->object, &keys[0]);
@@ -137,12 +139,12 @@ bool resolve_link(struct link_spec pair[2], struct link_origin *origin, struct e
     keys[1].spec.offload = keys[0].spec.offload;
     store_way_back(&keys[1], origin->object, &keys[0], reverse.trace);
     for (int back = 0; back < 2; back++) {
-        read_direction(&pair[back], &keys[back]);
+        read_direction(arena, &pair[back], &keys[back]);
         pair[back].delay_ns = (keys[0].rtt_ns + back) / 2;
         origin->queues[back] = keys[back].queue;
     }
     if (!check_queue_keys(pair, origin, err) ||
-        !resolve_schedule(pair, &keys[0], &reverse, origin->where, err))
+        !resolve_schedule(arena, pair, &keys[0], &reverse, origin->where, err))
         return false;
     for (int back = 0; back < 2; back++) {
         if (!link_spec_is_shaped(&pair[back])) {

@@ -1,8 +1,6 @@
 /* --set. Variants and sweeps apply after it, so it pins what is swept and refuses the rest. */
-#include "base/text.h"
-#include "scenario/clean.h"
-#include "scenario/load.h"
-#include "scenario/value.h"
+
+#include "scenario/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,9 +97,7 @@ static json_t *parse_value(const struct dotted *dotted, const char *text, struct
     AUTO_FREE char *file =
         dotted_last(dotted)->key->kind == KEY_TRACE ? realpath(text, NULL) : NULL;
     json_auto_t *written = file ? json_text(file) : value_from_text(text, err);
-    if (!written)
-        error_prefix(err, "%s", dotted->text);
-    return written ? clean_at(dotted, written, err) : NULL;
+    return written ? clean_at(dotted, written, err) : fail_null_in(err, "%s", dotted->text);
 }
 
 static bool apply_one(json_t *scenario, const char *set, json_t *leaves, struct error *err)

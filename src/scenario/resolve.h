@@ -1,10 +1,8 @@
 /* The steps of case_spec_parse. Each reads a clean document and adds to the spec. */
 #pragma once
 
+#include "scenario/internal.h"
 #include "scenario/route.h"
-#include "scenario/value.h"
-
-#define NO_NODE UINT32_MAX
 
 /* The hosts that a link's `count` made; they lie together among the nodes. */
 struct host_group {
@@ -20,12 +18,13 @@ struct link_origin {
 };
 
 struct resolver {
+    struct arena *arena;
     json_t *document;
     struct scenario_keys keys;
     struct case_spec *spec;
-    struct host_group *groups;
+    struct host_group groups[MAX_HOSTS];
     size_t group_count;
-    struct link_origin *origins; /* for links[2 * i] and the way back */
+    struct link_origin origins[MAX_LINKS]; /* for links[2 * i] and the way back */
     struct routes *routes;
 };
 
@@ -39,12 +38,13 @@ bool resolve_hosts_named(const struct resolver *resolver, const char *name,
 bool resolve_settings(const struct resolver *resolver, struct error *err);
 
 /* links.c: both directions of a link, but for their ends and queues. */
-bool resolve_link(struct link_spec pair[2], struct link_origin *origin, struct error *err);
+bool resolve_link(struct arena *arena, struct link_spec pair[2], struct link_origin *origin,
+                  struct error *err);
 /* The queues come last, because a BDP depends on the round trips of the flows. */
 bool resolve_queues(const struct resolver *resolver, struct error *err);
 
 /* schedule.c: the steps of both directions, whose first states are set. */
-bool resolve_schedule(struct link_spec pair[2], const struct link_keys *link,
+bool resolve_schedule(struct arena *arena, struct link_spec pair[2], const struct link_keys *link,
                       const struct link_keys *reverse, const char *where, struct error *err);
 
 /* flows.c */

@@ -2,12 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
-#include "base/suggest.h"
-#include "base/text.h"
-#include "scenario/clean.h"
-#include "scenario/load.h"
-#include "scenario/shipped.h"
-#include "scenario/value.h"
+#include "scenario/internal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -45,20 +40,20 @@ static json_t *read_effective(const char *text, const struct scenario_source *so
 }
 
 /* Only one of duration and timeout bounds a case. A --set may change which, so it is no error. */
-static void note_unused_times(const struct scenario *scenario)
+static void note_unused_times(struct arena *arena, struct scenario *scenario)
 {
     size_t finite = 0;
     for (size_t i = 0; i < scenario->case_count; i++)
         finite += scenario->cases[i].spec->finite;
     const json_t *first = scenario->cases[0].document;
     if (finite == scenario->case_count && key_is_changed(&section_scenario, first, "duration"))
-        json_append_textf(scenario->notes, "duration has no effect: sized flows end each case, "
-                                           "and \"timeout\" bounds their time");
+        *LIST_ADD(arena, &scenario->notes) =
+            "duration has no effect: sized flows end each case, and \"timeout\" bounds their time";
     if (finite == 0 && key_is_changed(&section_scenario, first, "timeout"))
-        json_append_textf(scenario->notes, "timeout has no effect: \"duration\" ends each case");
+        *LIST_ADD(arena, &scenario->notes) = "timeout has no effect: \"duration\" ends each case";
 }
 
-static void note_unreached_steps(const struct scenario *scenario)
+static void note_unreached_steps(struct arena *arena, struct scenario *scenario)
 {
     for (size_t i = 0; i < scenario->case_count; i++) {
         const struct case_spec *spec = scenario->cases[i].spec;
@@ -68,8 +63,8 @@ static void note_unreached_steps(const struct scenario *scenario)
             const int64_t last_ns = link->step_count ? link->steps[link->step_count - 1].at_ns : 0;
             if (last_ns < end_ns)
                 continue;
-            json_append_textf(
-                scenario->notes, "the schedule's step at %s has no effect: the case ends at %s",
+            *LIST_ADD(arena, &scenario->notes) = arena_printf(
+                arena, "the schedule's step at %s has no effect: the case ends at %s",
                 format_seconds(seconds_of(last_ns)).text, format_seconds(seconds_of(end_ns)).text);
             return;
         }
@@ -77,7 +72,8 @@ static void note_unreached_steps(const struct scenario *scenario)
 }
 
 /* Records where the traces were found, so that the effective scenario loads from anywhere. */
-static bool expand_with_traces(struct scenario *scenario, const char *folder, struct error *err)
+static bool expand_with_traces(struct arena *arena, struct scenario *scenario, const char *folder,
+                               struct error *err)
 {
     const char *given = key_store_scenario(scenario->effective).trace_folder ?: "";
     const bool whole = given[0] == '/' || strcmp(given, TRACE_FOLDER_SHIPPED) == 0;
@@ -86,37 +82,38 @@ static bool expand_with_traces(struct scenario *scenario, const char *folder, st
                                  ? xstrdup(given)
                                  : xasprintf("%s%s%s", folder, *given ? "/" : "", given);
     json_auto_t *traces = json_object();
-    if (!expand_cases(scenario, &(struct trace_files){joined, traces}, err))
+    if (!expand_cases(arena, scenario, &(struct trace_files){joined, traces}, err))
         return false;
     AUTO_FREE char *absolute = realpath(joined, NULL);
     if (json_object_size(traces)) {
-        json_put_text(scenario->effective, "trace_folder", absolute ?: joined);
+        json_object_set_new(scenario->effective, "trace_folder", json_text(absolute ?: joined));
         key_fill_defaults(scenario->effective); /* for its place in the order */
     }
     return true;
 }
 
-static bool resolve_figures(struct scenario *scenario, const json_t *written,
-                            const char *const *ids, struct error *err)
+static bool resolve_references(struct scenario *scenario, const json_t *written,
+                               const char *const *ids, struct error *err)
 {
-    json_auto_t *figures = json_array();
+    json_auto_t *cited = json_array();
     for (size_t i = 0; i < value_count(written); i++) {
-        const ptrdiff_t index =
-            suggest_choose("figure", json_string_value(value_at(written, i)), ids, err);
+        const ptrdiff_t index = suggest_choose("published reference",
+                                               json_string_value(value_at(written, i)), ids, err);
         if (index < 0)
             return fail_in(err, "figures.%zu", i);
         json_auto_t *id = json_string(ids[index]);
-        json_append_once(figures, id);
+        json_append_once(cited, id);
     }
-    json_object_set(scenario->effective, "figures", figures);
-    scenario->figures = figures;
+    json_object_set(scenario->effective, "figures", cited);
+    scenario->references = cited;
     return true;
 }
 
-static bool build(struct scenario *scenario, const char *text, const char *folder,
-                  const struct scenario_source *source, struct error *err)
+static bool build(struct arena *arena, struct scenario *scenario, const char *text,
+                  const char *folder, const struct scenario_source *source, struct error *err)
 {
-    scenario->effective = read_effective(text, source, scenario->origin, err);
+    scenario->effective =
+        arena_adopt_json(arena, read_effective(text, source, scenario->origin, err));
     if (!scenario->effective)
         return false;
     key_fill_defaults(scenario->effective);
@@ -125,39 +122,37 @@ static bool build(struct scenario *scenario, const char *text, const char *folde
     scenario->description = keys.description ?: "";
     scenario->seed = keys.seed;
     scenario->repeat = keys.repeat;
-    if (!expand_with_traces(scenario, folder, err))
+    if (!expand_with_traces(arena, scenario, folder, err))
         return false;
-    note_unused_times(scenario);
-    note_unreached_steps(scenario);
-    return expect_resolve(scenario, &source->vocabulary, err) &&
+    note_unused_times(arena, scenario);
+    note_unreached_steps(arena, scenario);
+    return expect_resolve(arena, scenario, &source->vocabulary, err) &&
            (!keys.figures ||
-            resolve_figures(scenario, keys.figures, source->vocabulary.figures, err));
+            resolve_references(scenario, keys.figures, source->vocabulary.references, err));
 }
 
-struct scenario *scenario_parse(const char *text, const char *folder,
+struct scenario *scenario_parse(struct arena *arena, const char *text, const char *folder,
                                 const struct scenario_source *source, struct error *err)
 {
-    AUTO(scenario) *scenario = xcalloc(1, sizeof *scenario);
+    struct scenario *scenario = arena_alloc(arena, 1, sizeof *scenario);
     const char *name = source->name ?: "command line";
-    scenario->origin = xstrdup(strcmp(name, "-") == 0 ? "standard input" : name);
-    scenario->notes = json_array();
-    if (build(scenario, text, folder, source, err))
-        return TAKE(scenario);
-    error_prefix(err, "%s", scenario->origin);
-    return NULL;
+    scenario->origin = arena_strdup(arena, strcmp(name, "-") == 0 ? "standard input" : name);
+    return build(arena, scenario, text, folder, source, err)
+               ? scenario
+               : fail_null_in(err, "%s", scenario->origin);
 }
 
 /* For a name that is no file: "satellite", or "satellite.json". */
-static struct scenario *load_shipped(const struct scenario_source *source, struct error *err)
+static struct scenario *load_shipped(struct arena *arena, const struct scenario_source *source,
+                                     struct error *err)
 {
     const char *const *names = shipped_scenario_names;
     json_auto_t *stem = default_name(source->name);
     const bool bare = !strchr(source->name, '/');
     const ptrdiff_t index = suggest_find(json_string_value(stem), names);
-    if (bare && index >= 0) {
-        AUTO_FREE char *file = xasprintf("%s.json", names[index]);
-        return scenario_parse(shipped_text(file), TRACE_FOLDER_SHIPPED, source, err);
-    }
+    if (bare && index >= 0)
+        return scenario_parse(arena, shipped_text(arena_printf(arena, "%s.json", names[index])),
+                              TRACE_FOLDER_SHIPPED, source, err);
     const char *nearest = suggest_nearest(json_string_value(stem), names);
     if (nearest)
         return fail_null(err, STATUS_USAGE,
@@ -168,21 +163,21 @@ static struct scenario *load_shipped(const struct scenario_source *source, struc
                      source->name);
 }
 
-struct scenario *scenario_load(const struct scenario_source *source, struct error *err)
+struct scenario *scenario_load(struct arena *arena, const struct scenario_source *source,
+                               struct error *err)
 {
     const char *name = source->name;
     if (!name)
-        return scenario_parse("{\"path\": {}}", ".", source, err);
+        return scenario_parse(arena, "{\"path\": {}}", ".", source, err);
     struct stat status;
     if (strcmp(name, "-") != 0 &&
         (stat(name, &status) == 0 ? S_ISDIR(status.st_mode) && !strchr(name, '/')
                                   : errno == ENOENT))
-        return load_shipped(source, err);
+        return load_shipped(arena, source, err);
     AUTO_FREE char *text = text_read(name, MAX_SCENARIO_BYTES, err);
     const char *slash = strrchr(name, '/');
-    AUTO_FREE char *folder =
-        slash ? xasprintf("%.*s", (int)MAX(slash - name, 1), name) : xstrdup(".");
-    return text ? scenario_parse(text, folder, source, err) : NULL;
+    const char *folder = slash ? arena_printf(arena, "%.*s", (int)MAX(slash - name, 1), name) : ".";
+    return text ? scenario_parse(arena, text, folder, source, err) : NULL;
 }
 
 void scenario_set_repeat(struct scenario *scenario, uint32_t repeat)
@@ -191,46 +186,22 @@ void scenario_set_repeat(struct scenario *scenario, uint32_t repeat)
     json_object_set_new(scenario->effective, "repeat", json_integer(repeat));
 }
 
-void scenario_free(struct scenario *scenario)
-{
-    if (!scenario)
-        return;
-    for (size_t i = 0; i < scenario->case_count; i++) {
-        free(scenario->cases[i].name);
-        json_decref(scenario->cases[i].settings);
-        json_decref(scenario->cases[i].document);
-        case_spec_free(scenario->cases[i].spec);
-    }
-    for (size_t i = 0; i < scenario->expectation_count; i++) {
-        free(scenario->expectations[i].matches);
-        free(scenario->expectations[i].relative_to);
-    }
-    json_decref(scenario->effective);
-    json_decref(scenario->notes);
-    free(scenario->cases);
-    free(scenario->expectations);
-    free(scenario->origin);
-    free(scenario);
-}
-
 /* A scenario without variants or a sweep has given its name to its one case already. */
-static void qualify_case_names(struct scenario *scenario)
+static void qualify_case_names(struct arena *arena, struct scenario *scenario)
 {
     for (size_t i = 0; i < scenario->case_count; i++) {
         struct scenario_case *one = &scenario->cases[i];
-        if (one->variant || json_object_size(one->settings)) {
-            AUTO_FREE char *own = one->name;
-            one->name = xasprintf("%s: %s", scenario->name, own);
-        }
+        if (one->variant || json_object_size(one->settings))
+            one->name = arena_printf(arena, "%s: %s", scenario->name, one->name);
     }
 }
 
-bool scenario_list_add(struct scenario_list *list, struct scenario *scenario, struct error *err)
+bool scenario_list_add(struct arena *arena, struct scenario_list *list, struct scenario *scenario,
+                       struct error *err)
 {
     if (!scenario)
         return false;
-    list->items = grow_array(list->items, list->count, &list->capacity, sizeof(struct scenario *));
-    list->items[list->count++] = scenario;
+    *LIST_ADD(arena, list) = scenario;
     for (size_t i = 0; i + 1 < list->count; i++)
         if (strcmp(list->items[i]->name, scenario->name) == 0)
             return fail(err, STATUS_USAGE,
@@ -238,20 +209,12 @@ bool scenario_list_add(struct scenario_list *list, struct scenario *scenario, st
                         "different names",
                         list->items[i]->origin, scenario->origin, scenario->name);
     if (list->count == 2)
-        qualify_case_names(list->items[0]);
+        qualify_case_names(arena, list->items[0]);
     if (list->count >= 2)
-        qualify_case_names(scenario);
+        qualify_case_names(arena, scenario);
     return scenario_list_case_count(list) <= MAX_CASES ||
            fail(err, STATUS_USAGE, "with %s the scenarios have %zu cases, above the limit of %d",
                 scenario->origin, scenario_list_case_count(list), MAX_CASES);
-}
-
-void scenario_list_free(struct scenario_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        scenario_free(list->items[i]);
-    free(list->items);
-    free(list);
 }
 
 size_t scenario_list_case_count(const struct scenario_list *list)

@@ -42,8 +42,7 @@ struct step_source {
     bool in_outage, used;
 };
 
-/* Takes the source's next step if that is due. Returns whether it said anything to this direction.
- */
+/* Takes the source's next step if that is due. Returns whether it bears on this direction. */
 static bool apply_step(struct step_source *source, bool back, struct link_step *state)
 {
     if (source->next->spec.at_ns != state->at_ns)
@@ -64,8 +63,8 @@ static bool apply_step(struct step_source *source, bool back, struct link_step *
 }
 
 /* Merges two sources in order of time. Returns whether the first had any effect. */
-static bool build_steps(struct link_spec *link, bool back, struct step_source one,
-                        struct step_source other)
+static bool build_steps(struct arena *arena, struct link_spec *link, bool back,
+                        struct step_source one, struct step_source other)
 {
     struct link_step state = {0, link->rate_bps, link->delay_ns, link->loss}; /* outside outages */
     size_t capacity = 0;
@@ -77,10 +76,11 @@ static bool build_steps(struct link_spec *link, bool back, struct step_source on
         link->steps[link->step_count] = state;
         link->steps[link->step_count++].loss = one.in_outage || other.in_outage ? 1 : state.loss;
     }
+    arena_adopt(arena, link->steps);
     return one.used;
 }
 
-bool resolve_schedule(struct link_spec pair[2], const struct link_keys *link,
+bool resolve_schedule(struct arena *arena, struct link_spec pair[2], const struct link_keys *link,
                       const struct link_keys *reverse, const char *where, struct error *err)
 {
     static const struct step_keys none = {{NEVER}};
@@ -94,10 +94,11 @@ bool resolve_schedule(struct link_spec pair[2], const struct link_keys *link,
     bool own_rate = reverse->rate || reverse->trace;
     for (const struct step_keys *step = reverse_steps; step->spec.at_ns != NEVER; step++)
         own_rate |= step->rate != NULL;
-    build_steps(&pair[0], false, (struct step_source){steps, true, true},
+    build_steps(arena, &pair[0], false, (struct step_source){steps, true, true},
                 (struct step_source){&none});
-    const bool inherits = build_steps(&pair[1], true, (struct step_source){steps, !own_rate, false},
-                                      (struct step_source){reverse_steps, true, true});
+    const bool inherits =
+        build_steps(arena, &pair[1], true, (struct step_source){steps, !own_rate, false},
+                    (struct step_source){reverse_steps, true, true});
 
     if (inherits && pair[0].step_period_ns != pair[1].step_period_ns)
         return fail(err, STATUS_USAGE,

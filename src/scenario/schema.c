@@ -1,8 +1,8 @@
 /* The JSON Schema of scenarios. It knows the keys and their kinds; `tcpbench check` knows more. */
 #include "scenario/describe.h"
 
+#include "scenario/internal.h"
 #include "scenario/sysctl.h"
-#include "scenario/value.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static json_t *quantity_schema(const struct key *key)
     json_t *out =
         json_pack("{s[ss]sssi}", "type", "string", "number", "pattern", pattern, "minimum", 0);
     if (key->kind != KEY_QUEUE)
-        json_put_double(out, "maximum", key->kind == KEY_SIZE ? key->max : 0);
+        json_object_set_new(out, "maximum", json_double(key->kind == KEY_SIZE ? key->max : 0));
     return out;
 }
 
@@ -90,7 +90,7 @@ static json_t *key_schema(const struct schema *schema, const struct key *key)
     } else if (key->traits & KEY_NAMED) {
         out = json_pack("{ssso}", "type", "object", "additionalProperties", out);
     }
-    json_put_text(out, "description", key->help);
+    json_object_set_new(out, "description", json_string(key->help));
     if (key->fallback && !key->section)
         json_object_set_new(out, "default", value_or_default(key, NULL));
     return out;
@@ -121,7 +121,7 @@ json_t *describe_schema(const struct scenario_vocabulary *vocabulary)
 {
     const struct schema schema = {vocabulary,
                                   json_pack("{s{ssso}}", "sysctl", "type", "object",
-                                            "propertyNames", one_of_names(sysctl_names()))};
+                                            "propertyNames", one_of_names(sysctl_names))};
     json_t *out = json_pack("{ssss}", "$schema", "http://json-schema.org/draft-07/schema#", "title",
                             "A tcpbench scenario");
     json_object_update_new(out, section_schema(&schema, &section_scenario));

@@ -1,6 +1,5 @@
-#include "scenario/shipped.h"
-
 #include "base/embed.h"
+#include "scenario/internal.h"
 
 #include <string.h>
 

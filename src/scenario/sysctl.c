@@ -1,13 +1,10 @@
 #include "scenario/sysctl.h"
 
-#include "base/memory.h"
-#include "base/suggest.h"
-#include "base/text.h"
 #include "base/units.h"
-#include "scenario/value.h"
+#include "scenario/internal.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +19,7 @@
  * nf_hooks_lwtunnel is, and acts on the whole machine.
  */
 /* clang-format off */
-static const char *const allowed[] = {
+const char *const sysctl_names[] = {
     TCP(abort_on_overflow), TCP(adv_win_scale), TCP(app_win), TCP(autocorking),
     TCP(backlog_ack_defer), TCP(base_mss), TCP(challenge_ack_limit), TCP(comp_sack_delay_ns),
     TCP(comp_sack_nr), TCP(comp_sack_rtt_percent), TCP(comp_sack_slack_ns),
@@ -74,66 +71,50 @@ static const struct {
     {"net.netfilter.nf_conntrack_max"},
 };
 
-const char *const *sysctl_names(void)
-{
-    return allowed;
-}
-
 /* The names share long prefixes, so only the last part says which was meant. */
 static const char *nearest_allowed(const char *name)
 {
-    const char *tails[COUNT_OF(allowed)] = {0};
-    for (size_t i = 0; allowed[i]; i++)
-        tails[i] = strrchr(allowed[i], '.') + 1;
+    const char *tails[COUNT_OF(sysctl_names)] = {0};
+    for (size_t i = 0; sysctl_names[i]; i++)
+        tails[i] = strrchr(sysctl_names[i], '.') + 1;
     const char *dot = strrchr(name, '.');
     const char *tail = suggest_nearest(dot ? dot + 1 : name, tails);
-    return tail ? allowed[suggest_find(tail, tails)] : NULL;
-}
-
-static void explain_refusal(const char *name, struct error *err)
-{
-    for (size_t i = 0; i < COUNT_OF(machine_wide); i++)
-        if (suggest_alike(name, machine_wide[i].name)) {
-            error_set(err, STATUS_USAGE,
-                      "this sysctl is machine-wide, and a scenario may change only its own network "
-                      "namespaces; %s",
-                      machine_wide[i].instead ?: "set it yourself before the run");
-            return;
-        }
-    const char *nearest = nearest_allowed(name);
-    if (strchr(name, '/') || strstr(name, ".."))
-        error_set(err, STATUS_USAGE,
-                  "a sysctl is named with single dots, as in net.ipv4.tcp_sack, and is not a path");
-    else if (strcmp(name, "net") == 0)
-        error_set(err, STATUS_USAGE, "give each sysctl's whole name, as in \"net.ipv4.tcp_sack\"");
-    else if (nearest)
-        error_set(err, STATUS_USAGE, "not a sysctl that a scenario may set; did you mean \"%s\"?",
-                  nearest);
-    else
-        error_set(err, STATUS_USAGE,
-                  "not a sysctl that a scenario may set: only those known to belong to a network "
-                  "namespace are, and `tcpbench list sysctls` names them");
+    return tail ? sysctl_names[suggest_find(tail, tails)] : NULL;
 }
 
 const char *sysctl_choose(const char *name, struct error *err)
 {
-    const ptrdiff_t index = suggest_find(name, allowed);
-    if (index < 0)
-        explain_refusal(name, err);
-    return index < 0 ? NULL : allowed[index];
-}
-
-static void append(char **text, const char *separator, const char *word)
-{
-    AUTO_FREE char *before = *text;
-    *text = xasprintf("%s%s%s", before, *before ? separator : "", word);
+    const ptrdiff_t index = suggest_find(name, sysctl_names);
+    if (index >= 0)
+        return sysctl_names[index];
+    for (size_t i = 0; i < COUNT_OF(machine_wide); i++)
+        if (suggest_alike(name, machine_wide[i].name))
+            return fail_null(err, STATUS_USAGE,
+                             "this sysctl is machine-wide, and a scenario may change only its own "
+                             "network namespaces; %s",
+                             machine_wide[i].instead ?: "set it yourself before the run");
+    if (strchr(name, '/') || strstr(name, ".."))
+        return fail_null(
+            err, STATUS_USAGE,
+            "a sysctl is named with single dots, as in net.ipv4.tcp_sack, and is not a path");
+    if (strcmp(name, "net") == 0)
+        return fail_null(err, STATUS_USAGE,
+                         "give each sysctl's whole name, as in \"net.ipv4.tcp_sack\"");
+    const char *nearest = nearest_allowed(name);
+    if (nearest)
+        return fail_null(err, STATUS_USAGE,
+                         "not a sysctl that a scenario may set; did you mean \"%s\"?", nearest);
+    return fail_null(
+        err, STATUS_USAGE,
+        "not a sysctl that a scenario may set: only those known to belong to a network "
+        "namespace are, and `tcpbench list sysctls` names them");
 }
 
 /* A value, or a short list of them, as one line of printable ASCII. */
 static char *join_values(const json_t *value, const char *separator, struct error *err)
 {
-    AUTO_FREE char *text = xstrdup("");
-    for (size_t i = 0; i < value_count(value) && strlen(text) <= 200; i++) {
+    AUTO_FREE char *text = NULL;
+    for (size_t i = 0; i < value_count(value) && (!text || strlen(text) <= 200); i++) {
         const json_t *item = value_at(value, i);
         if (json_is_object(item) || json_is_array(item) || json_is_null(item))
             return fail_null(err, STATUS_USAGE,
@@ -141,10 +122,11 @@ static char *join_values(const json_t *value, const char *separator, struct erro
                              value_type_name(item));
         AUTO_FREE char *word = value_to_text(item);
         text_make_plain(word);
-        append(&text, separator, json_is_boolean(item) ? json_is_true(item) ? "1" : "0" : word);
+        text_append(&text, separator, "%s",
+                    json_is_boolean(item) ? json_is_true(item) ? "1" : "0" : word);
     }
     size_t good = 0;
-    while ((text[good] >= ' ' && text[good] < 0x7f) || text[good] == '\t')
+    while (text && (isprint((unsigned char)text[good]) || text[good] == '\t'))
         good++;
     if (good > 0 && good <= 200 && !text[good])
         return TAKE(text);
@@ -161,8 +143,7 @@ static bool append_number(char **text, const char *word, struct error *err)
         return false;
     if (number != rint(number) || number > UINT32_MAX)
         return fail(err, STATUS_USAGE, "\"%s\" is not a whole number of 32 bits", word);
-    AUTO_FREE char *decimal = xasprintf("%s%.0f", negative ? "-" : "", number);
-    append(text, " ", decimal);
+    text_append(text, " ", "%s%.0f", negative ? "-" : "", number);
     return true;
 }
 
@@ -185,7 +166,7 @@ char *sysctl_text(const char *name, const json_t *value, struct error *err)
     if (strchr(words, ','))
         return fail_null(err, STATUS_USAGE,
                          "a comma is ambiguous; put spaces between numbers, or list them");
-    AUTO_FREE char *text = xstrdup("");
+    AUTO_FREE char *text = NULL;
     size_t count = 0;
     char *rest = NULL;
     for (char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {

@@ -9,7 +9,7 @@
 #define SYSCTL_ECN "net.ipv4.tcp_ecn"
 
 /* The allow-list, ending with NULL. */
-const char *const *sysctl_names(void);
+extern const char *const sysctl_names[];
 /* The name as the list spells it; NULL, with the reason, for any other. */
 const char *sysctl_choose(const char *name, struct error *err);
 /* The text to write to a sysctl of the list. The caller frees. */

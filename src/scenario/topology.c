@@ -1,8 +1,9 @@
-#include "base/suggest.h"
 #include "scenario/resolve.h"
 
 #include <stdio.h>
 #include <string.h>
+
+#define NO_NODE UINT32_MAX
 
 static uint32_t find_node(const struct case_spec *spec, const char *name)
 {
@@ -41,8 +42,7 @@ bool resolve_hosts_named(const struct resolver *resolver, const char *name,
     for (size_t i = 0; i < spec->node_count; i++)
         if (!spec->nodes[i].router)
             names[count++] = spec->nodes[i].name;
-    suggest_unknown(err, "host", name, names);
-    return false;
+    return suggest_unknown("host", name, names, err);
 }
 
 static bool add_node(const struct resolver *resolver, const char *name, bool router,
@@ -98,7 +98,7 @@ static bool link_end(const struct resolver *resolver, const char *name, uint32_t
     return true;
 }
 
-static bool add_link(const struct resolver *resolver, uint32_t from, uint32_t to,
+static bool add_link(struct resolver *resolver, uint32_t from, uint32_t to,
                      const struct link_origin *origin, struct error *err)
 {
     struct case_spec *spec = resolver->spec;
@@ -115,7 +115,8 @@ static bool add_link(const struct resolver *resolver, uint32_t from, uint32_t to
         return fail(err, STATUS_USAGE, "%s: more links than the limit of %d", origin->where,
                     MAX_LINKS);
 
-    resolver->origins[spec->link_count / 2] = *origin;
+    struct link_origin *kept = &resolver->origins[spec->link_count / 2];
+    *kept = *origin;
     spec->links = xreallocarray(spec->links, spec->link_count + 2, sizeof *spec->links);
     struct link_spec *pair = &spec->links[spec->link_count];
     spec->link_count += 2;
@@ -123,7 +124,7 @@ static bool add_link(const struct resolver *resolver, uint32_t from, uint32_t to
         pair[back] = (struct link_spec){.from = back ? to : from, .to = back ? from : to};
         snprintf(pair[back].name, sizeof pair[back].name, "%s>%s", names[back], names[!back]);
     }
-    if (!resolve_link(pair, &resolver->origins[spec->link_count / 2 - 1], err))
+    if (!resolve_link(resolver->arena, pair, kept, err))
         return false;
     return case_spec_bytes(spec) <= MAX_RESOLVED_BYTES ||
            fail(err, STATUS_USAGE, "%s: the links' traces and schedules pass the limit of %s",
@@ -137,7 +138,7 @@ static struct link_keys link_at(const struct resolver *resolver, size_t index)
     return link;
 }
 
-static bool add_links(const struct resolver *resolver, size_t index, struct error *err)
+static bool add_links(struct resolver *resolver, size_t index, struct error *err)
 {
     const struct link_keys link = link_at(resolver, index);
     struct link_origin origin = {json_array_get(resolver->keys.links, index)};
@@ -192,8 +193,7 @@ bool resolve_topology(struct resolver *resolver, struct error *err)
 {
     const struct link_origin path = {resolver->keys.path, .where = "path"};
     const bool topology = resolver->keys.links;
-    resolver->groups = xcalloc(MAX_HOSTS, sizeof *resolver->groups);
-    resolver->origins = xcalloc(topology ? MAX_LINKS : 1, sizeof *resolver->origins);
+
     if (path.object && topology)
         return fail(err, STATUS_USAGE,
                     "path: is short for a topology, so give only one of the two");

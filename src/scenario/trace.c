@@ -1,8 +1,5 @@
-#include "scenario/trace.h"
-
-#include "base/text.h"
-#include "scenario/shipped.h"
-#include "scenario/value.h"
+/* mahimahi's traces: a time in milliseconds on each line, at which 1500 bytes may leave. */
+#include "scenario/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,10 +84,7 @@ static json_t *read_trace(const char *folder, const char *name, struct error *er
     if (!text)
         return NULL;
     text_make_plain(text);
-    json_t *times = trace_parse(text, err);
-    if (!times)
-        error_prefix(err, "%s", path);
-    return times;
+    return trace_parse(text, err) ?: fail_null_in(err, "%s", path);
 }
 
 static bool read_in(const struct key *key, json_t *link, const char *where, void *context,

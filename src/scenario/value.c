@@ -1,14 +1,10 @@
-#include "scenario/value.h"
-
 #include "base/parse.h"
-#include "base/suggest.h"
-#include "base/text.h"
 #include "base/units.h"
-#include "scenario/trace.h"
+#include "scenario/internal.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 json_t *value_from_text(const char *text, struct error *err)
@@ -127,8 +123,7 @@ static bool is_allowed_in(enum key_kind kind, unsigned char byte)
 {
     if (kind == KEY_TEXT || kind == KEY_LABEL)
         return (byte >= ' ' && byte != 0x7f) || (kind == KEY_TEXT && strchr("\t\n\r", byte));
-    return byte >= 0x80 ? kind == KEY_NODE
-                        : (byte | 0x20U) - 'a' < 26 || strchr("0123456789-_", byte);
+    return byte >= 0x80 ? kind == KEY_NODE : isalnum(byte) || strchr("-_", byte);
 }
 
 static json_t *clean_name(const struct key *key, char *text, struct error *err)
@@ -138,8 +133,8 @@ static json_t *clean_name(const struct key *key, char *text, struct error *err)
         return json_string(key->choices[usual]);
     size_t good = 0;
     for (; text[good] && is_allowed_in(key->kind, text[good]); good++)
-        if (key->kind == KEY_MODULE && text[good] >= 'A' && text[good] <= 'Z')
-            text[good] += 'a' - 'A';
+        if (key->kind == KEY_MODULE)
+            text[good] = (char)tolower(text[good]);
 
     if (text[good] && (key->kind == KEY_TEXT || key->kind == KEY_LABEL))
         return fail_null(err, STATUS_USAGE, "holds a line break or another control character");
@@ -195,12 +190,10 @@ json_t *value_clean(const struct key *key, const json_t *value, struct error *er
                          value_type_name(value), key->help,
                          json_is_array(value) ? "; to try several, use sweep" : "");
     AUTO_FREE char *written = value_to_text(value);
-    AUTO_FREE char *text = text_word(written);
-    if (key->kind == KEY_TEXT || key->kind == KEY_LABEL || key->kind == KEY_TRACE ||
-        (key->kind == KEY_NODE && strchr(text, ' '))) {
-        free(text);
-        text = text_trim(written); /* the user's own words */
-    }
+    AUTO_FREE char *word = text_word(written);
+    const bool own_words = key->kind == KEY_TEXT || key->kind == KEY_LABEL ||
+                           key->kind == KEY_TRACE || (key->kind == KEY_NODE && strchr(word, ' '));
+    AUTO_FREE char *text = own_words ? text_trim(written) : TAKE(word);
     return clean_scalar(key, value, text, err);
 }
 
@@ -223,7 +216,8 @@ json_t *value_at(const json_t *value, size_t index)
     return json_is_array(value) ? json_array_get(value, index) : (json_t *)value;
 }
 
-double value_number(const struct key *key, const json_t *value)
+/* In bit/s, seconds, bytes or as a fraction; a choice's index; 0 for the key's word. */
+static double value_number(const struct key *key, const json_t *value)
 {
     if (!json_is_string(value))
         return json_is_true(value) ? 1 : json_number_value(value);
@@ -235,12 +229,12 @@ double value_number(const struct key *key, const json_t *value)
     return number;
 }
 
-uint64_t value_whole(const struct key *key, const json_t *value)
+static uint64_t value_whole(const struct key *key, const json_t *value)
 {
     return (uint64_t)llrint(value_number(key, value) * (key->kind == KEY_TIME ? 1e9 : 1));
 }
 
-struct queue_size value_queue(const json_t *value)
+static struct queue_size value_queue(const json_t *value)
 {
     struct error unused;
     struct queue_size size = {0};
@@ -269,9 +263,29 @@ char *value_canonical(const struct key *key, const json_t *value)
     return json_dumps(numbers, JSON_COMPACT | JSON_REAL_PRECISION(15));
 }
 
-bool value_same(const struct key *key, const json_t *one, const json_t *other)
+void value_store(const struct key *key, const json_t *value, void *field)
 {
-    AUTO_FREE char *one_text = value_canonical(key, one);
-    AUTO_FREE char *other_text = value_canonical(key, other);
-    return strcmp(one_text, other_text) == 0;
+    const bool text = key->kind >= KEY_TEXT && key->kind <= KEY_MODULE;
+    if (key->many) {
+        struct write_list *list = field;
+        list->count = value_count(value);
+        for (size_t i = 0; i < list->count; i++)
+            list->bytes[i] = value_whole(key, value_at(value, i));
+    } else if (text && key->size == sizeof(char *)) {
+        *(const char **)field = json_string_value(value);
+    } else if (text) {
+        snprintf(field, key->size, "%s", json_string_value(value));
+    } else if (key->kind == KEY_PROBABILITY) {
+        *(double *)field = value_number(key, value);
+    } else if (key->kind == KEY_QUEUE) {
+        *(struct queue_size *)field = value_queue(value);
+    } else if (key->size == sizeof(bool)) {
+        *(bool *)field = value_whole(key, value);
+    } else if (key->kind == KEY_FLAG) {
+        *(enum toggle *)field = json_is_true(value) ? TOGGLE_ON : TOGGLE_OFF;
+    } else if (key->size == sizeof(uint32_t)) {
+        *(uint32_t *)field = value_whole(key, value);
+    } else {
+        *(uint64_t *)field = value_whole(key, value);
+    }
 }

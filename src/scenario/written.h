@@ -57,7 +57,7 @@ struct flow_keys {
 
 /* An entry of `expect`, or its `relative_to`. */
 struct expectation_keys {
-    const char *description, *scaling;
+    const char *description;
     bool optional;
-    json_t *variant, *where, *flow, *metric, *cause, *min, *max, *relative_to;
+    json_t *variant, *where, *flow, *metric, *cause, *scaling, *min, *max, *relative_to;
 };

@@ -18,7 +18,8 @@ static void require_same_cases(const struct scenario *scenario)
     struct error err;
     AUTO_FREE char *text = json_dumps(scenario->effective, 0);
     const struct scenario_source source = {"again", .vocabulary = vocabulary};
-    AUTO(scenario) *again = scenario_parse(text, "/nonexistent", &source, &err);
+    AUTO(arena) *arena = arena_new();
+    struct scenario *again = scenario_parse(arena, text, "/nonexistent", &source, &err);
     REQUIRE(again && again->case_count == scenario->case_count);
     for (size_t i = 0; i < scenario->case_count; i++)
         REQUIRE(json_equal(again->cases[i].document, scenario->cases[i].document));
@@ -43,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         sets[source.set_count++] = at;
     }
     struct error err = {0};
-    AUTO(scenario) *scenario = scenario_parse(text, "/nonexistent", &source, &err);
+    AUTO(arena) *arena = arena_new();
+    struct scenario *scenario = scenario_parse(arena, text, "/nonexistent", &source, &err);
     REQUIRE(!scenario || err.status == STATUS_OK);
     if (scenario)
         require_same_cases(scenario);

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "base/memory.h"
-#include "scenario/trace.h"
+#include "scenario/internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

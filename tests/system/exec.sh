@@ -44,6 +44,8 @@ test_our_own_failures_are_125() {
 	--rate 100|path.rate
 	--engine fast|engine
 	--set flows.0.cc=bbr|no use for flows
+	--set flows[0].cc=bbr|no use for flows
+	--set cpu-accounting=off|no use for cpu_accounting
 	--cc nonesuch|no congestion control "nonesuch"
 	--set sysctl.kernel.panic=1|kernel.panic
 	-o /absent/out.json|/absent

@@ -52,6 +52,13 @@ test_exit_codes() {
     exits 2 tcpbench run quick.json --set path.rat=1Mbit
     exits 2 tcpbench run quick.json --engin relay --repat 2
     contains stderr "did you mean --repeat"
+    exits 2 tcpbench run satellite --capture -set seed=2
+    contains stderr "unknown option -s"
+    exits 2 tcpbench run satellite --capture=yes
+    contains stderr "--capture takes no value"
+    cp "$ROOT/scenarios/satellite.json" kept.pcap
+    exits 2 tcpbench run kept.pcap --set variants=null --set sweep=null --set expect=null --capture -o kept.json
+    contains stderr "kept.pcap is also an input"
     exits 2 tcpbench run quick.json --clock counted
     exits 2 tcpbench run quick.json --jobs 2
     exits 2 tcpbench rum

@@ -280,14 +280,15 @@ static bool describe_network(struct network *network, const struct case_spec *sp
                              "backlog_bytes", stats.backlog_bytes));
     }
     AUTO_FREE char *notes = network_notes(network);
-    json_put_text(result, "notes", notes ?: "");
+    json_object_set_new(result, "notes", json_text(notes ?: ""));
     struct link_health health;
     if (!network_health(network, &health, err))
         return false;
-    json_put_double(result, "unplanned_drops", health.unplanned_drops);
-    json_put_double(result, "late_mean_ms", health.late_sum_ns / 1e6 / health.deliveries);
-    json_put_double(result, "late_max_ms", health.late_max_ns / 1e6);
-    json_put_double(result, "busy_s", seconds_of(health.busy_ns));
+    json_object_set_new(result, "unplanned_drops", json_double(health.unplanned_drops));
+    json_object_set_new(result, "late_mean_ms",
+                        json_double(health.late_sum_ns / 1e6 / health.deliveries));
+    json_object_set_new(result, "late_max_ms", json_double(health.late_max_ns / 1e6));
+    json_object_set_new(result, "busy_s", json_double(seconds_of(health.busy_ns)));
     return true;
 }
 
@@ -330,7 +331,8 @@ int main(int argc, char **argv)
     static const char *const none[] = {NULL};
     const struct scenario_source source = {
         argv[optind + 1], (const char **)argv + optind + 2, argc - optind - 2, {none, none, none}};
-    AUTO(scenario) *scenario = scenario_load(&source, &err);
+    AUTO(arena) *arena = arena_new();
+    struct scenario *scenario = scenario_load(arena, &source, &err);
     const pid_t sandbox = scenario ? sandbox_enter(&err) : -1;
     if (sandbox < 0)
         return complain(&err);

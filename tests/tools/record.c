@@ -21,13 +21,13 @@ static bool save(void *context, const struct job *job, const void *data, size_t 
 static bool record(const char *const *arguments, struct error *err)
 {
     struct measure_options options = {.engine = arguments[1]};
+    AUTO(arena) *arena = arena_new();
     if (arguments[2])
-        options.kernels.items[options.kernels.count++] = arguments[2];
-    AUTO(scenario_list) *scenarios = measuring_load(arguments, 1, &options, err);
+        *LIST_ADD(arena, &options.kernels) = arguments[2];
+    const struct scenario_list *scenarios = measuring_load(arena, arguments, 1, &options, err);
     if (!scenarios)
         return false;
-    AUTO(runner) *runner = measuring_runner(measuring_transport(scenarios, &options, err),
-                                            (struct plan_options){scenarios}, &options, err);
+    AUTO(runner) *runner = measuring_runner((struct plan_options){scenarios}, &options, err);
     if (!runner)
         return false;
     runner->repeat_checked = true; /* or the first case might be run twice */

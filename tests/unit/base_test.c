@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/error.h"
 #include "base/format.h"
 #include "base/histogram.h"
 #include "base/json.h"
@@ -32,8 +33,8 @@ START_TEST(quantities_read_well)
 START_TEST(absent_is_null_and_any_bytes_are_text)
 {
     json_auto_t *object = json_object();
-    json_put_double(object, "absent", NAN);
-    json_put_text(object, "name", "\xc3\xa9\xff!");
+    json_object_set_new(object, "absent", json_double(NAN));
+    json_object_set_new(object, "name", json_text("\xc3\xa9\xff!"));
     ck_assert(json_is_null(json_object_get(object, "absent")));
     ck_assert(isnan(json_as_double(json_object_get(object, "absent"))));
     ck_assert_str_eq(json_get_text(object, "name"), "\xc3\xa9\xef\xbf\xbd!");

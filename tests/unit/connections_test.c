@@ -81,14 +81,14 @@ START_TEST(each_connection_gets_the_cause_of_its_own_sockets)
         {40000, 200, 300, SIDE_SENDER, .small_sndbuf = true, .expected = "send-buffer"},
     };
     struct error err;
-    AUTO(scenario) *scenario = scenario_load(&(struct scenario_source){0}, &err);
+    AUTO(arena) *arena = arena_new();
+    struct scenario *scenario = scenario_load(arena, &(struct scenario_source){0}, &err);
     struct case_spec *spec = scenario->cases[0].spec;
     case_spec_set_command(spec, NULL);
     AUTO_BLOB bytes = record(spec, all, COUNT_OF(all));
     AUTO(replay) *replay = replay_create(spec);
     ck_assert_msg(replay_feed(replay, bytes.data, bytes.length, &err), "%s", err.text);
 
-    AUTO(arena) *arena = arena_new();
     struct analysis *analysis = NEW(arena, analysis);
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         struct analysis_connection *connection =

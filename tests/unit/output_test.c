@@ -74,10 +74,10 @@ static void assert_holds(const char *path, const char *wanted)
 static struct output *open_with(const char *path, const char *text)
 {
     struct error err;
-    struct output *output = output_open(path, &err);
+    struct output *output = output_open(path, false, &err);
     ck_assert_msg(output, "%s", err.text);
-    fputs(text, output_stream(output));
-    fflush(output_stream(output));
+    fputs(text, output->stream);
+    fflush(output->stream);
     return output;
 }
 
@@ -122,7 +122,7 @@ START_TEST(a_write_that_fails_harms_nothing)
     ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}), 0);
     struct error err;
     AUTO(output) *output = open_with("a", "");
-    fprintf(output_stream(output), "%*s", 2 << 20, "");
+    fprintf(output->stream, "%*s", 2 << 20, "");
     ck_assert(!output_commit(output, &err));
     ck_assert_str_eq(err.text, "a: cannot write: File too large");
     assert_holds("a", "old");
@@ -135,7 +135,7 @@ START_TEST(bad_paths_are_found_at_once)
     ck_assert_int_eq(symlink("loop", "loop"), 0);
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct error err;
-        ck_assert_msg(!output_open(paths[i], &err), "%s", paths[i]);
+        ck_assert_msg(!output_open(paths[i], false, &err), "%s", paths[i]);
         assert_contains(err.text, ": cannot write: ");
     }
 }
@@ -158,12 +158,12 @@ START_TEST(fresh_outputs_never_collide)
 {
     forbid_links_in_round(_i);
     struct error err;
-    AUTO(output) *first = output_open_fresh("results.d/a.json", &err);
-    AUTO(output) *second = output_open_fresh("results.d/a.json", &err);
-    fputs("first", output_stream(first));
-    fputs("second", output_stream(second));
+    AUTO(output) *first = output_open("results.d/a.json", true, &err);
+    AUTO(output) *second = output_open("results.d/a.json", true, &err);
+    fputs("first", first->stream);
+    fputs("second", second->stream);
     ck_assert(output_commit(first, &err) && output_commit(second, &err));
-    ck_assert_str_eq(output_path(second), "results.d/a-2.json");
+    ck_assert_str_eq(second->path, "results.d/a-2.json");
     assert_holds("results.d/a.json", "first");
     assert_holds("results.d/a-2.json", "second");
     ck_assert_uint_eq(entries_in("results.d"), 2);
@@ -188,7 +188,7 @@ START_TEST(files_belong_to_the_caller_of_sudo)
     setenv("SUDO_UID", "4242", 1);
     setenv("SUDO_GID", "4243", 1);
     struct error err;
-    AUTO(output) *output = output_open_fresh("results/a.json", &err);
+    AUTO(output) *output = output_open("results/a.json", true, &err);
     ck_assert(output_commit(output, &err));
     struct stat folder, file;
     ck_assert(stat("results", &folder) == 0 && stat("results/a.json", &file) == 0);

@@ -74,18 +74,18 @@ START_TEST(a_request_survives_the_way_to_a_guest)
     struct error err;
     const char *const none[] = {NULL};
     const struct scenario_source source = {"t", .vocabulary = {none, none, none}};
-    AUTO(scenario) *scenario =
-        scenario_parse("{\"path\": {\"loss\": \"1.2345678901234567%\"}}", ".", &source, &err);
+    AUTO(arena) *arena = arena_new();
+    struct scenario *scenario = scenario_parse(
+        arena, "{\"path\": {\"loss\": \"1.2345678901234567%\"}}", ".", &source, &err);
     ck_assert_msg(scenario, "%s", err.text);
     struct request_case cases[] = {{scenario->cases[0].document}};
     struct request_job jobs[] = {{0, (UINT64_C(1) << 53) + 1, true}, {0, 2, false}};
     struct request sent = {ENGINE_RELAY, true, {cases, 1}, {jobs, COUNT_OF(jobs)}};
     AUTO_FREE char *text = request_encode(&sent);
 
-    AUTO(arena) *arena = arena_new();
     const struct request *got = request_decode(arena, text, &err);
     ck_assert_msg(got, "%s", err.text);
-    AUTO(case_spec) *spec = (struct case_spec *)got->specs[0];
+    const struct case_spec *spec = got->specs[0];
     const struct request_job *job = got->jobs.items;
     ck_assert(got->engine == ENGINE_RELAY && got->counted_clock && got->jobs.count == 2);
     ck_assert(job[0].seed == jobs[0].seed && job[0].capture && !job[1].capture);

@@ -135,7 +135,7 @@ START_TEST(each_recording_gives_its_cause_and_its_run)
     AUTO_FREE char *file = xasprintf("tests/scenarios/%s.json", tables[_i]);
     AUTO(arena) *arena = arena_new();
     struct scenario_source source = {file, .vocabulary = vocabulary_new(arena)};
-    AUTO(scenario) *scenario = scenario_load(&source, &err);
+    struct scenario *scenario = scenario_load(arena, &source, &err);
     ck_assert_msg(scenario, "%s", err.text);
 
     AUTO_FREE char *path = xasprintf("tests/recordings/%s.tar.xz", tables[_i]);

@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "documents.h"
 
 #include "analyze/replay/join.h"
 #include "analyze/replay/state.h"
@@ -105,7 +105,7 @@ static struct case_spec *one_flow(json_t *path, json_t *flow)
     struct error err;
     json_auto_t *document =
         json_pack("{so ss ss s[o]}", "path", path, "warmup", "1s", "duration", "1s", "flows", flow);
-    struct case_spec *spec = case_spec_parse(document, &err);
+    struct case_spec *spec = case_spec_parse(arena, document, &err);
     ck_assert_msg(spec, "%s", err.text);
     return spec;
 }
@@ -149,7 +149,7 @@ START_TEST(recordings_are_joined_by_time)
 {
     /* The second is less than the flow proves, by its 8 Mbit/s less a shaper's burst. */
     static const char *const rates[] = {"8Mbit", "7.2Mbit"};
-    AUTO(case_spec) *spec = one_flow(json_pack("{ss}", "rate", rates[_i]), json_object());
+    struct case_spec *spec = one_flow(json_pack("{ss}", "rate", rates[_i]), json_object());
     AUTO_BLOB near = steady_recording(spec, NODE_NEAR, 0, 30);
     AUTO_BLOB far = steady_recording(spec, NODE_FAR, 0.02, 150);
     const struct far_clock clock = {.after = {NS_PER_S, 20 * NS_PER_MS}};
@@ -159,7 +159,6 @@ START_TEST(recordings_are_joined_by_time)
     while (join_next(join, &joined))
         ;
     AUTO(replay) *replay = replay_create(spec);
-    AUTO(arena) *arena = arena_new();
     ck_assert(replay_feed(replay, joined.data, joined.length, &err));
     const struct run *run = replay_finish(replay, arena, &err);
     const struct recording *recording = replay->recording;
@@ -198,7 +197,7 @@ static enum auth_result verdict_on(const struct flow *flow, const char *bytes)
 
 START_TEST(the_gate_wants_what_the_first_write_holds)
 {
-    AUTO(case_spec) *bulk = one_flow(json_object(), json_object());
+    struct case_spec *bulk = one_flow(json_object(), json_object());
     struct auth auth = {0};
     memcpy(auth.cookie, "0123456789abcdef", COOKIE_BYTES);
     struct flow *flow = &(struct flow){.spec = bulk->flows, .auth = &auth};
@@ -210,7 +209,7 @@ START_TEST(the_gate_wants_what_the_first_write_holds)
     flow->connections = 1;
     ck_assert_int_eq(verdict_on(flow, "0123456789abcdef"), AUTH_REFUSED);
 
-    AUTO(case_spec) *rr =
+    struct case_spec *rr =
         one_flow(json_object(), json_pack("{ss s[ii]}", "type", "rr", "request", 1, 51));
     *flow = (struct flow){.spec = rr->flows, .auth = &auth};
     ck_assert_int_eq(verdict_on(flow, "0"), AUTH_ACCEPTED);
@@ -219,6 +218,7 @@ START_TEST(the_gate_wants_what_the_first_write_holds)
 
 UNIT_SUITE("remote")
 {
+    add_arena_fixture(tests);
     tcase_add_test(tests, drift_is_told_from_a_slow_trip);
     tcase_add_test(tests, traffic_is_what_open_sockets_moved);
     tcase_add_test(tests, a_real_path_is_averaged_over_frames_and_round_trips);

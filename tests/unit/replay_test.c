@@ -1,6 +1,6 @@
 /* What the stored recordings do not reach, on recordings that are made by hand. */
+#include "documents.h"
 #include "observations.h"
-#include "unit.h"
 
 #include "analyze/replay/state.h"
 
@@ -10,7 +10,7 @@ static struct case_spec *parse(const char *text)
 {
     struct error err;
     json_auto_t *document = json_loads(text, 0, NULL);
-    struct case_spec *spec = case_spec_parse(document, &err);
+    struct case_spec *spec = case_spec_parse(arena, document, &err);
     ck_assert_msg(spec, "%s", err.text);
     return spec;
 }
@@ -18,7 +18,7 @@ static struct case_spec *parse(const char *text)
 /* The cause of one sample of a stream, whose receiving host has had that load for 100 ms. */
 static enum cause cause_under(struct load_sample load)
 {
-    AUTO(case_spec) *spec = parse("{\"path\": {}}");
+    struct case_spec *spec = parse("{\"path\": {}}");
     AUTO(recording) *recording = recording_create(spec);
     const struct observation seen = stream();
     recording->sample.time_ns = load.period_ns = 100 * MS;
@@ -87,7 +87,7 @@ START_TEST(a_flow_meets_the_fullest_link_either_way)
         double utilization;
         bool way_back;
     } loads[] = {{{9, 1, 5, 1}, 0.9}, {{5, 1, 8, 1}, 0.8}, {{5, 7, 5, 1}, 0.7, true}};
-    AUTO(case_spec) *spec = parse(TWO_HOPS);
+    struct case_spec *spec = parse(TWO_HOPS);
     AUTO(replay) *replay = begin(spec);
     carry(replay, loads[_i].tenths, 749 + _i);
     const struct path_state path = link_replay_path(replay, spec->flows);
@@ -98,7 +98,7 @@ START_TEST(a_flow_meets_the_fullest_link_either_way)
 
 START_TEST(a_link_forgets_its_load_over_some_packets)
 {
-    AUTO(case_spec) *spec = parse(TWO_HOPS);
+    struct case_spec *spec = parse(TWO_HOPS);
     AUTO(replay) *replay = begin(spec);
     carry(replay, (int[]){10, 0, 0, 0}, 0);
     carry(replay, (int[]){0, 0, 0, 0}, 0);
@@ -106,12 +106,12 @@ START_TEST(a_link_forgets_its_load_over_some_packets)
     ck_assert_double_eq_tol(link_replay_state(replay, 0).utilization, 6.0 / 13, 1e-9);
     ck_assert_double_eq_tol(link_replay_state(replay, 0).recent_utilization, 2.0 / 5, 1e-9);
 
-    AUTO(case_spec) *fast = parse("{\"path\": {\"rate\": \"1Gbit\"}}");
+    struct case_spec *fast = parse("{\"path\": {\"rate\": \"1Gbit\"}}");
     AUTO(replay) *quick = begin(fast);
     ck_assert_int_eq(quick->links->load.span_ns, 30 * MS);
     ck_assert_int_eq(quick->links->recent_load.span_ns, 5 * MS);
 
-    AUTO(case_spec) *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
+    struct case_spec *far = parse("{\"path\": {\"rate\": \"1Gbit\", \"rtt\": \"50ms\"}}");
     AUTO(replay) *slow = begin(far);
     ck_assert_int_eq(slow->links->load.span_ns, 100 * MS);
     ck_assert(link_replay_is_alone(slow, far->flows));
@@ -119,7 +119,7 @@ START_TEST(a_link_forgets_its_load_over_some_packets)
 
 START_TEST(a_link_that_idles_beside_a_backlog_withholds)
 {
-    AUTO(case_spec) *spec = parse(TWO_HOPS);
+    struct case_spec *spec = parse(TWO_HOPS);
     AUTO(replay) *replay = begin(spec);
     const int half[] = {5, 0, 0, 0};
     carry(replay, half, 15000);
@@ -144,6 +144,7 @@ START_TEST(many_transfers_weigh_as_one_flow)
 
 UNIT_SUITE("replay")
 {
+    add_arena_fixture(tests);
     tcase_add_test(tests, a_host_is_out_of_cpu_in_four_ways);
     tcase_add_loop_test(tests, a_flow_meets_the_fullest_link_either_way, 0, 3);
     tcase_add_test(tests, a_link_forgets_its_load_over_some_packets);

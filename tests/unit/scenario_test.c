@@ -1,12 +1,12 @@
 /* What scenarios mean. Those that are refused are in tests/fixtures/scenario-mistakes.txt. */
-#include "unit.h"
+#include "documents.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "scenario/internal.h"
 #include "scenario/route.h"
 #include "scenario/scenario.h"
-#include "scenario/trace.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static struct scenario *try_load(const char *text, const char *const *sets, stru
     struct scenario_source source = {"test.json", sets, 0, vocabulary};
     while (sets[source.set_count])
         source.set_count++;
-    return scenario_parse(json, "/nonexistent", &source, err);
+    return scenario_parse(arena, json, "/nonexistent", &source, err);
 }
 
 static struct scenario *load(const char *text, const char *const *sets)
@@ -51,7 +51,8 @@ static const char *sysctl_of(const struct node_spec *node, const char *name)
 
 START_TEST(a_bare_path_has_the_defaults)
 {
-    AUTO(scenario) *scenario = LOAD("{'path': {'rate': '100Mbit', 'rtt': '100ms', 'loss': '.1%'}}");
+    struct scenario *scenario =
+        LOAD("{'path': {'rate': '100Mbit', 'rtt': '100ms', 'loss': '.1%'}}");
     const struct case_spec *spec = scenario->cases[0].spec;
     ck_assert_str_eq(scenario->cases[0].name, "test");
     ck_assert(scenario->case_count == 1 && scenario->seed == 1 && scenario->repeat == 1);
@@ -82,7 +83,7 @@ static const struct {
 
 START_TEST(a_queue_is_sized_for_each_direction)
 {
-    AUTO(scenario) *scenario =
+    struct scenario *scenario =
         LOAD("{'path': {'rate': '100Mbit', 'rtt': '20ms', 'reverse': {'rate': '10Mbit'}}}",
              queues[_i].set);
     ck_assert_uint_eq(scenario->cases[0].spec->links[0].queue_bytes, queues[_i].forward_bytes);
@@ -91,7 +92,7 @@ START_TEST(a_queue_is_sized_for_each_direction)
 
 START_TEST(impairments_go_forward_and_the_queue_both_ways)
 {
-    AUTO(scenario) *scenario =
+    struct scenario *scenario =
         LOAD("{'path': {'rate': '80Mbit', 'rtt': '20ms', 'jitter': '2ms', 'reorder': '1%',"
              "'jitter_distribution': 'Normal', 'duplicate': '2%', 'corrupt': '50%', 'slot': '4ms',"
              "'burst_loss': {'enter': '1%', 'leave': '9%'}, 'drop': [101, 100, 101], 'ecn': true,"
@@ -117,7 +118,7 @@ START_TEST(impairments_go_forward_and_the_queue_both_ways)
 
 START_TEST(a_trace_stands_in_for_the_rate)
 {
-    AUTO(scenario) *scenario = LOAD("{'path': {'trace': [0, 1, 1, 2], 'rtt': '1s'}}");
+    struct scenario *scenario = LOAD("{'path': {'trace': [0, 1, 1, 2], 'rtt': '1s'}}");
     const struct link_spec *links = scenario->cases[0].spec->links;
     ck_assert(links[0].rate_bps == 0 && links[0].trace_count == 4 && links[0].trace_ms[3] == 2);
     ck_assert_uint_eq(links[0].queue_bytes, 24000000 / 8);
@@ -148,7 +149,7 @@ START_TEST(a_schedule_becomes_whole_states)
         "{'path': {'rate': '10Mbit', 'rtt': '20ms', 'schedule_period': '5s', 'schedule': ["
         "{'at': '1s', 'loss': '2%'}, {'at': '2s', 'rate': '5Mbit', 'outage': true},"
         "{'at': '3s', 'rtt': '60ms', 'outage': false}]}}";
-    AUTO(scenario) *scenario = LOAD(text);
+    struct scenario *scenario = LOAD(text);
     const struct link_spec *links = scenario->cases[0].spec->links;
     ck_assert(links[0].step_count == 3 && links[1].step_count == 2);
     ck_assert(links[0].step_period_ns == 5000 * MS && links[1].step_period_ns == 5000 * MS);
@@ -158,8 +159,9 @@ START_TEST(a_schedule_becomes_whole_states)
     assert_step(&links[1].steps[0], 2000, 5, 10, 1);
     assert_step(&links[1].steps[1], 3000, 5, 30, 0);
 
-    AUTO(scenario) *own = LOAD(text, "path.reverse.rate=1Mbit", "path.reverse.schedule.0.at=2500ms",
-                               "path.reverse.schedule.0.loss=5%");
+    struct scenario *own =
+        LOAD(text, "path.reverse.rate=1Mbit", "path.reverse.schedule.0.at=2500ms",
+             "path.reverse.schedule.0.loss=5%");
     const struct link_spec *back = &own->cases[0].spec->links[1];
     ck_assert_uint_eq(back->step_count, 3);
     assert_step(&back->steps[1], 2500, 1, 10, 1);
@@ -168,7 +170,7 @@ START_TEST(a_schedule_becomes_whole_states)
 
 START_TEST(flows_take_their_types_defaults)
 {
-    AUTO(scenario) *scenario =
+    struct scenario *scenario =
         LOAD("{'path': {}, 'ipv6': true, 'flows': [{'type': 'probe'},"
              "{'type': 'udp', 'rate': '1Mbit', 'from': 'Right'},"
              "{'type': 'rr', 'request': [1, 51], 'think': '5ms', 'transactions': 3,"
@@ -190,7 +192,7 @@ START_TEST(flows_take_their_types_defaults)
 
 START_TEST(groups_make_hosts_and_flows)
 {
-    AUTO(scenario) *scenario = LOAD(
+    struct scenario *scenario = LOAD(
         "{'topology': {'routers': ['r'], 'links': [{'from': 's', 'count': 64, 'to': 'r',"
         "'rtt': '90ms'}, {'from': 'r', 'to': 'sink', 'rate': '100Mbit', 'rtt': '10ms'}]},"
         "'sysctl': {'net.ipv4.tcp_rmem': ['4K', 131072, '1M'], 'net.ipv4.tcp_sack': false},"
@@ -216,7 +218,7 @@ START_TEST(groups_make_hosts_and_flows)
 /* A ring of six has two ways of equal length between opposite routers. */
 START_TEST(routes_are_short_and_the_same_both_ways)
 {
-    AUTO(scenario) *scenario = LOAD(
+    struct scenario *scenario = LOAD(
         "{'topology': {'routers': ['a', 'b', 'c', 'd', 'e', 'f'], 'links': ["
         "{'from': 'a', 'to': 'b'}, {'from': 'a', 'to': 'f'}, {'from': 'd', 'to': 'e'},"
         "{'from': 'b', 'to': 'c'}, {'from': 'c', 'to': 'd'}, {'from': 'e', 'to': 'f'},"
@@ -261,7 +263,7 @@ static void assert_matches(const struct expectation *expectation, const char *pa
 
 START_TEST(cases_are_variants_times_the_sweep)
 {
-    AUTO(scenario) *scenario = LOAD(study, "flows.0.receiver.rcvbuf=24K");
+    struct scenario *scenario = LOAD(study, "flows.0.receiver.rcvbuf=24K");
     ck_assert_uint_eq(scenario->case_count, 8);
     ck_assert_str_eq(scenario->cases[1].name, "healthy rate=10Mbit cc=bbr");
     const struct scenario_case *late = &scenario->cases[6];
@@ -281,26 +283,28 @@ START_TEST(cases_are_variants_times_the_sweep)
     ck_assert_str_eq(expected[1].flow, "flow0");
     ck_assert(isnan(expected[1].min) && expected[1].max == 0.5 && expected[4].max == 0.01);
     ck_assert(expected[3].min == 500 && expected[3].max == 8600 && expected[3].optional);
-    ck_assert_str_eq(json_string_value(json_array_get(scenario->figures, 0)), "netbsd-4.0-stall");
+    ck_assert_str_eq(json_string_value(json_array_get(scenario->references, 0)),
+                     "netbsd-4.0-stall");
 }
 
 START_TEST(set_pins_a_swept_key)
 {
-    AUTO(scenario) *product = LOAD(study, "path={\"rate\": \"1Gbit\"}");
+    struct scenario *product = LOAD(study, "path={\"rate\": \"1Gbit\"}");
     ck_assert_uint_eq(product->case_count, 4);
     ck_assert_int_eq(product->cases[0].spec->links[0].delay_ns, MS);
 
-    AUTO(scenario) *steps = LOAD("{'path': {}, 'sweep': [{'path.rate': '1Mbit', 'path.rtt': '1ms'},"
-                                 "{'path.rate': '2Mbit', 'path.rtt': '1ms'},"
-                                 "{'path.rate': '3Mbit', 'path.rtt': '8ms'}]}",
-                                 "path.rate=7Mbit");
+    struct scenario *steps =
+        LOAD("{'path': {}, 'sweep': [{'path.rate': '1Mbit', 'path.rtt': '1ms'},"
+             "{'path.rate': '2Mbit', 'path.rtt': '1ms'},"
+             "{'path.rate': '3Mbit', 'path.rtt': '8ms'}]}",
+             "path.rate=7Mbit");
     ck_assert_uint_eq(steps->case_count, 2);
     ck_assert_str_eq(steps->cases[1].name, "rate=7Mbit rtt=8ms");
 }
 
 START_TEST(set_reaches_everywhere)
 {
-    AUTO(scenario) *scenario =
+    struct scenario *scenario =
         LOAD("{'path': {'rate': '1Mbit', 'loss': '1%'}, 'variants': {'a': {}, 'b': {}}}",
              "flows.0.cc=bbr", "sysctl.net.ipv4.tcp_rmem=4096 131072 1000000", "path.loss=null",
              "hosts.right.sysctl.net.ipv4.tcp_adv_win_scale=-2", "variants.a=null", "name=7",
@@ -324,10 +328,10 @@ static const char *const further_sets[] = {
 START_TEST(the_effective_scenario_gives_the_same_cases)
 {
     static const char text[] = "{'path': {'rate': '50Mbit', 'rtt': '80ms'}}";
-    AUTO(scenario) *first = LOAD(text);
+    struct scenario *first = LOAD(text);
     AUTO_FREE char *effective = json_dumps(first->effective, 0);
-    AUTO(scenario) *direct = LOAD(text, further_sets[_i]);
-    AUTO(scenario) *again = LOAD(effective, further_sets[_i]);
+    struct scenario *direct = LOAD(text, further_sets[_i]);
+    struct scenario *again = LOAD(effective, further_sets[_i]);
     const struct case_spec *one = direct->cases[0].spec;
     const struct case_spec *other = again->cases[0].spec;
     ck_assert_mem_eq(one, other, offsetof(struct case_spec, nodes));
@@ -337,11 +341,10 @@ START_TEST(the_effective_scenario_gives_the_same_cases)
 
 START_TEST(a_key_without_effect_is_noted)
 {
-    AUTO(scenario) *scenario = LOAD("{'path': {}, 'duration': '2s'}", "flows.0.bytes=1M");
-    assert_contains(json_string_value(json_array_get(scenario->notes, 0)),
-                    "duration has no effect");
-    AUTO(scenario) *quiet = LOAD(study);
-    ck_assert_uint_eq(json_array_size(quiet->notes), 0);
+    struct scenario *scenario = LOAD("{'path': {}, 'duration': '2s'}", "flows.0.bytes=1M");
+    assert_contains(scenario->notes.items[0], "duration has no effect");
+    struct scenario *quiet = LOAD(study);
+    ck_assert_uint_eq(quiet->notes.count, 0);
 }
 
 /* Each entry is a scenario, any number of "--set KEY=VALUE" lines, and "=> part of the error". */
@@ -373,6 +376,7 @@ START_TEST(mistakes_name_the_file_the_key_and_the_cause)
 
 UNIT_SUITE("scenario")
 {
+    add_arena_fixture(tests);
     tcase_add_test(tests, a_bare_path_has_the_defaults);
     tcase_add_loop_test(tests, a_queue_is_sized_for_each_direction, 0, COUNT_OF(queues));
     tcase_add_test(tests, impairments_go_forward_and_the_queue_both_ways);

@@ -11,7 +11,7 @@ static struct scenario *scenario_of(const char *text)
     AUTO_FREE char *json = json_dumps(json_of(text), 0);
     struct scenario_source source = {.name = "test", .vocabulary = vocabulary_new(arena)};
     struct error err;
-    struct scenario *scenario = scenario_parse(json, ".", &source, &err);
+    struct scenario *scenario = scenario_parse(arena, json, ".", &source, &err);
     ck_assert_msg(scenario, "%s", err.text);
     return scenario;
 }
@@ -41,7 +41,7 @@ static struct report *summarize(const struct scenario *scenario, const struct ru
 
 START_TEST(a_case_has_the_medians_and_the_typical_runs_cause)
 {
-    AUTO(scenario) *scenario = scenario_of("{'path':{}}");
+    struct scenario *scenario = scenario_of("{'path':{}}");
     struct runs runs = {0};
     texts_addf(arena, &add_run(&runs, 90, CAUSE_CPU)->notes, "a");
     texts_addf(arena, &add_run(&runs, 20, CAUSE_LOSS)->notes, "b");
@@ -89,7 +89,7 @@ static const struct {
 
 START_TEST(expectations_decide_the_status)
 {
-    AUTO(scenario) *scenario = scenario_of(arena_printf(
+    struct scenario *scenario = scenario_of(arena_printf(
         arena, "{" TWO_CASES ",'expect':[{'variant':'b',%s}]}", expectations[_i].expectation));
     struct runs runs[2] = {0};
     add_run(&runs[0], 1e6, CAUSE_LINK);
@@ -104,9 +104,9 @@ START_TEST(expectations_decide_the_status)
 
 START_TEST(a_flows_null_metric_is_told_from_one_that_it_lacks)
 {
-    AUTO(scenario) *scenario = scenario_of("{'path':{},'flows':[{'name':'up'}],'expect':["
-                                           "{'flow':'up','metric':'goodput_bps','min':'1kbit'},"
-                                           "{'flow':'up','metric':'acks','min':1}]}");
+    struct scenario *scenario = scenario_of("{'path':{},'flows':[{'name':'up'}],'expect':["
+                                            "{'flow':'up','metric':'goodput_bps','min':'1kbit'},"
+                                            "{'flow':'up','metric':'acks','min':1}]}");
     struct runs runs = {0};
     metrics_set(&add_run(&runs, 1e6, CAUSE_LINK)->flows.items->metrics, GOODPUT, NAN, NULL);
     enum status status;
@@ -130,7 +130,7 @@ static const struct {
 
 START_TEST(several_scenarios_have_the_gravest_status)
 {
-    AUTO(scenario_list) *list = xcalloc(1, sizeof *list);
+    struct scenario_list *list = arena_alloc(arena, 1, sizeof *list);
     struct runs runs[2] = {0};
     struct report_parts parts[2];
     struct error why;
@@ -140,7 +140,7 @@ START_TEST(several_scenarios_have_the_gravest_status)
             arena_printf(arena, "{'name':'s%d','path':{},'expect':[{'metric':'%s','min':%s}]}", i,
                          wanted == STATUS_UNSUPPORTED ? "acks" : "goodput_bps",
                          wanted == STATUS_UNSUPPORTED ? "1" : "'1kbit'");
-        ck_assert_msg(scenario_list_add(list, scenario_of(text), &why), "%s", why.text);
+        ck_assert_msg(scenario_list_add(arena, list, scenario_of(text), &why), "%s", why.text);
         struct run *run = add_run(&runs[i], wanted == STATUS_FAILED ? 1 : 1e6, CAUSE_LINK);
         if (wanted == STATUS_INVALID)
             texts_addf(arena, &run->problems, "late");
@@ -158,7 +158,7 @@ START_TEST(several_scenarios_have_the_gravest_status)
 
 START_TEST(merging_keeps_what_this_version_does_not_know)
 {
-    AUTO(scenario) *scenario = scenario_of("{" TWO_CASES "}");
+    struct scenario *scenario = scenario_of("{" TWO_CASES "}");
     struct shard_report shards[2];
     struct error err;
     for (int i = 0; i < 2; i++) {
@@ -178,7 +178,6 @@ START_TEST(merging_keeps_what_this_version_does_not_know)
     }
     struct merged merged;
     ck_assert_msg(merge_shards(arena, shards, 2, &merged, &err), "%s", err.text);
-    __attribute__((unused)) AUTO(scenario_list) *rebuilt = merged.scenarios;
     json_auto_t *json = ENCODE(report, merged.report);
     ck_assert(json_object_get(json, "later") && !json_object_get(json, "shard"));
     for (int i = 0; i < 2; i++) {
@@ -201,7 +200,7 @@ START_TEST(every_published_value_has_a_source_and_a_metric)
 
 START_TEST(other_conditions_are_marked)
 {
-    AUTO(scenario) *scenario = scenario_of(arena_printf(
+    struct scenario *scenario = scenario_of(arena_printf(
         arena, "{'path':{'rate':'100Mbit','rtt':'%dms'},'figures':['freebsd-1999-sbappend']}",
         _i == 1 ? 650 : 100));
     struct runs runs = {0};

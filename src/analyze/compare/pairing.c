@@ -25,7 +25,7 @@ static bool select_cases(struct arena *arena, const struct compare_side *side,
     if (!known)
         return fail(err, STATUS_USAGE, "no variant \"%s\": the report has no variants",
                     side->variant);
-    suggest_unknown(err, "variant", side->variant, variants);
+    suggest_unknown("variant", side->variant, variants, err);
     return false;
 }
 

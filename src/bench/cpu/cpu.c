@@ -42,7 +42,8 @@ static struct cpu_bpf *try_bpf(size_t node_count, const struct link_options *opt
 {
     AUTO(cpu_bpf) *bpf = cpu_bpf_create(node_count, err);
     json_auto_t *bare = json_pack("{s{}}", "path");
-    AUTO(case_spec) *spec = bpf ? case_spec_parse(bare, err) : NULL;
+    AUTO(arena) *arena = arena_new();
+    const struct case_spec *spec = bpf ? case_spec_parse(arena, bare, err) : NULL;
     AUTO(network) *network = spec ? network_create(spec, options, err) : NULL;
     return network && attach_classifiers(bpf, spec, network, err) ? TAKE(bpf) : NULL;
 }
