@@ -33,7 +33,7 @@ struct option_group {
 
 /* One command line. */
 struct invocation {
-    struct arena *arena;         /* lasts until the program ends */
+    struct arena *arena;         /* lasts as long as the command */
     void *options;               /* the command's own struct */
     const char *const *operands; /* ends with NULL */
     size_t operand_count;

@@ -235,6 +235,8 @@ bool measuring_finish(struct invocation *call, struct runner *runner, struct out
         return false;
     if (failure->status == STATUS_OK)
         return true;
+    if (!signal_number)
+        return fail(err, failure->status, "%s", failure->text);
     call->exit_code = 128 + signal_number;
-    return signal_number || fail(err, failure->status, "%s", failure->text);
+    return true;
 }

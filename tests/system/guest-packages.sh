@@ -96,4 +96,6 @@ test_a_given_module_is_loaded_after_one_with_a_dash_that_it_needs() {
     exits 3 tcpbench run brief.json --kernel "$(stock_kernel)" --module upper.ko --module the-lower.ko
     grep -aoE 'modules/00[12]-[a-z_]+' initramfs.given | paste -s >order
     contains order $'modules/001-the_lower\tmodules/002-upper'
+    exits 2 tcpbench run brief.json --kernel "$(stock_kernel)" --module the-lower.ko -o the-lower.ko
+    contains stderr "the-lower.ko is also an input"
 }
