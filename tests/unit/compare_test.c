@@ -137,6 +137,47 @@ START_TEST(one_run_or_one_seed_is_never_unchanged)
     ck_assert(comparison->needs_runs && isnan(comparison->detectable));
 }
 
+/* Each count of runs from 1 to 3, on each side. */
+START_TEST(two_runs_on_each_side_give_an_interval)
+{
+    static const double costs[] = {90, 110, 100};
+    const size_t before = 1 + _i / 3, after = 1 + _i % 3;
+    const struct metric_change *change = change_of(
+        compare(report_of(REAL, CPU, costs, before), report_of(REAL, CPU, costs, after)), CPU);
+    const bool enough = before > 1 && after > 1;
+    assert_verdict(change, VERDICT_INCONCLUSIVE);
+    ck_assert_str_eq(change->reason,
+                     enough ? NOISE : "too few runs: an interval takes two on each side");
+    ck_assert_int_eq(change->low < 0 && change->high > 0, enough);
+    ck_assert(change->needs_runs);
+}
+
+static const struct {
+    const char *threshold;
+    double change;
+    bool needs_runs;
+} doubts[] = {
+    {"0.58%", 0, false},     {"0.6%", 0, true},        {"0.5%", 0.0058, false},
+    {"0.5%", 0.00595, true}, {"0.5%", -0.0058, false}, {"0.5%", -0.00595, true},
+};
+
+/* Stored reports with this scatter may have drifted by 0.589%, within an interval of 0.605%. */
+START_TEST(more_runs_help_only_if_the_threshold_or_the_change_exceeds_the_drift)
+{
+    const typeof(*doubts) *row = &doubts[_i];
+    const double ratio = 1 + row->change;
+    const struct comparison *comparison = compare_sides(
+        (struct compare_side){report_of(REAL, CPU, VALUES(1000, 1001))},
+        (struct compare_side){report_of(REAL, CPU, VALUES(1000 * ratio, 1001 * ratio))},
+        (struct compare_options){row->threshold});
+    const struct metric_change *change = change_of(comparison, CPU);
+    assert_verdict(comparison, VERDICT_INCONCLUSIVE);
+    assert_near(change->drift, 0.005894);
+    ck_assert_int_eq(comparison->needs_runs, row->needs_runs);
+    assert_contains(change->reason,
+                    row->needs_runs ? NOISE : "could hide 0.59%; raise --threshold");
+}
+
 START_TEST(a_gain_does_not_hide_a_loss_unless_the_user_says_so)
 {
     const struct report *before = report_of(COUNTED, GOODPUT, VALUES(100, 100));
@@ -383,6 +424,9 @@ UNIT_SUITE("compare")
     tcase_add_test(tests, with_a_zero_the_interval_is_on_differences);
     tcase_add_loop_test(tests, verdicts_follow_the_rules, 0, COUNT_OF(verdicts));
     tcase_add_loop_test(tests, one_run_or_one_seed_is_never_unchanged, 0, 3);
+    tcase_add_loop_test(tests, two_runs_on_each_side_give_an_interval, 0, 9);
+    tcase_add_loop_test(tests, more_runs_help_only_if_the_threshold_or_the_change_exceeds_the_drift,
+                        0, COUNT_OF(doubts));
     tcase_add_test(tests, a_gain_does_not_hide_a_loss_unless_the_user_says_so);
     tcase_add_loop_test(tests, the_gravest_verdict_is_that_of_the_whole, 0, 16);
     tcase_add_test(tests, what_does_not_decide_has_no_say);
