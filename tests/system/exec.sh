@@ -29,8 +29,13 @@ test_status_and_streams_pass_through() {
     holds stdout '.format == "tcpbench-analysis/1" and .connections == []'
     (ulimit -Sn 500 && exits 0 tcpbench exec sh -c 'ulimit -Sn; ls /proc/self/fd')
     diff stdout <(echo 500 && ls /proc/self/fd) || fail "the command inherited something of ours"
-    exits 0 nice -n 3 "$TCPBENCH" exec sh -c 'nice; exec grep Sig[BI] /proc/self/status'
-    diff stdout <(nice -n 3 nice && grep 'Sig[BI]' /proc/self/status) || fail "likewise"
+    # Not /proc's masks: they include the two signals that the C library keeps for its threads.
+    local caller=(nice -n 3 env --ignore-signal=USR1 --block-signal=USR2)
+    local signals=(env --list-signal-handling nice)
+    exits 0 "${caller[@]}" "$TCPBENCH" exec "${signals[@]}"
+    "${caller[@]}" "${signals[@]}" >direct 2>&1
+    contains direct USR1
+    diff direct <(grep -E 'IGNORE|BLOCK' stderr && cat stdout) || fail "its signals or priority differ"
 }
 
 test_our_own_failures_are_125() {

@@ -15,7 +15,7 @@ test_both_engines_carry_tcp_exactly() {
                  "flows.0.receiver.rcvbuf": "64KiB"},
         change: {"path.queue": "1000p", warmup: "0s", "flows.0.receiver.rcvbuf": "64KiB",
                  "path.schedule": [{at: "300ms", rate: "2Mbit"}, {at: "600ms", rate: "8Mbit"}]},
-        corrupt: {"path.corrupt": "5%", warmup: "0s"}}}'
+        corrupt: {"path.corrupt": "5%", warmup: "0s", "flows.0.bytes": "1500KiB"}}}'
     on_both_engines paths
 
     near paths.json '.steady[].metrics.goodput_bps' 9.564e6 0.3
@@ -30,6 +30,7 @@ test_both_engines_carry_tcp_exactly() {
     near paths.json '.full[].runs[0].flows[0].series.rtt_s | max - 0.010 - 0.00253' 0.04845 5
     holds paths.json '.jitter[], .change[] | .metrics | .retransmits == 0, .queue_drops == 0'
     near paths.json '.change[].metrics.goodput_bps' '(3 + 0.6 + 3.2) * 0.9564e6' 4
+    # Some 55 packets are hit. netem flips bits in the headers alone, of which TCP's is half.
     holds paths.json '.corrupt[] | .metrics.retransmits > 5,
                       .runs[0].hosts[1].counters.TcpInCsumErrors > 5'
     near paths.json '.steady, .full, .change | .[0].metrics.goodput_bps / .[1].metrics.goodput_bps' 1 3
