@@ -86,6 +86,19 @@ test_a_ceiling_is_over_the_flows_own_time() {
     near case.json '.metrics.ceiling_bps' 9.564e6 0.1
 }
 
+test_a_flow_that_has_not_started_adds_nothing_to_what_the_others_could_give() {
+    bench late-second-flow
+    near case.json .metrics.ceiling_bps '15e6 * 1448 / 1514' 0.1
+    near case.json .diagnosis.evidence.ceiling_bps '10e6 * 1448 / 1514' 0.1
+    holds case.json '.diagnosis | .cause == "link", (.advice | startswith("Only a faster link"))'
+}
+
+test_a_first_syn_that_is_never_answered_is_loss() {
+    ENGINES=relay bench lost-first-syn
+    holds case.json '[.flows[] | [.metrics.transactions > 0, .diagnosis.cause]] | sort ==
+                     [[false, "loss"], [true, "round-trips"]]'
+}
+
 test_a_ceiling_is_over_every_hop_together() {
     bench ceiling-after-stop --set path=null --set 'flows=[{"from": "a", "to": "z"}]' --set duration=1s \
         --set 'topology={"routers": ["r"], "links": [

@@ -37,6 +37,7 @@ test_an_image_finds_the_modules_beside_it_or_names_what_is_missing() {
     contains stderr CONFIG_VETH
 }
 
+# shellcheck disable=SC2016
 test_a_dash_in_a_modules_name_stands_for_an_underscore() {
     "$BUILD/tools/in-guest" -m tcp_vegas -a 'tcp-vegas.alpha=7 tcp-vegas2.beta=9' "$(stock_kernel)" \
         'cd /sys/module/tcp_vegas/parameters; echo "$(<alpha) $(<beta)"' >values

@@ -65,7 +65,7 @@ static void extend_hold(struct connection_memory *memory, struct span span)
 
 void classifier_end_one(struct classifier *classifier, struct connection_memory *memory)
 {
-    /* A SYN is sent again only after a second, but earlier connections tell when it is overdue. */
+    /* A SYN is sent again only after a second, but a known RTT tells when it is overdue. */
     if (memory->previous.ends[SIDE_SENDER].phase == SOCKET_CONNECTING && classifier->rtt_min_ns &&
         !memory->previous.path.backlogged &&
         memory->previous.time_ns - memory->first_seen_ns >

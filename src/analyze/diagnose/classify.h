@@ -73,7 +73,7 @@ struct classifier {
     bool counting; /* set by the caller when the measured time begins */
 
     struct connection_memory connection; /* of a flow that has one at a time */
-    int64_t rtt_min_ns;                  /* the latest that any connection had */
+    int64_t rtt_min_ns; /* the latest that any connection had; at first the path's */
     struct weighted_mean window, in_flight, cwnd, unread, pacing_limit;
     int64_t think_ns[SIDE_COUNT];
     int64_t unanswered_ns;             /* the part of `loss` in which all had been sent */

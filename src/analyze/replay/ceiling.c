@@ -104,6 +104,7 @@ struct flow_path path_of_flow(const struct replay *replay, const struct flow_rep
 
 struct claim {
     const struct flow_replay *flow;
+    struct period period;
     size_t rivals;
     double alone_bps;
 };
@@ -119,23 +120,29 @@ static int by_rivals(const void *one, const void *other)
     return a->flow < b->flow ? -1 : 1;
 }
 
-/* Each stream in turn takes all the room on its way. */
+/* Each stream in turn takes all the room on its way, and leaves none to the next on that way. */
 static double fill_bps(const struct replay *replay, const struct claim *claims, size_t count,
                        struct period steady)
 {
     AUTO_FREE double *taken = xcalloc(replay->spec.link_count, sizeof *taken);
     double total_bps = 0;
+    const struct flow_spec *last = NULL;
     for (const struct claim *claim = claims; claim < claims + count; claim++) {
+        const struct flow_spec *own = claim->flow->spec;
+        if (steady.from_ns < claim->period.from_ns || steady.from_ns >= claim->period.to_ns ||
+            (last && last->from == own->from && last->to == own->to))
+            continue;
+        last = own;
         const double rate_bps = room_bps(replay, claim->flow, steady, taken);
         total_bps += rate_bps;
-        DATA_LINKS_FOREACH (replay, claim->flow->spec, link)
+        DATA_LINKS_FOREACH (replay, own, link)
             taken[link] += fmax(rate_bps / alone_bps(replay, claim->flow, link, steady), 0);
     }
     return total_bps;
 }
 
 /* Those in fewest others' way go first. */
-double ceiling_of_streams(const struct replay *replay, struct period period)
+double ceiling_of_streams(const struct replay *replay, struct period period, bool while_sending)
 {
     const struct case_spec *spec = &replay->spec;
     AUTO_FREE struct claim *claims = xcalloc(spec->flow_count, sizeof *claims);
@@ -144,7 +151,9 @@ double ceiling_of_streams(const struct replay *replay, struct period period)
         if (!flow_is_tcp(flow->spec) || flow_traits(flow->spec)->request_response)
             continue;
         struct claim *claim = &claims[count++];
-        *claim = (struct claim){flow, 0, path_of_flow(replay, flow, period, 0).ceiling_bps};
+        const size_t index = (size_t)(flow - replay->flows.items);
+        *claim = (struct claim){flow, while_sending ? period_of_flow(replay, index) : period, 0,
+                                path_of_flow(replay, flow, period, 0).ceiling_bps};
         DATA_LINKS_FOREACH (replay, flow->spec, link)
             claim->rivals += MAX(replay->links[link].flows, 1) - 1;
     }
@@ -157,6 +166,12 @@ double ceiling_of_streams(const struct replay *replay, struct period period)
         for (size_t link = 0; link < spec->link_count; link++)
             steady.to_ns =
                 MIN(steady.to_ns, schedule_state(&spec->links[link], steady.from_ns).until_ns);
+        for (const struct claim *claim = claims; claim < claims + count; claim++) {
+            const struct period own = claim->period;
+            if (own.to_ns > steady.from_ns)
+                steady.to_ns =
+                    MIN(steady.to_ns, own.from_ns > steady.from_ns ? own.from_ns : own.to_ns);
+        }
         mean_bps += fill_bps(replay, claims, count, steady) * share_of(steady, period);
     }
     return mean_bps;

@@ -11,6 +11,11 @@ void flow_replay_init(struct replay *replay, size_t index)
     struct flow_replay *flow = &replay->flows.items[index];
     flow->spec = &replay->spec.flows[index];
     flow->series = series_new(replay->arena, flow_is_tcp(flow->spec) ? tcp : udp, rows - rows % 4);
+    if (!replay->recording->setup.real_path) {
+        const struct flow_spec *spec = flow->spec;
+        flow->classifier.rtt_min_ns =
+            MAX(routes_state(replay->routes, spec->from, spec->to, spec->start_ns).rtt_ns, 1);
+    }
 }
 
 /* Ends all but those in the list, which is in the same order. */

@@ -54,8 +54,11 @@ struct flow_path {
 /* A TCP flow's over the period, with an RTT of `least_rtt_s` at least for the BDP. */
 struct flow_path path_of_flow(const struct replay *replay, const struct flow_replay *flow,
                               struct period period, double least_rtt_s);
-/* The ceiling of the case's streams together, which share their links. NaN if it has none. */
-double ceiling_of_streams(const struct replay *replay, struct period period);
+/*
+ * The ceiling of the case's streams together, which share their links; NaN if it has none. With
+ * `while_sending`, each counts only in its own time.
+ */
+double ceiling_of_streams(const struct replay *replay, struct period period, bool while_sending);
 
 /* drops.c: what was lost on a flow's way. */
 

@@ -62,7 +62,7 @@ static void put_links(const struct replay *replay, struct arena *arena, struct r
 
 static void put_ceiling(const struct replay *replay, struct period period, struct metrics *set)
 {
-    const double ceiling_bps = ceiling_of_streams(replay, period);
+    const double ceiling_bps = ceiling_of_streams(replay, period, false);
     if (ceiling_bps == 0)
         metrics_set(set, METRIC_CEILING_BPS, NAN, "the path was down for all of the measured time");
     else if (!isnan(ceiling_bps))
@@ -140,7 +140,8 @@ static struct diagnosis *diagnose(const struct replay *replay, const struct case
     evidence.sender_cpu_ns_per_ack = metrics_get(metrics, METRIC_SENDER_CPU_NS_PER_ACK);
     if (replay->tcp_flows == 1)
         return diagnosis_create(arena, &chosen->classifier.tally, &evidence);
-    evidence_put_outcome(&evidence, &all->stats, metrics_get(metrics, METRIC_CEILING_BPS));
+    evidence_put_outcome(&evidence, &all->stats,
+                         ceiling_of_streams(replay, all->stats.period, true));
     evidence.example = chosen->spec->name;
     evidence.part_time = false;
     evidence.needless_retransmits = needless;
