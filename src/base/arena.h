@@ -58,8 +58,8 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
 
 /* Declares `item`, a pointer to each element in turn. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define LIST_EACH(item, list)                                                  \
-    for (__auto_type item##_list_ = (list); item##_list_; item##_list_ = NULL) \
-        for (__auto_type item = item##_list_->items;                           \
+#define LIST_EACH(item, list)                                                       \
+    for (typeof(*(list)) *item##_list_ = (list); item##_list_; item##_list_ = NULL) \
+        for (typeof(*item##_list_->items) *item = item##_list_->items;              \
              item && item < item##_list_->items + item##_list_->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
