@@ -47,7 +47,7 @@ test_every_compression_from_a_file_or_a_pipe() {
     cp "$ROOT/tests/fuzz/seeds/capture/iperf3.json" iperf3
     for file in capture text iperf3; do
         tcpbench analyze - -o expected <$file >/dev/null
-        for tool in gzip xz zstd pzstd lz4 bzip2; do
+        for tool in gzip xz zstd pzstd lz4 'lz4 -l' bzip2; do
             $tool -c <$file >packed
             # No program is at hand to do it for tcpbench.
             PATH=/absent exits 0 tcpbench analyze packed -o from-file

@@ -23,6 +23,7 @@ static const struct compression {
     {"\x28\xb5\x2f\xfd", "zstd", archive_read_support_filter_zstd},
     {"\x50\x2a\x4d\x18", "zstd", archive_read_support_filter_zstd}, /* pzstd's skippable frame */
     {"\x04\x22\x4d\x18", "lz4", archive_read_support_filter_lz4},
+    {"\x02\x21\x4c\x18", "lz4", archive_read_support_filter_lz4}, /* the legacy format */
     {"BZh", "bzip2", archive_read_support_filter_bzip2},
 };
 

@@ -139,7 +139,7 @@ static void take_ack(struct tcp_connection *connection, int side, const struct s
     }
     if (rtt_ns != NEVER)
         add_rtt(connection, side, rtt_ns, ack.acked_bytes < stream->mss);
-    if (connection->plots[side].limit && (ack.acked_bytes || ack.edge_bytes))
+    if (connection->plots[side].limit && (ack.acked_bytes || ack.edge_bytes || rtt_ns != NEVER))
         plot_ack(&connection->plots[side], segment->time_ns, stream, rtt_ns);
 }
 

@@ -73,6 +73,9 @@ struct duplicate_filter {
         uint32_t signature, time_us;
     } recent[DUPLICATE_HISTORY];
     uint32_t count;
+    int32_t lag_us;         /* of the latest duplicate behind its original */
+    bool merged;            /* even the SYN came twice, with a lag: the capture is of two places */
+    bool unsure;            /* a repeat could have been either */
     bool found;             /* any duplicate, by its signature */
     uint32_t capture_point; /* from which new data was last seen */
 };

@@ -107,7 +107,7 @@ void plot_describe(struct arena *arena, const struct plot *plot, struct analysis
     struct numbers *columns = out->series->columns;
     struct sequence_acks *acks = &out->sequence->acks;
     const double window_factor = out->absent.window_max_bytes ? NAN : 1;
-    double delivered = 0, in_flight = NAN, window = NAN, rtt_s = NAN;
+    double delivered = 0, in_flight = NAN, window = NAN;
     for (const struct plot_slot *slot = plot->slots; slot < plot->slots + plot->count; slot++) {
         const bool acked = slot->ack_ns != NEVER;
         add_range(arena, &out->sequence->data, slot->data);
@@ -120,11 +120,10 @@ void plot_describe(struct arena *arena, const struct plot *plot, struct analysis
             APPEND(acks->window_edge_bytes, delivered + slot->window_bytes * window_factor);
         }
         in_flight = isnan(slot->in_flight_bytes) ? in_flight : slot->in_flight_bytes;
-        rtt_s = isnan(slot->rtt_s) ? rtt_s : round(slot->rtt_s * 1e7) / 1e7;
         APPEND(columns[SERIES_TIME_S], seconds_of(acked ? slot->ack_ns : slot->time_ns));
         APPEND(columns[SERIES_DELIVERED_BYTES], delivered);
         APPEND(columns[SERIES_IN_FLIGHT_BYTES], in_flight);
         APPEND(columns[SERIES_PEER_WINDOW_BYTES], window);
-        APPEND(columns[SERIES_RTT_S], rtt_s);
+        APPEND(columns[SERIES_RTT_S], round(slot->rtt_s * 1e7) / 1e7);
     }
 }

@@ -101,7 +101,11 @@ void page_flow_charts(FILE *out, const struct time_series *series, const struct 
     write_goodput(out, series, time, one);
     write_windows(out, series, time);
     struct chart chart = page_time_chart("Round-trip time", AXIS_SECONDS, time);
-    page_plot_column(chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "RTT"), series, SERIES_RTT_S);
+    struct curve *rtt = chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "RTT");
+    for (size_t i = 0; i < series_length(series); i++) /* a capture has few samples: join them */
+        if (!isnan(series_at(series, SERIES_RTT_S, i)))
+            curve_add(rtt, series_at(series, SERIES_TIME_S, i), series_at(series, SERIES_RTT_S, i));
+    rtt->mark = rtt->count == 1 ? MARK_DOTS : MARK_STEPS;
     page_plot_references(&chart, one, METRIC_RTT_MEDIAN_S);
     chart_write(out, &chart);
 }

@@ -182,7 +182,7 @@ EXAMPLES(test_plots, expect_script,
           "series.time_s = [0.02, 0.021, 0.045, 0.047, 0.4]; series.delivered_bytes = [0, 0, 1000, "
           "1000, 1000]; series.in_flight_bytes = [1000, 2000, 2000, 2000, 1000]; "
           "series.peer_window_bytes = [null, null, 500, 60000, 60000]; series.rtt_s = [null, null, "
-          "0.025, 0.025, 0.025]; sequence.data.start_bytes = [0, 1000]; sequence.data.end_bytes = "
+          "0.025, null, null]; sequence.data.start_bytes = [0, 1000]; sequence.data.end_bytes = "
           "[1000, 2000]; sequence.retransmissions.time_s = [0.4]; sequence.acks.window_edge_bytes "
           "= [1500, 61000]"},
          /* Far from the sender, the flight is that of the round. */

@@ -641,6 +641,33 @@ START_TEST(test_faults_of_the_capture_are_not_faults_of_tcp)
 }
 END_TEST
 
+/* Both ends of a path of 50 ms, with neither IP identifiers nor timestamps. */
+#define MERGED "0 c S 0 -; 25 c S 0 -; 25 s S. 0 1; 50 s S. 0 1; 50 c . - 1; 75 c . - 1;"
+#define FIRST_FLIGHT "51 c . 1:1001 1; 76 c . 1:1001 1; 77 s . - 1001; 102 s . - 1001;"
+/* The first of four is lost, and sent again. */
+#define REPAIR                                                                                  \
+    "103 c . 1001:2001 1 x4/1; 129 c . 2001:3001 1 x3/1; 132 s . - 1001 x3/1;"                  \
+    "157 s . - 1001 x3/1; 160 c . 1001:2001 1; 185 c . 1001:2001 1; 186 s . - 5001; 211 s . - " \
+    "5001"
+
+EXAMPLES(test_a_merge_of_both_ends, expect_script,
+         {MERGED FIRST_FLIGHT
+          "101 c . 1001:2001 1 x4/0.1; 126 c . 1001:2001 1 x4/0.1; 127 s . - 5001",
+          "retransmits = 0; evidence.duplicates = 7; notes lacks uncertain"},
+         {MERGED FIRST_FLIGHT
+          "101 c . 1001:2001 1 x40/0.1; 126 c . 1001:2001 1 x40/0.1; 131 s . - 41001",
+          "retransmits = 0; evidence.duplicates = 43; notes lacks uncertain"},
+         {MERGED FIRST_FLIGHT REPAIR, "retransmits = 1; notes lacks uncertain"},
+         {"50 c . 1:1001 1 x2/1; 60 s . - 1; 75 c . 1:1001 1 x2/1; 77 s . - 2001; 103 c . "
+          "2001:3001 1 x4/1;"
+          "129 c . 3001:4001 1 x3/1; 132 s . - 2001 x3/1; 160 c . 2001:3001 1",
+          "notes has uncertain"})
+
+EXAMPLES(
+    test_the_series_has_the_samples_of_the_median, expect_script,
+    {"0 c S 0 -; 0 s S. 0 1; 180 c . - 1; 200 s . 1:1001 1; 310 c . - 1001; 320 s . 1001:2001 1",
+     "rtt_median_s ~ 0.18; series.rtt_s.0 ~ 0.18; series.rtt_s.2 ~ 0.11; series.rtt_s.-1 = null"})
+
 UNIT_SUITE("capture-values")
 {
     tcase_add_test(tests, test_a_plain_transfer);
@@ -658,6 +685,8 @@ UNIT_SUITE("capture-values")
     tcase_add_test(tests, test_what_is_out_of_the_window);
     tcase_add_test(tests, test_a_syn_on_used_ports);
     tcase_add_test(tests, test_a_clock_that_runs_backwards);
+    tcase_add_test(tests, test_a_merge_of_both_ends);
+    tcase_add_test(tests, test_the_series_has_the_samples_of_the_median);
     tcase_add_test(tests, test_big_tcp_segments);
     tcase_add_test(tests, test_faults_of_the_capture_are_not_faults_of_tcp);
 }
