@@ -208,8 +208,7 @@ static void add_notes(struct arena *arena, const struct tcp_connection *connecti
     NOTE(connection->duplicates, "segments captured twice, and not taken as retransmissions: %s",
          QUOTE(count, "duplicates", connection->duplicates));
     NOTE(connection->recent[0].unsure || connection->recent[1].unsure,
-         "retransmissions and loss are uncertain: some repeats may be either captured or sent "
-         "twice");
+         "retransmissions and loss are uncertain: some repeats may be copies in the capture");
     NOTE(connection->backward_steps, "the capture's clock runs backwards at times");
     NOTE(connection->defects.many_cut,
          "too many lines are incomplete to give a cause, goodput, RTT or window");

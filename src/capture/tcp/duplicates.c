@@ -20,8 +20,7 @@ static bool is_duplicate(struct duplicate_filter *filter, const struct stream *s
     /* Where packets come twice, so do ACKs, and one duplicate ACK asks for nothing. */
     const bool lagging = filter->lag_us >= AT_ONCE_US;
     const bool asked = !lagging || stream->duplicate_acks >= 2 || stream->sacked_end > start;
-    if (start >= stream->acked &&
-        start < MAX(asked ? stream->dupack_end : 0, stream->recovery_end)) {
+    if (start >= stream->acked && start < MAX(asked * stream->dupack_end, stream->recovery_end)) {
         filter->unsure |= lagging && !filter->merged;
         return false;
     }
@@ -34,6 +33,7 @@ bool duplicate_check(struct duplicate_filter *filter, const struct stream *strea
                      const struct segment *segment)
 {
     const bool syn = segment->flags & SEGMENT_SYN;
+    const size_t slot = filter->count % DUPLICATE_HISTORY;
     const uint32_t time_us = segment->time_ns / NS_PER_US;
     const uint32_t signature = segment->seq + segment->payload_bytes * 0x9e3779b1U +
                                segment->tsval * 0x85ebca6bU + segment->ip_id * 0xc2b2ae35U;
@@ -53,19 +53,16 @@ bool duplicate_check(struct duplicate_filter *filter, const struct stream *strea
         const int64_t start = stream_position(stream, segment->seq);
         if (filter->merged && !syn &&
             stream->sent - start > (int64_t)DUPLICATE_HISTORY * segment->payload_bytes) {
-            const bool asked = start < stream->sacked_end ||
-                               (start == stream->acked &&
-                                (stream->duplicate_acks >= 2 || stream_is_recovering(stream)));
+            const bool loss = stream->duplicate_acks >= 2 || stream_is_recovering(stream);
+            const bool asked = start < stream->sacked_end || (start == stream->acked && loss);
             filter->unsure |= asked || stream_is_recovering(stream);
-            if (!asked && time_us - filter->recent[filter->count % DUPLICATE_HISTORY].time_us <
-                              BEFORE_TIMEOUT_US)
+            if (!asked && time_us - filter->recent[slot].time_us < BEFORE_TIMEOUT_US)
                 return true;
         }
     } else {
         filter->capture_point = segment->capture_point;
     }
-    const size_t slot = filter->count++ % DUPLICATE_HISTORY;
     filter->recent[slot].signature = signature;
-    filter->recent[slot].time_us = time_us;
+    filter->recent[filter->count++ % DUPLICATE_HISTORY].time_us = time_us;
     return false;
 }

@@ -102,8 +102,8 @@ void page_flow_charts(FILE *out, const struct time_series *series, const struct 
     write_windows(out, series, time);
     struct chart chart = page_time_chart("Round-trip time", AXIS_SECONDS, time);
     struct curve *rtt = chart_curve(&chart, MARK_STEPS, COLOR_BLUE, "RTT");
-    for (size_t i = 0; i < series_length(series); i++) /* a capture has few samples: join them */
-        if (!isnan(series_at(series, SERIES_RTT_S, i)))
+    for (size_t i = 0; i < series_length(series); i++) /* join the samples of a capture (no cwnd) */
+        if (series->columns[SERIES_CWND_BYTES].count || !isnan(series_at(series, SERIES_RTT_S, i)))
             curve_add(rtt, series_at(series, SERIES_TIME_S, i), series_at(series, SERIES_RTT_S, i));
     rtt->mark = rtt->count == 1 ? MARK_DOTS : MARK_STEPS;
     page_plot_references(&chart, one, METRIC_RTT_MEDIAN_S);
