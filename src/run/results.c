@@ -5,6 +5,8 @@
 #include "kernel/profile.h"
 #include "run/instrument.h"
 
+#include <string.h>
+
 struct results results_new(struct arena *arena, const struct plan_options *plan,
                            const struct transport *transport)
 {
@@ -51,13 +53,34 @@ static const struct run *named_run(struct arena *arena, const struct measured_ru
     return measured->run;
 }
 
-/* With no more digits than a file has, so that stored shards merge into just what one run gives. */
-static struct run *rounded_copy(struct arena *arena, const struct run *run)
+static struct time_series *copy_series(struct arena *arena, const struct time_series *series)
 {
+    struct time_series *copy = series ? NEW(arena, time_series) : NULL;
+    for (enum series_column column = 0; series && column < SERIES_COLUMN_COUNT; column++) {
+        const struct numbers *values = &series->columns[column];
+        if (values->items)
+            memcpy(LIST_ALLOC(arena, &copy->columns[column], values->count), values->items,
+                   values->count * sizeof *values->items);
+    }
+    return copy;
+}
+
+/*
+ * With no more digits than a file has, so that stored shards merge into just what one run gives.
+ * The flows' series are most of a run and nothing is computed from them, so they skip the JSON.
+ */
+static struct run *rounded_copy(struct arena *arena, struct run *run)
+{
+    AUTO_FREE struct time_series **series = xcalloc(run->flows.count, sizeof(struct time_series *));
+    for (size_t i = 0; i < run->flows.count; i++)
+        series[i] = TAKE(run->flows.items[i].series);
     json_auto_t *exact = ENCODE(run, run);
     AUTO_FREE char *text = json_dumps(exact, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_auto_t *rounded = json_loads(text, 0, NULL);
-    return DECODE(arena, run, rounded, NULL);
+    struct run *copy = DECODE(arena, run, rounded, NULL);
+    for (size_t i = 0; i < run->flows.count; i++)
+        copy->flows.items[i].series = copy_series(arena, series[i]);
+    return copy;
 }
 
 void results_add(struct results *results, const struct job *job, struct measured_run measured)
