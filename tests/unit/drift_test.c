@@ -34,8 +34,11 @@ static void fill_run(struct run *run, const struct machine *machine, double spee
     conditions->reference = "1";
     conditions->one_thread = machine->one_thread;
     conditions->other_load = !machine->idle;
+    double own = speed;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const double own = speed + machine->drift / 2 * random_normal(random);
+        /* One thread has one CPU, and so one speed. */
+        if (side == 0 || !machine->one_thread)
+            own = speed + machine->drift / 2 * random_normal(random);
         const double cost = exp(own + unseen[side] + machine->noise * random_normal(random));
         metrics_set(&run->metrics, side == SIDE_SENDER ? SENDER : RECEIVER,
                     (8000 - (930 - wakeups) * 8000 / 1400) * cost * (1 + machine->work) *
@@ -172,6 +175,31 @@ START_TEST(fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited)
     ck_assert_double_eq(simulate(before, quiet, false).moved, 0);
 }
 
+/* As between an idle and a busy virtual machine, where the runs of each report agree. */
+START_TEST(wakeups_on_another_cpu_may_cost_any_amount)
+{
+    struct machine before = quiet;
+    before.one_thread = _i;
+    struct machine after = before;
+    after.work = 4;
+    ck_assert_double_eq_tol(simulate(before, after, false).regression, 1, 1e-9);
+    after.placement = 1;
+    ck_assert_double_eq(simulate(before, after, false).moved, 0);
+    ck_assert_double_eq(simulate(after, before, false).moved, 0);
+    ck_assert_double_eq(simulate(before, after, false).unchanged, 0);
+}
+
+/* A host that works long for each wake-up is judged wherever it wakes. */
+START_TEST(rare_wakeups_hide_nothing)
+{
+    struct machine before = quiet;
+    before.batching = 0.99;
+    struct machine after = before;
+    after.work = 0.5;
+    after.placement = 1;
+    ck_assert_double_eq_tol(simulate(before, after, false).regression, 1, 1e-9);
+}
+
 START_TEST(a_quiet_machine_still_gives_sharp_verdicts)
 {
     struct machine before = quiet;
@@ -261,10 +289,10 @@ static const struct {
     enum metric_id metric;
     double machine_change, change, drift;
 } worked[] = {
-    {false, SENDER, -0.10283, 0.64949, 0.30005},
-    {false, RECEIVER, -0.16434, 0.77090, 0.31617},
-    {true, SENDER, -0.05591, 0.56750, 0.21961},
-    {true, RECEIVER, -0.20418, 0.85954, 0.41518},
+    {false, SENDER, -0.10283, 0.64949, 3.44113},
+    {false, RECEIVER, -0.16434, 0.77090, 3.45099},
+    {true, SENDER, -0.08535, 0.61795, 3.40241},
+    {true, RECEIVER, -0.20418, 0.85954, 3.51840},
 };
 
 START_TEST(the_corrections_match_a_worked_example)
@@ -338,6 +366,8 @@ UNIT_SUITE("drift")
     tcase_add_test(tests, waking_on_another_cpu_is_not_a_regression);
     tcase_add_test(tests, a_machine_that_has_gone_idle_is_not_a_regression);
     tcase_add_test(tests, fewer_wakeups_are_the_machines_doing_only_if_the_worker_waited);
+    tcase_add_loop_test(tests, wakeups_on_another_cpu_may_cost_any_amount, 0, 2);
+    tcase_add_test(tests, rare_wakeups_hide_nothing);
     tcase_add_loop_test(tests, a_quiet_machine_still_gives_sharp_verdicts, 0, 2);
     tcase_add_loop_test(tests, the_corrections_match_a_worked_example, 0, COUNT_OF(worked));
     tcase_add_loop_test(tests, goodput_drifts_as_far_as_the_machine_limits_it, 0, 2);

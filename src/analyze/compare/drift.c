@@ -21,6 +21,13 @@
 /* The deviations of these two corrections, as shares of them. */
 #define WAITING_ERROR 0.25
 #define LOAD_ERROR 0.4
+/*
+ * Under a hypervisor, waking an idle CPU was seen to cost from 1 to 35 references, as the machine
+ * beneath was more or less busy, and nothing that we time shows which. This is the deviation of a
+ * host that is always woken so, and does less than so many references of work each time.
+ */
+#define REMOTE_WAKEUP_DEVIATION 1.0
+#define BRIEF_WORK_REFERENCES 64
 
 /* How cost follows the conditions. An error is a deviation, as a share of its correction. */
 struct calibration {
@@ -62,8 +69,10 @@ struct host_state {
 static struct host_state state_of(const struct run *run, enum side side)
 {
     const struct host_conditions *own = &run->conditions->sides[side];
+    /* One thread times both. After the receiver's work the caches are colder, and show more. */
+    const enum side timed = run->conditions->one_thread ? SIDE_RECEIVER : side;
     return (struct host_state){
-        .reference_ns = 1e9 * own->reference_s,
+        .reference_ns = 1e9 * run->conditions->sides[timed].reference_s,
         .waiting_share = own->waiting_share,
         .remote_share = own->remote_wakeup_share,
         .cost_ns = metrics_get(&run->metrics, side == SIDE_SENDER ? METRIC_SENDER_CPU_NS_PER_KIB
@@ -145,6 +154,7 @@ static struct drift drift_of_host(struct pair_values *logarithms, const struct c
     double eased = 0;
     double warmed = 0;
     double placed = 0;
+    double woken_remotely[2] = {0};
     struct drift drift = {.corrected = true};
     for (enum when when = BEFORE; when <= AFTER; when++) {
         const double count = (double)pair->used[when].count;
@@ -165,11 +175,20 @@ static struct drift drift_of_host(struct pair_values *logarithms, const struct c
             warmed += weight * warmth;
             placed += weight * placement;
             drift.residual[when] += (fit->residual[side] + fit->residual_per_load * load) / count;
+            if (host.cost_ns < BRIEF_WORK_REFERENCES * host.reference_ns * host.wakeups)
+                woken_remotely[when] += host.remote_share / count;
         }
     }
     drift.correction = slowed - eased - warmed - placed;
     drift.deviation = hypot(hypot(fit->power_error * slowed, WAITING_ERROR * eased),
                             hypot(LOAD_ERROR * warmed, fit->placement_error * placed));
+    /* Close runs vouch for the wake-ups that both sides had, but not for those of one alone. */
+    const double shared = fmin(woken_remotely[BEFORE], woken_remotely[AFTER]);
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        drift.residual[when] = hypot(drift.residual[when], REMOTE_WAKEUP_DEVIATION * shared);
+        drift.deviation =
+            hypot(drift.deviation, REMOTE_WAKEUP_DEVIATION * (woken_remotely[when] - shared));
+    }
     return drift;
 }
 
