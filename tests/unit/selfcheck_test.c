@@ -66,6 +66,28 @@ START_TEST(starvation_needs_a_neighbour_and_a_loss)
     WITH((v.starved_share = 0.5, v.carried_bps = 60e6, v.neighbours_cpu = 1), "other processes");
 }
 
+START_TEST(a_full_link_does_not_excuse_data_left_unread_at_an_edge)
+{
+    WITH((v.unread_share = 0.06, v.neighbours_cpu = 1), "moves goodput by 6%");
+    WITH((v.unread_share = 0.009, v.neighbours_cpu = 1), NULL);
+    WITH(v.unread_share = 0.06, NULL);
+    WITH((v.unread_share = 0.06, v.neighbours_cpu = 1, v.stalled_share = 0.9), NULL);
+}
+
+START_TEST(a_short_wait_counts_if_it_empties_a_full_link)
+{
+    struct bench_health health = healthy();
+    health.link_share = 0.96;
+    health.stalled_share = 0.04;
+    health.starved_share = 0.06;
+    health.neighbours_cpu = 1;
+    assert_finding(&health, NULL);
+    health.carried_bps = 97.5e6;
+    assert_finding(&health, "kept a worker from running for 6%");
+    health.starved_share = 0.01; /* the program was late of its own accord */
+    assert_finding(&health, NULL);
+}
+
 START_TEST(a_program_that_the_relay_keeps_waiting_is_not_late)
 {
     struct bench_health health = healthy();
@@ -133,6 +155,8 @@ UNIT_SUITE("selfcheck")
     tcase_add_test(tests, each_distortion_is_named);
     tcase_add_test(tests, a_saturated_relay_matters_only_below_the_rate);
     tcase_add_test(tests, starvation_needs_a_neighbour_and_a_loss);
+    tcase_add_test(tests, a_full_link_does_not_excuse_data_left_unread_at_an_edge);
+    tcase_add_test(tests, a_short_wait_counts_if_it_empties_a_full_link);
     tcase_add_test(tests, a_program_that_the_relay_keeps_waiting_is_not_late);
     tcase_add_test(tests, a_cpu_bound_endpoint_is_a_result_and_a_cpu_bound_link_is_not);
 }

@@ -73,10 +73,18 @@ static void check_neighbours(const struct bench_health *h, struct arena *arena, 
     if (h->sampler_delay_s > fmax(0.15, 0.02 * h->measured_s))
         PROBLEM("tcpbench was not scheduled for %s; run again on a quieter machine",
                 TIME("sampler_delay_s", h->sampler_delay_s));
-    if (h->starved_share > 0.2 && !link_was_full(h) && h->neighbours_cpu > 0.25)
+    /* On a link that is otherwise full, even a short wait that lets it run empty shows. */
+    const bool emptied = h->link_share > 0.5 && h->carried_bps < 0.985 * h->rate_bps &&
+                         h->stalled_share > 0.005 && h->starved_share > h->stalled_share;
+    if ((emptied || (h->starved_share > 0.2 && !link_was_full(h))) && h->neighbours_cpu > 0.25)
         PROBLEM("other processes kept a worker from running for %s of the time; run "
                 "again on a quieter machine",
                 SHARE("starved_share", fmin(h->starved_share, 1)));
+    else if (h->unread_share > 0.01 && h->neighbours_cpu > 0.25 &&
+             h->cpu_bound_share + h->stalled_share < 0.3)
+        PROBLEM("other processes kept a receiver from reading at an edge of the measured time, "
+                "which moves goodput by %s; run again on a quieter machine, or for longer",
+                SHARE("unread_share", fmin(h->unread_share, 1)));
 }
 
 void selfcheck(const struct bench_health *health, struct arena *arena, struct run *run)

@@ -25,11 +25,13 @@ struct bench_health {
     double overshoot_share; /* likewise: carried beyond its capacity */
 
     double cpu_bound_share; /* of the flows' time with cause `cpu` */
+    double link_share;      /* with cause `link` */
     double stalled_share;   /* and with a late program as the cause */
     bool cpu_is_split;      /* the next three are known */
     double link_cpu, busiest_host_cpu, busiest_softirq_cpu; /* shares of one CPU */
     double neighbours_cpu; /* what the rest of the machine used, in CPUs */
     double starved_share;  /* of the flows' working time that a worker waited for a CPU, at worst */
+    double unread_share; /* of the streams' goodput that data left unread at an edge moved it by */
 };
 
 /* Adds to the run's problems and evidence each way in which the result cannot be trusted. */

@@ -66,6 +66,27 @@ static void add_cpu(const struct replay *replay, struct bench_health *health)
     }
 }
 
+/* Goodput is what was read, so a full link does not vouch for it. A few segments always wait. */
+static double unread_share(const struct replay *replay)
+{
+    double moved_bytes = 0;
+    double delivered_bytes = 0;
+    for (size_t i = 0; i < replay->spec.flow_count; i++) {
+        const struct flow_spec *spec = &replay->spec.flows[i];
+        const struct flow_sample *begin = &replay->recording->begin.flows[i];
+        const struct flow_sample *end = &replay->recording->end.flows[i];
+        if (!flow_traits(spec)->stream || spec->receiver.wakeup_delay_ns)
+            continue;
+        const double moved = (double)end->ends[SIDE_RECEIVER].unread_bytes -
+                             (double)begin->ends[SIDE_RECEIVER].unread_bytes;
+        const double usual = 4.0 * end->ends[SIDE_SENDER].mss_bytes;
+        moved_bytes += copysign(fmax(fabs(moved) - usual, 0), moved);
+        delivered_bytes +=
+            (double)(flow_sample_delivered_bytes(end) - flow_sample_delivered_bytes(begin));
+    }
+    return delivered_bytes > 0 ? fabs(moved_bytes) / delivered_bytes : 0;
+}
+
 /* Two machines' samples may stop pairing up before the end. */
 static int64_t longest_delay_ns(const struct replay *replay)
 {
@@ -93,6 +114,8 @@ static struct bench_health health_of(const struct replay *replay, const struct t
         .sampler_delay_s = seconds_of(longest_delay_ns(replay)),
         .wakeups = recording->agent.wakeups,
         .real_path_full = setup->real_path && tally_share(tally, CAUSE_LINK) > 0.97,
+        .unread_share = setup->real_path ? 0 : unread_share(replay),
+        .link_share = setup->real_path ? 0 : tally_share(tally, CAUSE_LINK),
         .cpu_bound_share = tally_share(tally, CAUSE_CPU),
         .stalled_share =
             tally_share(tally, CAUSE_SENDER_STALL) + tally_share(tally, CAUSE_RECEIVER_STALL),
