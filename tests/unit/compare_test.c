@@ -142,6 +142,7 @@ START_TEST(two_runs_on_each_side_give_an_interval)
 {
     static const double costs[] = {90, 110, 100};
     const size_t before = 1 + _i / 3, after = 1 + _i % 3;
+    ck_assert(before <= COUNT_OF(costs) && after <= COUNT_OF(costs));
     const struct metric_change *change = change_of(
         compare(report_of(REAL, CPU, costs, before), report_of(REAL, CPU, costs, after)), CPU);
     const bool enough = before > 1 && after > 1;
