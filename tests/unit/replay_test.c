@@ -142,6 +142,49 @@ START_TEST(many_transfers_weigh_as_one_flow)
     ck_assert_int_eq(together.time_ns[CAUSE_LOSS], 25 * MS);
 }
 
+/* Two seconds on 100 Mbit/s, in which the receiver read at that rate. Its ceiling is 95.64. */
+static const struct run *run_reading_at(const char *path_keys, double goodput_bps,
+                                        uint64_t retransmits, bool was_recovering)
+{
+    struct case_spec *spec =
+        parse(arena_printf(arena, "{\"path\": {\"rate\": \"100Mbit\"%s}}", path_keys));
+    AUTO(recording) *recording = recording_create(spec);
+    const struct observation seen = stream();
+    struct flow_sample flow = {{seen.ends[0], seen.ends[1]}, .connection = 1, .finished_ns = NEVER};
+    flow.ends[SIDE_SENDER].mss_bytes = 1448;
+    flow.ends[SIDE_SENDER].timestamps = true;
+    *recording->sample.flows = *recording->begin.flows = flow;
+    recording->begin.flows->ends[SIDE_SENDER].recovering = was_recovering;
+    flow.read_bytes[SIDE_RECEIVER] = (uint64_t)(goodput_bps / 4);
+    flow.totals[SIDE_SENDER].retransmits = retransmits;
+    *recording->end.flows = flow;
+    recording->end.time_ns = 2000 * MS;
+    recording->flows->counts = (struct flow_counts){.finished_ns = NEVER, .connected = true};
+    recording->sample.measuring = true;
+
+    AUTO_BLOB bytes = {0};
+    recording_write(recording, RECORDING_SETUP, &bytes);
+    while ((recording->sample.time_ns += 10 * MS) <= recording->end.time_ns)
+        recording_write(recording, RECORDING_SAMPLE, &bytes);
+    recording_write(recording, RECORDING_TOTALS, &bytes);
+    struct error err;
+    AUTO(replay) *replay = replay_create(spec);
+    ck_assert(replay_feed(replay, bytes.data, bytes.length, &err));
+    return replay_finish(replay, arena, &err);
+}
+
+START_TEST(goodput_above_the_ceiling_needs_a_reason)
+{
+    const struct run *run = run_reading_at("", 105e6, 0, false);
+    ck_assert(!run->valid);
+    assert_contains(run->problems.items[0], "more than the path can carry");
+    ck_assert(run_reading_at("", 96.7e6, 0, false)->valid);
+    ck_assert(!run_reading_at("", 97e6, 0, false)->valid);
+    ck_assert(run_reading_at("", 105e6, 1, false)->valid);
+    ck_assert(run_reading_at("", 105e6, 0, true)->valid);
+    ck_assert(run_reading_at(", \"rtt\": \"1s\", \"jitter\": \"200ms\"", 105e6, 0, false)->valid);
+}
+
 UNIT_SUITE("replay")
 {
     add_arena_fixture(tests);
@@ -150,4 +193,5 @@ UNIT_SUITE("replay")
     tcase_add_test(tests, a_link_forgets_its_load_over_some_packets);
     tcase_add_test(tests, a_link_that_idles_beside_a_backlog_withholds);
     tcase_add_test(tests, many_transfers_weigh_as_one_flow);
+    tcase_add_test(tests, goodput_above_the_ceiling_needs_a_reason);
 }

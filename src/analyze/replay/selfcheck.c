@@ -85,6 +85,10 @@ static void check_neighbours(const struct bench_health *h, struct arena *arena, 
         PROBLEM("other processes kept a receiver from reading at an edge of the measured time, "
                 "which moves goodput by %s; run again on a quieter machine, or for longer",
                 SHARE("unread_share", fmin(h->unread_share, 1)));
+    else if (h->surplus_share > 0.01 && h->cpu_bound_share + h->stalled_share < 0.3)
+        PROBLEM("goodput is %s more than the path can carry, so the machine held data up just "
+                "before the measured time; run again on a quieter machine, or for longer",
+                SHARE("surplus_share", h->surplus_share));
 }
 
 void selfcheck(const struct bench_health *health, struct arena *arena, struct run *run)

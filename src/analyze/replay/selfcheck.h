@@ -31,7 +31,8 @@ struct bench_health {
     double link_cpu, busiest_host_cpu, busiest_softirq_cpu; /* shares of one CPU */
     double neighbours_cpu; /* what the rest of the machine used, in CPUs */
     double starved_share;  /* of the flows' working time that a worker waited for a CPU, at worst */
-    double unread_share; /* of the streams' goodput that data left unread at an edge moved it by */
+    double unread_share;  /* of the streams' goodput that data left unread at an edge moved it by */
+    double surplus_share; /* by which goodput passes the ceiling, with nothing to explain it */
 };
 
 /* Adds to the run's problems and evidence each way in which the result cannot be trusted. */

@@ -87,6 +87,32 @@ static double unread_share(const struct replay *replay)
     return delivered_bytes > 0 ? fabs(moved_bytes) / delivered_bytes : 0;
 }
 
+/*
+ * How far goodput passes the ceiling, where neither the path nor TCP can have held data back and
+ * let it go in the measured time: the links are steady, and streams alone ran and repaired nothing.
+ */
+static double surplus_share(const struct replay *replay, const struct metrics *metrics)
+{
+    double error_bytes = 0;
+    for (uint32_t i = 0; i < replay->spec.link_count; i++) {
+        const struct link_spec *link = &replay->spec.links[i];
+        if (link->step_count || link->trace_count || link->policer_rate_bps || link->jitter_ns ||
+            link->reorder > 0)
+            return 0;
+        error_bytes = fmax(error_bytes, link_count_error_bytes(link, (double)link->rate_bps));
+    }
+    for (size_t i = 0; i < replay->spec.flow_count; i++) {
+        const struct flow_spec *spec = &replay->spec.flows[i];
+        if ((flow_is_tcp(spec) && !flow_traits(spec)->stream) || spec->receiver.wakeup_delay_ns ||
+            replay->recording->begin.flows[i].ends[SIDE_SENDER].recovering)
+            return 0;
+    }
+    const double vouched = 1 - error_bytes / metrics_get(metrics, METRIC_DELIVERED_BYTES);
+    const double filled =
+        metrics_get(metrics, METRIC_GOODPUT_BPS) / metrics_get(metrics, METRIC_CEILING_BPS);
+    return metrics_get(metrics, METRIC_RETRANSMITS) == 0 ? fmax(vouched * filled - 1, 0) : 0;
+}
+
 /* Two machines' samples may stop pairing up before the end. */
 static int64_t longest_delay_ns(const struct replay *replay)
 {
@@ -115,6 +141,7 @@ static struct bench_health health_of(const struct replay *replay, const struct t
         .wakeups = recording->agent.wakeups,
         .real_path_full = setup->real_path && tally_share(tally, CAUSE_LINK) > 0.97,
         .unread_share = setup->real_path ? 0 : unread_share(replay),
+        .surplus_share = setup->real_path ? 0 : surplus_share(replay, &run->metrics),
         .link_share = setup->real_path ? 0 : tally_share(tally, CAUSE_LINK),
         .cpu_bound_share = tally_share(tally, CAUSE_CPU),
         .stalled_share =
