@@ -27,11 +27,13 @@ row() {
         "$SPREAD"'"| \($what) | \(spread($unit)) | | | \($target) |"' "$3.values"
 }
 
-# ratio_row WHAT UNIT SERIES PEER_NAME PEER_SERIES TARGET: the ratios are those of each round.
+# ratio_row WHAT UNIT SERIES PEER_NAME PEER_SERIES TARGET: the ratios are those of each round in
+# which the peer's figure was not 0.
 ratio_row() {
     jq -rn --arg what "$1" --arg unit " $2" --slurpfile ours "$3.values" --arg peer "$4" \
         --slurpfile theirs "$5.values" --arg target "$6" "$SPREAD"'
-        ([$ours, $theirs] | transpose | map(.[0] / .[1]) | spread("")) as $ratio |
+        ([$ours, $theirs] | transpose | map(select(.[1] != 0) | .[0] / .[1])
+            | if length > 0 then spread("") else "none" end) as $ratio |
         "| \($what) | \($ours | spread($unit)) | \($peer): \($theirs | spread($unit)) | \($ratio) | \($target) |"'
 }
 

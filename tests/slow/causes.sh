@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# load: background
 # shellcheck source=tests/causes.sh
 source "$ROOT/tests/causes.sh"
 

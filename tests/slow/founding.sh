@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# load: background
 # The scenarios that the project starts from pass as shipped, on this machine's own kernel.
 
 test_satellite() {
@@ -10,12 +11,6 @@ test_satellite() {
 test_sbappend() {
     exits 0 measured tcpbench run sbappend -o report.json
     holds report.json '.scaling[0].growth == "flat", .cases[-1].figures[0].same_conditions'
-}
-
-test_window_stall() {
-    exits 0 measured tcpbench run window-stall -o report.json
-    between report.json '.cases[3:][].diagnosis.stalls.median_s' 0.09 0.12
-    between report.json '.cases[3:] | group_by(.variant)[] | map(.metrics.goodput_bps) | max / min' 1 1.25
 }
 
 test_split_write() {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016
+# load: background
 # What `run --remote` takes long to show.
 # shellcheck source=tests/remote.sh
 source "$ROOT/tests/remote.sh"
