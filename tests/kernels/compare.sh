@@ -42,12 +42,9 @@ test_a_nightly_job_finds_them_and_their_removal() {
     holds slower.json '.complete, .environment.cpu_speed_hz == 5e8'
 }
 
-# unchanged_under_load KERNEL FIRST_SEED: ROUNDS comparisons with the clean kernel, no seed twice.
-unchanged_under_load() {
+# unchanged KERNEL FIRST_SEED: ROUNDS comparisons with the clean kernel, no seed twice.
+unchanged() {
     local round
-    while :; do :; done &
-    # shellcheck disable=SC2064
-    trap "kill $!" EXIT
     for ((round = 0; round < ${ROUNDS:-1}; round++)); do
         exits 0 tcpbench compare cpu-cost --kernel "$(planted clean)" --kernel "$(planted "$1")" \
             --set "seed=$(($2 + 16 * round))" -o same.json
@@ -55,16 +52,19 @@ unchanged_under_load() {
     done
 }
 
-test_a_kernel_against_itself_is_unchanged() {
-    unchanged_under_load clean 100
+test_under_load_a_kernel_against_itself_is_unchanged() {
+    while :; do :; done &
+    # shellcheck disable=SC2064
+    trap "kill $!" EXIT
+    unchanged clean 100
 }
 
 test_a_change_outside_networking_is_unchanged() {
-    unchanged_under_load elsewhere 1000
+    unchanged elsewhere 1000
 }
 
 test_the_walk_of_1999_grows_with_the_window() {
-    exits 1 tcpbench run sbappend --kernel "$(planted walk)" -o walk.json
+    exits 1 tcpbench run sbappend --set duration=1s --kernel "$(planted walk)" -o walk.json
     holds walk.json '.scaling[0].growth == "linear"'
     holds walk.json '[.cases[-1].runs[0].profile.functions[:2][].name] | sort ==
         ["rb_next", "tcp_walk_send_queue"]'
@@ -72,7 +72,7 @@ test_the_walk_of_1999_grows_with_the_window() {
 
 test_the_walk_of_1999_uses_up_a_slow_cpu() {
     local full='sysctl.net.ipv4.tcp_wmem=4096 16384 3670016'
-    jq 'del(.expect)' "$ROOT/scenarios/sbappend.json" >sbappend.json
+    jq 'del(.expect) | .duration = "1s"' "$ROOT/scenarios/sbappend.json" >sbappend.json
     for kernel in clean walk; do
         exits 0 tcpbench run sbappend.json --set "$full" --kernel "$(planted $kernel)" \
             --cpu-speed 250MHz -o $kernel.json

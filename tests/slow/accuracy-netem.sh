@@ -8,4 +8,4 @@ bench() {
     tcpbench run --kernel "$(stock_kernel)" -o report.json "$@"
 }
 
-test_bbr_on_a_large_bdp() { check_bbr_on_a_large_bdp; }
+test_bbr_on_a_large_bdp() { check_bbr_on_a_large_bdp 3.4s 1.6s; }
