@@ -52,14 +52,14 @@ unchanged() {
     done
 }
 
-test_under_load_a_kernel_against_itself_is_unchanged() {
-    while :; do :; done &
-    # shellcheck disable=SC2064
-    trap "kill $!" EXIT
+test_a_kernel_against_itself_is_unchanged() {
     unchanged clean 100
 }
 
-test_a_change_outside_networking_is_unchanged() {
+test_under_load_a_change_outside_networking_is_unchanged() {
+    while :; do :; done &
+    # shellcheck disable=SC2064
+    trap "kill $!" EXIT
     unchanged elsewhere 1000
 }
 
