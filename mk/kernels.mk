@@ -13,7 +13,7 @@ test-kernels: planted-kernels
 
 # Forty comparisons that must all say "unchanged". Too long for every change.
 test-steadiness: planted-kernels
-	BUILD=$(BUILD) TEST_TIMEOUT=7200 ROUNDS=20 ONLY=is_unchanged tests/run tests/kernels/compare.sh
+	BUILD=$(BUILD) TEST_TIMEOUT=7200 tests/run tests/long/steadiness.sh
 
 # The whole table of known causes, live on both engines. Likewise; the unit tests replay it.
 test-causes: planted-kernels

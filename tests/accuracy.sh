@@ -53,10 +53,8 @@ check_goodput_is_what_arrived() {
                        .[1] <= 0.957e6 / 8 * .[0] + 1448'
 }
 
-# check_bbr_on_a_large_bdp WARMUP DURATION: BBR has drained its start-up queue after some 3 s.
 check_bbr_on_a_large_bdp() {
-    trial 'tuned + {path: {rate: "200Mbit", rtt: "200ms"}, flows: [{cc: "bbr"}]}
-        + {warmup: "'"$1"'", duration: "'"$2"'"}'
+    trial 'tuned + {path: {rate: "200Mbit", rtt: "200ms"}, flows: [{cc: "bbr"}], warmup: "5s", duration: "3s"}'
     between report.json '.cases[0].metrics.goodput_bps' 175e6 192e6
     holds report.json '.cases[0].runs[0].flows[0].series.bbr_bandwidth_bps[-1] > 175e6'
 }

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # For tests of the links. They run in a guest, where there is netem and the clock is exact.
+# The guest boots $KERNEL, or else Debian's.
 
 # scenario NAME JQ: writes NAME.scenario. In JQ, udp(N; BYTES) is a flow of N datagrams a second.
 scenario() {
@@ -8,8 +9,8 @@ scenario() {
 }
 
 # probe [-e] [-x SCRIPT] NAME...: runs link-probe on each scenario and each engine in $ENGINES, in
-# one boot of $KERNEL. NAME.json is then an array with the result of each engine, and ./output
-# holds everything that was printed.
+# one boot. NAME.json is then an array with the result of each engine, and ./output holds
+# everything that was printed.
 probe() {
     local flags=-c files=() module name
     while [[ $1 == -* ]]; do
@@ -25,7 +26,7 @@ probe() {
     for module in veth sch_netem sch_tbf ${MODULES:-}; do files+=(-m "$module"); done
     for name in ${PROGRAMS:-}; do files+=(-p "$name"); done
     "$BUILD/tools/in-guest" -p "$BUILD/tools/link-probe" "${files[@]}" \
-        "$(stock_kernel "${KERNEL:-}")" "
+        "${KERNEL:-$(stock_kernel)}" "
         for name in $*; do
             for engine in ${ENGINES:-netem relay}; do
                 result=\$(ENGINE=\$engine link-probe $flags \$engine \$name.scenario) || exit
@@ -43,17 +44,4 @@ probe() {
 likely() {
     local margin="4.5 * ($3 * $4 * (1 - $4) | sqrt)"
     between "$1" "$2" "$3 * $4 - $margin" "$3 * $4 + $margin"
-}
-
-# on_both_engines NAME: runs NAME.scenario with tcpbench in a guest. NAME.json is then an object
-# with, for each variant, its case on netem and its case on the relay.
-on_both_engines() {
-    local engine
-    for engine in netem relay; do
-        exits 0 tcpbench run "$1.scenario" --set cpu_accounting=off --kernel "$(stock_kernel)" \
-            --engine "$engine" -o "$engine.json"
-        holds "$engine.json" ".environment.engine == \"$engine\""
-    done
-    jq -s '[.[].cases[]] | group_by(.variant) | map({key: .[0].variant, value: .}) | from_entries' \
-        netem.json relay.json >"$1.json"
 }

@@ -42,25 +42,11 @@ test_a_nightly_job_finds_them_and_their_removal() {
     holds slower.json '.complete, .environment.cpu_speed_hz == 5e8'
 }
 
-# unchanged KERNEL FIRST_SEED: ROUNDS comparisons with the clean kernel, no seed twice.
-unchanged() {
-    local round
-    for ((round = 0; round < ${ROUNDS:-1}; round++)); do
-        exits 0 tcpbench compare cpu-cost --kernel "$(planted clean)" --kernel "$(planted "$1")" \
-            --set "seed=$(($2 + 16 * round))" -o same.json
-        holds same.json '.verdict == "unchanged"'
-    done
-}
-
-test_a_kernel_against_itself_is_unchanged() {
-    unchanged clean 100
-}
-
-test_under_load_a_change_outside_networking_is_unchanged() {
-    while :; do :; done &
-    # shellcheck disable=SC2064
-    trap "kill $!" EXIT
-    unchanged elsewhere 1000
+# `make test-steadiness` repeats this, and compares the clean kernel with itself.
+test_a_change_outside_networking_is_unchanged() {
+    exits 0 tcpbench compare cpu-cost --kernel "$(planted clean)" --kernel "$(planted elsewhere)" \
+        --set seed=1000 -o same.json
+    holds same.json '.verdict == "unchanged"'
 }
 
 test_the_walk_of_1999_grows_with_the_window() {

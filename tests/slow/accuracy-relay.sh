@@ -8,5 +8,5 @@ bench() {
     measured tcpbench run --engine relay -o report.json "$@"
 }
 
-test_bbr_on_a_large_bdp() { check_bbr_on_a_large_bdp 5s 3s; }
+test_bbr_on_a_large_bdp() { check_bbr_on_a_large_bdp; }
 test_reno_under_loss() { check_reno_under_loss; }

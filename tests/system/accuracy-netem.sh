@@ -19,3 +19,8 @@ test_goodput_is_what_arrived() { check_goodput_is_what_arrived; }
 test_reno_under_loss() { check_reno_under_loss; }
 test_buffers_are_read_back() { check_buffers_are_read_back; }
 test_rate_beyond_the_emulator() { check_rate_beyond_the_emulator; }
+
+test_a_fresh_guest_has_no_first_time_costs() {
+    trial '{path: {rate: "20Mbit", rtt: "1ms"}, flows: [{bytes: 1}, {bytes: 1, start: "100ms"}]}' --cpu-speed 125MHz
+    between report.json '.cases[0].flows | .[0].metrics.completion_s / .[1].metrics.completion_s' 0.9 1.6
+}

@@ -5,7 +5,7 @@
 source "$ROOT/tests/accuracy.sh"
 
 bench() {
-    tcpbench run --kernel "$(stock_kernel)" --jobs 1 -o report.json "$@"
+    tcpbench run --kernel "$("$ROOT/tests/kernels/build" clean)" --jobs 1 -o report.json "$@"
 }
 
 # flow NAME FILTER: a jq filter on that flow of the first run.
@@ -78,11 +78,6 @@ test_short_flows_cross_traffic_and_probes() {
     between report.json "$(flow probe '.metrics | .probe_rtt_min_s, .probe_rtt_p99_s')" 0.020 0.0206
     between report.json '.cases[1].metrics.transfers' 100 200
     between report.json '.cases[1].metrics.completion_median_s' 0.030 0.0315
-}
-
-test_a_fresh_guest_has_no_first_time_costs() {
-    trial '{path: {rate: "20Mbit", rtt: "1ms"}, flows: [{bytes: 1}, {bytes: 1, start: "100ms"}]}' --cpu-speed 125MHz
-    between report.json '.cases[0].flows | .[0].metrics.completion_s / .[1].metrics.completion_s' 0.9 1.6
 }
 
 test_outages_and_lost_handshakes_are_loss() {
