@@ -4,13 +4,15 @@ SHELL_FILES = $(shell grep -rlE '^\#(!/.*(ba)?sh| shellcheck shell=)' .ci script
 PYTHON_FILES = $(shell grep -rlE '^\#!/.*python' tests; find tests -name '*.py')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: format lint
+.PHONY: format lint lint-shell
 format:
 	clang-format -i $(C_FILES)
 
-lint: $(TIDY_STAMPS)
-	clang-format --dry-run -Werror $(C_FILES)
+lint-shell:
 	shellcheck -x $(SHELL_FILES)
+
+lint: lint-shell $(TIDY_STAMPS)
+	clang-format --dry-run -Werror $(C_FILES)
 	pyflakes3 $(sort $(PYTHON_FILES))
 	scripts/check-layers
 

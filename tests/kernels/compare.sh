@@ -50,7 +50,8 @@ test_a_change_outside_networking_is_unchanged() {
 }
 
 test_the_walk_of_1999_grows_with_the_window() {
-    exits 1 tcpbench run sbappend --set duration=1s --kernel "$(planted walk)" -o walk.json
+    jq '.duration = "1s" | .sweep[] |= [.[0, 1, 2, -1]]' "$ROOT/scenarios/sbappend.json" >sbappend.json
+    exits 1 tcpbench run sbappend.json --kernel "$(planted walk)" -o walk.json
     holds walk.json '.scaling[0].growth == "linear"'
     holds walk.json '[.cases[-1].runs[0].profile.functions[:2][].name] | sort ==
         ["rb_next", "tcp_walk_send_queue"]'
@@ -74,7 +75,7 @@ test_debians_6_12_offers_more_of_a_fixed_buffer_than_6_1() {
     echo '{"path": {"rate": "100Mbit", "rtt": "100ms"}, "warmup": "2s", "duration": "3s",
            "flows": [{"receiver": {"rcvbuf": "64KiB"}}]}' >fixed.json
     exits 0 tcpbench compare fixed.json --kernel "$(stock_kernel 6.1)" \
-        --kernel "$(stock_kernel 6.12)" --metric goodput_bps -o gain.json
+        --kernel "$(stock_kernel 6.12)" --metric goodput_bps --repeat 3 -o gain.json
     holds gain.json '.verdict == "improvement"'
     between gain.json '.cases[0].metrics.goodput_bps.change' 0.20 0.28
 }

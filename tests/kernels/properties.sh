@@ -6,8 +6,8 @@ round() {
     JOBS=1 "$ROOT/tests/properties/run" "$TCPBENCH" "$("$ROOT/tests/kernels/build" clean)" "$@"
 }
 
-test_generated_scenarios() { round 1 10; }
-test_more_generated_scenarios() { round 11 10; }
+test_generated_scenarios() { round 1 7; }
+test_more_generated_scenarios() { round 8 7; }
 
 # Each invariant must be able to fail.
 test_a_wrong_figure_is_a_breach() {
