@@ -2,6 +2,7 @@
 # load: tolerant
 # Rate, delay, queue and the distribution's qdiscs, measured from outside. tests/kernels has the
 # other link features.
+# A datagram of 1472 bytes is a frame of 1514, so 12.112 Mbit/s carries 1000 of them a second.
 # shellcheck source=tests/links.sh
 source "$ROOT/tests/links.sh"
 
