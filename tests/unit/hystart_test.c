@@ -8,6 +8,7 @@ static const struct {
     bool overflow;
     double opening_share;
     const char *finding;
+    double idle_share;
 } runs[] = {
     {95.6e6, 0.3, 1058, false, 0, NULL},
     {95.6e6, 4, 1704, true, 0, "too late"},
@@ -18,6 +19,9 @@ static const struct {
     {95.6e6, 4, 89, false, 1, NULL},    /* too short to look like a queue */
     {95.6e6, 60, 700, false, 0, NULL},  /* the window had caught up */
     {9.56e6, 4, 200, true, 0, NULL},    /* ACKs this far apart make no train */
+    {95.6e6, 14, 340, false, 0, "too early", 0.022}, /* it had all but caught up */
+    {95.6e6, 14, 568, false, 0, NULL, 0.001},
+    {95.6e6, 7, 89, false, 1, "too early"}, /* late both ways */
 };
 
 START_TEST(a_moved_exit_is_invalid_where_it_shows)
@@ -27,7 +31,8 @@ START_TEST(a_moved_exit_is_invalid_where_it_shows)
                                          runs[_i].rate_bps,
                                          0.1,
                                          runs[_i].overflow,
-                                         runs[_i].opening_share};
+                                         runs[_i].opening_share,
+                                         runs[_i].idle_share};
     AUTO(arena) *arena = arena_new();
     struct run run = {0};
     selfcheck_slow_start(&exit, arena, &run);

@@ -135,8 +135,10 @@ void selfcheck_slow_start(const struct slow_start_exit *exit, struct arena *aren
     const bool late = ack_gap_s < TRAIN_GAP_S && bdp_bytes > 2 * LEAST_WINDOW_BYTES &&
                       exit->late_s + ack_gap_s > TRAIN_GAP_S &&
                       exit->window_bytes > 1.5 * bdp_bytes && exit->first_overflow_measured;
-    const bool early = exit->late_s > fmin(fmax(exit->rtt_min_s / 8, LEAST_RISE_S), MOST_RISE_S) &&
-                       exit->window_bytes < bdp_bytes && exit->opening_share > 0.05;
+    /* A segment and its ACK can both be late. */
+    const bool early =
+        2 * exit->late_s > fmin(fmax(exit->rtt_min_s / 8, LEAST_RISE_S), MOST_RISE_S) &&
+        exit->window_bytes < bdp_bytes && (exit->opening_share > 0.05 || exit->idle_share > 0.005);
     if (late || early)
         PROBLEM("the relay was held up for %s during slow start, which HyStart then left too %s, "
                 "at %s on a path that holds %s; run again on a quieter machine, or lengthen the "

@@ -53,6 +53,7 @@ struct slow_start_exit {
     double rate_bps, rtt_min_s;   /* of the path */
     bool first_overflow_measured; /* the queue's first losses were repaired in the measured time */
     double opening_share;         /* of that time, in which the window was still too small */
+    double idle_share; /* of the link, where it was so nearly full that it counted as the limit */
 };
 
 /*

@@ -157,7 +157,8 @@ static struct bench_health health_of(const struct replay *replay, const struct t
     return health;
 }
 
-static void check_slow_start(const struct replay *replay, struct arena *arena, struct run *run)
+static void check_slow_start(const struct replay *replay, const struct bench_health *health,
+                             struct arena *arena, struct run *run)
 {
     const struct recording *recording = replay->recording;
     const struct metrics *metrics = &run->metrics;
@@ -179,6 +180,7 @@ static void check_slow_start(const struct replay *replay, struct arena *arena, s
                                    repaired_s > seconds_of(recording->begin.time_ns),
         .opening_share =
             tally_share(tally, CAUSE_SLOW_START) + tally_share(tally, CAUSE_CONGESTION_WINDOW),
+        .idle_share = health->link_share > 0.5 ? 1 - health->carried_bps / health->rate_bps : 0,
     };
     selfcheck_slow_start(&exit, arena, run);
 }
@@ -245,7 +247,7 @@ void validity_check(const struct replay *replay, const struct tally *tally, stru
     const struct bench_health health = health_of(replay, tally, run);
     selfcheck(&health, arena, run);
     if (!run->problems.count)
-        check_slow_start(replay, arena, run);
+        check_slow_start(replay, &health, arena, run);
     check_quantiles(&health, arena, run);
     remarks_add(replay, arena, run);
     if (health.cpu_bound_share > 0.3 && health.cpu_is_split && health.emulated)
