@@ -4,7 +4,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-LIBRARIES := jansson libnl-route-3.0 libmnl libbpf libarchive libkmod zlib
+LIBRARIES := jansson libnl-route-3.0 libmnl libbpf libarchive libkmod libdw zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wwrite-strings -Wundef -Wno-missing-field-initializers -Wno-format-nonliteral \
 	$(if $(findstring clang,$(CC)),,-Wno-format-truncation) $(if $(WERROR),-Werror)

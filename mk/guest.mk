@@ -21,5 +21,8 @@ $(PLUGINS): src/vm/plugin/counter.c
 $(BUILD)/obj/src/vm/qemu.o $(BUILD)/sanitized/src/vm/qemu.o: $(PLUGINS)
 $(BUILD)/obj/src/run/instrument.o $(BUILD)/sanitized/src/run/instrument.o: $(BUILD)/guest-init
 
+$(foreach kind,obj sanitized,$(BUILD)/$(kind)/src/kernel/tree/builder.o): \
+	scripts/build-kernel kernel/tcpbench.config
+
 $(BUILD)/tools/in-guest-init: $(filter %/system.o %/outbox.o,$(GUEST_OBJECTS))
 $(BUILD)/tools/in-guest: | $(BUILD)/tools/in-guest-init

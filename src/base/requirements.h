@@ -8,6 +8,7 @@
 #else
 
 #include <bpf/libbpf.h>
+#include <elfutils/libdw.h>
 #include <jansson.h>
 #include <netlink/route/link.h>
 #include <uthash.h>

@@ -55,7 +55,8 @@ struct command {
 };
 
 extern const struct command command_run, command_compare, command_analyze, command_show,
-    command_exec, command_check, command_list, command_doctor, command_merge, command_agent;
+    command_exec, command_check, command_list, command_doctor, command_merge, command_build,
+    command_agent;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];
