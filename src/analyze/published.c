@@ -70,7 +70,7 @@ static json_t *describe(const struct case_spec *spec)
         .rate_bps = path.rate_bps,
         .rtt_s = seconds_of(path.rtt_ns),
         .loss = path.loss,
-        .queue_bytes = (double)spec->links[path.bottleneck].queue_bytes,
+        .queue_bytes = flow->loopback ? 0 : (double)spec->links[path.bottleneck].queue_bytes,
     };
     return ENCODE(case_terms, &terms);
 }

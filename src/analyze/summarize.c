@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/stats.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #define WHOLE_RUN SIZE_MAX
@@ -31,6 +32,14 @@ static double median_of(const struct runs *runs, size_t flow, enum metric_id id)
     return stats_median(values, runs->count);
 }
 
+static double worst_of(const struct runs *runs, size_t flow, enum metric_id id)
+{
+    double worst = NAN;
+    LIST_EACH (run, runs)
+        worst = fmax(worst, metrics_get(metrics_of(run, flow), id));
+    return worst;
+}
+
 static struct metrics medians(const struct runs *runs, size_t flow, bool valid)
 {
     struct metrics metrics = {0};
@@ -40,7 +49,9 @@ static struct metrics medians(const struct runs *runs, size_t flow, bool valid)
         const char *reason = NULL;
         LIST_EACH (run, runs)
             reason = reason ?: metrics_of(run, flow)->absent.of[id];
-        if (valid)
+        if (id == METRIC_CORRUPT_BYTES)
+            metrics_set(&metrics, id, worst_of(runs, flow, id), reason);
+        else if (valid)
             metrics_set(&metrics, id, median_of(runs, flow, id), reason);
         else
             metrics_set(&metrics, id, NAN, reason ?: "the measurement is invalid");
@@ -117,6 +128,28 @@ static void summarize_runs(struct arena *arena, struct report_case *one,
     }
 }
 
+/* Whatever else went wrong with a run, changed payload is a failure. */
+static void check_payload(struct arena *arena, struct report_case *one)
+{
+    const double bytes = metrics_get(&one->metrics, METRIC_CORRUPT_BYTES);
+    if (isnan(bytes))
+        return;
+    struct check *check = LIST_ADD_NEW(arena, &one->checks, check);
+    check->description = "the payload arrives intact";
+    check->metric = metric_name(METRIC_CORRUPT_BYTES);
+    check->measured = (struct check_value){true, bytes};
+    check->max = 0;
+    check->status = bytes > 0 ? CHECK_FAIL : CHECK_PASS;
+    LIST_EACH (run, &one->runs)
+        LIST_EACH (flow, &run->flows)
+            if (flow->corrupt && !check->flow) {
+                check->flow = flow->name;
+                check->reason = arena_printf(
+                    arena, "the first wrong byte of flow %s is at offset %.0f, with seed %" PRId64,
+                    flow->name, flow->corrupt_offset, run->seed);
+            }
+}
+
 /* `by_index` gets each of the scenario's cases that was measured. */
 static void add_cases(struct arena *arena, const struct report_parts *parts, struct report *report,
                       struct report_case **by_index)
@@ -134,6 +167,15 @@ static void add_cases(struct arena *arena, const struct report_parts *parts, str
         one->variant = planned->variant;
         one->settings = planned->settings;
         one->runs = parts->runs[i];
+        LIST_EACH (threshold, &planned->spec->decide)
+            named_numbers_set(arena, &one->decide, threshold->name, threshold->share);
+        LIST_EACH (run, &one->runs)
+            one->skipped = one->skipped ?: run->skipped;
+        if (one->skipped) {
+            by_index[i] = NULL;
+            texts_addf(arena, &one->notes, "skipped: %s", one->skipped);
+            continue;
+        }
         gather_texts(arena, one, scenario);
         summarize_runs(arena, one, planned->spec);
         publications_compare(arena, publications, scenario->references, planned->spec, one);
@@ -151,6 +193,9 @@ static const char *now_text(struct arena *arena)
 
 static enum status status_of(const struct report *report, const struct expect_outcome *outcome)
 {
+    LIST_EACH (one, &report->cases)
+        if (metrics_get(&one->metrics, METRIC_CORRUPT_BYTES) > 0)
+            return STATUS_FAILED;
     LIST_EACH (one, &report->cases)
         if (!one->valid)
             return STATUS_INVALID;
@@ -182,6 +227,8 @@ static struct report *summarize_scenario(struct arena *arena, const struct repor
     add_cases(arena, parts, report, by_index);
     scaling_add_fits(arena, report);
     const struct expect_outcome outcome = expect_check(arena, parts->scenario, by_index, report);
+    LIST_EACH (one, &report->cases)
+        check_payload(arena, one);
     *why = outcome.unjudged;
     *status = status_of(report, &outcome);
     report->verdict = verdict_of(*status, parts->cut_short);

@@ -76,6 +76,13 @@ static double t_tail(double t, double degrees)
     return incomplete_beta(degrees / 2, 0.5, degrees / sum, t * t / sum) / 2;
 }
 
+double stats_t_beyond(double t, double degrees)
+{
+    if (isnan(t + degrees) || t == 0)
+        return 1;
+    return isinf(t) ? 0 : 2 * t_tail(fabs(t), fmin(degrees, 1e7));
+}
+
 double stats_t_quantile(double p, double degrees)
 {
     if (!(p > 0 && p < 1 && degrees > 0))

@@ -16,6 +16,9 @@ double stats_variance(const double *values, size_t count);
  */
 double stats_t_quantile(double p, double degrees);
 
+/* The share of that distribution that lies further than `t` from 0, on either side. */
+double stats_t_beyond(double t, double degrees);
+
 /* An estimate of after - before. With too few values, `error` and `degrees` are NaN. */
 struct stats_difference {
     double mean;

@@ -7,7 +7,6 @@
 #include "topo/congestion.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/resource.h>
 
 /* What can be refused before the first job is, so that a long run does not fail near its end. */
@@ -15,7 +14,7 @@ static bool check_cases(const struct request *request, struct error *err)
 {
     for (size_t i = 0; i < request->cases.count; i++) {
         const struct case_spec *spec = request->specs[i];
-        for (size_t f = 0; f < spec->flow_count; f++)
+        for (size_t f = 0; f < spec->flow_count && !spec->optional; f++)
             if (flow_is_tcp(&spec->flows[f]) && !spec->flows[f].command &&
                 !congestion_check(spec->flows[f].cc, err))
                 return false;
@@ -35,6 +34,21 @@ static bool say_hello(const struct trial *shared, int output, struct error *err)
            frame_encode(output, FRAME_HELLO, &environment_codec, environment, err);
 }
 
+/* An optional case that the kernel cannot run, or on which it breaks a connection, ends alone. */
+static bool run_job(const struct trial *shared, const struct request_job *job, int output,
+                    struct error *err)
+{
+    struct site *site = shared->site;
+    AUTO_FEED feed = {output};
+    if (trial_run(*shared, job, &feed, err))
+        return site ? site->ops->deliver(site, job->spec, &feed.bytes, err)
+                    : feed_send_result(&feed, err);
+    if (site || !job->spec->optional || err->status == STATUS_USAGE)
+        return false;
+    frame_send_error(output, FRAME_NO_RESULT, err);
+    return true;
+}
+
 static bool serve(const struct request *request, int output, const struct agent_hooks *hooks,
                   struct error *err)
 {
@@ -49,19 +63,12 @@ static bool serve(const struct request *request, int output, const struct agent_
         (!site && !link_choose_engine(request->specs, request->cases.count, &links, err)))
         return false;
     AUTO(cpu_meter) *meter = cpu_meter_create(request->specs, request->cases.count, &links);
-    const struct trial shared = {hooks, site, links, meter};
+    const struct trial shared = {hooks, site, links, meter, home};
     if (!say_hello(&shared, output, err))
         return false;
-    LIST_EACH (job, &request->jobs) {
-        AUTO_FEED feed = {output};
-        if (!trial_run(shared, job, &feed, err))
+    LIST_EACH (job, &request->jobs)
+        if (!run_job(&shared, job, output, err))
             return false;
-        if (!site)
-            setns(home, CLONE_NEWNET); /* or this thread would keep one of the job's alive */
-        if (!(site ? site->ops->deliver(site, job->spec, &feed.bytes, err)
-                   : feed_send_result(&feed, err)))
-            return false;
-    }
     return frame_send(output, FRAME_DONE, "", 0, err);
 }
 
@@ -74,6 +81,6 @@ bool agent_serve(const struct request *request, int output, const struct agent_h
     struct error err;
     const bool done = serve(request, output, hooks, &err);
     if (!done)
-        frame_send_error(output, &err);
+        frame_send_error(output, FRAME_ERROR, &err);
     return done;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/request.h"
+#include "model/recording.h"
 
 /* What the agent's surroundings want to hear of. Any may be NULL. */
 struct agent_hooks {
@@ -10,6 +11,8 @@ struct agent_hooks {
     bool (*prepare_job)(void *context, const struct case_spec *spec, struct error *err);
     /* Called exactly where each job's measured time begins, and where it ends. */
     void (*mark_interval)(bool begins);
+    /* After each job that prepare_job was called for, once its network is down. */
+    void (*finish_job)(void *context, struct agent_record *record);
     struct site *site; /* on a real path, in place of an emulated network; see trial.h */
 };
 

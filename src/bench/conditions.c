@@ -32,17 +32,18 @@ void conditions_prepare(struct trial *trial)
 
 void conditions_follow_worker(const struct trial *trial, uint32_t node)
 {
-    trial->workers[node]->traced = trial->references != NULL;
+    trial->workers[node]->traced = trial->references || trial->links.counted_clock;
     if (trial->references && !trial->links.references)
         trial->workers[node]->reference = &trial->references[node];
 }
 
 void conditions_mark(struct trial *trial, bool measuring)
 {
-    for (size_t node = 0; trial->references && node < trial->spec->node_count; node++) {
+    for (size_t node = 0; node < trial->spec->node_count; node++) {
         const struct worker *worker = trial->workers[node];
         struct host_record *host = &trial->recording->hosts[node];
-        trial->references[node].enabled = measuring;
+        if (trial->references)
+            trial->references[node].enabled = measuring;
         if (worker) /* the count so far, and then what it has grown by */
             host->wakeups = worker->wakeups - host->wakeups;
     }

@@ -19,6 +19,7 @@ void flow_init(struct flow *flow, struct recording *recording, size_t index, uin
         .ends = {{.spec = &own->sender, .node = own->from, .diag = -1},
                  {.spec = &own->receiver, .node = own->to, .diag = -1}},
         .spec = own,
+        .index = index,
         .random = random_stream(seed, FIRST_STREAM + index),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .record = &recording->flows[index],
@@ -119,6 +120,16 @@ bool flow_add_datagram(struct flow *flow, uint64_t number)
     const bool fresh = datagram_log_add(&flow->datagrams, number);
     pthread_mutex_unlock(&flow->lock);
     return fresh;
+}
+
+void flow_add_corruption(struct flow *flow, uint64_t offset, uint64_t bytes)
+{
+    struct flow_counts *counts = &flow->record->counts;
+    pthread_mutex_lock(&flow->lock);
+    if (!counts->corrupt_bytes)
+        counts->corrupt_offset = offset;
+    counts->corrupt_bytes += bytes;
+    pthread_mutex_unlock(&flow->lock);
 }
 
 /* A lost probe has no RTT. But a silence at the end that chance does not explain is unfinished. */

@@ -18,6 +18,9 @@ struct flow_socket {
     bool delivered; /* a short transfer that has been read to its end; under the flow's lock */
     atomic_bool wants_to_write;
     size_t cookie_bytes; /* that have been sent or received */
+    uint64_t written_bytes, read_bytes;
+    void *mapping; /* of the socket, for an end with `mmap`; or NULL */
+    size_t mapped_bytes;
     struct flow_socket *prev, *next;
 };
 
@@ -42,6 +45,7 @@ struct flow_end {
 struct flow {
     struct flow_end ends[SIDE_COUNT];
     const struct flow_spec *spec;
+    size_t index;      /* in its case */
     struct auth *auth; /* NULL on an emulated network, where nobody else can connect */
     void *state;       /* the workload's own */
     struct random random;
@@ -81,6 +85,8 @@ void flow_finish_transfer(struct flow *flow, uint16_t client_port);
 void flow_add_latency(struct flow *flow, int64_t latency_ns, int64_t now_ns);
 /* Counts a datagram, or for a probe its echo. False for a duplicate. */
 bool flow_add_datagram(struct flow *flow, uint64_t number);
+/* `bytes` arrived changed, the first of them at that offset of a connection's stream. */
+void flow_add_corruption(struct flow *flow, uint64_t offset, uint64_t bytes);
 /* The measured time begins or ends now. Its end counts what is unfinished. */
 void flow_set_measuring(struct flow *flow, bool measuring);
 

@@ -46,6 +46,7 @@ static void sample_end(const struct flow *flow, enum side side, uint16_t client_
         struct socket_sample sample = tcpinfo_read(socket->fd, bbr);
         const enum toggle wants_to_write = socket->wants_to_write ? TOGGLE_ON : TOGGLE_OFF;
         socket_totals_add(&out->totals[side], &sample.totals);
+        out->memory_bytes[side] += sample.memory_bytes;
         if (side == SIDE_SENDER) {
             out->open_connections++;
             keep_least_rtt(&out->rtt_min_ns, socket_least_rtt_ns(&sample));

@@ -43,10 +43,10 @@ bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const
     return frame_send(fd, type, text, strlen(text), err);
 }
 
-void frame_send_error(int fd, const struct error *failure)
+void frame_send_error(int fd, enum frame_type type, const struct error *failure)
 {
     struct error unheard;
-    frame_encode(fd, FRAME_ERROR, &error_frame_codec,
+    frame_encode(fd, type, &error_frame_codec,
                  &(struct error_frame){failure->status, failure->text}, &unheard);
 }
 

@@ -5,8 +5,9 @@
  * An agent has its request (request.h) from the start. It sends HELLO with its part of the report's
  * environment. For each job in turn it sends any number of PROGRESS (never on the counted clock),
  * CAPTURE (the next bytes of a pcap file) and SAMPLES (the next whole parts of the job's recording)
- * frames, and then one RESULT, with the rest of that recording. It ends with DONE, or at any point
- * with ERROR. HELLO, PROGRESS and ERROR are JSON.
+ * frames, and then one RESULT, with the rest of that recording, or for an optional case NO_RESULT,
+ * with the reason. It ends with DONE, or at any point with ERROR. HELLO, PROGRESS and the reasons
+ * are JSON.
  */
 #pragma once
 
@@ -34,6 +35,7 @@ enum frame_type {
     FRAME_FINISHED,
     FRAME_ENDED,
     FRAME_ALIVE,
+    FRAME_NO_RESULT,
     FRAME_TYPE_END,
 };
 
@@ -53,8 +55,8 @@ struct frame {
 bool frame_send(int fd, enum frame_type type, const void *body, size_t length, struct error *err);
 bool frame_encode(int fd, enum frame_type type, const struct codec *codec, const void *body,
                   struct error *err);
-/* Sends `failure` as an ERROR frame, if the stream still takes it. */
-void frame_send_error(int fd, const struct error *failure);
+/* Sends `failure` as ERROR or NO_RESULT, if the stream still takes it. */
+void frame_send_error(int fd, enum frame_type type, const struct error *failure);
 /* The failure that such a frame tells of. */
 void frame_take_error(const struct frame *frame, struct error *err);
 

@@ -109,6 +109,8 @@ static void decode_memory(const void *meminfo, size_t length, struct socket_samp
     out->sndbuf_bytes = memory[SK_MEMINFO_SNDBUF];
     out->sndbuf_used_bytes = memory[SK_MEMINFO_WMEM_QUEUED];
     out->rcvbuf_bytes = memory[SK_MEMINFO_RCVBUF];
+    out->memory_bytes = (uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] + memory[SK_MEMINFO_WMEM_QUEUED] +
+                        (uint64_t)MAX((int32_t)memory[SK_MEMINFO_FWD_ALLOC], 0);
 }
 
 static void decode_bbr(const void *bbr_info, size_t length, struct socket_sample *out)

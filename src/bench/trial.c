@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/machine.h"
+#include "bench/workload/payload.h"
 #include "bench/workload/workload.h"
 
 #include <sched.h>
@@ -70,12 +71,12 @@ static size_t buffer_bytes(const struct case_spec *spec, uint32_t node)
     uint64_t bytes = 0;
     for (size_t i = 0; i < spec->flow_count; i++) {
         const struct flow_spec *flow = &spec->flows[i];
-        if (flow->from != node && flow->to != node)
-            continue;
-        const struct end_spec *end = flow->from == node ? &flow->sender : &flow->receiver;
-        const uint64_t needed =
-            flow_is_tcp(flow) ? MAX(end->write_bytes, end->read_bytes) : flow->bytes;
-        bytes = MAX(bytes, needed);
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            const struct end_spec *end = side == SIDE_SENDER ? &flow->sender : &flow->receiver;
+            const uint64_t needed =
+                flow_is_tcp(flow) ? MAX(end->write_bytes, end->read_bytes) : flow->bytes;
+            bytes = MAX(bytes, flow_node(flow, side) == node ? needed : 0);
+        }
     }
     return bytes;
 }
@@ -118,6 +119,11 @@ static bool prepare_flow(struct trial *trial, size_t index, struct error *err)
         for (struct flow_end *end = flow->ends; end < flow->ends + SIDE_COUNT; end++)
             end->address = end->node == site->node ? site->own : site->peer;
         flow_set_port(flow, site->first_port ? (uint16_t)(site->first_port + index) : 0);
+    }
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct worker *worker = trial->workers[flow->ends[side].node];
+        if (worker && !payload_prepare(worker, flow, side, err))
+            return false;
     }
     struct worker *receiver = trial->workers[flow->spec->to];
     if (!receiver)
@@ -229,10 +235,9 @@ static void record_totals(const struct trial *trial)
         recording->hosts[site->node].refused_connections = atomic_exchange(&site->auth.refusals, 0);
     else
         recording->engine_notes = network_notes(trial->network);
-    recording_write(recording, RECORDING_TOTALS, &trial->feed->bytes);
 }
 
-static void clear(struct trial *trial)
+static void take_down(struct trial *trial)
 {
     for (size_t i = 0; i < trial->spec->flow_count; i++)
         flow_clear(&trial->flows[i]);
@@ -241,8 +246,9 @@ static void clear(struct trial *trial)
         tap_free(trial->tap);
     if (trial->network)
         network_free(trial->network);
+    if (!trial->site)
+        setns(trial->home, CLONE_NEWNET); /* or this thread would keep one of the job's alive */
     routes_free(trial->routes);
-    recording_free(trial->recording);
     arena_free(trial->arena);
 }
 
@@ -256,6 +262,11 @@ bool trial_run(struct trial trial, const struct request_job *job, struct feed *f
     stop(&trial);
     if (measured)
         record_totals(&trial);
-    clear(&trial);
+    take_down(&trial);
+    if (trial.hooks->finish_job)
+        trial.hooks->finish_job(trial.hooks->context, &trial.recording->agent);
+    if (measured)
+        recording_write(trial.recording, RECORDING_TOTALS, &feed->bytes);
+    recording_free(trial.recording);
     return measured;
 }

@@ -51,6 +51,7 @@ struct trial {
     struct site *site; /* NULL on an emulated network */
     struct link_options links;
     struct cpu_meter *meter;
+    int home; /* the agent's own network namespace */
 
     struct arena *arena;
     const struct case_spec *spec;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/reference.h"
+#include "bench/workload/payload.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -22,6 +24,7 @@ static bool watch(const struct worker *worker, int fd, uint32_t events, void *ta
 struct worker *worker_create(size_t buffer_bytes, struct error *err)
 {
     struct worker *worker = xcalloc(1, sizeof *worker);
+    *worker = (struct worker){.buffer_bytes = buffer_bytes, .pattern_file = -1, .pipe = {-1, -1}};
     worker->buffer = memset(xcalloc(buffer_bytes, 1), 'x', buffer_bytes);
     worker->epoll = epoll_create1(EPOLL_CLOEXEC);
     worker->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -162,12 +165,18 @@ void worker_stop(struct worker *worker)
     worker->tid = 0;
 }
 
-/* A plain close would go on sending, and keep the namespace alive meanwhile. */
-static void abort_task(struct task *task)
+void task_reset(struct task *task)
 {
     const struct linger at_once = {.l_onoff = 1};
     if (task->socket.serial)
         setsockopt(task->socket.fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    task_close(task);
+}
+
+/* A plain close would go on sending, and keep the namespace alive meanwhile. */
+static void abort_task(struct task *task)
+{
+    task_reset(task);
     task_end(task);
 }
 
@@ -179,6 +188,7 @@ void worker_free(struct worker *worker)
     close_at(&worker->epoll);
     close_at(&worker->timer);
     close_at(&worker->stop);
+    payload_release(worker);
     free(worker->buffer);
     free(worker);
 }
@@ -195,7 +205,7 @@ struct task *task_create(struct worker *worker, struct flow *flow, enum side sid
 bool task_adopt(struct task *task, int fd)
 {
     task->socket.fd = fd;
-    task->socket.cookie_bytes = 0;
+    task->socket.cookie_bytes = task->socket.written_bytes = task->socket.read_bytes = 0;
     task->hung_up = false;
     /* Room to write would wake a datagram task after each send, and those never wait for it. */
     const uint32_t writable = flow_is_tcp(task->flow->spec) ? EPOLLOUT : 0;
@@ -216,6 +226,8 @@ void task_close(struct task *task)
 {
     if (task->socket.serial)
         flow_remove_socket(task->flow, task->side, &task->socket);
+    if (task->socket.mapping)
+        munmap(TAKE(task->socket.mapping), task->socket.mapped_bytes);
     /* A program being spawned holds a copy for a moment, which would keep it in the set. */
     if (task->socket.fd >= 0)
         epoll_ctl(task->worker->epoll, EPOLL_CTL_DEL, task->socket.fd, NULL);

@@ -33,7 +33,10 @@ struct task {
 
 struct worker {
     int epoll, timer, stop;
-    char *buffer;                          /* what is written, and where reads go */
+    char *buffer; /* what is written, and where reads go */
+    size_t buffer_bytes;
+    char *pattern; /* this and the next two are payload.c's */
+    int pattern_file, pipe[2];
     struct task *owned, *ready, *sleeping; /* the last in order of time */
     int64_t timer_ns;
     atomic_bool rested, worked; /* since worker_was_never_idle */
@@ -74,6 +77,8 @@ void task_sleep_until(struct task *task, int64_t instant_ns);
 /* Runs again after the others have had a turn. */
 void task_yield(struct task *task);
 void task_close(struct task *task);
+/* With a reset, dropping what it has not sent. */
+void task_reset(struct task *task);
 /* Closes and frees it. */
 void task_end(struct task *task);
 /* Ends every other task of the same flow on this worker, dropping what they have not sent. */

@@ -77,11 +77,11 @@ static bool check_without_guest(const struct scenario_list *scenarios,
         return fail(err, STATUS_USAGE, "%s is for a guest; add --kernel", stray);
     for (size_t s = 0; s < scenarios->count; s++)
         for (size_t i = 0; i < scenarios->items[s]->case_count; i++)
-            if (scenarios->items[s]->cases[i].spec->module_param_count)
+            if ((stray = case_spec_guest_key(scenarios->items[s]->cases[i].spec)))
                 return fail(err, STATUS_UNSUPPORTED,
-                            "%s: module_params would change this whole machine, so they work only "
-                            "in a guest; add --kernel",
-                            scenarios->items[s]->origin);
+                            "%s: %s would change this whole machine, and can be set only in a "
+                            "guest; add --kernel",
+                            scenarios->items[s]->origin, stray);
     return true;
 }
 

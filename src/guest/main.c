@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "bench/agent.h"
+#include "guest/memory.h"
 #include "guest/parameters.h"
 #include "guest/system.h"
 #include "topo/sandbox.h"
@@ -20,6 +21,9 @@ struct guest_init {
     const struct request *request;
     struct parameters originals;
     int output;
+    bool booted;        /* a job has begun */
+    bool sees_slabs;    /* so the next is known */
+    int64_t held_bytes; /* by the kernel, before this job */
 };
 
 static bool check_congestion_control(const char *name, const char *available, struct error *err)
@@ -50,7 +54,7 @@ static bool check_cases(struct guest_init *init, struct error *err)
         const struct case_spec *spec = init->request->specs[index];
         if (!parameters_remember(&init->originals, spec, err))
             return false;
-        for (size_t i = 0; i < spec->flow_count; i++)
+        for (size_t i = 0; i < spec->flow_count && !spec->optional; i++)
             if (!check_congestion_control(spec->flows[i].cc, available, err))
                 return false;
     }
@@ -59,15 +63,34 @@ static bool check_cases(struct guest_init *init, struct error *err)
 
 static bool prepare_job(void *context, const struct case_spec *spec, struct error *err)
 {
-    const struct guest_init *init = context;
+    struct guest_init *init = context;
+    const bool counted = init->request->counted_clock;
     for (int unread; ioctl(init->output, FIONREAD, &unread) == 0 && unread > 0;)
         clock_sleep_until(clock_now_ns() + NS_PER_MS);
-    if (!parameters_apply(&init->originals, spec, err))
+    if (counted && !init->booted) {
+        init->booted = true;
+        init->sees_slabs = memory_held_by_kernel(&init->held_bytes);
+        outbox_mark(MARK_JOB_ENDS);
+    }
+    if (!parameters_apply(&init->originals, spec, err) || !memory_apply_limits(spec, err))
         return false;
     /* It starts on a whole second, so how long the boot or the last job took cannot matter. */
-    if (init->request->counted_clock)
+    if (counted)
         clock_sleep_until(((clock_now_ns() + SETTLING_NS) / NS_PER_S + 1) * NS_PER_S);
     return true;
+}
+
+static void finish_job(void *context, struct agent_record *record)
+{
+    struct guest_init *init = context;
+    if (!init->request->counted_clock)
+        return;
+    const int64_t before_bytes = init->held_bytes;
+    record->leak_check = init->sees_slabs && memory_held_by_kernel(&init->held_bytes)
+                             ? LEAK_CHECKED
+                             : LEAK_NO_SLABINFO;
+    record->leaked_bytes = (uint64_t)MAX(init->held_bytes - before_bytes, 0);
+    outbox_mark(MARK_JOB_ENDS);
 }
 
 static void mark_interval(bool begins)
@@ -96,7 +119,8 @@ static pid_t start_agent(struct outbox *outbox, int output, struct error *err)
     if (pid != 0)
         return pid;
 
-    agent_serve(init.request, output, &(struct agent_hooks){&init, prepare_job, mark_interval});
+    agent_serve(init.request, output,
+                &(struct agent_hooks){&init, prepare_job, mark_interval, finish_job});
     _exit(0); /* its frames have said how it went */
 }
 

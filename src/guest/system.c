@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #define REMEDY "; build it with kernel/required.config merged in"
@@ -92,13 +91,6 @@ static void tune(void)
     file_write_text("/proc/sys/kernel/printk", "5"); /* warnings, whatever --append said */
     file_write_text("/proc/sys/vm/compact_unevictable_allowed", "0"); /* the mailbox stays put */
     file_write_text("/proc/sys/net/core/bpf_jit_enable", "1");
-
-    /* TCP's usual share of memory is a tenth, but this machine is for TCP alone. */
-    struct sysinfo system = {0};
-    sysinfo(&system);
-    const unsigned long pages = system.totalram * system.mem_unit / MAILBOX_PAGE_BYTES;
-    AUTO_FREE char *tcp_mem = xasprintf("%lu %lu %lu", pages * 6 / 8, pages * 7 / 8, pages);
-    file_write_text("/proc/sys/net/ipv4/tcp_mem", tcp_mem);
 }
 
 /* A dash in a module's name stands for an underscore. */

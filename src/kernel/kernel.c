@@ -15,7 +15,8 @@ static bool read_release(struct kernel *kernel, struct error *err)
 {
     if (starts_with(&kernel->image, "\177ELF"))
         return fail(err, STATUS_USAGE,
-                    "an ELF file, not a boot image; give the build tree, or its %s",
+                    "an ELF file, not a boot image, and there is no bzImage beside it; give the "
+                    "build tree, or its %s",
                     kernel->format->path_in_tree + 1);
     const char *version = kernel->format->find_version(&kernel->image, err);
     if (version)
@@ -68,6 +69,7 @@ static void find_companions(struct kernel *kernel, const char *image_path)
     const size_t tree_length = strlen(path) - MIN(strlen(path), strlen(in_tree));
     if (strcmp(path + tree_length, in_tree) == 0) {
         path[tree_length] = '\0';
+        kernel->vmlinux = kernel->vmlinux ?: arena_printf(kernel->arena, "%s/vmlinux", path);
         read_if_there(&kernel->config, path, ".config");
         list_modules(kernel, path);
         return;
@@ -75,6 +77,12 @@ static void find_companions(struct kernel *kernel, const char *image_path)
     static const char *const roots[] = {"%s/../lib/modules/%s", "%s/../usr/lib/modules/%s",
                                         "%s/lib/modules/%s", "%s/../%s", "%.0s/lib/modules/%s"};
     const char *directory = dirname(path);
+    const char *beside = arena_printf(kernel->arena, "%s/vmlinux", directory);
+    if (!kernel->vmlinux)
+        kernel->vmlinux =
+            access(beside, R_OK) == 0
+                ? beside
+                : arena_printf(kernel->arena, "/usr/lib/debug/boot/vmlinux-%s", kernel->release);
     AUTO_FREE char *config_name = xasprintf("config-%s", kernel->release);
     if (!read_if_there(&kernel->config, directory, config_name) &&
         lies_in_release(kernel, directory))
@@ -86,8 +94,25 @@ static void find_companions(struct kernel *kernel, const char *image_path)
     }
 }
 
+/* A vmlinux is for its debug information. What boots is the image that was made of it. */
+static const char *image_of_vmlinux(struct kernel *kernel, const char *path)
+{
+    const char *in_tree = kernel->format->path_in_tree;
+    const char *const places[] = {in_tree + 1, strrchr(in_tree, '/') + 1};
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    for (size_t i = 0; strcmp(name, "vmlinux") == 0 && i < COUNT_OF(places); i++) {
+        const char *image =
+            arena_printf(kernel->arena, "%.*s%s", (int)(name - path), path, places[i]);
+        if (access(image, F_OK) == 0) {
+            kernel->vmlinux = path;
+            return image;
+        }
+    }
+    return path;
+}
+
 /* The file that `name` stands for. */
-static const char *find_file(const struct kernel *kernel, const char *name, struct error *err)
+static const char *find_file(struct kernel *kernel, const char *name, struct error *err)
 {
     static const char *const installed[] = {"/boot/vmlinuz-%s", "/lib/modules/%s/vmlinuz"};
     struct stat status;
@@ -95,7 +120,8 @@ static const char *find_file(const struct kernel *kernel, const char *name, stru
         const char *path =
             arena_printf(kernel->arena, "%s%s", name,
                          S_ISDIR(status.st_mode) ? kernel->format->path_in_tree : "");
-        return access(path, F_OK) == 0 ? path : kernel_find_package(kernel, name, err);
+        return access(path, F_OK) == 0 ? image_of_vmlinux(kernel, path)
+                                       : kernel_find_package(kernel, name, err);
     }
     if (strchr(name, '/'))
         return fail_null_errno(err, STATUS_USAGE, "%s: cannot read", name);

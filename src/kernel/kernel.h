@@ -33,16 +33,17 @@ struct kernel {
     const struct image_format *format;
     const char *release;
     struct blob image;
-    struct blob config; /* empty when unknown */
+    const char *vmlinux; /* the path of one that may have its debug information; or NULL */
+    struct blob config;  /* empty when unknown */
     LIST_OF(struct module) modules, given_modules;
     LIST_OF(struct module *) load_order;     /* see kernel_read_modules */
     LIST_OF(const struct symbols *) symbols; /* for each set of modules that it has booted with */
 };
 
 /*
- * `name` is a bzImage or vmlinuz, a build tree, a Debian package, a folder of them, or an installed
- * release, and is borrowed. `files` are modules from elsewhere, in any order, which stand in for
- * the kernel's own. Refuses a kernel that no guest could run on.
+ * `name` is a bzImage or vmlinuz, a vmlinux that has one with it, a build tree, a Debian package, a
+ * folder of them, or an installed release, and is borrowed. `files` are modules from elsewhere, in
+ * any order, which stand in for the kernel's own. Refuses a kernel that no guest could run on.
  */
 struct kernel *kernel_open(struct arena *arena, const char *name, const struct image_format *format,
                            const char *const *files, size_t file_count, struct error *err);

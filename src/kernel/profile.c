@@ -1,10 +1,34 @@
 #include "kernel/profile.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Functions below this share of all instructions are many, and would make up most of a report. */
 #define LEAST_SHARE 1e-6
+
+/* What runs in a host's time only because tcpbench accounts for it. */
+static bool is_bench(const char *function)
+{
+    static const char *const patterns[] = {"[[]*",
+                                           "bpf_trace_run*",
+                                           "__bpf_trace_*",
+                                           "__traceiter_*",
+                                           "bpf_get_*",
+                                           "bpf_ktime_*",
+                                           "bpf_prog_*",
+                                           "ktime_get_mono_fast_ns",
+                                           "*tcf_classify",
+                                           "tc_run",
+                                           "cls_bpf_classify",
+                                           "ns_match",
+                                           "*_pid_nr_ns",
+                                           "task_active_pid_ns"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], function, 0) == 0)
+            return true;
+    return false;
+}
 
 static int by_name(const void *left, const void *right)
 {
@@ -26,55 +50,87 @@ static struct profile_function function_of(const struct block_count *block,
 {
     const struct symbol *symbol = symbols_find(symbols, block->address);
     const bool is_call = symbol && symbol->is_entry && symbol->address == block->address;
-    return (struct profile_function){symbol ? symbol->name : "[bpf]",
-                                     (double)(block->instructions * block->executions),
-                                     is_call ? (double)block->executions : 0};
-}
-
-/* Adds up those of one name, and returns how many are left. */
-static size_t merge(struct profile_function *functions, size_t count)
-{
-    size_t kept = 0;
-    qsort(functions, count, sizeof *functions, by_name);
-    for (size_t i = 0; i < count; i++) {
-        if (kept > 0 && by_name(&functions[kept - 1], &functions[i]) == 0) {
-            functions[kept - 1].instructions += functions[i].instructions;
-            functions[kept - 1].calls += functions[i].calls;
-        } else {
-            functions[kept++] = functions[i];
-        }
+    struct profile_function function = {symbol ? symbol->name : "[bpf]"};
+    for (enum party party = 0; party < PARTY_COUNT; party++) {
+        const double executions = (double)block->executions[party];
+        function.instructions += block->instructions * executions;
+        function.calls += is_call * executions;
+        if (party != PARTY_OTHER)
+            function.hosts[party] =
+                (struct host_share){block->instructions * executions, is_call * executions};
     }
-    return kept;
+    return function;
 }
 
-uint64_t profile_instructions(const struct block_profile *profile)
+static void add_to(struct profile_function *sum, const struct profile_function *more)
 {
-    uint64_t total = profile->user_instructions;
-    for (size_t i = 0; i < profile->block_count; i++)
-        total += profile->blocks[i].instructions * profile->blocks[i].executions;
-    return total;
+    sum->instructions += more->instructions;
+    sum->calls += more->calls;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        sum->hosts[side].instructions += more->hosts[side].instructions;
+        sum->hosts[side].calls += more->hosts[side].calls;
+    }
+}
+
+/* Each name once, in no order. The caller frees. */
+static struct profile_function *gather(const struct block_profile *profile,
+                                       const struct symbols *symbols, size_t *count)
+{
+    struct profile_function *functions = xcalloc(profile->block_count + 1, sizeof *functions);
+    size_t used = 1;
+    functions[0].name = "[user space]";
+    for (enum party party = 0; party < PARTY_COUNT; party++)
+        functions[0].instructions += (double)profile->user_instructions[party];
+    for (const struct block_count *block = profile->blocks;
+         block < profile->blocks + profile->block_count; block++)
+        if (block->executions[0] + block->executions[1] + block->executions[PARTY_OTHER])
+            functions[used++] = function_of(block, symbols);
+    qsort(functions, used, sizeof *functions, by_name);
+    *count = 0;
+    for (size_t i = 0; i < used; i++) {
+        if (*count > 0 && by_name(&functions[*count - 1], &functions[i]) == 0)
+            add_to(&functions[*count - 1], &functions[i]);
+        else
+            functions[(*count)++] = functions[i];
+    }
+    for (size_t i = 0; i < *count; i++)
+        if (is_bench(functions[i].name))
+            memset(functions[i].hosts, 0, sizeof functions[i].hosts);
+    return functions;
+}
+
+struct counted_cost profile_cost(const struct block_profile *profile, const struct symbols *symbols,
+                                 double ns_per_instruction)
+{
+    size_t count;
+    AUTO_FREE struct profile_function *functions = gather(profile, symbols, &count);
+    struct profile_function all = {0};
+    for (size_t i = 0; i < count; i++)
+        add_to(&all, &functions[i]);
+    return (struct counted_cost){all.instructions * ns_per_instruction,
+                                 {all.hosts[SIDE_SENDER].instructions * ns_per_instruction,
+                                  all.hosts[SIDE_RECEIVER].instructions * ns_per_instruction}};
 }
 
 struct profile *profile_by_function(struct arena *arena, const struct block_profile *profile,
                                     const struct symbols *symbols)
 {
-    AUTO_FREE struct profile_function *functions =
-        xcalloc(profile->block_count + 1, sizeof *functions);
-    functions[0] = (struct profile_function){"[user space]", (double)profile->user_instructions};
-    for (size_t i = 0; i < profile->block_count; i++)
-        functions[i + 1] = function_of(&profile->blocks[i], symbols);
-    const size_t count = merge(functions, profile->block_count + 1);
+    size_t count;
+    AUTO_FREE struct profile_function *functions = gather(profile, symbols, &count);
     qsort(functions, count, sizeof *functions, by_cost);
 
     struct profile *named = NEW(arena, profile);
-    named->instructions = (double)profile_instructions(profile);
+    named->instructions = 0;
+    for (size_t i = 0; i < count; i++)
+        named->instructions += functions[i].instructions;
     struct profile_function rest = {"[small functions]"};
     for (size_t i = 0; i < count; i++) {
         if (functions[i].instructions >= LEAST_SHARE * named->instructions)
             *LIST_ADD(arena, &named->functions) = functions[i];
         else
-            rest.instructions += functions[i].instructions;
+            add_to(&rest, &functions[i]);
     }
+    rest.calls = 0;
     if (rest.instructions > 0)
         *LIST_ADD(arena, &named->functions) = rest;
     return named;

@@ -12,8 +12,8 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 bool link_is_plain(const struct link_spec *link)
 {
     return !link_spec_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
-           !link->slot_ns && !link->step_count && !link->drop_count && !link->policer_rate_bps &&
-           link->loss == 0;
+           !link->slot_ns && !link->step_count && !link->drop_count && !link->late_count &&
+           !link->policer_rate_bps && link->loss == 0;
 }
 
 bool link_is_random(const struct link_spec *link)
@@ -48,7 +48,7 @@ uint64_t link_seed(const struct link_options *options, uint32_t link)
 static bool kernel_can_run(const struct case_spec *spec, struct netns *scratch, struct error *err)
 {
     for (const struct node_spec *node = spec->nodes; node < spec->nodes + spec->node_count; node++)
-        if (*node->qdisc && !tc_probe(scratch, node->qdisc, err))
+        if (*node->qdisc && !spec->optional && !tc_probe(scratch, node->qdisc, err))
             return fail_in(err, "host %s", node->name);
     for (const struct link_spec *link = spec->links; link < spec->links + spec->link_count; link++)
         if (link->corrupt > 0 && link->offload)

@@ -22,7 +22,8 @@ struct impairment {
     struct jitter_table jitter;
     bool in_burst;
     uint64_t packets_seen;
-    size_t next_drop;
+    size_t next_drop, next_late;
+    bool late; /* the latest packet is */
     double tokens_bytes;
     int64_t tokens_ns;
 };
@@ -60,15 +61,14 @@ static bool is_policed(struct impairment *impairment, uint32_t bytes, int64_t no
     return false;
 }
 
-static bool is_listed(struct impairment *impairment, uint32_t segments)
+/* Whether a segment of the latest packet is. *next is the first number that was still to come. */
+static bool is_listed(const struct impairment *impairment, const uint64_t *numbers, size_t count,
+                      size_t *next)
 {
-    const struct link_spec *link = impairment->link;
-    const size_t first = impairment->next_drop;
-    impairment->packets_seen += segments;
-    while (impairment->next_drop < link->drop_count &&
-           link->drops[impairment->next_drop] <= impairment->packets_seen)
-        impairment->next_drop++;
-    return impairment->next_drop > first;
+    const size_t first = *next;
+    while (*next < count && numbers[*next] <= impairment->packets_seen)
+        ++*next;
+    return *next > first;
 }
 
 static bool is_lost_in_burst(struct impairment *impairment)
@@ -84,7 +84,10 @@ static bool is_lost_in_burst(struct impairment *impairment)
 bool impairment_drops(struct impairment *impairment, const struct packet *packet, int64_t now_ns,
                       double loss)
 {
-    bool lost = is_listed(impairment, packet->segments);
+    const struct link_spec *link = impairment->link;
+    impairment->packets_seen += packet->segments;
+    impairment->late = is_listed(impairment, link->late, link->late_count, &impairment->next_late);
+    bool lost = is_listed(impairment, link->drops, link->drop_count, &impairment->next_drop);
     lost |= is_lost_in_burst(impairment);
     lost |= draw(impairment, STREAM_LOSS, loss);
     if (is_policed(impairment, packet->wire_bytes, now_ns)) {
@@ -94,6 +97,11 @@ bool impairment_drops(struct impairment *impairment, const struct packet *packet
     if (lost)
         impairment->stats->loss_drops += packet->segments;
     return lost;
+}
+
+bool impairment_delays(const struct impairment *impairment)
+{
+    return impairment->late;
 }
 
 bool impairment_duplicates(struct impairment *impairment)

@@ -16,6 +16,8 @@ struct impairment *impairment_create(struct arena *arena, const struct link_spec
 /* By the policer, by number, in a burst, or with the probability `loss`. */
 bool impairment_drops(struct impairment *impairment, const struct packet *packet, int64_t now_ns,
                       double loss);
+/* Whether the packet that impairment_drops saw last is to come late. */
+bool impairment_delays(const struct impairment *impairment);
 bool impairment_duplicates(struct impairment *impairment);
 bool impairment_reorders(struct impairment *impairment);
 void impairment_corrupt(struct impairment *impairment, struct packet *packet);

@@ -8,6 +8,14 @@
 /* How long an arrival at a busy bottleneck may go unrecorded in the statistics. */
 #define STALE_NS NS_PER_MS
 
+/* The ways across the delay. On each, packets stay in order. */
+enum lane {
+    LANE_USUAL,
+    LANE_EARLY,
+    LANE_LATE,
+    LANE_COUNT,
+};
+
 struct link_model {
     const struct link_spec *link;
     struct packet_pool *pool;
@@ -18,8 +26,8 @@ struct link_model {
     struct link_state entry_state, exit_state; /* their until_ns are instants */
 
     struct impairment *impairment;
-    int64_t last_arrival_ns, last_due_ns;
-    struct packet_list delayed, reordered; /* each in order of time */
+    int64_t last_arrival_ns, last_due_ns, last_late_ns;
+    struct packet_list lanes[LANE_COUNT];
 
     struct queue *queue;    /* NULL when unshaped */
     struct packet *leaving; /* out of the queue, and being sent */
@@ -63,9 +71,15 @@ static void follow_schedule(const struct link_model *model, struct link_state *s
 static void delay_packet(struct link_model *model, struct packet *packet, int64_t arrival_ns)
 {
     impairment_corrupt(model->impairment, packet);
+    if (impairment_delays(model->impairment)) {
+        packet->time_ns = model->last_late_ns = MAX(
+            arrival_ns + model->entry_state.delay_ns + model->link->late_ns, model->last_late_ns);
+        packet_push(&model->lanes[LANE_LATE], packet);
+        return;
+    }
     if (impairment_reorders(model->impairment)) {
         packet->time_ns = arrival_ns;
-        packet_push(&model->reordered, packet);
+        packet_push(&model->lanes[LANE_EARLY], packet);
         return;
     }
     const int64_t delay_ns = model->entry_state.delay_ns + impairment_jitter_ns(model->impairment);
@@ -73,7 +87,7 @@ static void delay_packet(struct link_model *model, struct packet *packet, int64_
     if (model->link->slot_ns)
         due_ns = howmany(due_ns, model->link->slot_ns) * model->link->slot_ns;
     packet->time_ns = model->last_due_ns = due_ns;
-    packet_push(&model->delayed, packet);
+    packet_push(&model->lanes[LANE_USUAL], packet);
 }
 
 bool link_model_accept(struct link_model *model, struct packet *packet, int64_t arrival_ns)
@@ -98,19 +112,23 @@ static int64_t head_ns(const struct packet_list *list)
     return list->head ? list->head->time_ns : NEVER;
 }
 
-static int64_t next_arrival_ns(const struct link_model *model)
+static enum lane next_lane(const struct link_model *model)
 {
-    return MIN(head_ns(&model->delayed), head_ns(&model->reordered));
+    enum lane next = LANE_USUAL;
+    for (enum lane lane = next + 1; lane < LANE_COUNT; lane++)
+        if (head_ns(&model->lanes[lane]) < head_ns(&model->lanes[next]))
+            next = lane;
+    return next;
 }
 
-static bool next_arrival_is_reordered(const struct link_model *model)
+static int64_t next_arrival_ns(const struct link_model *model)
 {
-    return head_ns(&model->reordered) < head_ns(&model->delayed);
+    return head_ns(&model->lanes[next_lane(model)]);
 }
 
 static struct packet *pop_arrival(struct link_model *model)
 {
-    return packet_pop(next_arrival_is_reordered(model) ? &model->reordered : &model->delayed);
+    return packet_pop(&model->lanes[next_lane(model)]);
 }
 
 static int64_t next_turn_ns(const struct link_model *model)
@@ -198,8 +216,7 @@ struct packet *link_model_take(struct link_model *model, int64_t now_ns)
  */
 static int64_t soonest_exit_ns(const struct link_model *model)
 {
-    const struct packet *packet =
-        next_arrival_is_reordered(model) ? model->reordered.head : model->delayed.head;
+    const struct packet *packet = model->lanes[next_lane(model)].head;
     const struct link_state *state = &model->exit_state;
     const int64_t start_ns = MAX(packet->time_ns, model->free_ns);
     if (!state->rate_bps || start_ns >= state->until_ns ||

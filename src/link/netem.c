@@ -151,6 +151,8 @@ static const char *missing_feature(const struct link_spec *link)
         return "replay a trace";
     if (link->drop_count)
         return "drop packets by number";
+    if (link->late_count)
+        return "delay packets by number";
     if (link->policer_rate_bps)
         return "police a rate";
     if (link->jitter_ns > INT32_MAX)

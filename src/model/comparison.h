@@ -43,12 +43,20 @@ struct metric_change {
     double machine_change, drift; /* left out when NaN */
     const char *reason;           /* NULL unless it is inconclusive */
     bool needs_runs;
+    double runs_needed; /* on each side, for a verdict at this noise; left out when NaN */
     struct run_values runs;
     const json_t *stored;
 };
 
 struct metric_changes {
     struct metric_change *of[METRIC_COUNT]; /* NULL where neither report has the metric */
+    const json_t *stored;
+};
+
+/* A TCP counter that `decide` names, over all hosts. */
+struct deciding_counter {
+    const char *name;
+    struct metric_change *change;
     const json_t *stored;
 };
 
@@ -82,9 +90,72 @@ struct compared_case {
     enum verdict verdict;
     bool paired;
     BEFORE_AFTER(struct case_outline, outlines);
+    const char *skipped; /* on both sides, for this reason; or NULL */
     struct metric_changes metrics;
+    LIST_OF(struct deciding_counter) deciding_counters;
     LIST_OF(struct counter_change) counters;
     LIST_OF(struct function_change) functions;
+    const json_t *stored;
+};
+
+/* In instructions for each unit of a finding's metric. */
+struct function_share {
+    const char *name, *renamed_from; /* the second may be NULL */
+    double change;
+    double by_calls, by_cost; /* its parts: from more calls, and from more expensive ones */
+    double before_per_call, after_per_call;
+    const json_t *stored;
+};
+
+DEFINE_LIST(function_shares, struct function_share);
+
+/* A window or a TCP counter that moved. */
+struct clue {
+    const char *name, *host; /* a metric has no host */
+    double before, after;
+    const json_t *stored;
+};
+
+struct finding {
+    const char *scenario, *case_name, *metric;
+    double before, after, change;
+    enum verdict verdict;
+    const char *function, *file; /* each may be NULL */
+    double line;
+    const char *reason;  /* where there are no two values to compare; or NULL */
+    double weight;       /* by which findings are ordered */
+    double instructions; /* the change of all functions together; left out when NaN */
+    struct function_shares functions;
+    LIST_OF(struct clue) evidence;
+    const json_t *stored;
+};
+
+DEFINE_LIST(findings, struct finding);
+
+struct covered_line {
+    const char *file, *function; /* the second may be NULL */
+    double line;
+    bool removed;   /* so its number is BEFORE's */
+    bool not_built; /* it became no instructions, and is in neither count */
+    struct texts cases;
+    const json_t *stored;
+};
+
+DEFINE_LIST(covered_lines, struct covered_line);
+
+struct coverage {
+    double lines_changed, lines_run;
+    bool changes_net, net_ran; /* there is changed code under net/, and some of it ran */
+    struct covered_lines never_run, run;
+    const json_t *stored;
+};
+
+struct compared_commit {
+    const char *commit; /* NULL for uncommitted changes */
+    const char *subject;
+    enum verdict verdict;
+    struct finding *finding; /* its first, or NULL */
+    const char *error;       /* why it was not judged, or NULL */
     const json_t *stored;
 };
 
@@ -97,12 +168,18 @@ struct report_outline {
 
 struct comparison_method {
     double threshold, round, rounds, tests, confidence;
+    double confidence_within; /* of the intervals of estimates within their thresholds */
     const json_t *stored;
 };
 
 struct comparison {
     const char *format;
     enum verdict verdict;
+    bool mixed;
+    struct findings findings; /* never allocated in a comparison from before there were any */
+    struct coverage *coverage;
+    LIST_OF(struct compared_commit) commits;
+    struct shard shard;
     double detectable;
     bool needs_runs;
     BEFORE_AFTER(struct report_outline, outlines);
@@ -118,4 +195,5 @@ struct comparison {
 const char *when_name(enum when when);
 const char *verdict_name(enum verdict value);
 
-extern const struct codec metric_change_codec, compared_case_codec, comparison_codec;
+extern const struct codec metric_change_codec, compared_case_codec, finding_codec,
+    covered_line_codec, coverage_codec, compared_commit_codec, comparison_codec;

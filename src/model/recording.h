@@ -61,6 +61,7 @@ struct flow_record {
         uint32_t timeouts;               /* connections that TCP gave up on */
         bool connected, zerocopy_was_copied;
         struct command_record command;
+        uint64_t corrupt_bytes, corrupt_offset; /* of the first of them, in its connection */
     } counts;
     struct durations latency_s;        /* of transactions, transfers or echoes */
     struct histogram connection_rtt_s; /* where there are many: the last RTT of each that closed */
@@ -83,6 +84,12 @@ enum reference_timer {
     REFERENCE_BY_RELAY,
 };
 
+enum leak_check {
+    LEAK_UNCHECKED,
+    LEAK_CHECKED,
+    LEAK_NO_SLABINFO,
+};
+
 /* What the agent saw of itself. */
 struct agent_record {
     struct lateness wakeups; /* the sampler's, which the machine treats as it does the workers' */
@@ -96,6 +103,9 @@ struct agent_record {
     int64_t clock_error_ns; /* the most by which their clocks can have been set apart */
     double clock_drift;     /* how much the far one gained, as a fraction */
     int64_t skew_ns;        /* how much their measured times differ in length */
+
+    uint64_t leaked_bytes;
+    enum leak_check leak_check;
 };
 
 enum recording_part {

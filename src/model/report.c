@@ -62,9 +62,10 @@ STORED_CODEC(check, FIELD(check, expectation), FIELD(check, description),
 
 STORED_CODEC(report_case, FIELD(report_case, name, REQUIRED),
              FIELD(report_case, scenario, OPTIONAL), FIELD(report_case, variant, NULLABLE),
-             FIELD(report_case, settings), FIELD(report_case, valid, .blank_is_true = true),
-             FIELD(report_case, problems), FIELD(report_case, notes),
-             NESTED(report_case, metrics, metrics, REQUIRED),
+             FIELD(report_case, settings), FIELD(report_case, decide, OPTIONAL),
+             FIELD(report_case, valid, .blank_is_true = true),
+             FIELD(report_case, skipped, OPTIONAL), FIELD(report_case, problems),
+             FIELD(report_case, notes), NESTED(report_case, metrics, metrics, REQUIRED),
              NESTED_AS("absent", report_case, metrics.absent, metric_reasons),
              NESTED(report_case, diagnosis, diagnosis), LIST(report_case, models, goodput_model),
              LIST_AS("figures", report_case, references, published_reference),
@@ -82,7 +83,7 @@ STORED_CODEC(scaling, FIELD(scaling, scenario, OPTIONAL), FIELD(scaling, variant
              FIELD(scaling, slope_low), FIELD(scaling, slope_high),
              LIST(scaling, points, fitted_point));
 
-static STORED_CODEC(shard, FIELD(shard, index), FIELD(shard, count));
+STORED_CODEC(shard, FIELD(shard, index), FIELD(shard, count));
 
 static STORED_CODEC(report_scenario, FIELD(report_scenario, scenario, REQUIRED),
                     NESTED(report_scenario, environment, environment, REQUIRED));

@@ -84,10 +84,12 @@ struct check {
 
 struct report_case {
     const char *name;
-    const char *scenario; /* its name; NULL unless the report has several */
-    const char *variant;  /* NULL without variants */
-    json_t *settings;     /* the scenario's own keys and values; may be NULL */
+    const char *scenario;        /* its name; NULL unless the report has several */
+    const char *variant;         /* NULL without variants */
+    json_t *settings;            /* the scenario's own keys and values; may be NULL */
+    struct named_numbers decide; /* thresholds; empty for the usual metrics */
     bool valid;
+    const char *skipped; /* why it has no metrics, or NULL */
     struct texts problems, notes;
     struct metrics metrics;
     struct diagnosis *diagnosis;
@@ -155,4 +157,4 @@ const char *report_scenario_of(const struct report *report, const struct report_
 const char *scenario_name_in(const struct report_scenario *entry);
 
 extern const struct codec report_verdict_codec, environment_codec, check_codec, report_case_codec,
-    scaling_codec, report_codec;
+    scaling_codec, shard_codec, report_codec;

@@ -44,7 +44,8 @@ STORED_CODEC_AS(case_flow, run_flow, CASE_FLOW_FIELDS);
 
 STORED_CODEC(run_flow, CASE_FLOW_FIELDS, NESTED(run_flow, sender, run_socket, OPTIONAL),
              NESTED(run_flow, receiver, run_socket, OPTIONAL),
-             NESTED(run_flow, series, time_series), NESTED(run_flow, latency, latency));
+             NESTED(run_flow, series, time_series), NESTED(run_flow, latency, latency),
+             FIELD(run_flow, corrupt_offset, ONLY_IF(run_flow, corrupt)));
 
 STORED_CODEC(run_host, FIELD(run_host, name), FIELD(run_host, cpu_ns),
              FIELD(run_host, softirq_cpu_ns), FIELD(run_host, counters));
@@ -69,15 +70,25 @@ STORED_CODEC(run_conditions, FIELD(run_conditions, reference),
 STORED_CODEC(run_remote, FIELD(run_remote, clock_error_s), FIELD(run_remote, clock_drift),
              FIELD(run_remote, refused_connections));
 
+#define HOST_SHARE(key, side, member)                                                      \
+    FIELD_AS(key "_" #member, profile_function, hosts[side].member, .blank_is_zero = true, \
+             ONLY_IF(profile_function, hosts[side].instructions))
+
 static STORED_CODEC(profile_function, FIELD(profile_function, name),
-                    FIELD(profile_function, instructions), FIELD(profile_function, calls));
+                    FIELD(profile_function, instructions), FIELD(profile_function, calls),
+                    HOST_SHARE("sender", SIDE_SENDER, instructions),
+                    HOST_SHARE("sender", SIDE_SENDER, calls),
+                    HOST_SHARE("receiver", SIDE_RECEIVER, instructions),
+                    HOST_SHARE("receiver", SIDE_RECEIVER, calls));
 
 STORED_CODEC(profile, FIELD(profile, instructions), LIST(profile, functions, profile_function));
 
 STORED_CODEC(run, FIELD(run, seed), FIELD(run, warmup_s), FIELD(run, measured_s),
-             FIELD(run, valid, .blank_is_true = true), FIELD(run, problems), FIELD(run, notes),
+             FIELD(run, valid, .blank_is_true = true), FIELD(run, skipped, OPTIONAL),
+             FIELD(run, failure, OPTIONAL), FIELD(run, problems), FIELD(run, notes),
              NESTED(run, metrics, metrics, REQUIRED),
-             NESTED_AS("absent", run, metrics.absent, metric_reasons), FIELD(run, evidence),
+             NESTED_AS("absent", run, metrics.absent, metric_reasons),
+             FIELD(run, counters, OPTIONAL), FIELD(run, evidence),
              NESTED(run, diagnosis, diagnosis), LIST(run, hosts, run_host), FIELD(run, link_cpu_ns),
              FIELD(run, write_ahead_cpu_ns), NESTED(run, conditions, run_conditions, OPTIONAL),
              LIST(run, links, run_link), LIST(run, flows, run_flow),

@@ -56,6 +56,8 @@ struct run_flow {
     struct run_socket *sender, *receiver;
     struct time_series *series;
     struct latency *latency;
+    bool corrupt; /* only then is the next written */
+    double corrupt_offset;
     const json_t *stored;
 };
 
@@ -95,9 +97,15 @@ struct run_remote {
     const json_t *stored;
 };
 
+/* What a function did for the hosts of one side. */
+struct host_share {
+    double instructions, calls;
+};
+
 struct profile_function {
     const char *name;
     double instructions, calls;
+    struct host_share hosts[SIDE_COUNT]; /* written only where there are instructions */
     const json_t *stored;
 };
 
@@ -111,8 +119,11 @@ struct run {
     int64_t seed;
     double warmup_s, measured_s;
     bool valid;
+    const char *skipped; /* what the kernel lacks for an optional case; or NULL */
+    const char *failure; /* of its problems, the one that is TCP's and not the bench's; or NULL */
     struct texts problems, notes;
     struct metrics metrics;
+    struct named_numbers counters; /* those that `decide` names, over all hosts */
     struct named_numbers evidence;
     struct diagnosis *diagnosis;
     LIST_OF(struct run_host) hosts;

@@ -51,6 +51,8 @@ struct socket_sample {
     uint64_t bbr_bandwidth_bps;
     int64_t bbr_min_rtt_ns;
     double bbr_pacing_gain;
+
+    uint64_t memory_bytes; /* in its queues, and reserved */
 };
 
 /* `ends` are the two sockets of the flow's oldest connection. */
@@ -67,6 +69,7 @@ struct flow_sample {
     int64_t started_ns, finished_ns;        /* as in flow_counts; NEVER until then */
     bool stopped;
     bool torn; /* two machines saw different connections, and the sample says nothing */
+    uint64_t memory_bytes[SIDE_COUNT]; /* of all its connections */
 };
 
 /* One connection of a flow that has many at once. */

@@ -95,6 +95,6 @@ void far_serve(int input, int output, const char *connection, const char *agent)
         (request = take_request(&far, arena, &err)))
         agent_serve(request, output, &(struct agent_hooks){.site = &far.site});
     else
-        frame_send_error(output, &err);
+        frame_send_error(output, FRAME_ERROR, &err);
     channel_clear(&far.channel);
 }

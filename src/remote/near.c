@@ -220,7 +220,7 @@ bool near_serve(const struct request *request, const struct remote_options *opti
     const bool ready = take_greeting(&near, &err) && settle_addresses(&near, &err) &&
                        pass_on_request(&near, request, &err);
     if (!ready)
-        frame_send_error(output, &err);
+        frame_send_error(output, FRAME_ERROR, &err);
     const bool done =
         ready && agent_serve(request, output, &(struct agent_hooks){.site = &near.peer.site});
     channel_clear(&near.peer.channel);

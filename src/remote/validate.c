@@ -26,6 +26,7 @@ static const char *impairment_of(const struct link_spec *link)
         {"loss", link->loss > 0},
         {"burst_loss", link->burst_loss.enter > 0 || link->burst_loss.loss_good > 0},
         {"drop", link->drop_count},
+        {"late", link->late_count},
         {"jitter", link->jitter_ns},
         {"reorder", link->reorder > 0},
         {"duplicate", link->duplicate > 0},
@@ -45,7 +46,7 @@ static const char *setting_of(const struct node_spec *node)
     const struct key_use rows[] = {
         {"route.initcwnd", node->initcwnd},       {"route.initrwnd", node->initrwnd},
         {"qdisc", node->qdisc[0] != '\0'},        {"offloads.gro", node->gro},
-        {"offloads.tso", node->tso != node->gso},
+        {"offloads.tso", node->tso != node->gso}, {"mtu", node->mtu},
     };
     return first_used(rows, COUNT_OF(rows));
 }
@@ -57,8 +58,8 @@ static bool validate_network(const struct scenario_case *planned, struct error *
     const struct case_spec *spec = planned->spec;
     if (json_object_get(planned->document, "topology"))
         return fail(err, STATUS_USAGE, "topology: --remote joins just two hosts; use \"path\"");
-    if (spec->module_param_count)
-        return fail(err, STATUS_USAGE, "module_params: %s", why);
+    if (case_spec_guest_key(spec))
+        return fail(err, STATUS_USAGE, "%s: %s", case_spec_guest_key(spec), why);
     for (uint32_t i = 0; i < PATH_NODES; i++) {
         const char *key = impairment_of(&spec->links[i]);
         if (key)
@@ -84,9 +85,14 @@ static bool refuse_type(const struct flow_spec *flow, struct error *err)
 
 static bool validate_flows(const struct case_spec *spec, uint16_t first_port, struct error *err)
 {
-    for (size_t i = 0; i < spec->flow_count; i++)
-        if (!flow_traits(&spec->flows[i])->remote)
-            return refuse_type(&spec->flows[i], err);
+    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count;
+         flow++) {
+        if (!flow_traits(flow)->remote)
+            return refuse_type(flow, err);
+        if (flow->loopback)
+            return fail(err, STATUS_USAGE, "flow %s: is on loopback, so run it without --remote",
+                        flow->name);
+    }
     if (first_port + spec->flow_count - 1 > UINT16_MAX)
         return fail(err, STATUS_USAGE, "--remote-port: %zu flows need as many ports from %u on",
                     spec->flow_count, first_port);

@@ -9,9 +9,9 @@
 #include "vm/vm.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +19,8 @@ struct guest_kernel {
     struct kernel *snapshot;
     enum qemu_mode mode;
     bool kvm_untried;
+    const char *transcripts; /* or NULL */
+    struct block_profile boot;
 };
 
 struct guest_transport {
@@ -33,8 +35,9 @@ struct guest_transport {
 struct guest_connection {
     struct agent_connection base;
     struct guest_transport *transport;
-    const struct guest_kernel *kernel;
+    struct guest_kernel *kernel;
     struct vm *vm;
+    const struct symbols *symbols; /* once it has sent a counted run */
 };
 
 static struct named_texts instrument_of_guest(const struct transport *transport,
@@ -79,6 +82,7 @@ static struct vm *boot(struct guest_transport *guest, const struct job *first,
         /* Before Linux 6.6 netem takes no seed, so its losses follow the machine's. */
         .machine = {kernel->mode, guest->options.cpu_speed_hz, request->jobs.items->seed,
                     guest_needs_memory_bytes(request), append},
+        .transcripts = kernel->transcripts,
     };
     LIST_EACH (job, &request->jobs)
         options.longest_silence_ns = MAX(options.longest_silence_ns, case_spec_end_ns(job->spec));
@@ -128,40 +132,52 @@ static void amend_environment(struct agent_connection *base, struct arena *arena
     texts_addf(arena, &environment->cpu_excludes, "lock contention, since there is one CPU");
 }
 
-/* As in the sender's cost, writes that ran ahead of the deliveries belong to later bytes. */
-static void set_total_cpu(struct run *run, double all_ns)
+static bool adopt_profile(struct vm *vm, struct arena *arena, struct block_profile *out,
+                          struct error *err)
 {
-    const double ahead_ns = isnan(run->write_ahead_cpu_ns) ? 0 : run->write_ahead_cpu_ns;
-    const double delivered_kib = metrics_get(&run->metrics, METRIC_DELIVERED_BYTES) / 1024;
-    if (delivered_kib > 0 || run->metrics.has[METRIC_TOTAL_CPU_NS_PER_KIB])
-        metrics_set(&run->metrics, METRIC_TOTAL_CPU_NS_PER_KIB, (all_ns - ahead_ns) / delivered_kib,
-                    "nothing was delivered");
+    if (!vm_take_profile(vm, out))
+        return fail(err, STATUS_INVALID, "the guest sent a result without marking its end");
+    arena_adopt(arena, out->blocks);
+    arena_adopt(arena, out->lengths);
+    return true;
 }
 
-static bool amend_run(struct agent_connection *base, struct arena *arena,
-                      struct measured_run *measured, struct error *err)
+static bool take_profile(struct agent_connection *base, struct arena *arena,
+                         struct measured_run *measured, struct error *err)
+{
+    struct guest_connection *connection = (struct guest_connection *)base;
+    struct guest_transport *guest = connection->transport;
+    struct guest_kernel *kernel = connection->kernel;
+    if (kernel->mode != QEMU_COUNTED)
+        return true;
+    const struct vm_boot booted = vm_boot_of(connection->vm);
+    guest->base.may_not_repeat |= !booted.syncs_clock;
+    if (!connection->symbols) {
+        AUTO(arena) *scratch = arena_new();
+        const bool first = !kernel->boot.blocks;
+        if (!adopt_profile(connection->vm, first ? guest->base.arena : scratch,
+                           first ? &kernel->boot : &(struct block_profile){0}, err))
+            return false;
+        connection->symbols = kernel_symbols(kernel->snapshot, booted.kallsyms);
+    }
+    if (!adopt_profile(connection->vm, arena, &measured->blocks, err))
+        return false;
+    measured->symbols = connection->symbols;
+    measured->cost = profile_cost(&measured->blocks, measured->symbols,
+                                  (double)NS_PER_S / (double)guest->options.cpu_speed_hz);
+    return true;
+}
+
+static void amend_run(struct agent_connection *base, struct arena *arena, struct run *run)
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
-    struct vm *vm = connection->vm;
-    const struct vm_boot booted = vm_boot_of(vm);
-    if (*booted.warning)
-        texts_addf(arena, &measured->run->notes, "The kernel complained while it booted: %s",
-                   booted.warning);
+    const char *warning = vm_boot_of(connection->vm).warning;
+    if (*warning)
+        texts_addf(arena, &run->notes, "The kernel complained while it booted: %s", warning);
     if (connection->kernel->mode == QEMU_EMULATED)
-        texts_addf(arena, &measured->run->notes,
+        texts_addf(arena, &run->notes,
                    "No guest boots under KVM here, so the CPU was emulated: it is many times "
                    "slower than this machine's, and its figures are the emulator's.");
-    if (connection->kernel->mode != QEMU_COUNTED)
-        return true;
-
-    connection->transport->base.may_not_repeat |= !booted.syncs_clock;
-    if (!vm_take_profile(vm, &measured->blocks))
-        return fail(err, STATUS_INVALID, "the guest sent a result without marking its interval");
-    arena_adopt(arena, measured->blocks.blocks);
-    measured->symbols = kernel_symbols(connection->kernel->snapshot, booted.kallsyms);
-    set_total_cpu(measured->run, (double)profile_instructions(&measured->blocks) * NS_PER_S /
-                                     (double)connection->transport->options.cpu_speed_hz);
-    return true;
 }
 
 static bool disconnect_guest(struct agent_connection *base, bool abandoned, struct error *err)
@@ -205,6 +221,10 @@ static bool prepare_kernel(struct guest_transport *guest, size_t index, struct e
     struct guest_kernel *kernel = &guest->kernels[index];
     kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
+    if (options->keeps_boots) {
+        kernel->transcripts = arena_printf(guest->base.arena, "%s/boots", options->kernels[index]);
+        mkdir(kernel->transcripts, 0777);
+    }
     kernel->snapshot = kernel_open(guest->base.arena, options->kernels[index], &guest_arch.image,
                                    options->modules, options->module_count, err);
     for (size_t i = 0; kernel->snapshot && i < guest->scenarios->count; i++)
@@ -219,6 +239,7 @@ struct transport *transport_guest(const struct guest_options *options,
     static const struct transport_ops ops = {
         .instrument = instrument_of_guest,
         .connect = connect_guest,
+        .take_profile = take_profile,
         .amend_environment = amend_environment,
         .amend_run = amend_run,
         .disconnect = disconnect_guest,
@@ -233,4 +254,14 @@ struct transport *transport_guest(const struct guest_options *options,
         if (!prepare_kernel(guest, i, err))
             return NULL;
     return qemu_find(&guest->qemu, options->counted_clock, err) ? TAKE(transport) : NULL;
+}
+
+struct kernel *guest_kernel(const struct transport *transport, size_t index)
+{
+    return ((const struct guest_transport *)transport)->kernels[index].snapshot;
+}
+
+const struct block_profile *guest_boot_profile(const struct transport *transport, size_t index)
+{
+    return &((const struct guest_transport *)transport)->kernels[index].boot;
 }

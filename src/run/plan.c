@@ -24,15 +24,32 @@ void plan_free(struct plan *plan)
     free(plan);
 }
 
-static int by_scenario_and_repeat(const void *left, const void *right)
+static int by_repeat(const void *left, const void *right)
 {
     const struct job *a = left;
     const struct job *b = right;
-    if (a->scenario != b->scenario)
-        return a->scenario < b->scenario ? -1 : 1;
     if (a->repeat != b->repeat)
         return a->repeat < b->repeat ? -1 : 1;
+    if (a->left_kernel != b->left_kernel)
+        return a->left_kernel < b->left_kernel ? -1 : 1;
     return a->case_index < b->case_index ? -1 : 1;
+}
+
+/* Orders the jobs of one scenario, and says which share an agent. */
+static void group_jobs(const struct plan_options *options, struct job *jobs, size_t count)
+{
+    const size_t most = options->agent_per_job
+                            ? options->scenarios->items[jobs->scenario]->cases_per_boot
+                            : SIZE_MAX;
+    if (options->kernel_count > 1 && (!options->agent_per_job || most == 1))
+        return;
+    qsort(jobs, count, sizeof *jobs, by_repeat);
+    size_t taken = 1;
+    for (struct job *job = jobs + 1; job < jobs + count; job++) {
+        job->same_agent = taken < most && job->left_kernel == job[-1].left_kernel &&
+                          (job->repeat == job[-1].repeat || !options->agent_per_job);
+        taken = job->same_agent ? taken + 1 : 1;
+    }
 }
 
 /*
@@ -56,9 +73,10 @@ void plan_next_round(struct plan *plan)
             }
         }
     }
-    if (kernels > 1 || !plan->jobs)
-        return;
-    qsort(plan->jobs, plan->job_count, sizeof *plan->jobs, by_scenario_and_repeat);
-    for (size_t i = 1; i < plan->job_count && !plan->options.agent_per_job; i++)
-        plan->jobs[i].same_agent = plan->jobs[i].scenario == plan->jobs[i - 1].scenario;
+    for (size_t first = 0, end = 1; end <= plan->job_count; end++) {
+        if (end < plan->job_count && plan->jobs[end].scenario == plan->jobs[first].scenario)
+            continue;
+        group_jobs(&plan->options, plan->jobs + first, end - first);
+        first = end;
+    }
 }

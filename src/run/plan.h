@@ -19,7 +19,8 @@ struct plan_options {
     size_t kernel_count;                   /* each is measured with every case and seed */
     /*
      * A run with a guest of its own does not depend on what ran before it, so that on the counted
-     * clock --jobs, --shard and the other scenarios change no result.
+     * clock --jobs, --shard and the other scenarios change no result. With `cases_per_boot`, a
+     * scenario gives that up for speed: a result may then move a little with the cases before it.
      */
     bool agent_per_job;
     /* Only every Nth of all the scenarios' cases, from the Ith (from 1). Zeros take them all. */
@@ -47,6 +48,6 @@ DEFINE_AUTO(plan)
 
 /*
  * Replaces the jobs with those that bring each case to the runs that it wants. The first
- * `kernel_count` of them are one run on each kernel.
+ * `kernel_count` agents have a kernel each.
  */
 void plan_next_round(struct plan *plan);

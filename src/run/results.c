@@ -26,9 +26,16 @@ struct results results_new(struct arena *arena, const struct plan_options *plan,
     return (struct results){arena, scenarios, items};
 }
 
-static struct scenario_results *results_of(struct results *results, size_t kernel, size_t scenario)
+static struct scenario_results *results_of(const struct results *results, size_t kernel,
+                                           size_t scenario)
 {
     return &results->items[kernel * results->scenario_count + scenario];
+}
+
+struct measured_runs *results_runs(const struct results *results, size_t kernel, size_t scenario,
+                                   size_t case_index)
+{
+    return &results_of(results, kernel, scenario)->cases[case_index];
 }
 
 struct environment *results_describe(struct results *results, const struct job *job,
@@ -86,8 +93,8 @@ static struct run *rounded_copy(struct arena *arena, struct run *run)
 void results_add(struct results *results, const struct job *job, struct measured_run measured)
 {
     struct arena *arena = results->arena;
-    __auto_type runs =
-        &results_of(results, job->left_kernel, job->scenario)->cases[job->case_index];
+    struct measured_runs *runs =
+        results_runs(results, job->left_kernel, job->scenario, job->case_index);
     while (runs->count <= job->repeat)
         *LIST_ADD(arena, runs) = (struct measured_run){0};
     measured.run = rounded_copy(arena, measured.run);

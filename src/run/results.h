@@ -3,11 +3,14 @@
 
 #include "run/transport.h"
 
+/* By repeat, with gaps: agents finish in any order. */
+DEFINE_LIST(measured_runs, struct measured_run);
+
 /* One scenario on one kernel. */
 struct scenario_results {
     const struct scenario *scenario;
     struct environment environment;
-    LIST_OF(struct measured_run) * cases; /* by repeat, with gaps: agents finish in any order */
+    struct measured_runs *cases;
 };
 
 struct results {
@@ -25,6 +28,9 @@ struct environment *results_describe(struct results *results, const struct job *
 
 /* Copies the run. A job that has a run already keeps that one, with a note if the two differ. */
 void results_add(struct results *results, const struct job *job, struct measured_run measured);
+
+struct measured_runs *results_runs(const struct results *results, size_t kernel, size_t scenario,
+                                   size_t case_index);
 
 /* Names the functions of the profiles, and is otherwise as combine_scenarios. */
 struct report *results_report(struct arena *arena, struct results *results, size_t kernel,

@@ -127,30 +127,56 @@ static bool take_samples(struct agent_slot *slot, const struct frame *frame, str
     return replay_feed(slot->replay, frame->body, frame->length, err);
 }
 
-static bool add_run(struct agent_slot *slot, struct error *err)
+/* Of a job that ended in NO_RESULT. */
+static struct run *run_without_result(struct arena *arena, const struct error *reason)
+{
+    struct run *run = NEW(arena, run);
+    run->valid = reason->status == STATUS_UNSUPPORTED;
+    *(run->valid ? &run->skipped : &run->failure) = arena_strdup(arena, reason->text);
+    if (!run->valid)
+        *LIST_ADD(arena, &run->problems) = run->failure;
+    return run;
+}
+
+/* `no_result` is the reason that the agent gave in place of a result, or NULL. */
+static bool add_run(struct agent_slot *slot, const struct error *no_result, struct error *err)
 {
     const struct transport_ops *ops = slot->runner->transport->ops;
+    struct results *results = &slot->runner->results;
     AUTO(replay) *replay = TAKE(slot->replay);
     AUTO(arena) *scratch = arena_new();
-    struct measured_run measured = {replay_finish(replay, scratch, err)};
+    struct measured_run measured = {0};
+    if (ops->take_profile && !ops->take_profile(slot->connection, results->arena, &measured, err))
+        return false;
+    if (!no_result)
+        replay_set_counted_cost(replay, measured.cost);
+    measured.run =
+        no_result ? run_without_result(scratch, no_result) : replay_finish(replay, scratch, err);
     if (!measured.run)
         return false;
     measured.run->seed = (int64_t)(slot->scenario->seed + current_job(slot)->repeat);
-    if (ops->amend_run &&
-        !ops->amend_run(slot->connection, slot->runner->results.arena, &measured, err))
-        return false;
-    results_add(&slot->runner->results, current_job(slot), measured);
+    if (ops->amend_run)
+        ops->amend_run(slot->connection, scratch, measured.run);
+    results_add(results, current_job(slot), measured);
     return true;
 }
 
-static bool take_result(struct agent_slot *slot, struct error *err)
+static bool end_job(struct agent_slot *slot, const struct error *no_result, struct error *err)
 {
-    if ((slot->replay && !add_run(slot, err)) || !take_capture(slot, NULL, 0, err))
+    if (((slot->replay || no_result) && !add_run(slot, no_result, err)) ||
+        !take_capture(slot, NULL, 0, err))
         return false;
     slot->done++;
     slot->runner->progress.jobs_done++;
     slot->progress = (struct job_progress){NAN, NAN};
     return true;
+}
+
+static bool take_no_result(struct agent_slot *slot, const struct frame *frame, struct error *err)
+{
+    struct error reason;
+    frame_take_error(frame, &reason);
+    return end_job(slot, &reason, err);
 }
 
 static bool take_hello(struct agent_slot *slot, const struct frame *frame, struct error *err)
@@ -189,7 +215,9 @@ static bool take_frame(void *context, const struct frame *frame, struct error *e
     case FRAME_SAMPLES:
         return take_samples(slot, frame, err);
     case FRAME_RESULT:
-        return take_samples(slot, frame, err) && take_result(slot, err);
+        return take_samples(slot, frame, err) && end_job(slot, NULL, err);
+    case FRAME_NO_RESULT:
+        return take_no_result(slot, frame, err);
     case FRAME_DONE:
         slot->ended = true;
         return true;
@@ -343,8 +371,13 @@ bool runner_run_round(struct runner *runner, struct error *err)
         return true;
     /*
      * On the counted clock the same seed gives the same run, provided that QEMU exports
-     * icount_update to the plugin. Where it does not, each kernel's first run is made again.
+     * icount_update to the plugin. Where it does not, each kernel's first boot is made again.
      */
     runner->repeat_checked = true;
-    return run_jobs(runner, runner->plan->options.kernel_count, err);
+    const struct plan *plan = runner->plan;
+    size_t count = 0;
+    for (size_t agents = 0; count < plan->job_count; count++)
+        if ((agents += !plan->jobs[count].same_agent) > plan->options.kernel_count)
+            break;
+    return run_jobs(runner, count, err);
 }

@@ -1,7 +1,7 @@
 /* The ways to start an agent and hear from it. The runner drives several at once. */
 #pragma once
 
-#include "kernel/symbols.h"
+#include "kernel/kernel.h"
 #include "model/block_profile.h"
 #include "model/report.h"
 #include "remote/remote.h"
@@ -19,6 +19,7 @@ struct agent_connection {
 struct measured_run {
     struct run *run;
     struct block_profile blocks;
+    struct counted_cost cost;
     const struct symbols *symbols; /* the transport's; NULL without a profile */
 };
 
@@ -29,11 +30,13 @@ struct transport_ops {
     /* `first` is the first of the request's jobs, which share a scenario and their kernels. */
     struct agent_connection *(*connect)(struct transport *transport, const struct job *first,
                                         const struct request *request, struct error *err);
+    /* Optional. Fills in all but the run, before the job's recording is finished. */
+    bool (*take_profile)(struct agent_connection *connection, struct arena *arena,
+                         struct measured_run *measured, struct error *err);
     /* Optional. Add what only this side knows to the agent's environment, and to each run. */
     void (*amend_environment)(struct agent_connection *connection, struct arena *arena,
                               struct environment *environment);
-    bool (*amend_run)(struct agent_connection *connection, struct arena *arena,
-                      struct measured_run *measured, struct error *err);
+    void (*amend_run)(struct agent_connection *connection, struct arena *arena, struct run *run);
     /*
      * Ends the agent, however far it is, and frees the connection. `abandoned` says that the caller
      * gave up on it. Otherwise it has sent DONE or ERROR, or closed its stream, and this fails if
@@ -71,6 +74,7 @@ struct guest_options {
     const char *append; /* or NULL */
     bool counted_clock;
     uint64_t cpu_speed_hz;
+    bool keeps_boots; /* the kernels are folders of a cache, where counted boots may be kept */
 };
 
 /*
@@ -79,6 +83,11 @@ struct guest_options {
  */
 struct transport *transport_guest(const struct guest_options *options,
                                   const struct scenario_list *scenarios, struct error *err);
+
+/* Of such a transport's kernel: its snapshot, and the code that its first boot ran before any job.
+ */
+struct kernel *guest_kernel(const struct transport *transport, size_t index);
+const struct block_profile *guest_boot_profile(const struct transport *transport, size_t index);
 
 /* Refuses what two real machines cannot do, but starts nothing yet. Borrows the strings. */
 struct transport *transport_remote(const struct remote_options *options,

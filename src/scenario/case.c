@@ -68,8 +68,9 @@ bool case_spec_is_light(const struct case_spec *spec)
         light &= link->rate_bps && link->rate_bps <= LIGHT_RATE_BPS && !link->step_count &&
                  !link->trace_count && link->delay_ns <= LIGHT_DELAY_NS && link->mtu >= 1280;
     for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count; flow++)
-        light &= flow_traits(flow)->stream && flow->sender.write_bytes >= spec->links->mtu &&
-                 !flow->sender.mss_bytes && !flow->receiver.mss_bytes;
+        light &= flow_traits(flow)->stream && !flow->loopback &&
+                 flow->sender.write_bytes >= spec->links->mtu && !flow->sender.mss_bytes &&
+                 !flow->receiver.mss_bytes;
     return light;
 }
 
@@ -79,6 +80,24 @@ const char *case_spec_module_param(const struct case_spec *spec, const char *nam
         if (strcmp(spec->module_params[i].name, name) == 0)
             return spec->module_params[i].value;
     return NULL;
+}
+
+const char *case_spec_guest_key(const struct case_spec *spec)
+{
+    if (spec->module_param_count)
+        return "module_params";
+    if (spec->tcp_mem.count)
+        return "guest.tcp_mem";
+    return spec->memory_cgroup_bytes ? "guest.memory_cgroup" : NULL;
+}
+
+enum side case_spec_side_of(const struct case_spec *spec, uint32_t node)
+{
+    enum side side = SIDE_COUNT;
+    for (const struct flow_spec *flow = spec->flows; flow < spec->flows + spec->flow_count; flow++)
+        if (flow_is_tcp(flow) && (flow->from == node || flow->to == node))
+            side = MIN(side, flow->from == node ? SIDE_SENDER : SIDE_RECEIVER);
+    return side;
 }
 
 bool link_spec_loss_varies(const struct link_spec *link)
@@ -111,7 +130,8 @@ size_t case_spec_bytes(const struct case_spec *spec)
     for (size_t i = 0; i < spec->link_count; i++) {
         const struct link_spec *link = &spec->links[i];
         bytes += sizeof *link + link->trace_count * sizeof *link->trace_ms +
-                 link->step_count * sizeof *link->steps + link->drop_count * sizeof *link->drops;
+                 link->step_count * sizeof *link->steps +
+                 (link->drop_count + link->late_count) * sizeof *link->drops;
     }
     return bytes;
 }
@@ -179,7 +199,16 @@ static bool check_whole(const struct resolver *resolver, struct error *err)
         if (spec->ipv6 && spec->links[i].mtu < IPV6_LEAST_MTU)
             return fail(err, STATUS_USAGE, "%s.mtu: IPv6 needs %d at least",
                         resolver->origins[i / 2].where, IPV6_LEAST_MTU);
-    return true;
+    for (const struct node_spec *node = spec->nodes; node < spec->nodes + spec->node_count; node++)
+        if (spec->ipv6 && node->mtu && node->mtu < IPV6_LEAST_MTU)
+            return fail(err, STATUS_USAGE, "hosts.%s.mtu: IPv6 needs %d at least", node->name,
+                        IPV6_LEAST_MTU);
+    const uint64_t *sizes = spec->tcp_mem.bytes;
+    return !spec->tcp_mem.count ||
+           (spec->tcp_mem.count == 3 && sizes[0] <= sizes[1] && sizes[1] <= sizes[2]) ||
+           fail(err, STATUS_USAGE,
+                "guest.tcp_mem: takes three rising sizes: where pressure ends, where it begins, "
+                "and the limit");
 }
 
 static bool check_required(const struct key *key, json_t *object, const char *where, void *unused,
@@ -198,7 +227,8 @@ static bool resolve(struct resolver *resolver, struct error *err)
     AUTO(routes) *routes = routes_create(resolver->spec);
     resolver->routes = routes;
     return resolve_flows(resolver, err) && resolve_queues(resolver, err) &&
-           resolve_warmup(resolver, err) && check_whole(resolver, err);
+           resolve_warmup(resolver, err) && resolve_decide(resolver, err) &&
+           check_whole(resolver, err);
 }
 
 struct case_spec *case_spec_parse(struct arena *arena, const json_t *document, struct error *err)

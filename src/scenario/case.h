@@ -24,6 +24,7 @@ struct node_spec {
     struct setting *sysctls; /* allow-listed; the scenario's and then the host's own, in order */
     size_t sysctl_count;
     uint32_t initcwnd, initrwnd; /* segments; 0 leaves the kernel's */
+    uint32_t mtu;                /* of its own interfaces; 0 for their links' */
     char qdisc[NAME_SIZE];       /* on the host's own interfaces; "" for none */
     bool gso; /* the stack may build packets larger than the wire's; follows the links' offload */
     bool tso; /* with gso: the interface takes them whole, or else the kernel cuts them up */
@@ -66,6 +67,9 @@ struct link_spec {
     struct burst_loss burst_loss;
     uint64_t *drops; /* rising numbers, from 1, of the packets to drop */
     size_t drop_count;
+    uint64_t *late; /* likewise, of those that take late_ns longer */
+    size_t late_count;
+    int64_t late_ns;
     int64_t jitter_ns;
     enum jitter_distribution jitter_distribution;
     int64_t slot_ns; /* packets are delivered together at this interval; 0 for none */
@@ -97,10 +101,12 @@ struct end_spec {
     uint64_t write_bytes, read_bytes;    /* never 0 */
     int64_t wakeup_delay_ns;
     int64_t think_ns; /* rr: the client's pause between transactions, the server's before a reply */
-    bool nodelay, cork, zerocopy;
+    bool nodelay, cork, zerocopy, sendfile, splice, mmap, timestamping, defer_accept;
     bool discard;         /* read with MSG_TRUNC */
     enum toggle quickack; /* set at the start and again after each read */
-    uint64_t notsent_lowat_bytes, pacing_rate_bps, mss_bytes;
+    uint64_t notsent_lowat_bytes, pacing_rate_bps, mss_bytes, rcvlowat_bytes, window_clamp_bytes;
+    int64_t keepalive_ns, user_timeout_ns;
+    uint32_t backlog;
 };
 
 struct write_list {
@@ -120,9 +126,15 @@ struct flow_spec {
     int64_t interval_ns;       /* short: the mean between arrivals; probe: between echoes */
     struct write_list request, response;
     uint64_t transactions; /* rr: 0 for timed */
-    bool reconnect;
+    bool reconnect, reset, fastopen, verify;
+    bool loopback; /* `from` is `to` */
     struct end_spec sender, receiver;
     const struct command_spec *command; /* see bench/workload/command.h; else NULL */
+};
+
+struct threshold {
+    const char *name; /* of a metric or a TCP counter */
+    double share;
 };
 
 struct case_spec {
@@ -144,7 +156,15 @@ struct case_spec {
     size_t flow_count;
     struct setting *module_params; /* "module.parameter" */
     size_t module_param_count;
+    struct write_list tcp_mem;    /* none, or three */
+    uint64_t memory_cgroup_bytes; /* 0 for no cgroup */
+
+    bool optional;
+    LIST_OF(struct threshold) decide; /* empty for the usual metrics */
 };
+
+/* Whether a name in `decide` is one of nstat's, such as TcpExtTCPTimeouts. */
+bool decide_names_counter(const char *name);
 
 /*
  * Resolves a case's document: a scenario with its variant and sweep values applied and its trace
@@ -203,5 +223,9 @@ bool case_spec_is_light(const struct case_spec *spec);
 int64_t case_spec_end_ns(const struct case_spec *spec);
 /* The value that it gives a parameter, or NULL. */
 const char *case_spec_module_param(const struct case_spec *spec, const char *name);
+/* The first key that it has of those that act on a whole machine, or NULL. */
+const char *case_spec_guest_key(const struct case_spec *spec);
+/* The side of its TCP flows that a node is, and SIDE_SENDER if both; SIDE_COUNT for neither. */
+enum side case_spec_side_of(const struct case_spec *spec, uint32_t node);
 /* About how much memory it takes. */
 size_t case_spec_bytes(const struct case_spec *spec);

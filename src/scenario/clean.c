@@ -68,6 +68,9 @@ static json_t *clean_member(const struct key *key, const char *name, const json_
             key->kind == KEY_SYSCTLS ? sysctl_text(name, value, err) : parameter_text(value, err);
         return text ? json_deep_copy(value) : fail_null_in(err, "%s", name);
     }
+    if (key->kind == KEY_THRESHOLDS)
+        return decide_read_threshold(value, &(double){0}, err) ? json_deep_copy(value)
+                                                               : fail_null_in(err, "%.200s", name);
     struct dotted dotted;
     if (!dotted_parse(name, &dotted, err))
         return NULL;

@@ -25,6 +25,8 @@ char *dotted_member_name(const struct key *key, const char *name, struct error *
     AUTO_FREE char *trimmed = text_word(name);
     if (key->kind == KEY_ASSIGNMENTS || key->kind == KEY_SWEEP)
         return varying_key(trimmed, err);
+    if (key->kind == KEY_THRESHOLDS)
+        return TAKE(trimmed);
     const char *clean = key->kind == KEY_SYSCTLS             ? sysctl_choose(trimmed, err)
                         : parameter_check_name(trimmed, err) ? trimmed
                                                              : NULL;

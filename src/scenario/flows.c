@@ -53,14 +53,34 @@ static bool check_all_used(const struct section *section, const json_t *object, 
     return true;
 }
 
+/* As "KEY: why", or NULL. */
+static const char *fault_of_end(const struct flow_spec *flow, const struct end_spec *end)
+{
+    if (end->sendfile && end->zerocopy)
+        return "sendfile: cannot be used with zerocopy, which is another way to write";
+    if (end->splice + end->mmap + end->discard > 1)
+        return "splice: splice, mmap and discard are three ways to read; choose one";
+    if (end->discard && flow->verify)
+        return "discard: leaves nothing for verify to check; remove one of them";
+    return end->keepalive_ns % NS_PER_S ? "keepalive: the kernel takes whole seconds" : NULL;
+}
+
 static bool check_type(struct flow_entry *entry, struct error *err)
 {
     struct flow_spec *flow = &entry->keys.spec;
     const char *fault = flow_traits(flow)->resolve ? flow_traits(flow)->resolve(flow) : NULL;
     if (fault)
         return fail(err, STATUS_USAGE, "%s.%s", entry->where, fault);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if ((fault = fault_of_end(flow, side == SIDE_SENDER ? &flow->sender : &flow->receiver)))
+            return fail(err, STATUS_USAGE, "%s.%s.%s", entry->where,
+                        side == SIDE_SENDER ? "sender" : "receiver", fault);
     const struct flow_keys *keys = &entry->keys;
-    if (keys->think_ns != UNSET && flow->sender.think_ns != UNSET)
+    if (flow->reset && !flow->reconnect)
+        fault = "reset: ends each connection of a flow with \"reconnect\"; add that";
+    else if (flow->loopback && keys->to)
+        fault = "to: a flow on loopback has both its ends on the host \"from\"";
+    else if (keys->think_ns != UNSET && flow->sender.think_ns != UNSET)
         fault = "think: is short for sender.think, so give only one of the two";
     else if (flow_is_sized(flow) && flow->stop_ns != NEVER)
         fault = "stop: a sized flow ends when it is done; to bound its time, use \"timeout\"";
@@ -79,7 +99,7 @@ static bool find_ends(const struct resolver *resolver, struct flow_entry *entry,
     uint32_t first_host = 0;
     while (first_host < spec->node_count && spec->nodes[first_host].router)
         first_host++;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2 - entry->keys.spec.loopback; i++) {
         const char *name = i ? entry->keys.to : entry->keys.from;
         if (name && !resolve_hosts_named(resolver, name, ends[i], err))
             return fail_in(err, "%s.%s", entry->where, keys[i]);
@@ -92,6 +112,8 @@ static bool find_ends(const struct resolver *resolver, struct flow_entry *entry,
         if (!ends[i]->count)
             *ends[i] = (struct host_group){NULL, first_host + first_taken, 1};
     }
+    if (entry->keys.spec.loopback)
+        entry->to = entry->from;
     if (entry->from.name && entry->to.name && entry->from.count != entry->to.count)
         return fail(err, STATUS_USAGE,
                     "%s: two groups pair off, but \"%s\" has %u members and \"%s\" has %u",
@@ -100,13 +122,42 @@ static bool find_ends(const struct resolver *resolver, struct flow_entry *entry,
     return true;
 }
 
+/* A host takes what its peer's MSS allows. A link that cannot carry that would tell neither. */
+static bool check_host_mtus(const struct resolver *resolver, const struct flow_spec *flow,
+                            struct error *err)
+{
+    const struct case_spec *spec = resolver->spec;
+    uint32_t own[SIDE_COUNT], carried[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const uint32_t node = flow_node(flow, side);
+        carried[side] =
+            spec->links[routes_next_link(resolver->routes, node, flow_node(flow, !side))].mtu;
+        own[side] = spec->nodes[node].mtu ?: carried[side];
+    }
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (MIN(own[0], own[1]) > carried[side])
+            return fail(err, STATUS_USAGE,
+                        "hosts.%s.mtu: both ends of \"%s\" would send more than its link carries, "
+                        "%u; raise the link's mtu",
+                        spec->nodes[flow_node(flow, side)].name, flow->name, carried[side]);
+    return true;
+}
+
 static bool fit_to_route(const struct resolver *resolver, struct flow_spec *flow, const char *where,
                          struct error *err)
 {
     const struct case_spec *spec = resolver->spec;
     const char *from = spec->nodes[flow->from].name;
+    flow->receiver.write_bytes = WRITE_BYTES;
+    if (flow->loopback) {
+        flow->sender.write_bytes = flow->sender.write_bytes ?: WRITE_BYTES;
+        return true;
+    }
     if (flow->from == flow->to)
-        return fail(err, STATUS_USAGE, "%s: runs from \"%s\" to itself", where, from);
+        return fail(
+            err, STATUS_USAGE,
+            "%s: runs from \"%s\" to itself; for that, give \"loopback\": true and no \"to\"",
+            where, from);
     const uint32_t first_link = routes_next_link(resolver->routes, flow->from, flow->to);
     if (first_link == NO_LINK)
         return fail(err, STATUS_USAGE,
@@ -118,7 +169,8 @@ static bool fit_to_route(const struct resolver *resolver, struct flow_spec *flow
     flow->sender.write_bytes = flow->sender.write_bytes
                                    ?: fast ? OFFLOADED_WRITE_BYTES
                                            : WRITE_BYTES;
-    flow->receiver.write_bytes = WRITE_BYTES;
+    if (!check_host_mtus(resolver, flow, err))
+        return false;
     const uint32_t room =
         routes_summarize(resolver->routes, flow->from, flow->to).mtu - (spec->ipv6 ? 40 : 20);
     if (MAX(flow->sender.mss_bytes, flow->receiver.mss_bytes) > room - TCP_HEADER_BYTES)
@@ -168,6 +220,8 @@ static bool add_flows(const struct resolver *resolver, const struct flow_entry *
                 flow->receiver_cc,
                 &spec->nodes[flow_traits(flow)->request_response ? flow->to : flow->from]);
         }
+        for (enum side side = 0; flow->fastopen && side < SIDE_COUNT; side++)
+            resolve_default_sysctl(resolver, flow_node(flow, side), SYSCTL_FASTOPEN, "3");
         if (flow->start_ns >= flow->stop_ns)
             return fail(err, STATUS_USAGE, "%s.stop: is not after the start of \"%s\", at %s",
                         entry->where, flow->name, format_seconds(seconds_of(flow->start_ns)).text);

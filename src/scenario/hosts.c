@@ -67,6 +67,20 @@ static bool set_own(const struct resolver *resolver, bool groups, struct error *
     return true;
 }
 
+void resolve_default_sysctl(const struct resolver *resolver, uint32_t host, const char *name,
+                            const char *value)
+{
+    struct node_spec *node = &resolver->spec->nodes[host];
+    for (size_t i = 0; i < node->sysctl_count; i++)
+        if (strcmp(node->sysctls[i].name, name) == 0)
+            return;
+    struct setting *more = arena_alloc(resolver->arena, node->sysctl_count + 1, sizeof *more);
+    for (size_t i = 0; i < node->sysctl_count; i++)
+        more[i] = node->sysctls[i];
+    more[node->sysctl_count++] = (struct setting){name, value};
+    node->sysctls = more;
+}
+
 bool resolve_settings(const struct resolver *resolver, struct error *err)
 {
     struct case_spec *spec = resolver->spec;

@@ -128,3 +128,10 @@ bool selection_mark(struct selection *selection, const char *variant, json_t *wh
  */
 size_t selection_nearest(struct selection *selection, const bool *marks, bool own_variant,
                          size_t index, size_t *nearest);
+
+/* decide.c */
+
+bool decide_read_threshold(const json_t *value, double *share, struct error *err);
+/* In every case, and gives each metric its own spelling. */
+bool decide_check_names(const struct scenario *scenario, const char *const *metrics,
+                        struct error *err);

@@ -40,6 +40,7 @@ enum key_kind {
     /* The rest are objects with open names, which may hold dots. */
     KEY_SYSCTLS,
     KEY_PARAMETERS,
+    KEY_THRESHOLDS,
     KEY_ASSIGNMENTS, /* dotted keys and their values */
     KEY_SWEEP,
 };

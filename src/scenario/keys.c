@@ -44,6 +44,14 @@ static const struct key policer_keys[] = {
     {0},
 };
 
+static const struct key late_keys[] = {
+    {"packets", KEY_COUNT, "their numbers, counted as for drop", .min = 1, .max = 1e15,
+     .many = 100000, .traits = KEY_REQUIRED, WRITTEN(link_keys, late)},
+    {"by", KEY_TIME, "how much longer they take; the others pass them", .min = 1e-6, .max = 60,
+     .traits = KEY_REQUIRED, MISTAKEN("delay"), FIELD(link_spec, late_ns)},
+    {0},
+};
+
 static const struct section section_step = {(const struct key[]){
     {"at", KEY_TIME, "when, from the start of the flows, warm-up included", .max = DAY,
      .traits = KEY_REQUIRED, MISTAKEN("time", "start"), FIELD(link_step, at_ns)},
@@ -81,6 +89,7 @@ const struct section section_direction = {(const struct key[]){
      FIELD(link_spec, burst_loss)},
     {"drop", KEY_COUNT, "the numbers, from 1, of packets to drop, forward only", .min = 1,
      .max = 1e15, .many = 100000, WRITTEN(link_keys, drop)},
+    {"late", KEY_OBJECT, "packets that come late, forward only", SECTION(late_keys)},
     {"jitter", KEY_TIME, "variation of the delay, forward only; it keeps packets in order",
      .max = 30, FIELD(link_spec, jitter_ns), WRITTEN(link_keys, jitter)},
     {"jitter_distribution", KEY_CHOICE, "jitter is half the range of uniform, or else the deviation",
@@ -159,6 +168,8 @@ const struct section section_host = {(const struct key[]){
     {"route", KEY_OBJECT, "options of its routes", SECTION(route_keys)},
     {"qdisc", KEY_MODULE, "on its own interfaces, such as fq", .max = 15,
      CHOICES("fq", "fq_codel", "pfifo_fast"), FIELD(node_spec, qdisc)},
+    {"mtu", KEY_SIZE, "of its own interfaces; by default their links'", .min = 576, .max = 9216,
+     FIELD(node_spec, mtu)},
     {"offloads", KEY_OBJECT, "of its interfaces", SECTION(offload_keys)},
     {0},
 }};
@@ -184,6 +195,12 @@ static const struct section section_end = {(const struct key[]){
      .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, quickack)},
     {"cork", KEY_FLAG, "TCP_CORK", .users = WRITERS, FIELD(end_spec, cork)},
     {"zerocopy", KEY_FLAG, "write with MSG_ZEROCOPY", .users = WRITERS, FIELD(end_spec, zerocopy)},
+    {"sendfile", KEY_FLAG, "write with sendfile, from the page cache", .users = WRITERS,
+     FIELD(end_spec, sendfile)},
+    {"splice", KEY_FLAG, "read with splice, through a pipe", .users = READERS,
+     FIELD(end_spec, splice)},
+    {"mmap", KEY_FLAG, "read whole pages with TCP_ZEROCOPY_RECEIVE", .users = READERS,
+     FIELD(end_spec, mmap)},
     {"discard", KEY_FLAG, "read with MSG_TRUNC, which copies nothing", .users = READERS,
      FIELD(end_spec, discard)},
     {"notsent_lowat", KEY_SIZE, "TCP_NOTSENT_LOWAT", .word = "0", .min = 1, .max = GIB,
@@ -192,6 +209,20 @@ static const struct section section_end = {(const struct key[]){
      .users = WRITERS | IPERF3, FIELD(end_spec, pacing_rate_bps)},
     {"mss", KEY_SIZE, "TCP_MAXSEG", .word = "0", .min = 88, .max = 9176,
      .users = BOTH_ENDS(OWN_TCP) | IPERF3, FIELD(end_spec, mss_bytes)},
+    {"rcvlowat", KEY_SIZE, "SO_RCVLOWAT", .word = "0", .min = 1, .max = GIB,
+     .users = AT_RECEIVER(BULK | SHORT), FIELD(end_spec, rcvlowat_bytes)},
+    {"window_clamp", KEY_SIZE, "TCP_WINDOW_CLAMP", .word = "0", .min = 1, .max = GIB,
+     .users = READERS, FIELD(end_spec, window_clamp_bytes)},
+    {"keepalive", KEY_TIME, "SO_KEEPALIVE, with this idle time and interval, in whole seconds",
+     .word = "0", .min = 1, .max = 32767, .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, keepalive_ns)},
+    {"user_timeout", KEY_TIME, "TCP_USER_TIMEOUT", .word = "0", .min = 1e-3, .max = DAY,
+     .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, user_timeout_ns)},
+    {"timestamping", KEY_FLAG, "SO_TIMESTAMPING: a time for each read, and for each write's ACK",
+     .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, timestamping)},
+    {"backlog", KEY_COUNT, "of listen; by default the most that the kernel allows", .min = 1,
+     .max = 1e9, .users = AT_RECEIVER(OWN_TCP), FIELD(end_spec, backlog)},
+    {"defer_accept", KEY_FLAG, "TCP_DEFER_ACCEPT", .users = AT_RECEIVER(OWN_TCP),
+     FIELD(end_spec, defer_accept)},
     {0},
 }};
 
@@ -230,6 +261,14 @@ const struct section section_flow = {(const struct key[]){
      FIELD(flow_spec, transactions)},
     {"reconnect", KEY_FLAG, "open a connection for each transaction", .users = RR,
      FIELD(flow_spec, reconnect)},
+    {"reset", KEY_FLAG, "with reconnect, the client ends each connection with a reset", .users = RR,
+     FIELD(flow_spec, reset)},
+    {"fastopen", KEY_FLAG, "TCP Fast Open; it sets net.ipv4.tcp_fastopen on both hosts",
+     .users = OWN_TCP, MISTAKEN("tfo"), FIELD(flow_spec, fastopen)},
+    {"loopback", KEY_FLAG, "both ends are on the host `from`, and use no link", .users = OWN_TCP,
+     FIELD(flow_spec, loopback)},
+    {"verify", KEY_FLAG, "check every byte of payload; a wrong one fails the run", .users = OWN_TCP,
+     FIELD(flow_spec, verify)},
     {"think", KEY_TIME, "short for sender.think", .max = 3600, .users = RR,
      FIELD(flow_keys, think_ns)},
     {"sender", KEY_OBJECT, "the `from` end", "{}", .section = &section_end,
@@ -267,6 +306,14 @@ const struct section section_expectation = {(const struct key[]){
     {0},
 }, &section_selector};
 
+static const struct key guest_keys[] = {
+    {"tcp_mem", KEY_SIZE, "net.ipv4.tcp_mem, as three sizes and not in pages", .min = 1048576,
+     .max = 1024 * GIB, .many = 3, FIELD(case_spec, tcp_mem)},
+    {"memory_cgroup", KEY_SIZE, "the hosts and the relay share a cgroup with this memory.max",
+     .min = 16 * 1048576, .max = 1024 * GIB, FIELD(case_spec, memory_cgroup_bytes)},
+    {0},
+};
+
 const struct section section_scenario = {(const struct key[]){
     {"$schema", KEY_LABEL, "for editors: where the JSON Schema is", .max = 4000,
      .traits = KEY_WHOLE},
@@ -278,6 +325,10 @@ const struct section section_scenario = {(const struct key[]){
      .traits = KEY_WHOLE, FIELD(scenario_keys, seed)},
     {"repeat", KEY_COUNT, "runs of each case", "1", .min = 1, .max = 1000, .traits = KEY_WHOLE,
      MISTAKEN("runs", "iterations"), FIELD(scenario_keys, repeat)},
+    {"cases_per_boot", KEY_COUNT, "on the counted clock, how many cases one guest runs; by default 1",
+     .min = 1, .max = MAX_CASES, .traits = KEY_WHOLE, FIELD(scenario_keys, cases_per_boot)},
+    {"optional", KEY_FLAG, "skip a case that needs what the kernel lacks",
+     FIELD(case_spec, optional)},
     {"warmup", KEY_TIME, "before measuring; auto is 30 round trips and 1s at least, or 0 with a sized flow",
      "auto", .word = "auto", .max = DAY, MISTAKEN("omit"), FIELD(case_spec, warmup_ns)},
     {"duration", KEY_TIME, "the measured time, unless sized flows end the case", "5s", .min = 1e-3,
@@ -298,6 +349,7 @@ const struct section section_scenario = {(const struct key[]){
      .traits = KEY_NAMED, WRITTEN(scenario_keys, hosts)},
     {"module_params", KEY_PARAMETERS, "\"module.parameter\" and its value; under --kernel only",
      WRITTEN(scenario_keys, module_params)},
+    {"guest", KEY_OBJECT, "settings of the whole machine; under --kernel only", SECTION(guest_keys)},
     {"flows", KEY_OBJECT, "the traffic; by default one bulk flow", "[{}]", .many = MAX_FLOWS,
      .section = &section_flow, WRITTEN(scenario_keys, flows)},
     {"variants", KEY_ASSIGNMENTS, "named sets of dotted keys and values; each makes cases",
@@ -308,6 +360,8 @@ const struct section section_scenario = {(const struct key[]){
      .max = 4000, .traits = KEY_WHOLE, FIELD(scenario_keys, trace_folder)},
     {"figures", KEY_LABEL, "published references to show beside the measured values", .max = 200,
      .many = 100, .traits = KEY_WHOLE, WRITTEN(scenario_keys, figures)},
+    {"decide", KEY_THRESHOLDS, "the metrics or TCP counters that decide a comparison, with their thresholds",
+     MISTAKEN("thresholds"), WRITTEN(scenario_keys, decide)},
     {"expect", KEY_OBJECT, "what must hold in every case that it selects", .many = 1000,
      .section = &section_expectation, .traits = KEY_WHOLE, MISTAKEN("checks", "assert"),
      WRITTEN(scenario_keys, expect)},

@@ -47,25 +47,29 @@ static int compare_numbers(const void *one, const void *other)
            (*(const uint64_t *)one < *(const uint64_t *)other);
 }
 
-static void read_drops(struct arena *arena, struct link_spec *link, const json_t *drops)
+/* Rising, and each once. Returns how many. */
+static size_t read_packet_numbers(struct arena *arena, const json_t *list, uint64_t **out)
 {
-    const size_t count = value_count(drops);
+    const size_t count = value_count(list);
     if (count == 0)
-        return;
-    link->drops = arena_alloc(arena, count, sizeof *link->drops);
+        return 0;
+    uint64_t *numbers = *out = arena_alloc(arena, count, sizeof *numbers);
     for (size_t i = 0; i < count; i++)
-        link->drops[i] = (uint64_t)json_integer_value(value_at(drops, i));
-    qsort(link->drops, count, sizeof *link->drops, compare_numbers);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || link->drops[i] != link->drops[link->drop_count - 1])
-            link->drops[link->drop_count++] = link->drops[i];
+        numbers[i] = (uint64_t)json_integer_value(value_at(list, i));
+    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (numbers[i] != numbers[kept - 1])
+            numbers[kept++] = numbers[i];
+    return kept;
 }
 
 static void read_direction(struct arena *arena, struct link_spec *link,
                            const struct link_keys *keys)
 {
     *link = keys->spec;
-    read_drops(arena, link, keys->drop);
+    link->drop_count = read_packet_numbers(arena, keys->drop, &link->drops);
+    link->late_count = read_packet_numbers(arena, keys->late, &link->late);
     link->trace_count = json_array_size(keys->trace);
     if (link->trace_count)
         link->trace_ms = arena_alloc(arena, link->trace_count, sizeof *link->trace_ms);

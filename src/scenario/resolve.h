@@ -36,6 +36,9 @@ bool resolve_hosts_named(const struct resolver *resolver, const char *name,
 
 /* hosts.c: sysctls, module parameters and each host's own settings. */
 bool resolve_settings(const struct resolver *resolver, struct error *err);
+/* After those: sets one that the host has not. It keeps the texts. */
+void resolve_default_sysctl(const struct resolver *resolver, uint32_t host, const char *name,
+                            const char *value);
 
 /* links.c: both directions of a link, but for their ends and queues. */
 bool resolve_link(struct arena *arena, struct link_spec pair[2], struct link_origin *origin,
@@ -49,3 +52,6 @@ bool resolve_schedule(struct arena *arena, struct link_spec pair[2], const struc
 
 /* flows.c */
 bool resolve_flows(const struct resolver *resolver, struct error *err);
+
+/* decide.c */
+bool resolve_decide(const struct resolver *resolver, struct error *err);

@@ -110,5 +110,7 @@ struct route_summary routes_summarize(const struct routes *routes, uint32_t from
         }
         summary.mtu = summary.mtu ? MIN(summary.mtu, link->mtu) : link->mtu;
     }
+    summary.mtu = MIN(summary.mtu, routes->spec->nodes[from].mtu ?: UINT32_MAX);
+    summary.mtu = MIN(summary.mtu, routes->spec->nodes[to].mtu ?: UINT32_MAX);
     return summary;
 }

@@ -16,7 +16,8 @@ uint32_t routes_next_link(const struct routes *routes, uint32_t from, uint32_t t
 
 /* What a flow meets on its way, before any schedule changes it. */
 struct route_summary {
-    uint32_t bottleneck; /* the link of least rate, or the first where none is shaped */
+    uint32_t bottleneck; /* the link of least rate, or the first where none is shaped; NO_LINK on
+                            loopback */
     double rate_bps;     /* its rate: a trace's mean, a policer's if lower; 0 when unshaped */
     int64_t rtt_ns;      /* idle, there and back */
     double loss;  /* mean probability of a planned loss on the way there, corruption included */

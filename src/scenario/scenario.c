@@ -122,7 +122,9 @@ static bool build(struct arena *arena, struct scenario *scenario, const char *te
     scenario->description = keys.description ?: "";
     scenario->seed = keys.seed;
     scenario->repeat = keys.repeat;
-    if (!expand_with_traces(arena, scenario, folder, err))
+    scenario->cases_per_boot = keys.cases_per_boot ?: 1;
+    if (!expand_with_traces(arena, scenario, folder, err) ||
+        !decide_check_names(scenario, source->vocabulary.metrics, err))
         return false;
     note_unused_times(arena, scenario);
     note_unreached_steps(arena, scenario);

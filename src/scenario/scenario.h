@@ -30,6 +30,7 @@ struct scenario {
     json_t *effective; /* with --set applied and defaults filled in; itself a valid scenario */
     uint32_t repeat;
     uint64_t seed;
+    uint32_t cases_per_boot;
     struct scenario_case *cases;
     size_t case_count;
     struct expectation *expectations;

@@ -68,6 +68,9 @@ static json_t *one_value_schema(const struct schema *schema, const struct key *k
         return section_schema(schema, key->section);
     case KEY_SYSCTLS:
         return json_pack("{ss}", "$ref", "#/definitions/sysctl");
+    case KEY_THRESHOLDS:
+        return json_pack("{sss{s[ss]}}", "type", "object", "additionalProperties", "type", "string",
+                         "number");
     case KEY_PARAMETERS:
     case KEY_ASSIGNMENTS:
         return json_pack("{ss}", "type", "object");

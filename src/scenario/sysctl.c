@@ -59,7 +59,7 @@ static const struct {
     {"net.core.default_qdisc", "use hosts.NAME.qdisc"},
     {TCP(allowed_congestion_control), "name the algorithm in a flow's cc"},
     {TCP(available_congestion_control), "name the algorithm in a flow's cc"},
-    {TCP(mem)},
+    {TCP(mem), "with --kernel, use guest.tcp_mem"},
     {TCP(max_orphans)},
     {TCP(low_latency)},
     {IPV4(udp_mem)},

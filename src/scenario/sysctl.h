@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #define SYSCTL_CONGESTION_CONTROL "net.ipv4.tcp_congestion_control"
+#define SYSCTL_FASTOPEN "net.ipv4.tcp_fastopen"
 #define SYSCTL_ECN "net.ipv4.tcp_ecn"
 
 /* The allow-list, ending with NULL. */

@@ -189,17 +189,24 @@ static bool add_topology(struct resolver *resolver, struct error *err)
     return true;
 }
 
+static bool needs_no_link(const json_t *flows)
+{
+    bool all = json_array_size(flows) > 0;
+    for (size_t i = 0; all && i < json_array_size(flows); i++)
+        all = key_is_changed(&section_flow, json_array_get(flows, i), "loopback");
+    return all;
+}
+
 bool resolve_topology(struct resolver *resolver, struct error *err)
 {
     const struct link_origin path = {resolver->keys.path, .where = "path"};
     const bool topology = resolver->keys.links;
-
     if (path.object && topology)
         return fail(err, STATUS_USAGE,
                     "path: is short for a topology, so give only one of the two");
     if (topology)
         return add_topology(resolver, err);
-    if (!path.object)
+    if (!path.object && !needs_no_link(resolver->keys.flows))
         return fail(err, STATUS_USAGE,
                     "path: is missing; a scenario needs a topology, or a path such as "
                     "{\"rate\": \"100Mbit\", \"rtt\": \"20ms\"}");

@@ -11,10 +11,10 @@ struct scenario_keys {
     struct case_spec spec;
     const char *name, *description, *trace_folder;
     uint64_t seed;
-    uint32_t repeat;
+    uint32_t repeat, cases_per_boot;
     json_t *path, *routers, *links; /* the last two are those of `topology` */
     json_t *sysctl, *hosts, *module_params, *flows;
-    json_t *variants, *sweep, *figures, *expect;
+    json_t *variants, *sweep, *figures, *decide, *expect;
 };
 
 struct queue_size {
@@ -33,7 +33,7 @@ struct link_keys {
     uint32_t count;
     int64_t rtt_ns;
     struct queue_size queue;
-    json_t *rate, *jitter, *drop, *trace, *schedule, *schedule_period, *reverse;
+    json_t *rate, *jitter, *drop, *late, *trace, *schedule, *schedule_period, *reverse;
 };
 
 struct step_keys {

@@ -17,7 +17,7 @@ struct nl_addr *device_side_mac(int side)
     return xcheck(nl_addr_build(AF_LLC, (uint8_t[]){0x02, 0, 0, 0, 0, side + 1}, 6));
 }
 
-static void describe_end(struct rtnl_link *link, const struct veth_end *end, uint32_t mtu)
+static void describe_end(struct rtnl_link *link, const struct veth_end *end)
 {
     char name[IFNAMSIZ];
     snprintf(name, sizeof name, "eth%u", end->number);
@@ -26,7 +26,7 @@ static void describe_end(struct rtnl_link *link, const struct veth_end *end, uin
     rtnl_link_set_name(link, name);
     rtnl_link_set_addr(link, mac);
     nl_addr_put(mac);
-    rtnl_link_set_mtu(link, mtu);
+    rtnl_link_set_mtu(link, end->mtu);
     rtnl_link_set_flags(link, IFF_NOARP);
     rtnl_link_unset_flags(link, IFF_MULTICAST);
     /* Left alone, veth makes a queue for each CPU and then waits to take all but one away. */
@@ -34,12 +34,12 @@ static void describe_end(struct rtnl_link *link, const struct veth_end *end, uin
     rtnl_link_set_num_rx_queues(link, 1);
 }
 
-bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err)
+bool device_add_veth(const struct veth_end ends[static 2], struct error *err)
 {
     struct rtnl_link *link = xcheck(rtnl_link_veth_alloc());
     struct rtnl_link *peer = rtnl_link_veth_get_peer(link);
-    describe_end(link, &ends[0], mtu);
-    describe_end(peer, &ends[1], mtu);
+    describe_end(link, &ends[0]);
+    describe_end(peer, &ends[1]);
     rtnl_link_set_ns_fd(peer, ends[1].device.netns->fd);
     struct nl_msg *message = NULL;
     rtnl_link_build_add_request(link, NLM_F_CREATE | NLM_F_EXCL, &message);

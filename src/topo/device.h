@@ -10,13 +10,14 @@ struct veth_end {
     struct device device; /* its index is free in its namespace, and not the peer's */
     uint32_t number;      /* it is named eth<number> */
     int side;             /* whose address it takes */
+    uint32_t mtu;
 };
 
 /* The caller puts it. */
 struct nl_addr *device_side_mac(int side);
 
 /* Both ends do without ARP and multicast, and so are silent. They are left down. */
-bool device_add_veth(const struct veth_end ends[static 2], uint32_t mtu, struct error *err);
+bool device_add_veth(const struct veth_end ends[static 2], struct error *err);
 /* A `gso_max_segs` of 0 leaves the device's own. */
 bool device_bring_up(struct device device, uint32_t gso_max_segs, struct error *err);
 /* The kernel attaches a device's queue some time after it has come up, and drops until then. */

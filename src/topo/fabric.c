@@ -111,6 +111,7 @@ static uint32_t max_segments(const struct fabric_builder *builder, size_t stop,
 static bool add_pair(struct fabric_builder *builder, const struct link_spec *link,
                      const size_t stops[2], struct device out[2], struct error *err)
 {
+    const struct case_spec *spec = builder->spec;
     struct veth_end ends[2];
     for (int side = 0; side < 2; side++) {
         struct netns *netns = builder->fabric->namespaces.items[stops[side]];
@@ -120,9 +121,10 @@ static bool add_pair(struct fabric_builder *builder, const struct link_spec *lin
             .number = builder->device_counts[stops[side]]++,
             /* The relay's own namespace must see frames as meant for others, and ignore them. */
             .side = netns == builder->fabric->relay_netns ? SIDE_NEITHER : side,
+            .mtu = (stops[side] < spec->node_count ? spec->nodes[stops[side]].mtu : 0) ?: link->mtu,
         };
     }
-    if (!device_add_veth(ends, link->mtu, err) ||
+    if (!device_add_veth(ends, err) ||
         !device_bring_up(out[0], max_segments(builder, stops[0], link), err) ||
         !device_bring_up(out[1], max_segments(builder, stops[1], link), err))
         return false;

@@ -87,6 +87,10 @@ bool network_attach_classifier(struct network *network, uint32_t node, int progr
         if (network->spec->links[link].from == node &&
             !tc_attach_classifier(network->fabric.senders[link], program_fd, class_id, err))
             return false;
+    const struct device loopback = {network->fabric.namespaces.items[node], LOOPBACK_INDEX};
+    for (size_t i = 0; i < network->spec->flow_count; i++)
+        if (network->spec->flows[i].loopback && network->spec->flows[i].from == node)
+            return tc_attach_classifier(loopback, program_fd, class_id, err);
     return true;
 }
 

@@ -132,10 +132,10 @@ const struct arch guest_arch = {
     /*
      * Calibrating clocks takes many seconds of the host's time, and the answers are known: the TSC
      * counts nanoseconds. The APIC's timer cannot be told its rate, so the PIT serves. Clearing
-     * every page would drown the stack's own cost.
+     * every page would drown the stack's own cost, and patching the lock prefixes out is slow.
      */
     .counted_kernel_line = "nolapic lpj=4000000 tsc_early_khz=1000000 tsc=reliable no_timer_check "
-                           "io_delay=none init_on_alloc=0 pci=off",
+                           "io_delay=none init_on_alloc=0 pci=off noreplace-smp",
     .emulated_kernel_line = emulated_kernel_line,
     .make_stub = make_stub,
 };

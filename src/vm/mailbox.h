@@ -54,15 +54,27 @@ enum mark {
     MARK_MAIL,
     MARK_INTERVAL_BEGINS,
     MARK_INTERVAL_ENDS,
+    MARK_JOB_ENDS, /* and once before the first job, where the boot ends */
     MARK_COUNT,
 };
 
 #define COUNTS_MAX_BLOCKS (1U << 23)
+#define COUNTS_MAX_LENGTHS (1U << 26)
+/* The block that stands for all of user space. Its executions are instructions. */
+#define USER_SPACE 0
+
+struct counted_block {
+    uint64_t uncharged; /* executions since the accounting's last charge */
+    struct block_count count;
+    bool ran; /* measured or not */
+};
 
 /* The instruction counts that the plugin keeps, in memory that it shares with the host. */
 struct counts {
     bool syncs_clock;           /* QEMU exports what the plugin needs to make runs repeat exactly */
-    uint64_t user_instructions; /* never reset, so it also shows that the guest is alive */
-    uint64_t block_count;       /* beyond COUNTS_MAX_BLOCKS when blocks were missed */
-    struct block_count blocks[COUNTS_MAX_BLOCKS];
+    uint64_t user_instructions; /* never reset, so it shows that the guest is alive */
+    uint64_t charges_offset;    /* of struct charges in the guest's memory, from the host; or 0 */
+    uint64_t block_count, length_count; /* beyond their limits when blocks were missed */
+    struct counted_block blocks[COUNTS_MAX_BLOCKS];
+    uint8_t lengths[COUNTS_MAX_LENGTHS];
 };

@@ -116,8 +116,8 @@ pid_t qemu_start(const struct qemu *qemu, const struct qemu_machine *machine,
     add_option(&arguments, "-m", "%" PRIu64 "M", machine->memory_bytes >> 20);
     add_processor(&arguments, qemu, machine);
     if (machine->mode == QEMU_COUNTED)
-        add_option(&arguments, "-plugin", "%s,counts=%d,marks=%d", descriptor_path(plugin).text,
-                   files->counts, files->marks);
+        add_option(&arguments, "-plugin", "%s,counts=%d,marks=%d,memory=%d",
+                   descriptor_path(plugin).text, files->counts, files->marks, files->memory);
     add_option(&arguments, "-serial", "file:%s", descriptor_path(files->console).text);
     add_option(&arguments, "-kernel", "%s", descriptor_path(kernel).text);
     add_option(&arguments, "-initrd", "%s", descriptor_path(initrd).text);

@@ -45,6 +45,8 @@ static bool take_mail(struct vm *vm)
     if (kind == MAIL_NONE)
         return true;
     vm->heard = true;
+    if (kind == MAIL_OUTPUT && vm->transcript)
+        blob_append(&vm->sent, mail.data, mail.length);
     if (kind == MAIL_OUTPUT)
         return write_all(vm->output[1], mail.data, mail.length); /* SIGPIPE is blocked */
     if (kind == MAIL_SYMBOLS && mail.length > 0) {
@@ -64,33 +66,20 @@ static bool take_mail(struct vm *vm)
     return fail(&vm->failure, STATUS_FAILED, "the kernel has overwritten the memory of init");
 }
 
-static bool begin_interval(struct vm *vm)
+void vm_add_profile(struct vm *vm, struct block_profile profile)
 {
-    for (size_t i = 0; i < MIN(vm->counts->block_count, COUNTS_MAX_BLOCKS); i++)
-        vm->counts->blocks[i].executions = 0;
-    vm->user_instructions_before = vm->counts->user_instructions;
-    return true;
-}
-
-static bool end_interval(struct vm *vm)
-{
-    if (vm->counts->block_count > COUNTS_MAX_BLOCKS)
-        return fail(&vm->failure, STATUS_UNSUPPORTED,
-                    "the guest ran more code than can be counted; run fewer cases at a time");
-    struct block_profile profile = {.user_instructions = vm->counts->user_instructions -
-                                                         vm->user_instructions_before};
-    size_t capacity = 0;
-    for (size_t i = 0; i < vm->counts->block_count; i++) {
-        if (!vm->counts->blocks[i].executions)
-            continue;
-        profile.blocks =
-            grow_array(profile.blocks, profile.block_count, &capacity, sizeof *profile.blocks);
-        profile.blocks[profile.block_count++] = vm->counts->blocks[i];
-    }
     pthread_mutex_lock(&vm->profiles_lock);
     vm->profiles = xreallocarray(vm->profiles, vm->profile_count + 1, sizeof *vm->profiles);
     vm->profiles[vm->profile_count++] = profile;
     pthread_mutex_unlock(&vm->profiles_lock);
+}
+
+static bool end_job(struct vm *vm)
+{
+    struct block_profile profile;
+    if (!counts_take_profile(vm->counts, &profile, &vm->failure))
+        return false;
+    vm_add_profile(vm, profile);
     return true;
 }
 
@@ -100,9 +89,11 @@ static bool answer_mark(struct vm *vm)
     char mark;
     if (read(vm->marks, &mark, 1) != 1)
         return true; /* QEMU is ending, as the console will show */
-    const bool go_on = mark == MARK_MAIL              ? take_mail(vm)
-                       : mark == MARK_INTERVAL_BEGINS ? begin_interval(vm)
-                                                      : end_interval(vm);
+    if (mark == MARK_INTERVAL_BEGINS && !vm->sought_charges) {
+        counts_find_charges(vm->counts, vm->memory, vm->files.memory);
+        vm->sought_charges = true;
+    }
+    const bool go_on = mark == MARK_MAIL ? take_mail(vm) : mark != MARK_JOB_ENDS || end_job(vm);
     if (go_on)
         send(vm->marks, &mark, 1, MSG_NOSIGNAL);
     return go_on;
@@ -222,12 +213,12 @@ static bool launch(struct vm *vm, const struct vm_options *options, struct error
     return vm->qemu > 0;
 }
 
-struct vm *vm_start(const struct vm_options *options, struct error *err)
+static struct vm *vm_new(const struct vm_options *options)
 {
     const bool counted = options->machine.mode == QEMU_COUNTED;
     const double silence_ns =
         BOOT_LIMIT_NS + (double)options->longest_silence_ns * (counted ? WORST_SLOWDOWN : 2);
-    AUTO(vm) *vm = xcalloc(1, sizeof *vm);
+    struct vm *vm = xcalloc(1, sizeof *vm);
     vm->files = (struct qemu_files){-1, -1, -1, -1, -1};
     vm->console_pipe = vm->marks = vm->output[0] = vm->output[1] = -1;
     vm->program = *options->qemu;
@@ -236,6 +227,18 @@ struct vm *vm_start(const struct vm_options *options, struct error *err)
                                      .silence_limit_ns = (int64_t)MIN(silence_ns, 1e18),
                                      .sees_user_space = counted};
     pthread_mutex_init(&vm->profiles_lock, NULL);
+    vm->transcript = counted && options->transcripts ? transcript_path(options) : NULL;
+    return vm;
+}
+
+struct vm *vm_start(const struct vm_options *options, struct error *err)
+{
+    AUTO(vm) *replay = vm_new(options);
+    if (replay->transcript && transcript_load(replay)) {
+        replay->replayed = replay->exited = replay->has_mailbox = true;
+        return TAKE(replay);
+    }
+    AUTO(vm) *vm = vm_new(options);
     return launch(vm, options, err) && start_thread(vm, err) ? TAKE(vm) : NULL;
 }
 
@@ -265,8 +268,12 @@ void vm_free(struct vm *vm)
     close_at(&vm->files.counts);
     close_at(&vm->files.log);
     blob_clear(&vm->kallsyms);
-    for (size_t i = vm->profiles_taken; i < vm->profile_count; i++)
+    blob_clear(&vm->sent);
+    free(vm->transcript);
+    for (size_t i = 0; i < vm->profile_count; i++) {
         free(vm->profiles[i].blocks);
+        free(vm->profiles[i].lengths);
+    }
     free(vm->profiles);
     pthread_mutex_destroy(&vm->profiles_lock);
     free(vm);
@@ -281,8 +288,12 @@ bool vm_take_profile(struct vm *vm, struct block_profile *out)
 {
     pthread_mutex_lock(&vm->profiles_lock);
     const bool any = vm->profiles_taken < vm->profile_count;
-    if (any)
+    if (any) {
         *out = vm->profiles[vm->profiles_taken++];
+        out->blocks = memcpy(xcalloc(out->block_count + 1, sizeof *out->blocks), out->blocks,
+                             out->block_count * sizeof *out->blocks);
+        out->lengths = memcpy(xcalloc(out->length_count + 1, 1), out->lengths, out->length_count);
+    }
     pthread_mutex_unlock(&vm->profiles_lock);
     return any;
 }
@@ -290,5 +301,5 @@ bool vm_take_profile(struct vm *vm, struct block_profile *out)
 struct vm_boot vm_boot_of(const struct vm *vm)
 {
     return (struct vm_boot){&vm->kallsyms, vm->console.boot_fault_line,
-                            vm->counts && vm->counts->syncs_clock};
+                            vm->replayed || (vm->counts && vm->counts->syncs_clock)};
 }

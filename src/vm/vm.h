@@ -14,6 +14,7 @@ struct vm_options {
     struct qemu_machine machine;
     int64_t longest_silence_ns; /* how long the program may write nothing, on the guest's clock */
     int64_t boot_limit_ns;      /* or 0 for the usual */
+    const char *transcripts; /* a folder in which counted boots are kept, to be replayed; or NULL */
 };
 
 struct vm;
@@ -28,8 +29,8 @@ DEFINE_AUTO(vm)
 int vm_output(const struct vm *vm);
 
 /*
- * Moves out the profile of the oldest measured interval not yet taken, if there is one. It is there
- * before any output that was written after the interval.
+ * Copies out the oldest profile not yet taken, if there is one: first the boot's, and then each
+ * job's. It is there before any output that was written after that. The caller frees its arrays.
  */
 bool vm_take_profile(struct vm *vm, struct block_profile *out);
 

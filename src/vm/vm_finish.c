@@ -61,6 +61,9 @@ bool vm_finish(struct vm *vm, int *wait_status, struct error *err)
         return vm_fail_for_instructions(&vm->program, err);
     if (vm->console.fault)
         return console_fail(&vm->console, err);
+    if (vm->exited && !vm->wait_status && vm->transcript && !vm->replayed &&
+        vm->counts->syncs_clock && !*vm->console.boot_fault_line)
+        transcript_save(vm);
     if (vm->exited)
         return true;
     if (!check_qemu(vm, err))

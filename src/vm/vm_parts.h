@@ -13,10 +13,18 @@ struct inbox {
     struct mailbox_page *pages[MAILBOX_PAGES];
 };
 
-/* Finds the mailbox in the guest's memory, which is the file `memory_fd` mapped at `memory`. */
+/* Each page that the guest has touched. Its memory is the file `memory_fd`, mapped at `memory`. */
+void memory_visit_pages(void *memory, int memory_fd, void (*visit)(void *context, void *page),
+                        void *context);
+/* Finds the mailbox there. */
 bool inbox_open(struct inbox *inbox, void *memory, int memory_fd, struct error *err);
 /* Appends the waiting mail, if there is any, to `out`, and lets the guest send the next. */
 enum mail_kind inbox_take(struct inbox *inbox, struct blob *out);
+
+/* Tells the plugin where the guest's accounting is, if it has any. */
+void counts_find_charges(struct counts *counts, void *memory, int memory_fd);
+/* All since the last call. The caller frees its arrays. */
+bool counts_take_profile(struct counts *counts, struct block_profile *out, struct error *err);
 
 /*
  * Where QEMU runs. On the counted clock two of its threads hand over to each other whenever the
@@ -72,6 +80,8 @@ struct vm {
     struct counts *counts; /* NULL on the real clock */
     pthread_t thread;
     bool thread_running;
+    char *transcript; /* its path, or NULL */
+    bool replayed;    /* from there, with no QEMU */
 
     /* The thread's own, until it is joined. */
     struct console console;
@@ -79,8 +89,8 @@ struct vm {
     struct placement placement;
     struct inbox inbox;
     struct blob kallsyms;
-    uint64_t user_instructions_before;
-    bool has_mailbox, heard, exited, qemu_failed;
+    struct blob sent; /* the program's output, kept for a transcript */
+    bool sought_charges, has_mailbox, heard, exited, qemu_failed;
     int wait_status;
     struct error failure;
 
@@ -91,3 +101,14 @@ struct vm {
 
 /* Ends QEMU and the thread, however far they are. */
 void vm_stop(struct vm *vm);
+/* Takes its arrays. */
+void vm_add_profile(struct vm *vm, struct block_profile profile);
+
+/* transcript.c */
+
+/* The caller frees. */
+char *transcript_path(const struct vm_options *options);
+/* Of a guest that has ended well. If it cannot be written, the next boot is a real one. */
+void transcript_save(const struct vm *vm);
+/* Into a vm that has only its path. False if the file is missing or damaged. */
+bool transcript_load(struct vm *vm);

@@ -1,51 +1,11 @@
 #include "analyze/compare/parts.h"
 
-#include "base/suggest.h"
-#include "base/units.h"
-
+#include <stdlib.h>
 #include <string.h>
 
 #define ERROR_RATE 0.05
 #define COUNTED_THRESHOLD 0.005
 #define REAL_THRESHOLD 0.05
-
-/* Fills the metric's criterion from NAME[:THRESHOLD]. */
-static bool name_metric(struct criterion *criteria, const char *text, struct error *err)
-{
-    const size_t length = strcspn(text, ":");
-    AUTO_FREE char *name = xasprintf("%.*s", (int)length, text);
-    const ptrdiff_t index = suggest_choose("metric", name, metric_names, err);
-    if (index < 0)
-        return false;
-    struct criterion *criterion = &criteria[index];
-    if (criterion->named)
-        return fail(err, STATUS_USAGE, "%s is named twice", metric_names[index]);
-    criterion->decides = criterion->named = true;
-    return !text[length] ||
-           units_parse(QUANTITY_SHARE, text + length + 1, &criterion->threshold, err);
-}
-
-/* Fills one for each metric. *threshold comes in as the default. */
-static bool read_criteria(const struct compare_options *options, double *threshold,
-                          struct criterion criteria[METRIC_COUNT], struct error *err)
-{
-    if (options->threshold && !units_parse(QUANTITY_SHARE, options->threshold, threshold, err))
-        return fail_in(err, "--threshold");
-    for (enum metric_id id = 0; id < METRIC_COUNT; id++)
-        criteria[id] =
-            (struct criterion){metric_at(id)->decides && !options->metric_count, false, *threshold};
-    for (size_t i = 0; i < options->metric_count; i++)
-        if (!name_metric(criteria, options->metrics[i], err))
-            return fail_in(err, "--metric");
-    return true;
-}
-
-bool compare_check_options(const struct compare_options *options, struct error *err)
-{
-    double threshold = REAL_THRESHOLD;
-    struct criterion criteria[METRIC_COUNT];
-    return read_criteria(options, &threshold, criteria, err);
-}
 
 static struct report_outline outline_report(const struct compare_side *side)
 {
@@ -85,44 +45,111 @@ static const char *name_pair(struct arena *arena, const struct case_pair *pair, 
     return arena_printf(arena, "%s%s to %s", prefix, pair->cases[BEFORE]->variant ?: "", variant);
 }
 
+/* All that the case has, and the counters that it names. */
+static struct compared_metrics metrics_of(struct arena *arena, const struct case_pair *pair,
+                                          const struct criteria *criteria)
+{
+    struct compared_metrics list = {0};
+    if (pair->cases[BEFORE]->skipped || pair->cases[AFTER]->skipped)
+        return list;
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+        if (pair_has_metric(pair, metric_at(id)))
+            LIST_ADD(arena, &list)->metric = metric_at(id);
+    LIST_EACH (named, pair_decide(pair))
+        if (decide_names_counter(named->name))
+            LIST_ADD(arena, &list)->metric = compare_metric_of_counter(arena, named->name);
+    LIST_EACH (each, &list)
+        each->criterion = criterion_for(criteria, pair, each->metric);
+    return list;
+}
+
 static void compare_case(struct arena *arena, const struct case_pair *pair,
-                         const struct criterion *criteria, double error_rate,
+                         const struct compared_metrics *metrics, struct error_rates rates,
                          struct compared_case *result)
 {
+    const char *failure = pair_new_failure(pair);
     result->scenario = pair->scenario;
     result->settings = pair->cases[AFTER]->settings;
     result->verdict = pair->valid ? VERDICT_NONE : VERDICT_INCONCLUSIVE;
     result->paired = pair->paired;
     result->before = outline_case(pair, BEFORE);
     result->after = outline_case(pair, AFTER);
-    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
-        if (!pair_has_metric(pair, id))
-            continue;
-        result->metrics.of[id] = compare_metric(arena, pair, id, &criteria[id], error_rate);
-        if (result->metrics.of[id]->decides)
-            result->verdict = MAX(result->verdict, result->metrics.of[id]->verdict);
+    result->skipped = pair->cases[BEFORE]->skipped ? pair->cases[AFTER]->skipped : NULL;
+    LIST_EACH (each, metrics) {
+        struct metric_change *change = each->change =
+            compare_metric(arena, pair, each->metric, &each->criterion, rates);
+        if (failure && each->metric->id == METRIC_GOODPUT_BPS) {
+            change->decides = true;
+            change->verdict = VERDICT_REGRESSION;
+            change->reason = arena_printf(arena, "every run failed: %s", failure);
+        }
+        if (each->metric->id == METRIC_COUNT)
+            *LIST_ADD(arena, &result->deciding_counters) =
+                (struct deciding_counter){each->metric->name, change};
+        else
+            result->metrics.of[each->metric->id] = change;
+        /* That nothing leaked does not show that nothing else changed. */
+        if (change->decides && !(metric_is_guard(each->metric) && !each->criterion.chosen &&
+                                 change->verdict == VERDICT_UNCHANGED))
+            result->verdict = MAX(result->verdict, change->verdict);
     }
     compare_evidence(arena, pair, result);
 }
 
-/* How many intervals decide. Refuses a named metric that would decide nothing. */
-static bool count_tests(const struct case_pairs *pairs, const struct criterion *criteria,
-                        size_t *tests, struct error *err)
+/* Refuses a named metric that would decide nothing. */
+static bool check_named(const struct case_pairs *pairs, const struct criteria *criteria,
+                        struct error *err)
 {
-    bool any_valid = false;
-    LIST_EACH (pair, pairs)
-        any_valid |= pair->valid;
-    *tests = 0;
-    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
-        size_t cases = 0;
-        LIST_EACH (pair, pairs)
-            cases += pair_is_decided_by(pair, id, &criteria[id]);
-        if (criteria[id].named && any_valid && !cases)
-            return fail(err, STATUS_USAGE, "--metric: no case has flows that give %s",
-                        metric_name(id));
-        *tests += cases;
+    LIST_EACH (named, &criteria->named) {
+        bool any_valid = false, found = false;
+        LIST_EACH (pair, pairs) {
+            any_valid |= pair->valid;
+            found |= pair_has_metric(pair, metric_find(named->name));
+        }
+        if (any_valid && !found)
+            return fail(err, STATUS_USAGE, "--metric: no case has flows that give %s", named->name);
     }
     return true;
+}
+
+static int rising(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/*
+ * `unchanged` needs every interval to lie within its threshold, so one that truly moved holds it
+ * back at its own error rate, however many there are. But any one can raise a false alarm, so for
+ * those beyond their thresholds the rate is shared, by Benjamini and Hochberg's rule.
+ */
+static struct error_rates choose_error_rates(const struct case_pairs *pairs,
+                                             const struct compared_metrics *metrics,
+                                             const struct compare_options *options,
+                                             struct comparison_method *method)
+{
+    AUTO(arena) *arena = arena_new();
+    struct numbers p_values = {0};
+    for (size_t i = 0; i < pairs->count; i++)
+        LIST_EACH (each, &metrics[i])
+            if (!metric_is_guard(each->metric) &&
+                pair_is_decided_by(&pairs->items[i], each->metric, &each->criterion))
+                *LIST_ADD(arena, &p_values) =
+                    metric_p_value(&pairs->items[i], each->metric, each->criterion.threshold);
+    method->round = MAX(options->round, 1);
+    method->rounds = MAX(options->rounds, 1);
+    method->tests = (double)p_values.count;
+    const double within = ERROR_RATE / method->rounds;
+    const double step = within / fmax(method->tests, 1) / (double)MAX(options->shard.count, 1);
+    size_t moved = p_values.count;
+    if (moved)
+        qsort(p_values.items, moved, sizeof *p_values.items, rising);
+    while (moved > 1 && !(p_values.items[moved - 1] < (double)moved * step))
+        moved--;
+    const struct error_rates rates = {within, (double)MAX(moved, 1) * step};
+    method->confidence = 1 - rates.beyond;
+    method->confidence_within = 1 - rates.within;
+    return rates;
 }
 
 static bool check_mismatches(const struct comparison *comparison, size_t pair_count, bool allowed,
@@ -141,30 +168,55 @@ static bool check_mismatches(const struct comparison *comparison, size_t pair_co
                 "the two sides do not match%s. --allow-mismatch compares them all the same", list);
 }
 
-/* The verdict of the whole, and the change that no deciding metric would have missed. */
-static void conclude(struct arena *arena, struct comparison *comparison)
+/* Makes *detectable the change that no deciding metric would have missed. */
+static void add_sensitivity(const struct metric_change *metric, double *detectable,
+                            bool *needs_runs)
+{
+    if (!metric || !metric->decides)
+        return;
+    *needs_runs |= metric->needs_runs;
+    const bool is_a_share = !isnan(metric->threshold) && metric->before != 0;
+    if (is_a_share)
+        *detectable = isnan(metric->detectable) ? INFINITY : fmax(*detectable, metric->detectable);
+}
+
+void compare_conclude(struct arena *arena, struct comparison *comparison, bool regression_stands)
 {
     enum verdict verdict = VERDICT_NONE;
     double detectable = 0;
     bool needs_runs = false;
     LIST_EACH (one, &comparison->cases) {
         verdict = MAX(verdict, one->verdict);
-        for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
-            const struct metric_change *metric = one->metrics.of[id];
-            if (!metric || !metric->decides)
-                continue;
-            detectable =
-                isnan(metric->detectable) ? INFINITY : fmax(detectable, metric->detectable);
-            needs_runs |= metric->needs_runs;
-        }
+        for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+            add_sensitivity(one->metrics.of[id], &detectable, &needs_runs);
+        LIST_EACH (counter, &one->deciding_counters)
+            add_sensitivity(counter->change, &detectable, &needs_runs);
     }
     if (verdict == VERDICT_NONE && !comparison->problems.count)
         texts_addf(arena, &comparison->problems,
                    "none of the deciding metrics was measured; name another with --metric");
     const bool sound = !comparison->problems.count;
-    comparison->verdict = sound ? verdict : VERDICT_INCONCLUSIVE;
-    comparison->detectable = sound ? finite_or_nan(detectable) : NAN;
+    comparison->verdict = sound || regression_stands ? verdict : VERDICT_INCONCLUSIVE;
+    comparison->detectable = sound && detectable > 0 ? finite_or_nan(detectable) : NAN;
     comparison->needs_runs = sound && needs_runs && verdict == VERDICT_INCONCLUSIVE;
+    findings_order(comparison);
+    comparison->mixed &= comparison->verdict == VERDICT_REGRESSION;
+}
+
+void compare_heed_coverage(struct comparison *comparison)
+{
+    const struct coverage *coverage = comparison->coverage;
+    if (coverage && coverage->changes_net && !coverage->net_ran && !comparison->shard.count &&
+        comparison->verdict == VERDICT_UNCHANGED)
+        comparison->verdict = VERDICT_INCONCLUSIVE;
+}
+
+/* Whatever became of the other cases: a workload that says what it guards, or corrupt payload. */
+static bool stands_alone(const struct case_pair *pair, const struct compared_case *one)
+{
+    const struct metric_change *corrupt = one->metrics.of[METRIC_CORRUPT_BYTES];
+    return (one->verdict == VERDICT_REGRESSION && pair_decide(pair)->count) ||
+           (corrupt && corrupt->verdict == VERDICT_REGRESSION);
 }
 
 struct comparison *compare_reports(struct arena *arena, const struct compare_side *before,
@@ -172,31 +224,38 @@ struct comparison *compare_reports(struct arena *arena, const struct compare_sid
                                    const struct compare_options *options, struct error *err)
 {
     const struct compare_side sides[2] = {*before, *after};
-    double threshold = is_counted(before) && is_counted(after) ? COUNTED_THRESHOLD : REAL_THRESHOLD;
-    struct criterion criteria[METRIC_COUNT];
+    const bool counted = is_counted(before) && is_counted(after);
     struct comparison *comparison = NEW(arena, comparison);
     comparison->before = outline_report(before);
     comparison->after = outline_report(after);
+    comparison->shard = options->shard;
     vet_reports(arena, sides, comparison);
+    struct criteria criteria;
     struct case_pairs pairs = {0};
-    size_t tests;
-    if (!read_criteria(options, &threshold, criteria, err) ||
+    if (!criteria_read(arena, options, counted ? COUNTED_THRESHOLD : REAL_THRESHOLD, &criteria,
+                       err) ||
         !pair_cases(arena, sides, &pairs, comparison, err) ||
         !check_mismatches(comparison, pairs.count, options->allow_mismatch, err) ||
-        !count_tests(&pairs, criteria, &tests, err))
+        !check_named(&pairs, &criteria, err))
         return NULL;
 
-    /* Bonferroni's split: all the intervals of all the rounds hold together 95 times in 100. */
-    const unsigned rounds = MAX(options->rounds, 1);
-    const double error_rate = ERROR_RATE / rounds / (double)MAX(tests, 1);
-    comparison->method = (struct comparison_method){threshold, MAX(options->round, 1), rounds,
-                                                    (double)tests, 1 - error_rate};
-    LIST_EACH (pair, &pairs) {
+    struct compared_metrics *metrics = arena_alloc(arena, pairs.count, sizeof *metrics);
+    for (size_t i = 0; i < pairs.count; i++)
+        metrics[i] = metrics_of(arena, &pairs.items[i], &criteria);
+    comparison->method.threshold = criteria.threshold;
+    const struct error_rates rates =
+        choose_error_rates(&pairs, metrics, options, &comparison->method);
+    LIST_ALLOC(arena, &comparison->findings, 0);
+    bool regression_stands = false;
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct case_pair *pair = &pairs.items[i];
         struct compared_case *one = LIST_ADD_NEW(arena, &comparison->cases, compared_case);
         one->name = name_pair(arena, pair, after->variant);
-        compare_case(arena, pair, criteria, error_rate, one);
+        compare_case(arena, pair, &metrics[i], rates, one);
+        findings_add(arena, pair, one, &metrics[i], &comparison->findings);
+        regression_stands |= stands_alone(pair, one);
     }
-    conclude(arena, comparison);
+    compare_conclude(arena, comparison, regression_stands);
     return comparison;
 }
 

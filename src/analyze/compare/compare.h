@@ -14,6 +14,7 @@ struct compare_options {
      * 1) and how many it may take. The error rate is split among them. 0 means the only one.
      */
     unsigned round, rounds;
+    struct shard shard; /* the cases are those of one shard, which has its part of the error rate */
 };
 
 struct compare_side {
@@ -37,3 +38,20 @@ struct comparison *compare_reports(struct arena *arena, const struct compare_sid
 
 /* The exit code that a comparison's verdict stands for. */
 enum status compare_status(const struct comparison *comparison);
+
+/* Whether a metric is the cost of hosts, and then of which sides. */
+bool compare_hosts_of_cost(enum metric_id id, bool hosts[SIDE_COUNT]);
+/* Stands for a TCP counter that decides. Those that count trouble or segments are better low. */
+const struct metric *compare_metric_of_counter(struct arena *arena, const char *name);
+
+/* Once it has `coverage`: a patch to net/ of which nothing ran is not `unchanged`. */
+void compare_heed_coverage(struct comparison *comparison);
+
+struct shard_comparison {
+    const char *label; /* for messages */
+    const struct comparison *comparison;
+};
+
+/* Joins those of `compare --shard`, and points into them. It refuses what merge_shards does. */
+struct comparison *compare_merge(struct arena *arena, const struct shard_comparison *shards,
+                                 size_t count, struct error *err);

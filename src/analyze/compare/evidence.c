@@ -105,12 +105,18 @@ static bool read_profile(struct counts_table *table, const struct run *run, enum
     const double acks = metrics_get(&run->metrics, METRIC_ACKS);
     if (!run->profile || !run->profile->functions.count || !(acks > 0))
         return false;
+    const bool by_host = profile_has_hosts(run->profile);
     LIST_EACH (function, &run->profile->functions) {
+        const struct host_share *hosts = function->hosts;
+        const double instructions =
+            by_host ? hosts[0].instructions + hosts[1].instructions : function->instructions;
+        if (instructions == 0)
+            continue;
         /* Static functions may share a name, and then share their counts. */
         struct run_counts *counts = counts_for(table, "", function->name);
-        counts->sample.values[when][index] += function->instructions / acks;
-        counts->instructions[when] += function->instructions;
-        counts->calls[when] += function->calls;
+        counts->sample.values[when][index] += instructions / acks;
+        counts->instructions[when] += instructions;
+        counts->calls[when] += by_host ? hosts[0].calls + hosts[1].calls : function->calls;
     }
     return true;
 }

@@ -44,25 +44,42 @@ double margin_of(struct stats_difference difference, double error_rate)
     return difference.error * stats_t_quantile(1 - error_rate / 2, difference.degrees);
 }
 
-static size_t count_values(const struct case_pair *pair, enum when when, enum metric_id id)
+static double value_in(const struct run *run, const struct metric *metric)
+{
+    return metric->id == METRIC_COUNT ? named_numbers_get(&run->counters, metric->name)
+                                      : metrics_get(&run->metrics, metric->id);
+}
+
+static size_t count_values(const struct case_pair *pair, enum when when,
+                           const struct metric *metric)
 {
     size_t count = 0;
     LIST_EACH (run, &pair->used[when])
-        count += !isnan(metrics_get(&run->metrics, id));
+        count += !isnan(value_in(run, metric));
     return count;
 }
 
-bool pair_has_metric(const struct case_pair *pair, enum metric_id id)
+static bool has_values(const struct case_pair *pair, const struct metric *metric)
 {
-    return pair->cases[BEFORE]->metrics.has[id] || pair->cases[AFTER]->metrics.has[id];
+    return count_values(pair, BEFORE, metric) || count_values(pair, AFTER, metric);
 }
 
-bool pair_is_decided_by(const struct case_pair *pair, enum metric_id id,
+bool pair_has_metric(const struct case_pair *pair, const struct metric *metric)
+{
+    if (metric->id == METRIC_COUNT || metric->id == METRIC_CORRUPT_BYTES)
+        return metric->id == METRIC_COUNT || has_values(pair, metric);
+    return pair->cases[BEFORE]->metrics.has[metric->id] ||
+           pair->cases[AFTER]->metrics.has[metric->id];
+}
+
+bool pair_is_decided_by(const struct case_pair *pair, const struct metric *metric,
                         const struct criterion *criterion)
 {
     /* What this instrument cannot measure at all must not make every verdict inconclusive. */
-    return criterion->decides && pair_has_metric(pair, id) &&
-           (criterion->named || count_values(pair, BEFORE, id) || count_values(pair, AFTER, id));
+    if (metric_is_guard(metric) && !criterion->required)
+        return count_values(pair, BEFORE, metric) && count_values(pair, AFTER, metric);
+    return criterion->decides && pair_has_metric(pair, metric) &&
+           (criterion->required || has_values(pair, metric));
 }
 
 /* Fractions of `before`; from zero they are infinite, with the sign of the difference. */
@@ -71,6 +88,9 @@ struct estimate {
     double change, low, high;
     double detectable;
     struct drift drift;
+    struct stats_difference difference; /* of the logarithms, or of the values */
+    double scaled_threshold;            /* on the same scale */
+    double error_rate;
 };
 
 static double fraction_of(double difference, double before)
@@ -83,30 +103,41 @@ static double fraction_of(double difference, double before)
 /* Takes the logarithms in place. Where a run gave 0 there are none, so it uses the differences. */
 static struct estimate estimate_change(struct pair_values *sample, const struct case_pair *pair,
                                        const struct metric *metric, double threshold,
-                                       double error_rate)
+                                       struct error_rates rates)
 {
     const bool positive = take_logarithms(sample);
     const double before = sample_mean(sample, BEFORE);
     const double after = sample_mean(sample, AFTER);
     const struct drift drift = positive ? drift_take_out(sample, pair, metric) : (struct drift){0};
     const struct stats_difference change = stats_widen(sample_difference(sample), drift.deviation);
+    const double fraction = positive ? expm1(change.mean) : fraction_of(change.mean, before);
+    const double error_rate = fabs(fraction) > threshold ? rates.beyond : rates.within;
     const double margin = margin_of(change, error_rate);
+    const double scaled = positive ? log1p(threshold) : threshold * before;
     /* An estimate must clear both the margin and the threshold; this much more and most will. */
-    const double headroom = change.error * stats_t_quantile(POWER, change.degrees);
+    const double detectable = fmax(margin_of(change, rates.beyond), scaled) +
+                              change.error * stats_t_quantile(POWER, change.degrees);
     if (positive)
         return (struct estimate){exp(before),
                                  exp(after),
-                                 expm1(change.mean),
+                                 fraction,
                                  expm1(change.mean - margin),
                                  expm1(change.mean + margin),
-                                 expm1(fmax(margin, log1p(threshold)) + headroom),
-                                 drift};
+                                 expm1(detectable),
+                                 drift,
+                                 change,
+                                 scaled,
+                                 error_rate};
     return (struct estimate){before,
                              after,
-                             fraction_of(change.mean, before),
+                             fraction,
                              fraction_of(change.mean - margin, before),
                              fraction_of(change.mean + margin, before),
-                             fraction_of(fmax(margin, threshold * before) + headroom, before)};
+                             fraction_of(detectable, before),
+                             drift,
+                             change,
+                             scaled,
+                             error_rate};
 }
 
 static enum verdict judge(const struct estimate *estimate, const struct metric *metric,
@@ -116,7 +147,7 @@ static enum verdict judge(const struct estimate *estimate, const struct metric *
     if ((estimate->low > 0 || estimate->high < 0) && fabs(estimate->change) > threshold) {
         /* Whoever names a metric that is neither good nor bad wants it to stay as it is. */
         if (metric->better == BETTER_NEITHER)
-            return criterion->named ? VERDICT_REGRESSION : VERDICT_CHANGED;
+            return criterion->chosen ? VERDICT_REGRESSION : VERDICT_CHANGED;
         return (estimate->change > 0) == (metric->better == BETTER_HIGHER) ? VERDICT_IMPROVEMENT
                                                                            : VERDICT_REGRESSION;
     }
@@ -129,36 +160,43 @@ static const char *with_reason(struct arena *arena, const char *text, const char
     return reason ? arena_printf(arena, "%s: %s", text, reason) : text;
 }
 
+static const char *why_absent(const struct case_pair *pair, enum when when,
+                              const struct metric *metric)
+{
+    return metric->id == METRIC_COUNT ? "the kernel has no such counter"
+                                      : pair->cases[when]->metrics.absent.of[metric->id];
+}
+
 /* Leaving out the runs that have no value would bias the rest: they may be the slowest. */
-static const char *explain_gap(struct arena *arena, const struct case_pair *pair, enum metric_id id)
+static const char *explain_gap(struct arena *arena, const struct case_pair *pair,
+                               const struct metric *metric)
 {
     if (!pair->valid)
         return "the bench disturbed a run";
-    if (!count_values(pair, BEFORE, id) && !count_values(pair, AFTER, id))
-        return with_reason(arena, "measured on neither side",
-                           pair->cases[AFTER]->metrics.absent.of[id]);
+    if (!has_values(pair, metric))
+        return with_reason(arena, "measured on neither side", why_absent(pair, AFTER, metric));
     for (enum when when = BEFORE; when <= AFTER; when++) {
         const size_t runs = pair->used[when].count;
-        const size_t missing = runs - count_values(pair, when, id);
+        const size_t missing = runs - count_values(pair, when, metric);
         if (missing)
             return with_reason(arena,
                                arena_printf(arena, "no value in %zu of %zu runs %s", missing, runs,
                                             when_name(when)),
-                               pair->cases[when]->metrics.absent.of[id]);
+                               why_absent(pair, when, metric));
     }
     return NULL;
 }
 
 /* Also gives `runs` the values, which the sample will lose to their logarithms. */
 static struct pair_values take_sample(struct arena *arena, const struct case_pair *pair,
-                                      enum metric_id id, struct run_values *runs)
+                                      const struct metric *metric, struct run_values *runs)
 {
     const struct pair_values sample = sample_new(arena, pair);
     for (enum when when = BEFORE; when <= AFTER; when++) {
         LIST_ALLOC(arena, &runs->of[when], sample.counts[when]);
         for (size_t i = 0; i < sample.counts[when]; i++)
             runs->of[when].items[i] = sample.values[when][i] =
-                pair->valid ? metrics_get(&pair->used[when].items[i].metrics, id) : NAN;
+                pair->valid ? value_in(&pair->used[when].items[i], metric) : NAN;
     }
     return sample;
 }
@@ -169,13 +207,31 @@ static double drift_margin(const struct drift *drift, double error_rate)
     return expm1(margin_of((struct stats_difference){0, drift->deviation, INFINITY}, error_rate));
 }
 
+/* On each side, if the estimate and the noise stay as they are. NaN beyond a report's limit. */
+static double runs_needed(const struct estimate *estimate, size_t runs)
+{
+    const struct stats_difference now = estimate->difference;
+    const double size = fabs(now.mean);
+    const double room =
+        size > estimate->scaled_threshold ? size : estimate->scaled_threshold - size;
+    for (size_t more = runs + 1; more <= REPORT_MAX_RUNS; more += 1 + more / 8) {
+        const struct stats_difference then = {0, now.error * sqrt((double)runs / (double)more),
+                                              now.degrees * (double)(more - 1) /
+                                                  (double)(runs - 1)};
+        if (margin_of(then, estimate->error_rate) < room)
+            return (double)more;
+    }
+    return NAN;
+}
+
 /* Why there is no verdict although every run has a value. */
 static void explain_doubt(struct arena *arena, struct metric_change *result,
-                          const struct estimate *estimate, double error_rate)
+                          const struct estimate *estimate)
 {
-    const double margin = drift_margin(&estimate->drift, error_rate);
+    const double margin = drift_margin(&estimate->drift, estimate->error_rate);
+    const size_t runs = MIN(result->runs.before.count, result->runs.after.count);
     result->needs_runs = true;
-    if (MIN(result->runs.before.count, result->runs.after.count) < 2) {
+    if (runs < 2) {
         result->reason = "too few runs: an interval takes two on each side";
     } else if (margin > fmax(result->threshold, fabs(estimate->change))) {
         result->reason = arena_printf(arena,
@@ -185,17 +241,38 @@ static void explain_doubt(struct arena *arena, struct metric_change *result,
         result->needs_runs = false;
     } else {
         result->reason = "too much noise for this many runs";
+        result->runs_needed = estimate->drift.deviation > 0 ? NAN : runs_needed(estimate, runs);
     }
 }
 
+double metric_p_value(const struct case_pair *pair, const struct metric *metric, double threshold)
+{
+    AUTO(arena) *arena = arena_new();
+    struct pair_values sample = take_sample(arena, pair, metric, &(struct run_values){0});
+    const struct estimate estimate =
+        estimate_change(&sample, pair, metric, threshold, (struct error_rates){NAN, NAN});
+    const struct stats_difference change = estimate.difference;
+    return fabs(estimate.change) > threshold
+               ? stats_t_beyond(change.mean / change.error, change.degrees)
+               : 1;
+}
+
 struct metric_change *compare_metric(struct arena *arena, const struct case_pair *pair,
-                                     enum metric_id id, const struct criterion *criterion,
-                                     double error_rate)
+                                     const struct metric *metric, const struct criterion *criterion,
+                                     struct error_rates rates)
 {
     struct metric_change *result = NEW(arena, metric_change);
-    struct pair_values sample = take_sample(arena, pair, id, &result->runs);
+    struct pair_values sample = take_sample(arena, pair, metric, &result->runs);
+    result->decides = pair_is_decided_by(pair, metric, criterion);
+    result->reason = explain_gap(arena, pair, metric);
+    result->verdict = VERDICT_INCONCLUSIVE;
+    if (metric_is_guard(metric)) {
+        guard_judge(pair, metric, &sample, rates.beyond, result);
+        return result;
+    }
     const struct estimate estimate =
-        estimate_change(&sample, pair, metric_at(id), criterion->threshold, error_rate);
+        estimate_change(&sample, pair, metric, criterion->threshold, rates);
+    result->threshold = criterion->threshold;
     result->before = estimate.before;
     result->after = estimate.after;
     if (estimate.before != 0) {
@@ -204,19 +281,15 @@ struct metric_change *compare_metric(struct arena *arena, const struct case_pair
         result->high = finite_or_nan(estimate.high);
         result->detectable = finite_or_nan(estimate.detectable);
     }
-    result->decides = pair_is_decided_by(pair, id, criterion);
-    result->threshold = criterion->threshold;
-    result->reason = explain_gap(arena, pair, id);
-    result->verdict = VERDICT_INCONCLUSIVE;
     if (result->reason)
         return result;
 
     if (estimate.drift.corrected)
         result->machine_change = expm1(estimate.drift.correction);
     if (estimate.drift.deviation > 0)
-        result->drift = drift_margin(&estimate.drift, error_rate);
-    result->verdict = judge(&estimate, metric_at(id), criterion);
+        result->drift = drift_margin(&estimate.drift, estimate.error_rate);
+    result->verdict = judge(&estimate, metric, criterion);
     if (result->verdict == VERDICT_INCONCLUSIVE)
-        explain_doubt(arena, result, &estimate, error_rate);
+        explain_doubt(arena, result, &estimate);
     return result;
 }

@@ -70,6 +70,10 @@ static struct case_pair make_pair(struct arena *arena, const struct compare_side
 {
     struct case_pair pair = {.cases = {before, after}, .valid = true};
     pair.scenario = after->scenario ?: before->scenario;
+    pair.scenario_name = report_scenario_of(sides[AFTER].report, after);
+    if (!before->skipped != !after->skipped)
+        texts_addf(arena, problems, "case \"%s\" was skipped only %s: %s", after->name,
+                   when_name(after->skipped != NULL), after->skipped ?: before->skipped);
     for (enum when when = BEFORE; when <= AFTER; when++) {
         const struct report_case *one = pair.cases[when];
         pair.used[when] = is_counted(&sides[when]) ? distinct_runs(arena, &one->runs) : one->runs;

@@ -7,8 +7,9 @@
 /* A case on both sides. */
 struct case_pair {
     const struct report_case *cases[2];
-    const char *scenario; /* NULL unless a report has several */
-    struct runs used[2];  /* those that count; when paired, in the same order of seeds */
+    const char *scenario;      /* NULL unless a report has several */
+    const char *scenario_name; /* never NULL */
+    struct runs used[2];       /* those that count; when paired, in the same order of seeds */
     bool paired;
     bool valid;
     bool apart; /* measured at different times on the real clock, so the machine may have drifted */
@@ -59,21 +60,80 @@ struct drift {
 struct drift drift_take_out(struct pair_values *logarithms, const struct case_pair *pair,
                             const struct metric *metric);
 
+/* criteria.c */
+
+struct criteria {
+    double threshold;
+    bool threshold_is_given;
+    struct named_numbers named; /* by --metric, with their own thresholds or NaN */
+};
+
 struct criterion {
     bool decides;
-    bool named; /* by the user */
+    bool chosen;   /* by name, and not by default */
+    bool required; /* by --metric: a comparison without it is inconclusive */
     double threshold;
 };
 
-/* Whether the case has the metric on either side, even as null. */
-bool pair_has_metric(const struct case_pair *pair, enum metric_id id);
-/* Whether the metric has a say in this case's verdict. */
-bool pair_is_decided_by(const struct case_pair *pair, enum metric_id id,
-                        const struct criterion *criterion);
-struct metric_change *compare_metric(struct arena *arena, const struct case_pair *pair,
-                                     enum metric_id id, const struct criterion *criterion,
-                                     double error_rate);
+bool criteria_read(struct arena *arena, const struct compare_options *options, double usual,
+                   struct criteria *out, struct error *err);
+const struct named_numbers *pair_decide(const struct case_pair *pair);
+struct criterion criterion_for(const struct criteria *criteria, const struct case_pair *pair,
+                               const struct metric *metric);
 
-/* Adds the case's counters and functions. */
+/* metric.c. A metric with the id METRIC_COUNT is a TCP counter. */
+
+/* How often an interval may miss the truth, by whether its estimate is beyond the threshold. */
+struct error_rates {
+    double within, beyond;
+};
+
+/* Whether the case has the metric on either side, even as null. */
+bool pair_has_metric(const struct case_pair *pair, const struct metric *metric);
+/* Whether the metric has a say in this case's verdict. */
+bool pair_is_decided_by(const struct case_pair *pair, const struct metric *metric,
+                        const struct criterion *criterion);
+/* How likely so large an estimate is if nothing changed; 1 unless it is beyond the threshold. */
+double metric_p_value(const struct case_pair *pair, const struct metric *metric, double threshold);
+struct metric_change *compare_metric(struct arena *arena, const struct case_pair *pair,
+                                     const struct metric *metric, const struct criterion *criterion,
+                                     struct error_rates rates);
+
+/* guards.c */
+
+bool metric_is_guard(const struct metric *metric);
+/* Completes a result that has its runs, `decides` and any reason for a gap. */
+void guard_judge(const struct case_pair *pair, const struct metric *metric,
+                 const struct pair_values *sample, double error_rate, struct metric_change *result);
+/* Of a case with `decide`: why every run failed after, where none did before; or NULL. */
+const char *pair_new_failure(const struct case_pair *pair);
+
+/* evidence.c: adds the case's counters and functions. */
 void compare_evidence(struct arena *arena, const struct case_pair *pair,
                       struct compared_case *compared);
+
+/* cost.c */
+
+bool profile_has_hosts(const struct profile *profile);
+/* If the metric is a counted cost, and a function explains the finding, names it. */
+void cost_explain(struct arena *arena, const struct case_pair *pair, enum metric_id id,
+                  struct finding *finding);
+
+/* findings.c */
+
+struct compared_metric {
+    const struct metric *metric;
+    struct criterion criterion;
+    struct metric_change *change;
+};
+
+DEFINE_LIST(compared_metrics, struct compared_metric);
+
+void findings_add(struct arena *arena, const struct case_pair *pair,
+                  const struct compared_case *one, const struct compared_metrics *metrics,
+                  struct findings *findings);
+/* Sets `mixed` too. */
+void findings_order(struct comparison *comparison);
+
+/* compare.c: the verdict of the whole, from its cases, findings and problems. */
+void compare_conclude(struct arena *arena, struct comparison *comparison, bool regression_stands);

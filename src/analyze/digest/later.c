@@ -2,6 +2,7 @@
  */
 #include "analyze/digest/digest.h"
 
+#include "analyze/compare/compare.h"
 #include "base/json.h"
 
 const char *stored_name_or(const json_t *stored, const char *key, const char *name)
@@ -40,6 +41,9 @@ const struct listed_metrics *compared_metrics(struct arena *arena, const struct 
         if (one->metrics.of[id])
             *LIST_ADD(arena, list) =
                 (struct listed_metric){metric_at(id), .change = one->metrics.of[id]};
+    LIST_EACH (counter, &one->deciding_counters)
+        *LIST_ADD(arena, list) = (struct listed_metric){
+            compare_metric_of_counter(arena, counter->name), .change = counter->change};
     JSON_EACH (name, value, one->metrics.stored)
         if (json_is_object(value))
             *LIST_ADD(arena, list) = (struct listed_metric){

@@ -69,56 +69,117 @@ static double write_ahead_ns(const struct host_cost *cost, const struct host_rol
     return (cost->total_ns - cost->softirq_ns) * (1 - role->delivered_bytes / role->written_bytes);
 }
 
+/* What the hosts of each side spent. One that both sends and receives is with the senders. */
+struct side_costs {
+    double ns[SIDE_COUNT], wakeups[SIDE_COUNT];
+    double ahead_ns;
+    bool both_ways, with_udp;
+};
+
+static struct side_costs costs_of_sides(const struct replay *replay)
+{
+    struct side_costs sides = {0};
+    for (uint32_t node = 0; node < replay->spec.node_count; node++) {
+        const struct host_role role = role_of(replay, node);
+        const struct host_cost cost = cost_of_host(replay, node);
+        if (!role.sends && !role.receives)
+            continue;
+        sides.both_ways |= role.sends && role.receives;
+        sides.with_udp |= role.carries_udp;
+        sides.ns[!role.sends] += cost.total_ns;
+        sides.wakeups[!role.sends] += (double)replay->recording->hosts[node].wakeups;
+        sides.ahead_ns += role.sends && !role.receives ? write_ahead_ns(&cost, &role) : 0;
+    }
+    return sides;
+}
+
+/* The plugin's counts are the same less the workers' and the accounting's own instructions. */
+static void leave_out_bench(const struct counted_cost *counted, struct side_costs *sides)
+{
+    if (!(counted->kernel_ns[SIDE_SENDER] > 0))
+        return;
+    sides->ahead_ns *= counted->kernel_ns[SIDE_SENDER] / sides->ns[SIDE_SENDER];
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        sides->ns[side] = counted->kernel_ns[side];
+}
+
+/* NaN if a stream shares the hosts' time. */
+static double count_transactions(const struct replay *replay, const struct flow_stats *all)
+{
+    for (size_t i = 0; i < replay->spec.flow_count; i++)
+        if (flow_traits(&replay->spec.flows[i])->stream)
+            return NAN;
+    return (double)(all->latency_s[LATENCY_TRANSACTION].finished.count +
+                    all->latency_s[LATENCY_TRANSFER].finished.count);
+}
+
+static void put_hosts_costs(const struct replay *replay, const struct flow_stats *all,
+                            const struct side_costs *sides, const char *unseen, struct metrics *set)
+{
+    const double kib = all->delivered_bytes / 1024;
+    const double transactions = count_transactions(replay, all);
+    if (!unseen && sides->with_udp)
+        unseen = "UDP cross traffic shares a host, and its time cannot be told from TCP's";
+    const char *unsplit =
+        unseen
+            ?: sides->both_ways
+               ? "a host both sends and receives, and its time cannot be split between the two"
+               : NULL;
+    const double sender_ns = unsplit ? NAN : sides->ns[SIDE_SENDER] - sides->ahead_ns;
+    const double receiver_ns = unsplit ? NAN : sides->ns[SIDE_RECEIVER];
+    const double both_ns = unseen ? NAN : sides->ns[SIDE_SENDER] + sides->ns[SIDE_RECEIVER];
+    const char *const idle =
+        kib == 0 ? "nothing was delivered in the measured time"
+                 : "the sender wrote nothing in the measured time; lengthen it, or shrink sndbuf";
+    const char *const none = "no transaction finished in the measured time";
+    metrics_set(set, METRIC_SENDER_CPU_NS_PER_ACK, sender_ns / all->acks, unsplit ?: idle);
+    metrics_set(set, METRIC_SENDER_CPU_NS_PER_KIB, sender_ns / kib, unsplit ?: idle);
+    metrics_set(set, METRIC_RECEIVER_CPU_NS_PER_KIB, receiver_ns / kib, unsplit ?: idle);
+    if (sides->both_ways)
+        metrics_set(set, METRIC_HOSTS_CPU_NS_PER_KIB, both_ns / kib, unseen ?: idle);
+    if (isnan(transactions))
+        return;
+    metrics_set(set, METRIC_SENDER_CPU_NS_PER_TRANSACTION, sender_ns / transactions,
+                unsplit ?: none);
+    metrics_set(set, METRIC_RECEIVER_CPU_NS_PER_TRANSACTION, receiver_ns / transactions,
+                unsplit ?: none);
+    if (sides->both_ways)
+        metrics_set(set, METRIC_HOSTS_CPU_NS_PER_TRANSACTION, both_ns / transactions,
+                    unseen ?: none);
+}
+
 void cost_put(const struct replay *replay, const struct flow_stats *all, struct arena *arena,
               struct run *run)
 {
     const struct recording *recording = replay->recording;
     struct metrics *set = &run->metrics;
-    const struct case_spec *spec = &replay->spec;
     const char *unseen = arena_strdup(arena, recording->cpu_absent);
-    const char *mixed = NULL;
-    double sender_ns = 0;
-    double receiver_ns = 0;
-    double ahead_ns = 0;
-    double link_ns =
+    struct side_costs sides = costs_of_sides(replay);
+    run->link_cpu_ns =
         unseen ? NAN : (double)(recording->end.cpu.link_ns - recording->begin.cpu.link_ns);
-    for (uint32_t node = 0; node < spec->node_count; node++) {
-        const struct host_role role = role_of(replay, node);
-        const struct host_cost cost = cost_of_host(replay, node);
-        link_ns -= (double)reference_ns(replay, node, REFERENCE_BY_RELAY);
-        if (role.sends && role.receives)
-            mixed = "a host both sends and receives, and its time cannot be split between the two";
-        else if (role.carries_udp && (role.sends || role.receives))
-            mixed = "UDP cross traffic shares a host, and its time cannot be told from TCP's";
-        if (role.sends) {
-            sender_ns += cost.total_ns;
-            ahead_ns += write_ahead_ns(&cost, &role);
-        } else if (role.receives) {
-            receiver_ns += cost.total_ns;
-        }
-    }
-    run->link_cpu_ns = link_ns;
-    run->write_ahead_cpu_ns = unseen || mixed ? NAN : finite_or_nan(round(ahead_ns));
+    for (uint32_t node = 0; node < replay->spec.node_count; node++)
+        run->link_cpu_ns -= (double)reference_ns(replay, node, REFERENCE_BY_RELAY);
+    run->write_ahead_cpu_ns =
+        unseen || sides.both_ways || sides.with_udp ? NAN : finite_or_nan(round(sides.ahead_ns));
     if (!all->tcp)
         return;
 
+    leave_out_bench(&replay->counted, &sides);
+    put_hosts_costs(replay, all, &sides, unseen, set);
     const double kib = all->delivered_bytes / 1024;
-    const char *reason = unseen ? unseen : mixed;
-    if (reason)
-        sender_ns = receiver_ns = NAN;
-    else if (kib == 0)
-        reason = "nothing was delivered in the measured time";
-    else
-        reason = "the sender wrote nothing in the measured time; lengthen it, or shrink sndbuf";
-    sender_ns -= ahead_ns;
-    metrics_set(set, METRIC_SENDER_CPU_NS_PER_ACK, sender_ns / all->acks, reason);
-    metrics_set(set, METRIC_SENDER_CPU_NS_PER_KIB, sender_ns / kib, reason);
-    metrics_set(set, METRIC_RECEIVER_CPU_NS_PER_KIB, receiver_ns / kib, reason);
-    metrics_set(set, METRIC_LINK_CPU_NS_PER_KIB, link_ns / kib, reason);
-    metrics_set(set, METRIC_TOTAL_CPU_NS_PER_KIB, NAN,
+    const char *const nothing = "nothing was delivered in the measured time";
+    metrics_set(set, METRIC_LINK_CPU_NS_PER_KIB, run->link_cpu_ns / kib, unseen ?: nothing);
+    /* As in the sender's cost, writes that ran ahead of the deliveries belong to later bytes. */
+    const double total_ns = (replay->counted.all_ns ?: NAN) -
+                            (isnan(run->write_ahead_cpu_ns) ? 0 : run->write_ahead_cpu_ns);
+    metrics_set(set, METRIC_TOTAL_CPU_NS_PER_KIB, total_ns / kib,
                 recording->setup.counted_clock
-                    ? "nothing was delivered in the measured time"
+                    ? nothing
                     : "it is counted only on the counted clock; use --kernel");
+    if (!recording->setup.counted_clock || !sides.wakeups[SIDE_SENDER])
+        return;
+    metrics_set(set, METRIC_SENDER_WAKEUPS, sides.wakeups[SIDE_SENDER], NULL);
+    metrics_set(set, METRIC_RECEIVER_WAKEUPS, sides.wakeups[SIDE_RECEIVER], NULL);
 }
 
 /* Of all the hosts that send, or that receive. */

@@ -48,6 +48,29 @@ struct named_numbers counters_between(struct arena *arena, const char *before, c
     return moved;
 }
 
+static bool has_counter(const char *text, const char *name)
+{
+    const char *own = name + strlen(strncmp(name, "TcpExt", 6) == 0 ? "TcpExt" : "Tcp");
+    AUTO_FREE char *heading = xasprintf("\n%.*s:", (int)(own - name), name);
+    const char *line = strstr(text, heading) ?: "\n";
+    AUTO_FREE char *names = xasprintf("%.*s ", (int)strcspn(line + 1, "\n"), line + 1);
+    AUTO_FREE char *word = xasprintf(" %s ", own);
+    return strstr(names, word) && is_wanted(name);
+}
+
+void counters_put_deciding(const struct replay *replay, struct arena *arena, struct run *run)
+{
+    const char *text = replay->recording->end.counters[replay->spec.flows->from] ?: "";
+    LIST_EACH (threshold, &replay->spec.decide) {
+        if (!decide_names_counter(threshold->name))
+            continue;
+        double total = has_counter(text, threshold->name) ? 0 : NAN;
+        LIST_EACH (host, &run->hosts)
+            total += count_of(&host->counters, threshold->name);
+        named_numbers_set(arena, &run->counters, arena_strdup(arena, threshold->name), total);
+    }
+}
+
 /* `names` ends with NULL. */
 static double total_between(const char *before, const char *after, const char *const *names)
 {

@@ -15,7 +15,7 @@ struct way {
 static struct way count_way(const struct replay *replay, uint32_t from, uint32_t to)
 {
     const struct case_spec *spec = &replay->spec;
-    const uint32_t first_mtu = spec->links[routes_next_link(replay->routes, from, to)].mtu;
+    const uint32_t first_link = routes_next_link(replay->routes, from, to);
     struct way way = {0};
     ROUTE_FOREACH (replay->routes, spec, from, to, i) {
         const struct link_spec *link = &spec->links[i];
@@ -26,7 +26,7 @@ static struct way count_way(const struct replay *replay, uint32_t from, uint32_t
         way.share += dropped > 0 ? (1 - way.share) * dropped / (dropped + passed) : 0;
         way.ever |= link_stats_drops(&replay->recording->end.links[i]) > 0;
         way.uneven |= dropped > (link_spec_loss_varies(link) ? 0 : (double)growth.loss_drops);
-        way.hidden |= link_spec_hides_drops(link) || link->mtu < first_mtu;
+        way.hidden |= link_spec_hides_drops(link) || link->mtu < spec->links[first_link].mtu;
         way.miscounted |=
             dropped > 0 && link->offload && replay->recording->setup.engine == ENGINE_NETEM;
         way.shared |= replay->links[i].users > 1;

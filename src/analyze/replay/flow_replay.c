@@ -171,6 +171,14 @@ static void add_tcp(struct replay *replay, size_t index, const struct sample *sa
         flow->samples++;
         flow->in_flight_segments_sum +=
             (double)(writer->in_flight_segments + now->other_in_flight_segments);
+        const uint64_t levels[LEVEL_COUNT] = {now->memory_bytes[SIDE_SENDER],
+                                              now->memory_bytes[SIDE_RECEIVER],
+                                              writer->cwnd_bytes,
+                                              writer->peer_window_bytes,
+                                              writer->sndbuf_bytes,
+                                              now->ends[!flow_writer(flow->spec)].rcvbuf_bytes};
+        for (enum level level = 0; level < LEVEL_COUNT; level++)
+            flow->level_sums[level] += (double)levels[level];
     }
 }
 

@@ -125,6 +125,8 @@ void flow_result_put(struct replay *replay, size_t index, const struct drops *dr
         .to = arena_strdup(arena, replay->spec.nodes[spec->to].name),
         .series = series_columns(&flow->series, arena),
         .latency = latency_of(&stats, flow_traits(spec)->latency, arena),
+        .corrupt = stats.corrupt_bytes > 0,
+        .corrupt_offset = (double)replay->recording->flows[index].counts.corrupt_offset,
     };
     stats_put_metrics(&stats, arena, &out->metrics, NULL);
     if (!flow_is_tcp(spec))

@@ -102,6 +102,9 @@ static void add_flow_record(const struct track *track, uint32_t node, const stru
         counts->finished_ns = on_near_clock(track, own->counts.finished_ns);
     counts->sockets[node] = own->counts.sockets[node];
     counts->timeouts += own->counts.timeouts;
+    if (!counts->corrupt_bytes)
+        counts->corrupt_offset = own->counts.corrupt_offset;
+    counts->corrupt_bytes += own->counts.corrupt_bytes;
     counts->connected |= own->counts.connected;
     counts->zerocopy_was_copied |= own->counts.zerocopy_was_copied;
     durations_merge(&joined->latency_s, &own->latency_s);

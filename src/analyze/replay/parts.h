@@ -28,6 +28,8 @@ double period_length_s(struct period period);
 
 /* Those that moved between two readings, by nstat's names. */
 struct named_numbers counters_between(struct arena *arena, const char *before, const char *after);
+/* Adds those that the case's `decide` names, for all hosts together. */
+void counters_put_deciding(const struct replay *replay, struct arena *arena, struct run *run);
 /* Signs that TCP ran short of memory between them. */
 uint64_t counters_memory_pressures(const char *before, const char *after);
 /* Whether the host itself has dropped a TCP segment that it needed, since it was made. */
@@ -78,12 +80,14 @@ struct drops drops_of_flow(const struct replay *replay, size_t index, const bool
 /* Zeroed but for its times, it is empty. */
 struct flow_stats {
     bool tcp, udp, cross_traffic, timed[LATENCY_KIND_COUNT]; /* what its flows are */
-    bool sized, unfinished, whole_case;
+    bool sized, unfinished, whole_case, verified;
     struct period period;   /* that rates are taken over */
     double delivered_bytes; /* by TCP */
     double acks, segments_sent, segments_lost, retransmits;
     double spurious_retransmits; /* NaN where a receiver cannot report them */
     double in_flight_segments;   /* a flow's mean is over the time that it had a connection */
+    double levels[LEVEL_COUNT];  /* likewise */
+    double corrupt_bytes;
     int64_t rtt_min_ns;
     double completion_s;
     double piled_up_transfers; /* how many more were open at the end than at the start */

@@ -19,6 +19,7 @@ static void remark_on_connections(const struct replay *replay, struct arena *are
         copied |= counts->zerocopy_was_copied;
     }
     const double length_s = seconds_of(replay->recording->end.time_ns);
+    const size_t earlier_problems = run->problems.count;
     if (unconnected && unconnected == tcp_flows)
         PROBLEM("no connection was made in %s, so TCP was not measured: the path lost or delayed "
                 "every handshake",
@@ -30,6 +31,8 @@ static void remark_on_connections(const struct replay *replay, struct arena *are
         texts_addf(arena, spec->finite ? &run->problems : &run->notes,
                    "a sized flow had not finished after %s; raise `%s`", TIME("length_s", length_s),
                    spec->finite ? "timeout" : "duration");
+    if (run->problems.count > earlier_problems)
+        run->failure = run->problems.items[earlier_problems];
     if (timeouts)
         NOTE("TCP gave up on %s of the connections, after too many timeouts",
              COUNT("abandoned_connections", timeouts));

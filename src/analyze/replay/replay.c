@@ -37,6 +37,11 @@ const struct recording *replay_recording(const struct replay *replay)
     return replay->recording;
 }
 
+void replay_set_counted_cost(struct replay *replay, struct counted_cost cost)
+{
+    replay->counted = cost;
+}
+
 static void set_up(struct replay *replay)
 {
     const struct recording_setup *setup = &replay->recording->setup;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/analysis.h"
+#include "model/block_profile.h"
 #include "model/recording.h"
 
 /* Borrows the case. */
@@ -15,6 +16,8 @@ DEFINE_AUTO(replay)
 /* Plays the next whole parts. Fails as recording_read does. */
 bool replay_feed(struct replay *replay, const void *data, size_t length, struct error *err);
 const struct recording *replay_recording(const struct replay *replay);
+/* On the counted clock, what the plugin counted. It then sets the CPU metrics. */
+void replay_set_counted_cost(struct replay *replay, struct counted_cost cost);
 /* Once, after the totals: the run, without its seed, in the arena. In result.c. */
 struct run *replay_finish(struct replay *replay, struct arena *arena, struct error *err);
 

@@ -90,6 +90,14 @@ static void put_fairness(struct run *run)
                     "nothing was delivered in the measured time");
 }
 
+static void put_leak(const struct agent_record *agent, struct metrics *set)
+{
+    if (agent->leak_check != LEAK_UNCHECKED)
+        metrics_set(set, METRIC_LEAKED_BYTES,
+                    agent->leak_check == LEAK_CHECKED ? (double)agent->leaked_bytes : NAN,
+                    "the kernel has no /proc/slabinfo; build it with CONFIG_SLUB_DEBUG");
+}
+
 /* The flows of a case together. */
 struct case_result {
     struct flow_stats stats;
@@ -164,6 +172,7 @@ struct run *replay_finish(struct replay *replay, struct arena *arena, struct err
     run->warmup_s = seconds_of(spec->warmup_ns);
     run->measured_s = period_length_s(all.stats.period);
     put_hosts(replay, arena, run);
+    counters_put_deciding(replay, arena, run);
     put_flows(replay, &all, arena, run);
     stats_put_metrics(&all.stats, arena, &run->metrics, &run->evidence);
     if (spec->flow_count == 1 && replay->flows.items->first_ssthresh_segments > 0)
@@ -171,6 +180,7 @@ struct run *replay_finish(struct replay *replay, struct arena *arena, struct err
                     replay->flows.items->first_ssthresh_segments, NULL);
     put_ceiling(replay, all.stats.period, &run->metrics);
     put_fairness(run);
+    put_leak(&replay->recording->agent, &run->metrics);
     cost_put(replay, &all.stats, arena, run);
     run->conditions = cost_conditions(replay, arena);
     put_links(replay, arena, run);

@@ -40,6 +40,17 @@ struct link_history {
     double shortfall_bytes; /* the same, of the present backlog alone */
 };
 
+/* What a flow holds at each sample, and a metric gives the mean of. */
+enum level {
+    LEVEL_SENDER_MEMORY,
+    LEVEL_RECEIVER_MEMORY,
+    LEVEL_CWND,
+    LEVEL_RECEIVE_WINDOW,
+    LEVEL_SNDBUF,
+    LEVEL_RCVBUF,
+    LEVEL_COUNT,
+};
+
 struct flow_replay {
     const struct flow_spec *spec;
     struct classifier classifier;
@@ -63,6 +74,7 @@ struct flow_replay {
     uint64_t all_samples, samples; /* the second while it was at work */
     double in_flight_segments_sum;
     struct weighted_mean window_bytes;
+    double level_sums[LEVEL_COUNT];
 
     struct evidence evidence; /* once it is finished */
 };
@@ -85,6 +97,7 @@ struct replay {
     const struct case_spec *stated; /* the case as it was given */
     struct case_spec spec;          /* as it was run: see recording_setup */
     struct recording *recording;
+    struct counted_cost counted; /* zeroed unless it was given */
 
     /* From the setup on. */
     struct routes *routes;

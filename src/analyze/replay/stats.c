@@ -57,10 +57,12 @@ static void add_tcp(struct flow_stats *stats, const struct replay *replay, size_
         stats->piled_up_transfers +=
             (double)end->open_connections - (double)begin->open_connections;
     stats->sampled |= flow->samples > 0;
-    if (flow->samples)
-        stats->in_flight_segments +=
-            flow->in_flight_segments_sum /
-            (double)(stats->whole_case ? flow->all_samples : flow->samples);
+    const double samples = (double)MAX(stats->whole_case ? flow->all_samples : flow->samples, 1);
+    stats->in_flight_segments += flow->in_flight_segments_sum / samples;
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        stats->levels[level] += flow->level_sums[level] / samples;
+    stats->verified |= flow->spec->verify;
+    stats->corrupt_bytes += (double)record->counts.corrupt_bytes;
     /* Samples fall mostly on connections in trouble, but a few long ones are better sampled. */
     const uint64_t bytes = flow->spec->bytes + write_list_bytes(&flow->spec->request) +
                            write_list_bytes(&flow->spec->response);
@@ -160,6 +162,14 @@ static void put_tcp_metrics(const struct flow_stats *stats, struct metrics *set)
     if (stats->sized)
         metrics_set(set, METRIC_COMPLETION_S, stats->unfinished ? NAN : stats->completion_s,
                     "a sized flow did not finish in time");
+    if (stats->whole_case || stats->verified)
+        metrics_set(set, METRIC_CORRUPT_BYTES, stats->verified ? stats->corrupt_bytes : NAN,
+                    "no flow has `verify`");
+    static const enum metric_id of_level[LEVEL_COUNT] = {
+        METRIC_SENDER_MEMORY_BYTES,  METRIC_RECEIVER_MEMORY_BYTES, METRIC_CWND_BYTES,
+        METRIC_RECEIVE_WINDOW_BYTES, METRIC_SNDBUF_BYTES,          METRIC_RCVBUF_BYTES};
+    for (enum level level = 0; stats->whole_case && level < LEVEL_COUNT; level++)
+        metrics_set(set, of_level[level], stats->sampled ? stats->levels[level] : NAN, unsampled);
 }
 
 static const struct latency_metrics {

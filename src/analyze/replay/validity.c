@@ -9,7 +9,8 @@ static void add_hosts(const struct replay *replay, const struct run *run,
     const struct recording *recording = replay->recording;
     const bool real_path = recording->setup.real_path;
     /* The kernel counts only the moment that pressure begins, so the warm-up matters too. */
-    for (uint32_t node = 0; node < replay->spec.node_count; node++)
+    const bool wanted = replay->spec.tcp_mem.count || replay->spec.memory_cgroup_bytes;
+    for (uint32_t node = 0; node < replay->spec.node_count && !wanted; node++)
         health->memory_pressures += counters_memory_pressures(
             real_path ? recording->begin.counters[node] : NULL, recording->end.counters[node]);
     LIST_EACH (host, &run->hosts)

@@ -1,7 +1,7 @@
 /* What accounting.bpf.c and its loader, cpu_bpf.c, share. */
 #pragma once
 
-#include <linux/types.h>
+#include "model/charges.h"
 
 enum account {
     ACCOUNT_THREAD, /* not an account: the running thread's decides */
@@ -19,10 +19,9 @@ enum account {
 
 /* A power of two. It holds the accounts of the most nodes for 400 CPUs, or of 64 for 1,900. */
 #define CPU_POOL_BYTES (2 << 20)
-#define MAX_ACCOUNTS 1000
 
 struct cpu_accounts {
-    __s64 since_ns;
+    struct charge latest;
     __u64 account;     /* of the interval that is running */
     __u64 interrupted; /* that of the interval that an interrupt cut short */
     __s64 time_ns[];   /* for each account */
@@ -33,9 +32,13 @@ struct cpu_accounts {
  * at run time needs a lookup, and that makes each program a quarter more expensive.
  */
 struct accounting {
-    __u64 cpu_bytes; /* of each struct cpu_accounts in the pool */
-    __u64 pid_namespace_device, pid_namespace_inode, own_pid;
+    struct charges charges;
     /* Not last: the verifier wants room for MAX_ACCOUNTS after any place in it. */
     _Alignas(64) char cpu_pool[CPU_POOL_BYTES];
     __u64 thread_accounts[THREAD_SLOTS];
+    __u64 cpu_bytes; /* of each struct cpu_accounts in the pool */
+    __u64 pid_namespace_device, pid_namespace_inode, own_pid;
 };
+
+_Static_assert(__builtin_offsetof(struct accounting, cpu_pool) == sizeof(struct charges),
+               "the plugin finds the first CPU's charges there");

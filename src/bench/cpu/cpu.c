@@ -134,6 +134,8 @@ bool cpu_meter_watch(struct cpu_meter *meter, const struct case_spec *spec, stru
     meter->thread_count = 0;
     meter->spec = spec;
     meter->network = network;
+    if (meter->bpf)
+        cpu_bpf_name_parties(meter->bpf, spec);
     return !meter->bpf || !spec->cpu_accounting ||
            attach_classifiers(meter->bpf, spec, network, err);
 }

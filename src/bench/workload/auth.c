@@ -1,5 +1,7 @@
 #include "bench/workload/auth.h"
 
+#include "bench/workload/payload.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -61,20 +63,25 @@ static size_t cookie_part(const struct task *task, enum side side, size_t length
     return task->side == side ? MIN(length, COOKIE_BYTES - task->socket.cookie_bytes) : 0;
 }
 
+bool auth_is_due(const struct task *task, enum side side)
+{
+    return task->flow->auth && cookie_part(task, side, 1);
+}
+
 /* A write that is longer than the worker's buffer takes it several times over. */
 ssize_t auth_send(struct task *task, size_t length, int flags)
 {
     const size_t part = task->flow->auth ? cookie_part(task, SIDE_SENDER, length) : 0;
     const size_t room = task->flow->ends[task->side].spec->write_bytes;
     if (!part && length <= room)
-        return send(task->socket.fd, task->worker->buffer, length, flags);
+        return send(task->socket.fd, payload_source(task, 0), length, flags);
     struct iovec pieces[MOST_PIECES];
     size_t count = 0;
     if (part)
         pieces[count++] =
             (struct iovec){task->flow->auth->cookie + task->socket.cookie_bytes, part};
     for (size_t done = part; done < length && count < MOST_PIECES; done += room)
-        pieces[count++] = (struct iovec){task->worker->buffer, MIN(length - done, room)};
+        pieces[count++] = (struct iovec){payload_source(task, done), MIN(length - done, room)};
     const struct msghdr message = {.msg_iov = pieces, .msg_iovlen = count};
     const ssize_t wrote = sendmsg(task->socket.fd, &message, flags);
     if (wrote > 0)
@@ -85,7 +92,7 @@ ssize_t auth_send(struct task *task, size_t length, int flags)
 ssize_t auth_receive(struct task *task, size_t length, int flags)
 {
     const struct auth *auth = task->flow->auth;
-    if (!auth || !cookie_part(task, SIDE_RECEIVER, length))
+    if (!auth_is_due(task, SIDE_RECEIVER))
         return recv(task->socket.fd, task->worker->buffer, length, flags);
     const ssize_t got = recv(task->socket.fd, task->worker->buffer, length, flags & ~MSG_TRUNC);
     if (got <= 0)

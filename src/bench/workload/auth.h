@@ -1,7 +1,7 @@
 /*
  * On a real network anyone may connect. A connection is accepted if it comes from the other host
  * and its stream begins with the run's cookie. The cookie takes the place of the first bytes of
- * payload, whose content never matters, so no byte, write or round trip is added.
+ * payload, so no byte, write or round trip is added.
  */
 #pragma once
 
@@ -32,6 +32,8 @@ void auth_reset_on_exit(const struct flow *flow, int fd);
 /* Counts the connection, and makes closing it a reset. */
 void auth_refuse(struct auth *auth, int fd);
 
+/* Whether the task is that side, and has some of the cookie still to write or to read. */
+bool auth_is_due(const struct task *task, enum side side);
 /* As send() and recv() on the task's socket. A stream that departs from the cookie gives EPROTO. */
 ssize_t auth_send(struct task *task, size_t length, int flags);
 ssize_t auth_receive(struct task *task, size_t length, int flags);

@@ -45,7 +45,9 @@ static bool write_message(struct task *task, const struct write_list *writes)
 /* The server closes first, so that TIME_WAIT does not use up the client's ports. */
 static void await_close(struct task *task)
 {
-    if (stream_read(task, UINT64_MAX) == TRANSFER_PENDING)
+    if (task->flow->spec->reset)
+        task_reset(task);
+    else if (stream_read(task, UINT64_MAX) == TRANSFER_PENDING)
         return;
     task_close(task);
     go_on_after(task, begin_transaction, task->flow->spec->sender.think_ns);
@@ -95,7 +97,7 @@ static void send_response(struct task *task)
 {
     if (!write_message(task, &task->flow->spec->response))
         return;
-    if (task->flow->spec->reconnect)
+    if (task->flow->spec->reconnect && !task->flow->spec->reset)
         shutdown(task->socket.fd, SHUT_WR);
     go_on_after(task, await_request, 0);
 }

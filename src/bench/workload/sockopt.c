@@ -1,10 +1,17 @@
+#include "base/clock.h"
 #include "base/format.h"
 #include "bench/workload/workload.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/net_tstamp.h>
 #include <netinet/tcp.h>
 #include <string.h>
+
+#define DEFERRED_S 10
+#define TIMESTAMPING                                                                      \
+    (SOF_TIMESTAMPING_SOFTWARE | SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_TX_ACK | \
+     SOF_TIMESTAMPING_OPT_TSONLY | SOF_TIMESTAMPING_OPT_STATS)
 
 struct buffer_kind {
     const char *key, *limit;
@@ -54,8 +61,10 @@ void sockopt_renew_quickack(int fd, const struct end_spec *end)
         sockopt_set_tcp(fd, TCP_QUICKACK, end->quickack == TOGGLE_ON);
 }
 
-static bool set_plain_options(int fd, const struct end_spec *end, struct error *err)
+static bool set_plain_options(int fd, const struct flow *flow, enum side side, struct error *err)
 {
+    const struct end_spec *end = flow->ends[side].spec;
+    const bool fastopen = flow->spec->fastopen;
     const struct {
         const char *key;
         int level, option;
@@ -66,6 +75,16 @@ static bool set_plain_options(int fd, const struct end_spec *end, struct error *
         {"notsent_lowat", IPPROTO_TCP, TCP_NOTSENT_LOWAT, end->notsent_lowat_bytes},
         {"mss", IPPROTO_TCP, TCP_MAXSEG, end->mss_bytes},
         {"zerocopy", SOL_SOCKET, SO_ZEROCOPY, end->zerocopy},
+        {"rcvlowat", SOL_SOCKET, SO_RCVLOWAT, end->rcvlowat_bytes},
+        {"window_clamp", IPPROTO_TCP, TCP_WINDOW_CLAMP, end->window_clamp_bytes},
+        {"keepalive", IPPROTO_TCP, TCP_KEEPIDLE, end->keepalive_ns / NS_PER_S},
+        {"keepalive", IPPROTO_TCP, TCP_KEEPINTVL, end->keepalive_ns / NS_PER_S},
+        {"keepalive", SOL_SOCKET, SO_KEEPALIVE, end->keepalive_ns > 0},
+        {"user_timeout", IPPROTO_TCP, TCP_USER_TIMEOUT, end->user_timeout_ns / NS_PER_MS},
+        {"timestamping", SOL_SOCKET, SO_TIMESTAMPING, end->timestamping ? TIMESTAMPING : 0},
+        {"defer_accept", IPPROTO_TCP, TCP_DEFER_ACCEPT, end->defer_accept ? DEFERRED_S : 0},
+        {"fastopen", IPPROTO_TCP, TCP_FASTOPEN_CONNECT, fastopen && side == SIDE_SENDER},
+        {"fastopen", IPPROTO_TCP, TCP_FASTOPEN, fastopen && side == SIDE_RECEIVER ? SOMAXCONN : 0},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         const int value = (int)MIN(options[i].value, INT_MAX);
@@ -101,7 +120,7 @@ int sockopt_socket(const struct flow *flow, enum side side, struct error *err)
     else if (set_cc(fd, flow_cc(flow->spec, side), err) &&
              set_buffer(fd, &sndbuf, end->spec->sndbuf_bytes, true, err) &&
              set_buffer(fd, &rcvbuf, end->spec->rcvbuf_bytes, true, err) &&
-             set_plain_options(fd, end->spec, err))
+             set_plain_options(fd, flow, side, err))
         return TAKE_FD(fd);
     error_prefix(err, side == SIDE_SENDER ? "sender" : "receiver");
     return -1;

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "bench/workload/auth.h"
+#include "bench/workload/payload.h"
 #include "bench/workload/workload.h"
 
 #include <errno.h>
@@ -71,7 +72,8 @@ bool stream_listen(struct worker *receiver, struct flow *flow, struct error *err
     auth_reset_on_exit(flow, fd);
     if (flow->auth) /* a real host remembers the last run's connections */
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(fd, &end->address.any, sizeof end->address) < 0 || listen(fd, SOMAXCONN) < 0 ||
+    if (bind(fd, &end->address.any, sizeof end->address) < 0 ||
+        listen(fd, (int)end->spec->backlog ?: SOMAXCONN) < 0 ||
         getsockname(fd, &end->address.any, &(socklen_t){sizeof end->address}) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot listen on port %u", flow_port(flow));
     sockopt_renew_quickack(fd, end->spec); /* connections inherit it, but listen() has reset it */
@@ -112,8 +114,8 @@ bool stream_connect(struct task *task, int64_t started_ns)
     return true;
 }
 
-/* Unread notices use up the socket's option memory. The buffer's content never matters. */
-static void drain_zerocopy_notices(struct task *task)
+/* Unread notices use up the socket's memory. The buffer's content never changes. */
+static void drain_notices(struct task *task)
 {
     for (;;) {
         _Alignas(struct cmsghdr) char control[128];
@@ -122,7 +124,9 @@ static void drain_zerocopy_notices(struct task *task)
             return;
         struct sock_extended_err notice;
         memcpy(&notice, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof notice);
-        if (notice.ee_code == SO_EE_CODE_ZEROCOPY_COPIED)
+        if (CMSG_FIRSTHDR(&message)->cmsg_level != SOL_SOCKET &&
+            notice.ee_origin == SO_EE_ORIGIN_ZEROCOPY &&
+            notice.ee_code == SO_EE_CODE_ZEROCOPY_COPIED)
             task->flow->zerocopy_was_copied = true;
     }
 }
@@ -130,9 +134,8 @@ static void drain_zerocopy_notices(struct task *task)
 enum transfer stream_write(struct task *task, uint64_t goal_bytes, uint64_t chunk_bytes)
 {
     const struct end_spec *spec = spec_of(task);
-    const int flags = MSG_NOSIGNAL | (spec->zerocopy ? MSG_ZEROCOPY : 0);
-    if (spec->zerocopy)
-        drain_zerocopy_notices(task);
+    if (spec->zerocopy || spec->timestamping)
+        drain_notices(task);
 
     for (int turn = 0; task->done_bytes < goal_bytes; turn++) {
         if (turn == TURN) {
@@ -140,7 +143,7 @@ enum transfer stream_write(struct task *task, uint64_t goal_bytes, uint64_t chun
             return TRANSFER_PENDING;
         }
         const size_t wanted = MIN(chunk_bytes, goal_bytes - task->done_bytes);
-        const ssize_t wrote = auth_send(task, wanted, flags);
+        const ssize_t wrote = payload_send(task, wanted);
         if (wrote < 0 && errno != EAGAIN && !(errno == ENOBUFS && spec->zerocopy)) {
             task_fail(task, "cannot send");
             return TRANSFER_PENDING;
@@ -167,8 +170,8 @@ enum transfer stream_read(struct task *task, uint64_t goal_bytes)
             return TRANSFER_PENDING;
         }
         const size_t wanted = MIN(spec->read_bytes, goal_bytes - task->done_bytes);
-        const ssize_t got = auth_receive(task, wanted, spec->discard ? MSG_TRUNC : 0);
-        if (got == 0)
+        const ssize_t got = payload_receive(task, wanted);
+        if (got == 0 || (got < 0 && errno == ECONNRESET && task->flow->spec->reset))
             return TRANSFER_EOF;
         if (got < 0 && errno != EAGAIN) {
             task_fail(task,
@@ -181,7 +184,8 @@ enum transfer stream_read(struct task *task, uint64_t goal_bytes)
             sockopt_renew_quickack(task->socket.fd, spec);
         }
         /* A short read has emptied the socket, and saves asking again, unless waiting costs. */
-        if (got < 0 || ((size_t)got < wanted && !task->hung_up && !spec->wakeup_delay_ns)) {
+        const bool emptied = (size_t)got < wanted && !spec->splice && !spec->mmap;
+        if (got < 0 || (emptied && !task->hung_up && !spec->wakeup_delay_ns)) {
             task_wait(task, EPOLLIN);
             return TRANSFER_PENDING;
         }

@@ -1,7 +1,8 @@
 /*
- * The QEMU plugin. It counts how often each block of guest code runs, and holds the guest at each
- * of its marks until the host has answered. Its arguments are two descriptors: "counts=N" for the
- * shared struct counts and "marks=N" for a socket to the host.
+ * The QEMU plugin. It counts how often each block of guest code runs and for which host, and holds
+ * the guest at each of its marks until the host has answered. Its arguments are descriptors:
+ * "counts=N" for the shared struct counts, "marks=N" for a socket to the host, and "memory=N" for
+ * the guest's memory.
  *
  * Distributions ship no header for plugins, so the few calls used are declared here. Version 7 of
  * the interface (QEMU 11.1) changed the translation callback, and QEMU checks the version before
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
-#define INLINE_ADD_U64 0
 #define PAGE_BYTES 4096
 #define LONGEST_INSTRUCTION_BYTES 15
 #define CALLBACK_NO_REGISTERS 0
@@ -44,6 +44,7 @@ void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *instruction
                                             void (*callback)(unsigned, void *), int flags,
                                             void *argument);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *instruction);
+size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *instruction);
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *instruction);
 /* Not of the plugin interface, but exported by a QEMU that is built with modules. See on_halt. */
 struct CPUState *qemu_get_cpu(int index) __attribute__((weak));
@@ -55,22 +56,59 @@ void qemu_plugin_register_vcpu_tb_exec_inline(struct qemu_plugin_tb *block, int 
 EXPORTED int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 EXPORTED int qemu_plugin_version;
 
-/* Not every translation callback carries a context. Both are set once, before the guest starts. */
+/* Not every translation callback carries a context. The guest has one CPU. */
 static struct counts *counts;
-static int marks_fd;
+static int marks_fd, memory_fd;
+static bool measuring;
+
+/* The guest's accounting says whose an interval was only at its end, so executions wait for that.
+ */
+static const struct charge no_charge;
+static const volatile struct charge *charge = &no_charge;
+static const volatile struct charges *charges;
+static int64_t charged_ns;
+static struct counted_block *uncharged[COUNTS_MAX_BLOCKS];
+static size_t uncharged_count;
 
 static void *as_argument(uint64_t number)
 {
     return (void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static void settle(enum party party)
+{
+    while (uncharged_count) {
+        struct counted_block *block = uncharged[--uncharged_count];
+        block->count.executions[party] += measuring ? block->uncharged : 0;
+        block->uncharged = 0;
+        block->ran = true;
+    }
+    charged_ns = charge->at_ns;
+}
+
+static void follow_charges(void)
+{
+    const void *page = counts->charges_offset ? mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED,
+                                                     memory_fd, (off_t)counts->charges_offset)
+                                              : MAP_FAILED;
+    charges = page == MAP_FAILED ? NULL : page;
+}
+
 static void on_mark(unsigned cpu, void *mark)
 {
     (void)cpu;
     char byte = (char)(uintptr_t)mark;
+    settle(PARTY_OTHER);
     if (TEMP_FAILURE_RETRY(write(marks_fd, &byte, 1)) != 1 ||
         TEMP_FAILURE_RETRY(read(marks_fd, &byte, 1)) != 1)
         _exit(EXIT_FAILURE);
+    if (byte != MARK_INTERVAL_BEGINS && byte != MARK_INTERVAL_ENDS)
+        return;
+    measuring = byte == MARK_INTERVAL_BEGINS;
+    if (!charges)
+        follow_charges();
+    charge = measuring && charges ? (const volatile struct charge *)(charges + 1) : &no_charge;
+    charged_ns = charge->at_ns;
 }
 
 /*
@@ -84,45 +122,47 @@ static void on_halt(unsigned cpu, void *unused)
     icount_update(qemu_get_cpu((int)cpu));
 }
 
-static void add_to_user_space(unsigned cpu, void *instructions)
+static __attribute__((noinline)) void settle_charge(void)
+{
+    const uint64_t account = charge->account;
+    const unsigned party = account < MAX_ACCOUNTS ? charges->parties[account] : PARTY_OTHER;
+    settle(party < PARTY_COUNT ? party : PARTY_OTHER);
+}
+
+static inline void add_executions(struct counted_block *block, uint64_t executions)
+{
+    if (__builtin_expect(charge->at_ns != charged_ns, false))
+        settle_charge();
+    if (!block->uncharged)
+        uncharged[uncharged_count++] = block;
+    block->uncharged += executions;
+}
+
+static void on_kernel(unsigned cpu, void *block)
+{
+    (void)cpu;
+    add_executions(block, 1);
+}
+
+static void on_user_space(unsigned cpu, void *instructions)
 {
     (void)cpu;
     counts->user_instructions += (uintptr_t)instructions;
+    add_executions(&counts->blocks[USER_SPACE], (uintptr_t)instructions);
 }
 
-static void add_one(unsigned cpu, void *counter)
+/* For some of a translation's instructions. The host notices when a table is full. */
+static struct counted_block *new_block(const struct qemu_plugin_tb *translation, size_t first,
+                                       size_t instructions)
 {
-    (void)cpu;
-    ++*(uint64_t *)counter;
-}
-
-/* Where the executions of some kernel code are counted. The host notices when the table is full. */
-static uint64_t *new_counter(uint64_t address, uint64_t instructions)
-{
-    struct block_count *count = &counts->blocks[counts->block_count++ % COUNTS_MAX_BLOCKS];
-    *count = (struct block_count){address, instructions};
-    return &count->executions;
-}
-
-static void count_block(struct qemu_plugin_tb *block, uint64_t address, uint64_t instructions)
-{
-    const bool in_kernel = address >> 63;
-    uint64_t *counter = in_kernel ? new_counter(address, instructions) : &counts->user_instructions;
-    if (qemu_plugin_register_vcpu_tb_exec_inline)
-        qemu_plugin_register_vcpu_tb_exec_inline(block, INLINE_ADD_U64, counter,
-                                                 in_kernel ? 1 : instructions);
-    else if (in_kernel)
-        qemu_plugin_register_vcpu_tb_exec_cb(block, add_one, CALLBACK_NO_REGISTERS, counter);
-    else
-        qemu_plugin_register_vcpu_tb_exec_cb(block, add_to_user_space, CALLBACK_NO_REGISTERS,
-                                             as_argument(instructions));
-}
-
-static void count_instruction(struct qemu_plugin_insn *instruction, uint64_t address)
-{
-    qemu_plugin_register_vcpu_insn_exec_cb(instruction, add_one, CALLBACK_NO_REGISTERS,
-                                           address >> 63 ? new_counter(address, 1)
-                                                         : &counts->user_instructions);
+    struct counted_block *block = &counts->blocks[counts->block_count++ % COUNTS_MAX_BLOCKS];
+    block->count =
+        (struct block_count){qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(translation, first)),
+                             (uint32_t)instructions, (uint32_t)counts->length_count};
+    for (size_t i = first; i < first + instructions; i++)
+        counts->lengths[counts->length_count++ % COUNTS_MAX_LENGTHS] =
+            (uint8_t)qemu_plugin_insn_size(qemu_plugin_tb_get_insn(translation, i));
+    return block;
 }
 
 static void instrument(struct qemu_plugin_tb *block)
@@ -143,9 +183,16 @@ static void instrument(struct qemu_plugin_tb *block)
     const uint64_t last_address = qemu_plugin_insn_vaddr(last);
     const bool may_cross =
         length > 1 && last_address % PAGE_BYTES > PAGE_BYTES - LONGEST_INSTRUCTION_BYTES;
-    count_block(block, address, length - may_cross);
+    const bool in_kernel = address >> 63;
+    void (*const count)(unsigned, void *) = in_kernel ? on_kernel : on_user_space;
+    const size_t whole = length - may_cross;
+    qemu_plugin_register_vcpu_tb_exec_cb(block, count, CALLBACK_NO_REGISTERS,
+                                         in_kernel ? new_block(block, 0, whole)
+                                                   : as_argument(whole));
     if (may_cross)
-        count_instruction(last, last_address);
+        qemu_plugin_register_vcpu_insn_exec_cb(last, count, CALLBACK_NO_REGISTERS,
+                                               in_kernel ? new_block(block, whole, 1)
+                                                         : as_argument(1));
 }
 
 #ifdef PLUGIN_API_7
@@ -191,10 +238,12 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
     (void)info;
     marks_fd = descriptor_named("marks=", argc, argv);
+    memory_fd = descriptor_named("memory=", argc, argv);
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED,
                   descriptor_named("counts=", argc, argv), 0);
     if (marks_fd < 0 || counts == MAP_FAILED)
         return -1;
+    counts->block_count = USER_SPACE + 1;
     counts->syncs_clock = icount_update && qemu_get_cpu;
     watch_translations(id);
     return 0;

@@ -1,0 +1,83 @@
+/* What decides a case: --metric, or else its `decide`, or else the usual metrics. */
+#include "analyze/compare/parts.h"
+
+#include "base/suggest.h"
+#include "base/units.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* From NAME[:THRESHOLD]. Without a threshold it is NaN. */
+static bool name_metric(struct arena *arena, struct named_numbers *named, const char *text,
+                        struct error *err)
+{
+    const size_t length = strcspn(text, ":");
+    AUTO_FREE char *name = xasprintf("%.*s", (int)length, text);
+    const ptrdiff_t index = suggest_choose("metric", name, metric_names, err);
+    if (index < 0)
+        return false;
+    LIST_EACH (known, named)
+        if (known->name == metric_names[index])
+            return fail(err, STATUS_USAGE, "%s is named twice", known->name);
+    double threshold = NAN;
+    if (text[length] && !units_parse(QUANTITY_SHARE, text + length + 1, &threshold, err))
+        return false;
+    named_numbers_set(arena, named, metric_names[index], threshold);
+    return true;
+}
+
+bool criteria_read(struct arena *arena, const struct compare_options *options, double usual,
+                   struct criteria *out, struct error *err)
+{
+    *out = (struct criteria){usual, options->threshold != NULL};
+    if (options->threshold &&
+        !units_parse(QUANTITY_SHARE, options->threshold, &out->threshold, err))
+        return fail_in(err, "--threshold");
+    for (size_t i = 0; i < options->metric_count; i++)
+        if (!name_metric(arena, &out->named, options->metrics[i], err))
+            return fail_in(err, "--metric");
+    return true;
+}
+
+bool compare_check_options(const struct compare_options *options, struct error *err)
+{
+    AUTO(arena) *arena = arena_new();
+    return criteria_read(arena, options, 0, &(struct criteria){0}, err);
+}
+
+const struct named_numbers *pair_decide(const struct case_pair *pair)
+{
+    return &pair->cases[pair->cases[AFTER]->decide.count ? AFTER : BEFORE]->decide;
+}
+
+struct criterion criterion_for(const struct criteria *criteria, const struct case_pair *pair,
+                               const struct metric *metric)
+{
+    const struct named_numbers *chosen =
+        criteria->named.count ? &criteria->named : pair_decide(pair);
+    struct criterion criterion = {metric_is_guard(metric) || (metric->decides && !chosen->count),
+                                  .threshold = criteria->threshold};
+    LIST_EACH (one, chosen) {
+        if (strcmp(one->name, metric->name) != 0)
+            continue;
+        criterion.decides = criterion.chosen = true;
+        criterion.required = criteria->named.count > 0;
+        if (!isnan(one->value) && (criterion.required || !criteria->threshold_is_given))
+            criterion.threshold = one->value;
+    }
+    return criterion;
+}
+
+const struct metric *compare_metric_of_counter(struct arena *arena, const char *name)
+{
+    static const char *const troubles[] = {"*Drop*",     "*Timeout*",  "*Retrans*", "*Prune*",
+                                           "*Collapse*", "*Fail*",     "*Abort*",   "*Spurious*",
+                                           "*Err*",      "*Overflow*", "*Rsts",     "Tcp??Segs",
+                                           "TcpOutSegs", "*Pressure*"};
+    struct metric *metric = arena_alloc(arena, 1, sizeof *metric);
+    *metric = (struct metric){name, name, UNIT_COUNT, .meaning = "", .id = METRIC_COUNT};
+    for (size_t i = 0; i < COUNT_OF(troubles); i++)
+        if (fnmatch(troubles[i], name, 0) == 0)
+            metric->better = BETTER_LOWER;
+    return metric;
+}

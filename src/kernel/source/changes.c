@@ -1,0 +1,207 @@
+#include "kernel/source/changes.h"
+
+#include "base/map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Its lines lie together among the changes. */
+struct file_lines {
+    size_t first, count;
+};
+
+struct line_search {
+    struct changes *changes;
+    struct map *files;
+};
+
+static void *open_file(void *context, const char *name)
+{
+    struct line_search *search = context;
+    bool fresh;
+    struct file_lines *file = map_at(&search->files, name, sizeof *file, &fresh);
+    struct changed_line *lines = search->changes->lines.items;
+    for (size_t i = file->count; i-- > 0 && !lines[file->first].file_is_built;)
+        lines[file->first + i].file_is_built = true;
+    return file->count ? file : NULL;
+}
+
+static int by_number(const void *number, const void *line)
+{
+    return *(const int *)number - ((const struct changed_line *)line)->source.number;
+}
+
+static void add_range(struct changes *changes, struct changed_line *line, uint64_t low,
+                      uint64_t high)
+{
+    line->address = line->address ?: low;
+    *LIST_ADD(changes->arena, &changes->ranges) =
+        (struct code_range){low, high, .line = (size_t)(line - changes->lines.items)};
+}
+
+static void add_code(void *context, void *opened, int number, uint64_t low, uint64_t high)
+{
+    struct changes *changes = ((struct line_search *)context)->changes;
+    const struct file_lines *file = opened;
+    struct changed_line *line =
+        bsearch(&number, &changes->lines.items[file->first], file->count, sizeof *line, by_number);
+    if (line)
+        add_range(changes, line, low, high);
+}
+
+static void find_lines(struct changes *changes, const struct patch *patch, enum when when)
+{
+    struct line_search search = {changes};
+    LIST_EACH (file, patch) {
+        if (!file->lines[when].count || !file->paths[when])
+            continue;
+        bool fresh;
+        *(struct file_lines *)map_at(&search.files, file->paths[when], sizeof(struct file_lines),
+                                     &fresh) =
+            (struct file_lines){changes->lines.count, file->lines[when].count};
+        LIST_EACH (line, &file->lines[when])
+            *LIST_ADD(changes->arena, &changes->lines) =
+                (struct changed_line){file->paths[when], *line};
+    }
+    if (!search.files)
+        return;
+    debuginfo_read_lines(changes->info, &(struct line_reader){&search, open_file, add_code});
+    map_free(search.files);
+}
+
+/* `files` is by "FILE:LINE" here, and holds indexes. */
+static void add_changed_code(void *context, uint64_t low, uint64_t high)
+{
+    struct line_search *search = context;
+    struct changes *changes = search->changes;
+    struct source_place places[MAX_INLINE_DEPTH];
+    size_t depth = debuginfo_places(changes->info, low, places);
+    if (!depth)
+        return;
+    if (high - low > 1)
+        depth = 1;
+    const struct source_place *place = &places[depth - 1];
+    AUTO_FREE char *key = xasprintf("%s:%d", place->file, place->line);
+    bool fresh;
+    size_t *index = map_at(&search->files, key, sizeof *index, &fresh);
+    if (fresh) {
+        *index = changes->lines.count;
+        *LIST_ADD(changes->arena, &changes->lines) = (struct changed_line){
+            place->file, {place->line}, .function = place->function, .file_is_built = true};
+    }
+    add_range(changes, &changes->lines.items[*index], low, high);
+}
+
+static int by_line_and_address(const void *left, const void *right)
+{
+    const struct code_range *a = left;
+    const struct code_range *b = right;
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    return (a->low > b->low) - (a->low < b->low);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct code_range *a = left;
+    const struct code_range *b = right;
+    return (a->low > b->low) - (a->low < b->low);
+}
+
+/* A line's own code may lie within a call that was inlined there, and must count once. */
+static void order_ranges(struct changes *changes)
+{
+    struct code_range *ranges = changes->ranges.items;
+    if (!ranges)
+        return;
+    qsort(ranges, changes->ranges.count, sizeof *ranges, by_line_and_address);
+    size_t kept = 1;
+    for (size_t i = 1; i < changes->ranges.count; i++) {
+        struct code_range *last = &ranges[kept - 1];
+        if (last->line == ranges[i].line && ranges[i].low <= last->high)
+            last->high = MAX(last->high, ranges[i].high);
+        else
+            ranges[kept++] = ranges[i];
+    }
+    changes->ranges.count = kept;
+    qsort(ranges, kept, sizeof *ranges, by_address);
+    for (size_t i = 0; i < kept; i++)
+        ranges[i].reach = MAX(ranges[i].high, i ? ranges[i - 1].reach : 0);
+}
+
+void changes_find(struct changes sides[2], const struct patch *patch)
+{
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        find_lines(&sides[when], patch, when);
+    if (sides[BEFORE].lines.count + sides[AFTER].lines.count &&
+        !(sides[BEFORE].ranges.count + sides[AFTER].ranges.count)) {
+        struct line_search search = {&sides[AFTER]};
+        debuginfo_diff_code(sides[BEFORE].info, sides[AFTER].info, add_changed_code, &search);
+        if (search.files)
+            map_free(search.files);
+    }
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        order_ranges(&sides[when]);
+}
+
+/* The first range that could hold the address, or one after it. */
+static size_t first_reaching(const struct changes *changes, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = changes->ranges.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (changes->ranges.items[middle].reach > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static size_t instructions_in(const struct block_count *block, const uint8_t *lengths,
+                              const struct code_range *range)
+{
+    size_t count = 0;
+    uint64_t address = block->address;
+    for (size_t i = 0; i < block->instructions && address < range->high; address += lengths[i++])
+        count += address + lengths[i] > range->low;
+    return count;
+}
+
+void changes_add_run(struct changes *changes, size_t workload, const struct block_profile *profile,
+                     double weight)
+{
+    const struct code_range *end = changes->ranges.items + changes->ranges.count;
+    for (size_t b = 0; changes->ranges.count && b < profile->block_count; b++) {
+        const struct block_count *block = &profile->blocks[b];
+        const uint64_t bound = block->address + (uint64_t)UINT8_MAX * block->instructions;
+        for (const struct code_range *range =
+                 changes->ranges.items + first_reaching(changes, block->address);
+             range < end && range->low < bound; range++) {
+            const size_t count =
+                instructions_in(block, &profile->lengths[block->first_length], range);
+            struct changed_line *line = &changes->lines.items[range->line];
+            if (!count)
+                continue;
+            if (!line->uses)
+                line->uses =
+                    arena_alloc(changes->arena, changes->workload_count, sizeof *line->uses);
+            line->uses[workload].ran = true;
+            for (enum side side = 0; side < SIDE_COUNT; side++)
+                line->uses[workload].instructions[side] +=
+                    weight * (double)(count * block->executions[side]);
+        }
+    }
+}
+
+const char *changes_function(const struct changes *changes, struct changed_line *line)
+{
+    struct source_place places[MAX_INLINE_DEPTH];
+    const size_t depth = line->address && !line->function
+                             ? debuginfo_places(changes->info, line->address, places)
+                             : 0;
+    for (size_t i = 0; i < depth; i++)
+        if (places[i].line == line->source.number && strcmp(places[i].file, line->file) == 0)
+            line->function = places[i].function;
+    return line->function;
+}

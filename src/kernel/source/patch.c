@@ -1,0 +1,118 @@
+#include "kernel/source/patch.h"
+
+#include "kernel/unpack.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of the line without its comments and spaces; 0 if nothing is left, or it only includes a file. */
+static uint32_t checksum_of_code(const char *line, bool *in_comment)
+{
+    AUTO_FREE char *code = xcalloc(strlen(line) + 1, 1);
+    char *end = code;
+    char quote = '\0';
+    for (const char *at = line; *at; at++) {
+        if (*in_comment) {
+            *in_comment = strncmp(at, "*/", 2) != 0;
+            at += !*in_comment;
+        } else if (quote) {
+            *end++ = *at;
+            if (*at == '\\' && at[1])
+                *end++ = *++at;
+            else if (*at == quote)
+                quote = '\0';
+        } else if (strncmp(at, "//", 2) == 0) {
+            break;
+        } else if (strncmp(at, "/*", 2) == 0) {
+            *in_comment = true;
+            at++;
+        } else if (!isspace((unsigned char)*at)) {
+            *end++ = *at;
+            if (*at == '"' || *at == '\'')
+                quote = *at;
+        }
+    }
+    if (end == code || strncmp(code, "#include", strlen("#include")) == 0)
+        return 0;
+    return checksum_of(0, code, (size_t)(end - code)) | 1;
+}
+
+/* Lines at either end of a run that differ only in their comments or spaces have not changed. */
+static void end_run(struct patch_parser *parser)
+{
+    if (!parser->patch.count)
+        return;
+    struct patch_file *file = &parser->patch.items[parser->patch.count - 1];
+    struct patch_line *lines[2];
+    size_t counts[2];
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        counts[when] = file->lines[when].count - parser->run_start[when];
+        lines[when] = counts[when] ? &file->lines[when].items[parser->run_start[when]] : NULL;
+    }
+    size_t same = 0;
+    while (same < MIN(counts[0], counts[1]) && lines[0][same].checksum == lines[1][same].checksum)
+        same++;
+    while (same < MIN(counts[0], counts[1]) &&
+           lines[0][counts[0] - 1].checksum == lines[1][counts[1] - 1].checksum)
+        counts[0]--, counts[1]--;
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        for (size_t i = same; i < counts[when]; i++) {
+            lines[when][i - same] = lines[when][i];
+            lines[when][i - same].replaced = counts[AFTER] > same;
+        }
+        parser->run_start[when] = file->lines[when].count =
+            parser->run_start[when] + counts[when] - same;
+    }
+}
+
+static void take_header(struct patch_parser *parser, const char *line)
+{
+    struct patch_file *file = &parser->patch.items[parser->patch.count - 1];
+    if (strncmp(line, "--- a/", 6) == 0 || strncmp(line, "+++ b/", 6) == 0)
+        file->paths[*line == '+'] =
+            arena_printf(parser->arena, "%.*s", (int)strcspn(line + 6, "\t"), line + 6);
+    parser->in_hunk = strncmp(line, "@@ ", 3) == 0;
+}
+
+void patch_parse_line(void *context, char *line)
+{
+    struct patch_parser *parser = context;
+    if (*line != '+' && *line != '-' && *line != '\\')
+        end_run(parser);
+    if (strncmp(line, "diff ", 5) == 0) {
+        *parser = (struct patch_parser){parser->arena, parser->patch};
+        *LIST_ADD(parser->arena, &parser->patch) = (struct patch_file){0};
+    } else if (!parser->in_hunk && parser->patch.count) {
+        take_header(parser, line);
+        return;
+    }
+    for (enum when when = BEFORE; parser->in_hunk && when <= AFTER; when++) {
+        if (*line != ' ' && *line != "-+"[when])
+            continue;
+        const uint32_t checksum = checksum_of_code(line + 1, &parser->in_comment[when]);
+        parser->numbers[when]++;
+        if (checksum && *line != ' ')
+            *LIST_ADD(parser->arena, &parser->patch.items[parser->patch.count - 1].lines[when]) =
+                (struct patch_line){parser->numbers[when], parser->numbers[AFTER] + 1, checksum};
+    }
+}
+
+struct patch patch_parse_end(struct patch_parser *parser)
+{
+    end_run(parser);
+    return parser->patch;
+}
+
+bool patch_between(const struct git_tree *tree, const char *before, const char *after,
+                   struct patch *out, struct error *err)
+{
+    struct patch_parser parser = {tree->arena};
+    const bool read = git_visit(tree, NULL,
+                                GIT_ARGUMENTS("diff-tree", "-r", "-p", "-M", "--text", "-U10000000",
+                                              "--src-prefix=a/", "--dst-prefix=b/", before, after,
+                                              "--", "*.c", "*.h", "*.S", ":!tools", ":!scripts"),
+                                patch_parse_line, &parser, err);
+    *out = patch_parse_end(&parser);
+    return read;
+}

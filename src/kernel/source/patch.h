@@ -1,0 +1,36 @@
+/* The lines of code in which two revisions differ. Comments and white space are no code. */
+#pragma once
+
+#include "kernel/tree/git.h"
+#include "model/comparison.h"
+
+struct patch_line {
+    int number;
+    int number_after;  /* of a removed line: where it would have been */
+    uint32_t checksum; /* of its code */
+    bool replaced;     /* a removed line: others were added in its place */
+};
+
+struct patch_file {
+    const char *paths[2];                /* by enum when; NULL where there is no such file */
+    LIST_OF(struct patch_line) lines[2]; /* the removed and the added, in order */
+};
+
+DEFINE_LIST(patch, struct patch_file);
+
+/* Reads a diff that has whole files as its context. Start it with an arena and zeros. */
+struct patch_parser {
+    struct arena *arena;
+    struct patch patch; /* also has files in which no code changed */
+    bool in_hunk;
+    int numbers[2];
+    bool in_comment[2];
+    size_t run_start[2]; /* where the lines of the present run of changes begin */
+};
+
+void patch_parse_line(void *parser, char *line);
+struct patch patch_parse_end(struct patch_parser *parser);
+
+/* Of C and assembly files, in the tree's arena. */
+bool patch_between(const struct git_tree *tree, const char *before, const char *after,
+                   struct patch *out, struct error *err);
