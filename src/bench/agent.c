@@ -62,6 +62,8 @@ static bool serve(const struct request *request, int output, const struct agent_
     if (!check_cases(request, err) ||
         (!site && !link_choose_engine(request->specs, request->cases.count, &links, err)))
         return false;
+    if (request->counted_clock)
+        network_spread_neighbours(&links);
     AUTO(cpu_meter) *meter = cpu_meter_create(request->specs, request->cases.count, &links);
     const struct trial shared = {hooks, site, links, meter, home};
     if (!say_hello(&shared, output, err))

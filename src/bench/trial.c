@@ -167,7 +167,7 @@ static bool choose_origin(struct trial *trial, struct error *err)
     int64_t origin_ns = clock_now_ns() + (int64_t)(trial->spec->node_count + 8) * START_LEAD_NS;
     /* The same phase against the kernel's tick, however long setting up took. */
     if (trial->links.counted_clock)
-        origin_ns = roundup(origin_ns + 50 * NS_PER_MS, 100 * NS_PER_MS);
+        origin_ns = roundup(origin_ns + 50 * NS_PER_MS, 160 * NS_PER_MS);
     trial->origin_ns = origin_ns + trial->start_delay_ns;
     return true;
 }

@@ -47,7 +47,7 @@ struct command {
     const char *summary;
     const char *usage;    /* a line for each form, from the command's name on */
     const char *examples; /* whole command lines, one a line */
-    struct option_group groups[5];
+    struct option_group groups[6];
     size_t options_size; /* this much is zeroed, and filled from the groups */
     size_t min_operands, max_operands;
     bool runs_program; /* options end at the first operand, and our own failures exit 125 */

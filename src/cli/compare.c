@@ -1,19 +1,17 @@
-#include "cli/judging.h"
-#include "cli/measuring.h"
-#include "run/rounds.h"
+#include "cli/comparing.h"
 
-/* With fewer runs Student's t is so wide that a round is wasted. */
-#define LEAST_FIRST_RUNS 4
-#define ROUNDS 3
+#define AT(field) offsetof(struct comparing_options, field)
 
-struct compare_command_options {
-    struct judge_options judge;
-    struct text_list variants;
-    struct measure_options measure;
-    struct output_options outputs;
+static const struct option_row tree_rows[] = {
+    {"tree", 0, OPTION_TEXT, AT(tree.tree), "DIR",
+     "build and compare two states of this git tree of Linux"},
+    {"revs", 0, OPTION_TEXT, AT(tree.revs), "BEFORE..AFTER",
+     "which (default: the uncommitted changes, or else HEAD)"},
+    {"each", 0, OPTION_FLAG, AT(each), NULL, "judge each commit between them too"},
+    {"config", 0, OPTION_LIST, AT(tree.configs), "FRAGMENT",
+     "add these options to both configurations", .input = true},
+    {0},
 };
-
-#define AT(field) offsetof(struct compare_command_options, field)
 
 static const struct option_row own_rows[] = {
     {"variant", 0, OPTION_LIST, AT(variants), "NAME", "give it twice: before, then after"},
@@ -22,16 +20,28 @@ static const struct option_row own_rows[] = {
 
 static bool check_form(const struct invocation *call, struct error *err)
 {
-    const struct compare_command_options *options = call->options;
+    const struct comparing_options *options = call->options;
     const size_t kernels = options->measure.kernels.count;
     const size_t variants = options->variants.count;
+    const char *stray = options_first_given(tree_rows, options);
+    if (stray && !options->tree.tree)
+        return fail(err, STATUS_USAGE, "--%s is for a git tree; add --tree DIR", stray);
+    if (stray && (kernels || variants))
+        return fail(err, STATUS_USAGE, "--tree builds both kernels, so it takes no --%s",
+                    kernels ? "kernel" : "variant");
+    if (options->each && options->measure.shard)
+        return fail(err, STATUS_USAGE,
+                    "--each cannot be sharded; give each job a commit with --revs");
     if (kernels && (kernels != 2 || variants))
         return fail(err, STATUS_USAGE,
                     "to compare kernels, give scenarios, --kernel BEFORE --kernel AFTER and no "
                     "--variant");
-    if (kernels)
+    if (kernels || stray)
         return true;
-    const char *stray = options_first_given(measure_option_rows, &options->measure);
+    if (!call->operand_count)
+        return fail(err, STATUS_USAGE,
+                    "nothing to compare: give --tree DIR, --kernel twice, or two reports");
+    stray = options_first_given(measure_option_rows, &options->measure);
     if (stray)
         return fail(err, STATUS_USAGE,
                     "--%s is for measuring two kernels; stored reports are compared as they are",
@@ -52,7 +62,7 @@ static bool check_form(const struct invocation *call, struct error *err)
 static bool compare_stored(struct invocation *call, const struct compare_options *criteria,
                            struct error *err)
 {
-    const struct compare_command_options *options = call->options;
+    const struct comparing_options *options = call->options;
     const char *const *paths = call->operands;
     const char *const *variants = options->variants.items ?: (const char *[]){NULL, NULL};
     const struct report *first = report_load(call->arena, paths[0], err);
@@ -71,59 +81,35 @@ static bool compare_stored(struct invocation *call, const struct compare_options
     return outputs_write(outputs, &document, err);
 }
 
-static bool compare_kernels(struct invocation *call, struct compare_options criteria,
-                            struct error *err)
-{
-    const struct compare_command_options *options = call->options;
-    const struct measure_options *how = &options->measure;
-    const struct scenario_list *scenarios =
-        measuring_load(call->arena, call->operands, call->operand_count, how, err);
-    AUTO(runner) *runner =
-        scenarios ? measuring_runner((struct plan_options){scenarios}, how, err) : NULL;
-    if (!runner)
-        return false;
-    struct plan_case *cases = runner->plan->cases;
-    for (size_t i = 0; i < runner->plan->case_count && !how->repeat; i++)
-        cases[i].runs_wanted = MAX(cases[i].runs_wanted, LEAST_FIRST_RUNS);
-    criteria.rounds = how->repeat ? 1 : ROUNDS;
-
-    const char *fallback = measuring_default_path(call->arena, scenarios, "-comparison");
-    AUTO(outputs) *outputs = outputs_open(call, &options->outputs, fallback, err);
-    if (!outputs || !measuring_begin(runner, err))
-        return false;
-    struct error failure = {0};
-    struct comparison *comparison = rounds_compare(runner, how->kernels.items, criteria, &failure);
-    if (comparison)
-        call->exit_code = compare_status(comparison);
-    const struct document document = {DOCUMENT_COMPARISON, .comparison = comparison};
-    return measuring_finish(call, runner, outputs, &document, &failure, err);
-}
-
 static bool run(struct invocation *call, struct error *err)
 {
-    const struct compare_command_options *options = call->options;
+    const struct comparing_options *options = call->options;
     struct compare_options criteria;
     if (!check_form(call, err) || !judging_options(&options->judge, &criteria, err))
         return false;
-    return options->measure.kernels.count ? compare_kernels(call, criteria, err)
-                                          : compare_stored(call, &criteria, err);
+    return options->measure.kernels.count || options->tree.tree
+               ? comparing_run(call, criteria, err)
+               : compare_stored(call, &criteria, err);
 }
 
 const struct command command_compare = {
     .name = "compare",
-    .summary = "say whether two kernels, reports or variants differ, and where",
-    .usage = "compare BEFORE.json AFTER.json [OPTION]...\n"
-             "compare REPORT.json --variant BEFORE --variant AFTER [OPTION]...\n"
-             "compare SCENARIO... --kernel BEFORE --kernel AFTER [OPTION]...",
-    .examples = "tcpbench compare monday.json tuesday.json --threshold 1%\n"
-                "tcpbench compare report.json --variant healthy --variant late-receiver\n"
-                "tcpbench compare cpu-cost --kernel old/bzImage --kernel ./linux --tested -",
-    .groups = {{own_rows, 0},
+    .summary = "say whether a patch, a kernel, a report or a variant changed anything, and where",
+    .usage = "compare [SCENARIO]... --tree DIR [--revs BEFORE..AFTER] [--each] [OPTION]...\n"
+             "compare [SCENARIO]... --kernel BEFORE --kernel AFTER [OPTION]...\n"
+             "compare BEFORE.json AFTER.json [OPTION]...\n"
+             "compare REPORT.json --variant BEFORE --variant AFTER [OPTION]...",
+    .examples = "tcpbench compare --tree ~/linux\n"
+                "tcpbench compare --tree ~/linux --revs origin/main..HEAD --each --tested -\n"
+                "tcpbench compare cpu-cost --kernel old/bzImage --kernel ./linux\n"
+                "tcpbench compare monday.json tuesday.json --threshold 1%\n"
+                "tcpbench compare report.json --variant healthy --variant late-receiver",
+    .groups = {{tree_rows, 0},
+               {own_rows, 0},
                {judge_option_rows, AT(judge)},
                {measure_option_rows, AT(measure)},
                {output_option_rows, AT(outputs)}},
-    .options_size = sizeof(struct compare_command_options),
-    .min_operands = 1,
+    .options_size = sizeof(struct comparing_options),
     .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -3,17 +3,19 @@
 #include "analyze/published.h"
 #include "base/clock.h"
 #include "base/units.h"
-#include "render/plain.h"
+#include "cli/building.h"
+#include "vm/qemu.h"
 
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
-#include <sys/ioctl.h>
+#include <string.h>
 #include <sys/signalfd.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #define AT(field) offsetof(struct measure_options, field)
-#define CLEAR_LINE "\r\033[K"
+#define MAX_JOBS 256
+#define GUEST_BYTES (UINT64_C(1) << 30)
 
 const struct option_row measure_option_rows[] = {
     {"set", 0, OPTION_LIST, AT(sets), "KEY=VALUE",
@@ -29,6 +31,8 @@ const struct option_row measure_option_rows[] = {
      "of the counted clock: 1GHz, 500MHz, 250MHz or 125MHz"},
     {"jobs", 'j', OPTION_TEXT, AT(jobs), "N",
      "guests side by side on the counted clock (default: one a CPU)"},
+    {"shard", 0, OPTION_TEXT, AT(shard), "I/N",
+     "run only every Nth case, from the Ith, for `merge` to join"},
     {0},
 };
 
@@ -50,6 +54,26 @@ struct scenario_list *measuring_load(struct arena *arena, const char *const *nam
             return NULL;
     }
     return list;
+}
+
+bool measuring_shard(const struct measure_options *options, struct plan_options *plan,
+                     struct error *err)
+{
+    const char *text = options->shard;
+    if (!text)
+        return true;
+    const char *slash = strchr(text, '/');
+    if (!slash)
+        return fail(err, STATUS_USAGE, "--shard: \"%s\" is not I/N, as in 1/4", text);
+    AUTO_FREE char *index = xasprintf("%.*s", (int)(slash - text), text);
+    if (!option_number("shard", slash + 1, 1, 100000, &plan->shard_count, err) ||
+        !option_number("shard", index, 1, plan->shard_count, &plan->shard_index, err))
+        return false;
+    const size_t cases = scenario_list_case_count(plan->scenarios);
+    return plan->shard_count <= cases ||
+           fail(err, STATUS_USAGE, "--shard: %s has only %zu cases to share out",
+                plan->scenarios->count > 1 ? "this command" : plan->scenarios->items[0]->origin,
+                cases);
 }
 
 static bool parse_cpu_speed(const char *text, uint64_t *hz, struct error *err)
@@ -105,6 +129,7 @@ static struct transport *choose_transport(const struct scenario_list *scenarios,
         .append = options->append,
         .counted_clock = counted,
         .cpu_speed_hz = NS_PER_S,
+        .keeps_boots = options->keeps_boots,
     };
     if (options->cpu_speed && !counted)
         return fail_null(err, STATUS_USAGE,
@@ -112,6 +137,21 @@ static struct transport *choose_transport(const struct scenario_list *scenarios,
     if (options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &guest.cpu_speed_hz, err))
         return NULL;
     return transport_guest(&guest, scenarios, err);
+}
+
+/* One for each CPU that we may use, as far as the memory goes. */
+static unsigned long most_guests(void)
+{
+    cpu_set_t cpus;
+    const size_t count =
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+    return MAX(MIN(MIN(count, MAX_JOBS), memory_limit_bytes() / GUEST_BYTES), 1);
+}
+
+bool measuring_check(const struct measure_options *options, struct error *err)
+{
+    struct qemu qemu;
+    return qemu_find(&qemu, !texts_equal(options->clock, "real"), err);
 }
 
 struct runner *measuring_runner(struct plan_options plan, const struct measure_options *options,
@@ -127,9 +167,9 @@ struct runner *measuring_runner(struct plan_options plan, const struct measure_o
     const char *const engines[] = {link_engine_name(ENGINE_AUTO), link_engine_name(ENGINE_NETEM),
                                    link_engine_name(ENGINE_RELAY), NULL};
     size_t engine = ENGINE_AUTO;
-    unsigned long parallel = counted ? (unsigned long)MIN(get_nprocs(), 8) : 1;
+    unsigned long parallel = counted ? most_guests() : 1;
     if (!option_choice("engine", options->engine, engines, &engine, err) ||
-        !option_number("jobs", options->jobs, 1, 256, &parallel, err))
+        !option_number("jobs", options->jobs, 1, MAX_JOBS, &parallel, err))
         return NULL;
     runner->engine = (enum link_engine)engine;
     runner->parallel = parallel;
@@ -152,16 +192,11 @@ static void show_progress(const struct runner_progress *progress)
     else if (!progress->counted_clock)
         snprintf(state, sizeof state, "setting up");
 
-    struct winsize size = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    AUTO_FREE char *name = plain_text(progress->planned->name);
-    AUTO_FREE char *line =
-        xasprintf("[%zu/%zu] %s: %s", MIN(progress->jobs_done + 1, progress->job_count),
-                  progress->job_count, name, state);
-    fprintf(stderr, CLEAR_LINE "%.*s", (size.ws_col ? size.ws_col : 80) - 1, line);
+    progress_show("[%zu/%zu] %s: %s", MIN(progress->jobs_done + 1, progress->job_count),
+                  progress->job_count, progress->planned->name, state);
 }
 
-bool measuring_begin(struct runner *runner, struct error *err)
+static sigset_t ending_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -170,6 +205,21 @@ bool measuring_begin(struct runner *runner, struct error *err)
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
         sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+bool measuring_was_interrupted(void)
+{
+    const sigset_t ending = ending_signals();
+    sigset_t pending;
+    sigpending(&pending);
+    sigandset(&pending, &pending, &ending);
+    return !sigisemptyset(&pending);
+}
+
+bool measuring_begin(struct runner *runner, struct error *err)
+{
+    const sigset_t signals = ending_signals();
     runner->on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     runner->interrupt_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (runner->interrupt_fd < 0)
@@ -182,7 +232,7 @@ bool measuring_begin(struct runner *runner, struct error *err)
 static int stop_watching(struct runner *runner)
 {
     if (runner->on_progress)
-        fputs(CLEAR_LINE, stderr);
+        progress_show("%s", "");
     struct signalfd_siginfo info;
     const bool came = read(runner->interrupt_fd, &info, sizeof info) == sizeof info;
     close_at(&runner->interrupt_fd);

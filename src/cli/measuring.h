@@ -6,7 +6,8 @@
 
 struct measure_options {
     struct text_list sets, kernels, modules;
-    const char *repeat, *engine, *append, *clock, *cpu_speed, *jobs;
+    const char *repeat, *engine, *append, *clock, *cpu_speed, *jobs, *shard;
+    bool keeps_boots; /* no option: see struct guest_options */
 
     /* Only `run` has rows for these. */
     bool capture;
@@ -23,6 +24,12 @@ struct scenario_list *measuring_load(struct arena *arena, const char *const *nam
                                      size_t name_count, const struct measure_options *options,
                                      struct error *err);
 
+/* Applies --shard to a plan that has its scenarios. */
+bool measuring_shard(const struct measure_options *options, struct plan_options *plan,
+                     struct error *err);
+/* Refuses a machine that could boot no guest, before any kernel is built for one. */
+bool measuring_check(const struct measure_options *options, struct error *err);
+
 /* To --remote, to guests of each --kernel, or else to this machine. Fills in the plan's kernels. */
 struct runner *measuring_runner(struct plan_options plan, const struct measure_options *options,
                                 struct error *err);
@@ -36,6 +43,7 @@ const char *measuring_default_path(struct arena *arena, const struct scenario_li
  * are held back from here on, so that a report can still be written.
  */
 bool measuring_begin(struct runner *runner, struct error *err);
+bool measuring_was_interrupted(void);
 /*
  * Writes the report or comparison, if there is one, and passes on the `failure` that cut it short,
  * or else the signal's exit code. One that measured nothing replaces no file, and is not written at

@@ -19,12 +19,17 @@ const struct option_row output_option_rows[] = {
     {"markdown", 0, OPTION_TEXT, AT(markdown), "FILE", "write Markdown, for a pull request"},
     {"csv", 0, OPTION_TEXT, AT(csv), "FILE", "write the metrics as CSV"},
     {"tested", 0, OPTION_TEXT, AT(tested), "FILE", "write a Tested: block for a commit message"},
+    {"tap", 0, OPTION_TEXT, AT(tap), "FILE", "write TAP, for kselftest and NIPA"},
+    {"bencher", 0, OPTION_TEXT, AT(bencher), "FILE", "write the deciding metrics for Bencher"},
+    {"github-benchmark", 0, OPTION_TEXT, AT(github_benchmark), "FILE",
+     "write them for github-action-benchmark"},
     {"all", 0, OPTION_FLAG, AT(all), NULL, "do not cut long lists"},
     {0},
 };
 
-static renderer *const renderers[OUTPUT_FORMATS] = {render_json,     render_html, render_junit,
-                                                    render_markdown, render_csv,  render_tested};
+static renderer *const renderers[OUTPUT_FORMATS] = {
+    render_json,   render_html, render_junit,   render_markdown,        render_csv,
+    render_tested, render_tap,  render_bencher, render_github_benchmark};
 
 bool outputs_take_stdout(const struct outputs *outputs)
 {

@@ -7,7 +7,6 @@ struct run_options {
     struct measure_options measure;
     struct output_options outputs;
     struct judge_options judge;
-    const char *shard;
 };
 
 #define AT(field) offsetof(struct run_options, field)
@@ -17,28 +16,8 @@ static const struct option_row own_rows[] = {
      "compare with this report, and by default run as often as it did", .input = true},
     {"capture", 0, OPTION_FLAG, AT(measure.capture), NULL,
      "save each case's packet headers as a pcap file beside the report"},
-    {"shard", 0, OPTION_TEXT, AT(shard), "I/N",
-     "run only every Nth case, from the Ith, for `merge` to join"},
     {0},
 };
-
-static bool parse_shard(const char *text, struct plan_options *plan, struct error *err)
-{
-    if (!text)
-        return true;
-    const char *slash = strchr(text, '/');
-    if (!slash)
-        return fail(err, STATUS_USAGE, "--shard: \"%s\" is not I/N, as in 1/4", text);
-    AUTO_FREE char *index = xasprintf("%.*s", (int)(slash - text), text);
-    if (!option_number("shard", slash + 1, 1, 100000, &plan->shard_count, err) ||
-        !option_number("shard", index, 1, plan->shard_count, &plan->shard_index, err))
-        return false;
-    const size_t cases = scenario_list_case_count(plan->scenarios);
-    return plan->shard_count <= cases ||
-           fail(err, STATUS_USAGE, "--shard: %s has only %zu cases to share out",
-                plan->scenarios->count > 1 ? "this command" : plan->scenarios->items[0]->origin,
-                cases);
-}
 
 static bool measure(struct invocation *call, struct runner *runner, const struct baseline *baseline,
                     struct outputs *outputs, struct captures *captures, struct error *err)
@@ -92,7 +71,7 @@ static bool run(struct invocation *call, struct error *err)
     const struct scenario_list *scenarios =
         measuring_load(arena, call->operands, call->operand_count, how, err);
     struct plan_options plan = {scenarios};
-    if (!scenarios || !parse_shard(options->shard, &plan, err))
+    if (!scenarios || !measuring_shard(how, &plan, err))
         return false;
     if (baseline.side.report && !how->repeat)
         repeat_as_baseline(scenarios, baseline.side.report);

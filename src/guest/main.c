@@ -16,6 +16,11 @@
 
 /* Long enough for the kernel to take down the last job's namespaces. */
 #define SETTLING_NS (200 * NS_PER_MS)
+/*
+ * A multiple of the tick and of the timer wheel's first three steps, at any usual HZ. Jobs start at
+ * multiples of it, so how long the boot or the last job took cannot move their timers.
+ */
+#define START_PERIOD_NS (5120 * NS_PER_MS)
 
 struct guest_init {
     const struct request *request;
@@ -74,9 +79,8 @@ static bool prepare_job(void *context, const struct case_spec *spec, struct erro
     }
     if (!parameters_apply(&init->originals, spec, err) || !memory_apply_limits(spec, err))
         return false;
-    /* It starts on a whole second, so how long the boot or the last job took cannot matter. */
     if (counted)
-        clock_sleep_until(((clock_now_ns() + SETTLING_NS) / NS_PER_S + 1) * NS_PER_S);
+        clock_sleep_until(roundup(clock_now_ns() + SETTLING_NS, START_PERIOD_NS));
     return true;
 }
 

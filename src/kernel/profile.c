@@ -7,23 +7,29 @@
 /* Functions below this share of all instructions are many, and would make up most of a report. */
 #define LEAST_SHARE 1e-6
 
-/* What runs in a host's time only because tcpbench accounts for it. */
-static bool is_bench(const char *function)
+/* What may run in a host's time, and is not that host's work. */
+static bool is_shared(const char *function)
 {
-    static const char *const patterns[] = {"[[]*",
-                                           "bpf_trace_run*",
-                                           "__bpf_trace_*",
-                                           "__traceiter_*",
-                                           "bpf_get_*",
-                                           "bpf_ktime_*",
-                                           "bpf_prog_*",
-                                           "ktime_get_mono_fast_ns",
-                                           "*tcf_classify",
-                                           "tc_run",
-                                           "cls_bpf_classify",
-                                           "ns_match",
-                                           "*_pid_nr_ns",
-                                           "task_active_pid_ns"};
+    /* clang-format off */
+    static const char *const patterns[] = {
+        /* The bench's own, and what accounts for the hosts' time. */
+        "[[]*", "bpf_trace_run*", "__bpf_trace_*", "__traceiter_*", "bpf_get_*", "bpf_ktime_*",
+        "bpf_prog_*", "ktime_get_mono_fast_ns", "*tcf_classify", "tc_run", "cls_bpf_classify",
+        "ns_match", "*_pid_nr_ns", "task_active_pid_ns",
+        /*
+         * Both hosts and the link draw on one CPU's caches of objects and pages. These refill and
+         * flush them in batches, each of which falls on whoever happens to come next.
+         */
+        "*__slab_alloc*", "__slab_free", "allocate_slab", "new_slab", "*free_slab", "discard_slab",
+        "get_partial*", "put_cpu_partial", "__put_partials", "*unfreeze_partials", "setup_object*",
+        "build_detached_freelist", "*kmem_cache_free_bulk*", "*kmem_cache_alloc_bulk*",
+        "kmem_cache_size", "__pcs_replace_*", "*refill_objects*", "refill_sheaf", "barn_*",
+        "__rmqueue_pcplist", "rmqueue_bulk", "free_pcppages_bulk", "__free_one_page",
+        "__mod_zone_page_state",
+        /* They share its timer wheel too, which these search. */
+        "timer_recalc_next_expiry", "next_expiry_recalc", "__next_timer_interrupt", "_find_next_bit",
+    };
+    /* clang-format on */
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], function, 0) == 0)
             return true;
@@ -94,7 +100,7 @@ static struct profile_function *gather(const struct block_profile *profile,
             functions[(*count)++] = functions[i];
     }
     for (size_t i = 0; i < *count; i++)
-        if (is_bench(functions[i].name))
+        if (is_shared(functions[i].name))
             memset(functions[i].hosts, 0, sizeof functions[i].hosts);
     return functions;
 }

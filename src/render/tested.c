@@ -8,14 +8,14 @@
 #define MAX_CASES 6
 #define MAX_FUNCTIONS 3
 
-static void write_case(struct writer *writer, const struct compared_case *one)
+static void write_case(struct writer *writer, const struct compared_case *one, bool with_functions)
 {
     write_section(writer, phrase_of("%s: %s (%s)", one->name, describe_verdict(one->verdict),
                                     describe_runs(one).text)
                               .text);
     summarize_changes(writer, one, true);
     struct phrase functions = {""};
-    for (size_t i = 0; i < MIN(one->functions.count, MAX_FUNCTIONS); i++) {
+    for (size_t i = 0; with_functions && i < MIN(one->functions.count, MAX_FUNCTIONS); i++) {
         const struct function_change *function = &one->functions.items[i];
         if (is_notable_function(function))
             phrase_add(&functions, ", ", "%s %+.1f", function->name, function->change_per_ack);
@@ -28,10 +28,17 @@ static void write_case(struct writer *writer, const struct compared_case *one)
 static void write_comparison(struct writer *writer, const struct comparison *comparison)
 {
     summarize_sides(writer, comparison);
+    if (comparison->findings.items)
+        summarize_grounds(writer, comparison);
+    if (summary_is_brief(writer, comparison)) {
+        summarize_tally(writer, comparison);
+        summarize_sensitivity(writer, comparison);
+        return;
+    }
     const struct compared_case **cases = cases_by_severity(writer->arena, comparison);
     const size_t total = comparison->cases.count, count = writer_limit(writer, total, MAX_CASES);
     for (size_t i = 0; i < count; i++)
-        write_case(writer, cases[i]);
+        write_case(writer, cases[i], !comparison->findings.items);
     if (count < total)
         write_item(writer, TONE_PLAIN, "Not shown", "%zu more cases", total - count);
     summarize_sensitivity(writer, comparison);

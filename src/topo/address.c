@@ -110,19 +110,35 @@ bool address_await(struct netns *netns, uint32_t node, struct error *err)
 }
 
 /* A permanent entry, since the machine's limit on the others covers all its namespaces together. */
-bool address_add_gateway(struct device device, int family, int side, struct error *err)
+static bool add_neighbour(struct device device, struct nl_addr *address, int side,
+                          struct error *err)
 {
-    AUTO(nl_addr) *gateway = gateway_address(family);
     AUTO(nl_addr) *mac = device_side_mac(side);
     struct rtnl_neigh *neighbour = xcheck(rtnl_neigh_alloc());
     rtnl_neigh_set_ifindex(neighbour, device.index);
-    rtnl_neigh_set_dst(neighbour, gateway);
+    rtnl_neigh_set_dst(neighbour, address);
     rtnl_neigh_set_lladdr(neighbour, mac);
     rtnl_neigh_set_state(neighbour, NUD_PERMANENT);
     struct nl_msg *message = NULL;
     rtnl_neigh_build_add_request(neighbour, NLM_F_CREATE | NLM_F_REPLACE, &message);
     rtnl_neigh_put(neighbour);
     return netlink_send(device.netns, message, NULL, err) || fail_in(err, "cannot add a neighbour");
+}
+
+bool address_add_gateway(struct device device, int family, int side, struct error *err)
+{
+    AUTO(nl_addr) *gateway = gateway_address(family);
+    return add_neighbour(device, gateway, side, err);
+}
+
+void address_add_neighbours(struct device device, int family, uint32_t count)
+{
+    struct error ignored;
+    for (uint32_t node = 0; node < count; node++) {
+        AUTO(nl_addr) *address = node_prefix(family, node);
+        if (!add_neighbour(device, address, 0, &ignored))
+            return;
+    }
 }
 
 /* libnl's own route metrics are all numbers, and a congestion control goes by its name. */

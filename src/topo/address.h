@@ -24,3 +24,5 @@ struct route_metrics {
 /* To a node or to EVERY_NODE. */
 bool address_add_route(struct device device, int family, uint32_t to, struct route_metrics metrics,
                        struct error *err);
+/* For nodes that need not exist, as far as the kernel takes them. */
+void address_add_neighbours(struct device device, int family, uint32_t count);

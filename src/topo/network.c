@@ -3,8 +3,13 @@
 #include "base/clock.h"
 #include "link/schedule.h"
 #include "link/tc.h"
+#include "topo/address.h"
 #include "topo/device.h"
 #include "topo/fabric.h"
+
+#include <unistd.h>
+
+#define SPARE_NEIGHBOURS 130
 
 struct capacity_reading {
     int64_t time_ns;
@@ -66,6 +71,21 @@ void network_free(struct network *network)
     LIST_EACH (netns, &network->fabric.namespaces)
         netns_free(*netns);
     arena_free(network->arena);
+}
+
+void network_spread_neighbours(const struct link_options *options)
+{
+    struct error ignored;
+    AUTO(arena) *arena = arena_new();
+    json_auto_t *bare =
+        json_pack("{s{}sb}", "path", "ipv6", access("/proc/sys/net/ipv6", F_OK) == 0);
+    const struct case_spec *spec = case_spec_parse(arena, bare, &ignored);
+    AUTO(network) *network = spec ? network_create(spec, options, &ignored) : NULL;
+    if (!network)
+        return;
+    address_add_neighbours(network->fabric.senders[0], AF_INET, SPARE_NEIGHBOURS);
+    if (spec->ipv6)
+        address_add_neighbours(network->fabric.senders[0], AF_INET6, SPARE_NEIGHBOURS);
 }
 
 void network_start(struct network *network, int64_t origin_ns)

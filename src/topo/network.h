@@ -18,6 +18,12 @@ struct network *network_create(const struct case_spec *spec, const struct link_o
 void network_free(struct network *network);
 DEFINE_AUTO(network)
 
+/*
+ * For a guest. The kernel's tables of neighbours start with 8 buckets and a random hash, so whether
+ * each packet walks a chain is a matter of luck at each boot. This makes them grow, for good.
+ */
+void network_spread_neighbours(const struct link_options *options);
+
 /* Schedules and traces count from `origin_ns`. */
 void network_start(struct network *network, int64_t origin_ns);
 

@@ -28,6 +28,15 @@ const struct function_change *leading_function(const struct compared_case *one,
     return explains ? one->functions.items : NULL;
 }
 
+const struct finding *cost_finding_of(const struct comparison *comparison,
+                                      const struct compared_case *one)
+{
+    LIST_EACH (finding, &comparison->findings)
+        if (finding->functions.count && texts_equal(finding->case_name, one->name))
+            return finding;
+    return NULL;
+}
+
 bool is_notable_metric(const struct listed_metric *compared)
 {
     const struct metric_change *change = compared->change;
@@ -57,9 +66,20 @@ const struct compared_case **cases_by_severity(struct arena *arena,
                                                const struct comparison *comparison)
 {
     LIST_OF(const struct compared_case *) sorted = {0};
-    for (int verdict = VERDICT_REGRESSION; verdict >= VERDICT_NONE; verdict--)
-        LIST_EACH (one, &comparison->cases)
-            if (one->verdict == (enum verdict)verdict)
+    bool *taken = arena_alloc(arena, comparison->cases.count, sizeof *taken);
+    for (int verdict = VERDICT_REGRESSION; verdict >= VERDICT_NONE; verdict--) {
+        /* In the order of their findings, and then the rest. */
+        for (size_t f = 0; f <= comparison->findings.count; f++) {
+            for (size_t i = 0; i < comparison->cases.count; i++) {
+                const struct compared_case *one = &comparison->cases.items[i];
+                if (taken[i] || one->verdict != (enum verdict)verdict ||
+                    (f < comparison->findings.count &&
+                     !texts_equal(comparison->findings.items[f].case_name, one->name)))
+                    continue;
+                taken[i] = true;
                 *LIST_ADD(arena, &sorted) = one;
+            }
+        }
+    }
     return sorted.items;
 }

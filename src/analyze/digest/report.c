@@ -89,7 +89,7 @@ static struct named_texts labels_by_absence(struct arena *arena, const struct re
     AUTO(map) *places = NULL;
     struct named_texts reasons = {0};
     LIST_EACH (each, case_metrics(arena, one)) {
-        if (!each->absent)
+        if (!each->absent || each->metric->id == METRIC_CORRUPT_BYTES) /* null unless asked for */
             continue;
         struct named_text *reason = ELEMENT_FOR(arena, &reasons, &places, each->absent);
         const char *label = each->metric->label;

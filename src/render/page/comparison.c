@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#define MAX_FUNCTIONS 12
 #define LEAST_VISIBLE_SHARE 0.001 /* of a metric's value, as the width of its runs' axis */
 
 /* Wide enough for every estimate, and for intervals unless they would dwarf the estimates. */
@@ -32,6 +31,8 @@ static void write_changes(FILE *out, const struct listed_metrics *deciding)
     bars_begin_rows(&bars);
     LIST_EACH (each, deciding) {
         const struct metric_change *change = each->change;
+        if (isnan(change->threshold))
+            continue;
         const char *color = palette_of_verdict(change->verdict);
         bars_begin_row(&bars, each->metric->label);
         bars_bar(&bars, BAR_BACKDROP, -change->threshold, change->threshold, COLOR_GREY, "");
@@ -74,39 +75,35 @@ static void write_runs(FILE *out, const struct metric *metric, const struct metr
     bars_end(&bars);
 }
 
-static void write_functions(FILE *out, const struct compared_case *one)
+static void write_functions(FILE *out, const struct finding *finding)
 {
-    const struct function_change *shown[MAX_FUNCTIONS];
-    size_t count = 0;
     double low = 0, high = 0;
-    LIST_EACH (function, &one->functions) {
-        if (count == MAX_FUNCTIONS || !is_notable_function(function))
-            continue;
-        shown[count++] = function;
-        low = fmin(low, fmin(function->change_per_ack, function->low_per_ack));
-        high = fmax(high, fmax(function->change_per_ack, function->high_per_ack));
+    LIST_EACH (share, &finding->functions) {
+        low = fmin(low, fmin(share->change, share->by_cost));
+        high = fmax(high, fmax(share->change, share->by_cost));
     }
-    if (!count)
-        return;
+    const struct metric *metric = metric_find(finding->metric);
     const struct bar_chart bars = {out, axis_make(AXIS_COUNT, low, high, false)};
-    bars_begin(&bars, "Change in instructions per ACK, both hosts together");
+    bars_begin(
+        &bars,
+        phrase_of("Change in %s, in instructions", metric ? metric->label : finding->metric).text);
     chart_write_key(out, LEGEND_BOX, COLOR_RED, "more");
     chart_write_key(out, LEGEND_BOX, COLOR_GREEN, "fewer");
-    chart_write_key(out, LEGEND_LINE, "currentColor", "95% interval");
+    chart_write_key(out, LEGEND_LINE, "currentColor", "from its cost a call");
     bars_begin_rows(&bars);
-    for (size_t i = 0; i < count; i++) {
-        const double change = shown[i]->change_per_ack;
-        const struct phrase value = phrase_of("%+.1f", change);
-        bars_begin_row(&bars, shown[i]->name);
-        bars_bar(&bars, BAR_SOLID, 0, change, change > 0 ? COLOR_RED : COLOR_GREEN, value.text);
-        bars_bar(&bars, BAR_WHISKER, shown[i]->low_per_ack, shown[i]->high_per_ack, "currentColor",
-                 "");
+    LIST_EACH (share, &finding->functions) {
+        const struct phrase value = phrase_of("%+.1f", share->change);
+        bars_begin_row(&bars, share->name);
+        bars_bar(&bars, BAR_SOLID, 0, share->change, share->change > 0 ? COLOR_RED : COLOR_GREEN,
+                 value.text);
+        bars_bar(&bars, BAR_WHISKER, 0, share->by_cost, "currentColor", "");
         bars_end_row(&bars, value.text);
     }
     bars_end(&bars);
 }
 
-static void write_case(struct writer *writer, const struct compared_case *one, bool open)
+static void write_case(struct writer *writer, const struct comparison *comparison,
+                       const struct compared_case *one, bool open)
 {
     const struct listed_metrics *deciding = deciding_metrics(writer->arena, one);
     page_begin_fold(writer->out, open, one->name, describe_verdict(one->verdict),
@@ -117,12 +114,14 @@ static void write_case(struct writer *writer, const struct compared_case *one, b
     summarize_cause_change(writer, one);
     if (one->before.cause != one->after.cause)
         page_shares(writer->out, one->before.shares, one->after.shares);
-    write_functions(writer->out, one);
-    summarize_functions(writer, one);
+    if (cost_finding_of(comparison, one))
+        write_functions(writer->out, cost_finding_of(comparison, one));
+    summarize_functions(writer, comparison, one);
     summarize_counters(writer, one);
     fputs("<div class='pairs'>", writer->out);
     LIST_EACH (each, deciding)
-        write_runs(writer->out, each->metric, each->change);
+        if (!isnan(each->change->threshold) || each->change->verdict != VERDICT_UNCHANGED)
+            write_runs(writer->out, each->metric, each->change);
     fputs("</div>", writer->out);
     page_end_fold(writer->out);
 }
@@ -132,7 +131,7 @@ void page_compared_cases(struct writer *writer, const struct comparison *compari
     const struct compared_case **cases = cases_by_severity(writer->arena, comparison);
     const size_t count = writer_limit(writer, comparison->cases.count, PAGE_CASES);
     for (size_t i = 0; i < count; i++)
-        write_case(writer, cases[i], i < PAGE_OPEN_CASES);
+        write_case(writer, comparison, cases[i], i < PAGE_OPEN_CASES);
     write_rest(writer, count, comparison->cases.count, "cases");
     summarize_comparison_notes(writer, comparison);
 }

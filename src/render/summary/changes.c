@@ -43,6 +43,8 @@ struct phrase describe_finding(const struct listed_metric *compared)
     if (isfinite(change->low))
         phrase_add(&phrase, " ", "(%s)", describe_interval(change).text);
     phrase_add(&phrase, ": ", "%s", change->reason ?: "");
+    if (isfinite(change->runs_needed))
+        phrase_add(&phrase, "; ", "it would take about %.0f a side", change->runs_needed);
     return phrase;
 }
 
@@ -122,8 +124,14 @@ static void add_instructions(struct table *table, double count, bool sign)
               isfinite(count) ? phrase_of(sign ? "%+.1f" : "%.1f", count).text : "-");
 }
 
-void summarize_functions(struct writer *writer, const struct compared_case *one)
+void summarize_functions(struct writer *writer, const struct comparison *comparison,
+                         const struct compared_case *one)
 {
+    const struct finding *finding = cost_finding_of(comparison, one);
+    if (finding)
+        summarize_costs(writer, finding);
+    if (comparison->findings.items)
+        return;
     struct table table = {writer->arena,
                           {{"function", false, "instructions in"},
                            {"per ACK", true, "change"},

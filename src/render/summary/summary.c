@@ -27,7 +27,8 @@ void summarize_document(const struct writer_ops *ops, FILE *out, const struct do
     } else if (document->kind == DOCUMENT_COMPARISON) {
         summarize_comparison_verdict(writer, document->comparison);
         summarize_comparison_cases(writer, document->comparison);
-        summarize_cpu_method(writer, &document->comparison->after.environment);
+        if (!summary_is_brief(writer, document->comparison))
+            summarize_cpu_method(writer, &document->comparison->after.environment);
     } else {
         summarize_analysis(writer, document->analysis);
     }

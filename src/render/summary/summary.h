@@ -28,6 +28,12 @@ void summarize_notes(struct writer *writer, const struct report *report);
 
 /* The grounds of the verdict, with a row for each of several cases. */
 void summarize_comparison_verdict(struct writer *writer, const struct comparison *comparison);
+/* Those grounds alone: what moved or is undecided, and what of a patch ran. */
+void summarize_grounds(struct writer *writer, const struct comparison *comparison);
+/* How many cases have each verdict, and why any were skipped. */
+void summarize_tally(struct writer *writer, const struct comparison *comparison);
+/* Whether it has so many cases that a summary gives only the grounds. */
+bool summary_is_brief(const struct writer *writer, const struct comparison *comparison);
 /* The same, as a section of a report. */
 void summarize_baseline(struct writer *writer, const struct comparison *comparison);
 /* The most severe cases in full, and the notes. */
@@ -38,10 +44,22 @@ void summarize_sides(struct writer *writer, const struct comparison *comparison)
 void summarize_sensitivity(struct writer *writer, const struct comparison *comparison);
 void summarize_comparison_notes(struct writer *writer, const struct comparison *comparison);
 
+void summarize_findings(struct writer *writer, const struct comparison *comparison);
+/* Takes NULL. */
+void summarize_coverage(struct writer *writer, const struct coverage *coverage);
+void summarize_commits(struct writer *writer, const struct comparison *comparison);
+/* A table of a finding's functions. */
+void summarize_costs(struct writer *writer, const struct finding *finding);
+/* "tcp_ack at net/ipv4/tcp_input.c:3900", or as much as is known. */
+struct phrase describe_place(const struct finding *finding);
+struct phrase describe_move(struct arena *arena, const struct finding *finding, bool with_case);
+
 /* A table of the metrics, and the drift. A brief one has those that decide, in 72 columns. */
 void summarize_changes(struct writer *writer, const struct compared_case *one, bool brief);
 void summarize_cause_change(struct writer *writer, const struct compared_case *one);
-void summarize_functions(struct writer *writer, const struct compared_case *one);
+/* Those behind its first finding that blames one; in a comparison without findings, per ACK. */
+void summarize_functions(struct writer *writer, const struct comparison *comparison,
+                         const struct compared_case *one);
 void summarize_counters(struct writer *writer, const struct compared_case *one);
 
 /* Explains the first SUMMARY_CONNECTIONS at least. */

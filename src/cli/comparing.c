@@ -1,0 +1,186 @@
+#include "cli/comparing.h"
+
+#include "base/json.h"
+#include "run/rounds.h"
+#include "run/sources.h"
+
+/* With fewer runs Student's t is so wide that a round is wasted, unless a case is very steady. */
+#define LEAST_FIRST_RUNS 4
+#define LEAST_STEADY_RUNS 3
+#define ROUNDS 3
+
+struct comparing {
+    struct invocation *call;
+    const struct comparing_options *options;
+    struct compare_options criteria;
+    struct plan_options plan;
+    struct builder *builder; /* NULL without --tree */
+};
+
+/* One comparison of two kernels. */
+struct kernel_pair {
+    const char *kernels[2], *labels[2];
+    const struct patch *patch; /* or NULL */
+    struct measure_options how;
+    struct runner *runner; /* holds the comparison */
+    struct comparison *comparison;
+    struct error failure; /* that cut it short */
+};
+
+static void pair_clear(struct kernel_pair *pair)
+{
+    if (!pair->runner)
+        return;
+    close_at(&pair->runner->interrupt_fd);
+    runner_free(pair->runner);
+}
+
+#define AUTO_PAIR __attribute__((cleanup(pair_clear))) struct kernel_pair
+
+static bool pair_prepare(const struct comparing *comparing, struct kernel_pair *pair,
+                         struct error *err)
+{
+    pair->how = comparing->options->measure;
+    pair->how.kernels = (struct text_list){pair->kernels, 2};
+    pair->how.keeps_boots = comparing->builder != NULL;
+    if (!(pair->runner = measuring_runner(comparing->plan, &pair->how, err)))
+        return false;
+    const struct plan *plan = pair->runner->plan;
+    for (struct plan_case *one = plan->cases; one < plan->cases + plan->case_count; one++) {
+        const struct scenario *scenario = plan->options.scenarios->items[one->scenario];
+        const bool steady = scenario->cases[one->case_index].spec->decide.count &&
+                            scenario->repeat == LEAST_STEADY_RUNS;
+        if (!pair->how.repeat && !steady)
+            one->runs_wanted = MAX(one->runs_wanted, LEAST_FIRST_RUNS);
+    }
+    return true;
+}
+
+static bool pair_measure(const struct comparing *comparing, struct kernel_pair *pair,
+                         struct error *err)
+{
+    if (!measuring_begin(pair->runner, err))
+        return false;
+    pair->comparison =
+        rounds_compare(pair->runner, pair->labels, comparing->criteria, &pair->failure);
+    if (pair->comparison && pair->comparison->complete && pair->runner->transport->counted_clock)
+        sources_explain(pair->runner, pair->patch, pair->comparison);
+    return true;
+}
+
+static bool pair_finish(const struct comparing *comparing, struct kernel_pair *pair,
+                        struct outputs *outputs, struct error *err)
+{
+    if (pair->comparison)
+        comparing->call->exit_code = compare_status(pair->comparison);
+    const struct document document = {DOCUMENT_COMPARISON, .comparison = pair->comparison};
+    return measuring_finish(comparing->call, pair->runner, outputs, &document, &pair->failure, err);
+}
+
+static struct outputs *open_outputs(const struct comparing *comparing, struct error *err)
+{
+    const char *fallback =
+        measuring_default_path(comparing->call->arena, comparing->plan.scenarios, "-comparison");
+    return outputs_open(comparing->call, &comparing->options->outputs, fallback, err);
+}
+
+static bool compare_kernels(const struct comparing *comparing, struct error *err)
+{
+    const char *const *kernels = comparing->options->measure.kernels.items;
+    AUTO_PAIR pair = {{kernels[0], kernels[1]}, {kernels[0], kernels[1]}};
+    AUTO(outputs) *outputs =
+        pair_prepare(comparing, &pair, err) ? open_outputs(comparing, err) : NULL;
+    return outputs && pair_measure(comparing, &pair, err) &&
+           pair_finish(comparing, &pair, outputs, err);
+}
+
+/* AFTER is built first, since it is the one that may not compile. */
+static bool compare_revisions(const struct comparing *comparing, const struct revision sides[2],
+                              struct kernel_pair *pair, struct error *err)
+{
+    struct builder *builder = comparing->builder;
+    for (int when = AFTER; when >= BEFORE; when--) {
+        pair->labels[when] = sides[when].label;
+        if (!(pair->kernels[when] = building_build(builder, &sides[when], err)))
+            return false;
+    }
+    struct patch *patch = arena_alloc(builder->arena, 1, sizeof *patch);
+    pair->patch = patch;
+    return patch_between(builder->tree, sides[BEFORE].tree, sides[AFTER].tree, patch, err) &&
+           pair_prepare(comparing, pair, err) && pair_measure(comparing, pair, err);
+}
+
+static void describe_commit(struct arena *arena, const struct comparison *comparison,
+                            struct compared_commit *commit)
+{
+    commit->verdict = comparison->verdict;
+    if (!comparison->findings.count)
+        return;
+    json_auto_t *first = ENCODE(finding, comparison->findings.items);
+    commit->finding = DECODE(arena, finding, first, NULL);
+}
+
+/* One that cannot be built or run does not stop the others, and becomes the whole's failure. */
+static void judge_commits(const struct comparing *comparing, const struct revisions *steps,
+                          struct kernel_pair *whole)
+{
+    struct arena *arena = whole->runner->results.arena;
+    LIST_ALLOC(arena, &whole->comparison->commits, 0);
+    for (size_t i = 1; i < steps->count && !measuring_was_interrupted(); i++) {
+        struct compared_commit *commit =
+            LIST_ADD_NEW(arena, &whole->comparison->commits, compared_commit);
+        commit->commit = steps->items[i].commit;
+        commit->subject = steps->items[i].subject;
+        if (steps->count == 2) {
+            describe_commit(arena, whole->comparison, commit);
+            break;
+        }
+        AUTO_PAIR pair = {0};
+        if (compare_revisions(comparing, &steps->items[i - 1], &pair, &pair.failure) &&
+            !pair.failure.status) {
+            describe_commit(arena, pair.comparison, commit);
+            continue;
+        }
+        commit->verdict =
+            pair.failure.status == STATUS_FAILED ? VERDICT_REGRESSION : VERDICT_INCONCLUSIVE;
+        commit->error = arena_strdup(arena, pair.failure.text);
+        if (!whole->failure.status)
+            whole->failure = pair.failure;
+    }
+}
+
+static bool compare_tree(struct comparing *comparing, struct error *err)
+{
+    const struct comparing_options *options = comparing->options;
+    AUTO(builder) *builder = comparing->builder = building_open(&options->tree, err);
+    struct revision ends[2];
+    struct revisions steps = {0};
+    if (!builder || !measuring_check(&options->measure, err))
+        return false;
+    if (!revisions_of_range(builder->tree, options->tree.revs, ends, err) ||
+        (options->each && !revisions_between(builder->tree, ends, &steps, err)))
+        return fail_in(err, "--tree %s", options->tree.tree);
+    AUTO(outputs) *outputs = open_outputs(comparing, err);
+    AUTO_PAIR whole = {0};
+    if (!outputs || !compare_revisions(comparing, ends, &whole, err))
+        return false;
+    if (options->each && !whole.failure.status)
+        judge_commits(comparing, &steps, &whole);
+    return pair_finish(comparing, &whole, outputs, err);
+}
+
+bool comparing_run(struct invocation *call, struct compare_options criteria, struct error *err)
+{
+    static const char *const suite[] = {"suite"};
+    const struct comparing_options *options = call->options;
+    struct comparing comparing = {call, options, criteria};
+    comparing.plan.scenarios =
+        measuring_load(call->arena, call->operand_count ? call->operands : suite,
+                       MAX(call->operand_count, 1), &options->measure, err);
+    if (!comparing.plan.scenarios || !measuring_shard(&options->measure, &comparing.plan, err))
+        return false;
+    comparing.criteria.rounds = options->measure.repeat ? 1 : ROUNDS;
+    comparing.criteria.shard =
+        (struct shard){(int64_t)comparing.plan.shard_index, (int64_t)comparing.plan.shard_count};
+    return options->tree.tree ? compare_tree(&comparing, err) : compare_kernels(&comparing, err);
+}
