@@ -179,6 +179,8 @@ bool trial_start(struct trial *trial, bool measuring, struct error *err)
     for (struct flow *flow = trial->flows; flow < trial->flows + trial->spec->flow_count; flow++) {
         flow->origin_ns = trial->origin_ns;
         flow->measuring = measuring;
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            monitor_schedule(trial->workers[flow->ends[side].node], flow, side);
         if (trial->workers[flow->spec->from])
             workload_schedule(trial->workers[flow->spec->from], flow);
         else

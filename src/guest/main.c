@@ -25,7 +25,7 @@
 struct guest_init {
     const struct request *request;
     struct parameters originals;
-    int output;
+    int output, tcp_mem;
     bool booted;        /* a job has begun */
     bool sees_slabs;    /* so the next is known */
     int64_t held_bytes; /* by the kernel, before this job */
@@ -77,7 +77,8 @@ static bool prepare_job(void *context, const struct case_spec *spec, struct erro
         init->sees_slabs = memory_held_by_kernel(&init->held_bytes);
         outbox_mark(MARK_JOB_ENDS);
     }
-    if (!parameters_apply(&init->originals, spec, err) || !memory_apply_limits(spec, err))
+    if (!parameters_apply(&init->originals, spec, err) ||
+        !memory_apply_limits(init->tcp_mem, spec, err))
         return false;
     if (counted)
         clock_sleep_until(roundup(clock_now_ns() + SETTLING_NS, START_PERIOD_NS));
@@ -114,7 +115,7 @@ static bool send_symbols(struct outbox *outbox, struct error *err)
 
 static pid_t start_agent(struct outbox *outbox, int output, struct error *err)
 {
-    struct guest_init init = {.output = output};
+    struct guest_init init = {.output = output, .tcp_mem = memory_open_tcp_mem()};
     AUTO_FREE char *text = file_read(GUEST_REQUEST_FILE, SIZE_MAX - 1, NULL, err);
     if (!text || !(init.request = request_decode(arena_new(), text, err)) ||
         !check_cases(&init, err) || (init.request->counted_clock && !send_symbols(outbox, err)))

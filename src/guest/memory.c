@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@
 #define MOST_ORPHAN_S 300
 
 /* TCP's usual share of memory is a tenth, but this machine is for TCP alone. */
-static void set_tcp_mem(const struct write_list *sizes)
+static bool set_tcp_mem(int file, const struct write_list *sizes, struct error *err)
 {
     struct sysinfo system = {0};
     sysinfo(&system);
@@ -33,7 +34,13 @@ static void set_tcp_mem(const struct write_list *sizes)
             PAGE_BYTES;
     AUTO_FREE char *text =
         xasprintf("%" PRIu64 " %" PRIu64 " %" PRIu64, pages[0], pages[1], pages[2]);
-    file_write_text("/proc/sys/net/ipv4/tcp_mem", text);
+    return pwrite(file, text, strlen(text), 0) > 0 ||
+           fail_errno(err, STATUS_UNSUPPORTED, "cannot set net.ipv4.tcp_mem in the guest");
+}
+
+int memory_open_tcp_mem(void)
+{
+    return open("/proc/sys/net/ipv4/tcp_mem", O_WRONLY | O_CLOEXEC);
 }
 
 /* The group stays, since one that is removed lingers, and would look like a leak. */
@@ -55,10 +62,9 @@ static bool set_cgroup(uint64_t bytes, struct error *err)
                 "kernel/required.config merged in");
 }
 
-bool memory_apply_limits(const struct case_spec *spec, struct error *err)
+bool memory_apply_limits(int tcp_mem, const struct case_spec *spec, struct error *err)
 {
-    set_tcp_mem(&spec->tcp_mem);
-    return set_cgroup(spec->memory_cgroup_bytes, err);
+    return set_tcp_mem(tcp_mem, &spec->tcp_mem, err) && set_cgroup(spec->memory_cgroup_bytes, err);
 }
 
 static char *read_proc(const char *path)

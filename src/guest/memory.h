@@ -3,8 +3,10 @@
 
 #include "scenario/case.h"
 
+/* Only the machine's first network namespace shows it, so open it there. */
+int memory_open_tcp_mem(void);
 /* Applies the case's `guest` keys, and undoes those of the case before it. */
-bool memory_apply_limits(const struct case_spec *spec, struct error *err);
+bool memory_apply_limits(int tcp_mem, const struct case_spec *spec, struct error *err);
 
 /*
  * Waits until the kernel has freed all that it has put off freeing, and gives the bytes of its

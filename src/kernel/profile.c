@@ -26,6 +26,9 @@ static bool is_shared(const char *function)
         "kmem_cache_size", "__pcs_replace_*", "*refill_objects*", "refill_sheaf", "barn_*",
         "__rmqueue_pcplist", "rmqueue_bulk", "free_pcppages_bulk", "__free_one_page",
         "__mod_zone_page_state",
+        /* Nor is the way into an interrupt and out of it. */
+        "*common_interrupt", "error_entry", "error_return", "irqentry_*", "irq_e*_rcu", "*8259A*",
+        "handle_level_irq", "*handle_irq_event*", "add_interrupt_randomness", "fast_mix",
         /* They share its timer wheel too, which these search. */
         "timer_recalc_next_expiry", "next_expiry_recalc", "__next_timer_interrupt", "_find_next_bit",
     };

@@ -105,7 +105,7 @@ struct end_spec {
     bool discard;         /* read with MSG_TRUNC */
     enum toggle quickack; /* set at the start and again after each read */
     uint64_t notsent_lowat_bytes, pacing_rate_bps, mss_bytes, rcvlowat_bytes, window_clamp_bytes;
-    int64_t keepalive_ns, user_timeout_ns;
+    int64_t keepalive_ns, user_timeout_ns, monitor_ns;
     uint32_t backlog;
 };
 

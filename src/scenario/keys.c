@@ -219,6 +219,8 @@ static const struct section section_end = {(const struct key[]){
      .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, user_timeout_ns)},
     {"timestamping", KEY_FLAG, "SO_TIMESTAMPING: a time for each read, and for each write's ACK",
      .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, timestamping)},
+    {"monitor", KEY_TIME, "list the host's TCP sockets this often, as ss and netstat do", .word = "0",
+     .min = 1e-3, .max = DAY, .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, monitor_ns)},
     {"backlog", KEY_COUNT, "of listen; by default the most that the kernel allows", .min = 1,
      .max = 1e9, .users = AT_RECEIVER(OWN_TCP), FIELD(end_spec, backlog)},
     {"defer_accept", KEY_FLAG, "TCP_DEFER_ACCEPT", .users = AT_RECEIVER(OWN_TCP),

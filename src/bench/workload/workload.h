@@ -30,6 +30,9 @@ void workload_schedule(struct worker *sender, struct flow *flow);
 /* Where the sender is on another machine: the reset with which it stops is then no failure. */
 void workload_expect_stop(struct worker *receiver, struct flow *flow);
 
+/* monitor.c: starts it for an end that has `monitor`. `worker` may be NULL. */
+void monitor_schedule(struct worker *worker, struct flow *flow, enum side side);
+
 /* stream.c: a task's TCP connection, for the bulk, short and request-response workloads. */
 
 enum transfer {
