@@ -5,7 +5,7 @@ PLANTED := clean module ack elsewhere walk controls damage unreached
 .PHONY: planted-kernels test-kernels test-steadiness test-causes test-cross-check test-properties
 planted-kernels:
 	@scripts/install-packages build guest test kernels
-	@$(MAKE) --no-print-directory -j$$(nproc) all
+	@$(MAKE) --no-print-directory -j$$(nproc) all $(BUILD)/tools/functions-run
 	@for name in $(PLANTED); do tests/kernels/build $$name >/dev/null || exit; done
 
 test-kernels: planted-kernels
@@ -28,3 +28,12 @@ FIRST_SEED ?= 1
 SEEDS ?= 500
 test-properties: planted-kernels
 	tests/properties/run $(BUILD)/tcpbench "$$(tests/kernels/build clean)" $(FIRST_SEED) $(SEEDS)
+
+# Real and devised changes, and harmless edits, through `compare --tree` on Linux 6.12. It takes an
+# hour. SCORE picks some by a regular expression.
+.PHONY: score
+score:
+	@scripts/install-packages build guest test kernels score
+	@$(MAKE) --no-print-directory -j$$(nproc) all $(BUILD)/tools/functions-run
+	BUILD=$(BUILD) LINUX_ARCHIVE=/usr/src/linux-source-6.12.tar.xz tests/score/functions
+	BUILD=$(BUILD) tests/score/run $(SCORE)

@@ -38,11 +38,11 @@ test:
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	BUILD=$(BUILD) tests/run unit tests/system/*.sh
 
-# Every shipped scenario against its own expectations, on the real clock. It takes ten minutes.
+# Every shipped scenario that has expectations, on the real clock. It takes ten minutes.
 .PHONY: test-scenarios
 test-scenarios: all
-	@status=0; for file in scenarios/*.json; do $(BUILD)/tcpbench run $$file -o /dev/null || status=1; done; \
-		exit $$status
+	@status=0; for file in $(filter-out %/suite.json,$(wildcard scenarios/*.json)); do \
+		$(BUILD)/tcpbench run $$file -o /dev/null || status=1; done; exit $$status
 
 # Ninety real-clock reports under a changing load, compared in pairs. It takes six minutes.
 .PHONY: test-drift

@@ -59,7 +59,8 @@ near() {
 
 # measured COMMAND...: for runs on the real clock. Exit 4 is the instrument saying that the machine
 # disturbed it and there is no figure, so the run is made again. A wrong figure is never retried.
-# tests/run counts the lines of $RETRY_LOG.
+# A virtual machine may stall for many seconds on end, so the later attempts wait. tests/run counts
+# the lines of $RETRY_LOG.
 measured() {
     local attempt status
     for attempt in 1 2 3 4; do
@@ -67,6 +68,7 @@ measured() {
         "$@" || status=$?
         ((status == 4 && attempt < 4)) || break
         echo "attempt $attempt was invalid" | tee -a "$RETRY_LOG" >&2
+        sleep $((${RETRY_PAUSE:-5} * (attempt - 1) ** 2))
     done
     return "$status"
 }

@@ -32,9 +32,9 @@ STORED_CODEC(metric_change, FIELD(metric_change, before, REQUIRED),
              FIELD(metric_change, after, REQUIRED), FIELD(metric_change, change, REQUIRED),
              FIELD(metric_change, low), FIELD(metric_change, high),
              ENUM(metric_change, verdict, verdict, REQUIRED), FIELD(metric_change, decides),
-             FIELD(metric_change, threshold), FIELD(metric_change, detectable),
-             FIELD(metric_change, machine_change, OPTIONAL), FIELD(metric_change, drift, OPTIONAL),
-             FIELD(metric_change, reason, OPTIONAL),
+             FIELD(metric_change, named, OPTIONAL), FIELD(metric_change, threshold),
+             FIELD(metric_change, detectable), FIELD(metric_change, machine_change, OPTIONAL),
+             FIELD(metric_change, drift, OPTIONAL), FIELD(metric_change, reason, OPTIONAL),
              FIELD(metric_change, needs_runs, ONLY_IF(metric_change, reason)),
              FIELD(metric_change, runs_needed, OPTIONAL), NESTED(metric_change, runs, run_values));
 

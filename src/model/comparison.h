@@ -39,6 +39,7 @@ struct metric_change {
     double change, low, high;
     enum verdict verdict;
     bool decides;
+    bool named; /* by `decide` or --metric; it does not decide if neither side has a value */
     double threshold, detectable;
     double machine_change, drift; /* left out when NaN */
     const char *reason;           /* NULL unless it is inconclusive */

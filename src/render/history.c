@@ -2,6 +2,7 @@
  * For services that keep a history of benchmarks: Bencher's metric format, and the JSON that
  * github-action-benchmark reads as customSmallerIsBetter. A comparison gives its AFTER.
  */
+#include "render/plain.h"
 #include "render/summary/summary.h"
 
 struct history_point {
@@ -15,7 +16,8 @@ DEFINE_LIST(history_points, struct history_point);
 static void add_point(struct arena *arena, struct history_points *points, const char *name,
                       const struct metric *metric, double value, const struct numbers *runs)
 {
-    struct history_point point = {name, metric, value, value, value};
+    struct history_point point = {arena_adopt(arena, plain_text(name)), metric, value, value,
+                                  value};
     LIST_EACH (one, runs) {
         point.least = fmin(point.least, *one);
         point.most = fmax(point.most, *one);

@@ -77,7 +77,7 @@ static void add_comparison(struct outcome_list *list, const struct comparison *c
                 add_test(list, one->name, each->metric->name,
                          doubted ? OUTCOME_SKIPPED : outcomes[verdict],
                          phrase_of("%s: %s", describe_verdict(verdict), finding.text).text);
-            else if (is_unmeasured_metric(each))
+            else if (is_unmeasured_metric(one, each))
                 add_test(list, one->name, each->metric->name, OUTCOME_SKIPPED, finding.text);
         }
     }

@@ -9,10 +9,11 @@
 
 #include <string.h>
 
-/* The tests of one subject. */
+/* The outcomes of one subject. */
 struct tap_test {
     const char *name;
-    LIST_OF(const struct test_outcome *) parts;
+    const struct test_outcome *gravest; /* NULL if it has none */
+    struct texts remarks;
 };
 
 DEFINE_LIST(tap_tests, struct tap_test);
@@ -28,20 +29,22 @@ static void put_line(FILE *out, const char *prefix, const char *text, const char
 /* What could not be judged is neither a pass nor a failure, and TAP has only SKIP for that. */
 static void put_test(FILE *out, size_t number, const struct tap_test *test)
 {
-    const struct test_outcome *of[OUTCOME_COUNT] = {0};
-    LIST_EACH (part, &test->parts) {
-        of[(*part)->outcome] = of[(*part)->outcome] ?: *part;
-        if ((*part)->outcome == OUTCOME_FAILED || (*part)->outcome == OUTCOME_ERRED)
-            put_line(out, "# ", (*part)->message, "\n");
-    }
-    fprintf(out, "%sok %zu", of[OUTCOME_FAILED] ? "not " : "", number);
+    const enum outcome outcome = test->gravest ? test->gravest->outcome : OUTCOME_PASSED;
+    LIST_EACH (remark, &test->remarks)
+        put_line(out, "# ", *remark, "\n");
+    fprintf(out, "%sok %zu", outcome == OUTCOME_FAILED ? "not " : "", number);
     put_line(out, " ", test->name, "");
-    const struct test_outcome *skip = of[OUTCOME_ERRED]
-                                          ?: of[OUTCOME_PASSED] ? NULL
-                                                                : of[OUTCOME_SKIPPED];
-    if (skip && !of[OUTCOME_FAILED])
-        put_line(out, " # SKIP ", skip->message, "");
+    if (outcome == OUTCOME_ERRED || outcome == OUTCOME_SKIPPED)
+        put_line(out, " # SKIP ", test->gravest->message, "");
     fputc('\n', out);
+}
+
+static void keep_gravest(const struct test_outcome **gravest, const struct test_outcome *other)
+{
+    static const int gravity[OUTCOME_COUNT] = {
+        [OUTCOME_PASSED] = 1, [OUTCOME_ERRED] = 2, [OUTCOME_FAILED] = 3};
+    if (!*gravest || gravity[other->outcome] > gravity[(*gravest)->outcome])
+        *gravest = other;
 }
 
 void render_tap(FILE *out, const struct document *document, const struct render_options *options)
@@ -53,9 +56,7 @@ void render_tap(FILE *out, const struct document *document, const struct render_
     struct tap_tests tests = {0};
     struct tap_test whole = {"verdict"};
     LIST_EACH (one, &outcomes.tests) {
-        if (one->outcome != OUTCOME_SKIPPED &&
-            (!whole.parts.count || one->outcome != OUTCOME_PASSED))
-            *LIST_ADD(arena, &whole.parts) = one;
+        keep_gravest(&whole.gravest, one);
         if (!*one->subject)
             continue;
         bool fresh;
@@ -64,18 +65,14 @@ void render_tap(FILE *out, const struct document *document, const struct render_
             *place = tests.count;
             LIST_ADD(arena, &tests)->name = one->subject;
         }
-        *LIST_ADD(arena, &tests.items[*place].parts) = one;
+        keep_gravest(&tests.items[*place].gravest, one);
+        if (one->outcome == OUTCOME_FAILED || one->outcome == OUTCOME_ERRED)
+            *LIST_ADD(arena, &tests.items[*place].remarks) = one->message;
     }
-    fprintf(out, "TAP version 13\n1..%zu\n", tests.count + 1);
+    if (whole.gravest && whole.gravest->outcome == OUTCOME_FAILED)
+        *LIST_ADD(arena, &whole.remarks) = whole.gravest->message;
+    *LIST_ADD(arena, &tests) = whole;
+    fprintf(out, "TAP version 13\n1..%zu\n", tests.count);
     for (size_t i = 0; i < tests.count; i++)
         put_test(out, i + 1, &tests.items[i]);
-    const struct test_outcome *gravest = whole.parts.count ? whole.parts.items[0] : NULL;
-    LIST_EACH (part, &whole.parts)
-        if (gravest->outcome != OUTCOME_FAILED && (*part)->outcome != OUTCOME_PASSED &&
-            (gravest->outcome == OUTCOME_PASSED || (*part)->outcome == OUTCOME_FAILED))
-            gravest = *part;
-    whole.parts.count = 0;
-    if (gravest)
-        *LIST_ADD(arena, &whole.parts) = gravest;
-    put_test(out, tests.count + 1, &whole);
 }

@@ -31,13 +31,32 @@ static struct comparison *compare_kernels(struct results *results, const char *c
     return comparison;
 }
 
+/* A warning, a crash or a hang of AFTER, in a run that BEFORE came through. */
+static void blame_kernel(const struct runner *runner, struct comparison *comparison)
+{
+    const struct job *job = runner->faulty;
+    if (!comparison || !job || job->left_kernel != AFTER)
+        return;
+    const struct measured_runs *control =
+        results_runs(&runner->results, BEFORE, job->scenario, job->case_index);
+    const struct scenario *scenario = runner->plan->options.scenarios->items[job->scenario];
+    const char *fault = strstr(comparison->error, "the kernel ") ?: comparison->error;
+    if (job->repeat < control->count && control->items[job->repeat].run)
+        compare_add_fault(runner->results.arena, comparison, scenario->name,
+                          scenario->cases[job->case_index].name, fault);
+}
+
 struct comparison *rounds_compare(struct runner *runner, const char *const labels[2],
                                   struct compare_options options, struct error *err)
 {
     struct results *results = &runner->results;
     for (options.round = 1;; options.round++) {
-        if (!runner_run_round(runner, err))
-            return compare_kernels(results, labels, options, err, &(struct error){0});
+        if (!runner_run_round(runner, err)) {
+            struct comparison *cut =
+                compare_kernels(results, labels, options, err, &(struct error){0});
+            blame_kernel(runner, cut);
+            return cut;
+        }
         struct comparison *comparison = compare_kernels(results, labels, options, NULL, err);
         if (!comparison || options.round == options.rounds || !comparison->needs_runs)
             return comparison;

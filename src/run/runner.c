@@ -280,6 +280,13 @@ static bool pass_signal(const struct runner *runner, const struct agent_slot *sl
     return runner->read_signal != NULL;
 }
 
+/* Whether it may yet show that a fault is not the earlier kernel's too. */
+static bool is_control(const struct agent_slot *slot)
+{
+    const struct job *faulty = slot->runner->faulty;
+    return faulty && slot->jobs->left_kernel < faulty->left_kernel;
+}
+
 /* Gives up one scenario, or all for NULL. A kernel's fault decides the status, or else the first.
  */
 static void give_up(struct job_queue *queue, const struct scenario *scenario,
@@ -294,7 +301,7 @@ static void give_up(struct job_queue *queue, const struct scenario *scenario,
     else
         error_set(&queue->failure, earlier.status, "%s\n%s", earlier.text, why->text);
     for (struct agent_slot *slot = queue->slots; slot < queue->slots + runner->parallel; slot++)
-        if (slot->connection && (!scenario || slot->scenario == scenario))
+        if (slot->connection && (!scenario || (slot->scenario == scenario && !is_control(slot))))
             end_agent(slot, true, &(struct error){0});
     /* A scenario's jobs are next to one another. */
     while (queue->next < queue->end && (!scenario || scenario_of(runner, queue->next) == scenario))
@@ -335,6 +342,10 @@ static bool drive(struct job_queue *queue, struct error *err)
             error_prefix(err, "%s", slot->scenario->origin);
         if (runner->transport->broken)
             return false;
+        if (err->status == STATUS_FAILED && !runner->faulty)
+            runner->faulty = current_job(slot);
+        if (slot->connection)
+            end_agent(slot, true, &(struct error){0});
         give_up(queue, slot->scenario, err);
     }
     return true;

@@ -16,6 +16,7 @@ struct runner {
     struct results results;
     struct runner_progress progress;
     bool repeat_checked;
+    const struct job *faulty; /* the first of this round in which a kernel misbehaved, or NULL */
 
     /* The caller may change these. */
     enum link_engine engine;

@@ -12,6 +12,7 @@ test_100_instructions_in_tcp_ack_are_a_regression() {
     holds worse.json '.verdict == "regression", .complete, .cases[0].paired'
     holds worse.json '.cases[0].functions[0].name == "tcp_ack"'
     between worse.json '.cases[0].functions[0].change_per_call' 98 102
+    holds worse.json '.coverage == null, (.findings[0] | .function == "tcp_ack", .file == "net/ipv4/tcp_input.c")'
     holds worse.json '.cases[0].metrics.goodput_bps.verdict == "unchanged"'
     contains stdout tcp_ack
     contains worse.xml '<failure'
@@ -49,6 +50,13 @@ test_a_change_outside_networking_is_unchanged() {
     holds same.json '.verdict == "unchanged"'
 }
 
+test_a_plain_flow_that_a_user_wrote_reaches_a_verdict() {
+    echo '{"path": {"rate": "20Mbit", "rtt": "40ms"}, "duration": "2s",
+           "flows": [{"sender": {"sndbuf": "32KiB"}}]}' >plain.json
+    exits 0 tcpbench compare plain.json --kernel "$(planted clean)" --kernel "$(planted elsewhere)" -o same.json
+    holds same.json '.verdict == "unchanged", .cases[0].after.cause == "send-buffer"'
+}
+
 test_the_walk_of_1999_grows_with_the_window() {
     jq '.duration = "1s" | .sweep[] |= [.[0, 1, 2, -1]]' "$ROOT/scenarios/sbappend.json" >sbappend.json
     exits 1 tcpbench run sbappend.json --kernel "$(planted walk)" -o walk.json
@@ -78,33 +86,4 @@ test_debians_6_12_offers_more_of_a_fixed_buffer_than_6_1() {
         --kernel "$(stock_kernel 6.12)" --metric goodput_bps --repeat 3 -o gain.json
     holds gain.json '.verdict == "improvement"'
     between gain.json '.cases[0].metrics.goodput_bps.change' 0.20 0.28
-}
-
-test_git_bisect_finds_the_planted_commit() {
-    local commit planted_commit
-    exits 0 tcpbench run cpu-cost --kernel "$(planted clean)" --repeat 3 -o good.json
-    # shellcheck source=tests/kernels/build-tree
-    source "$ROOT/tests/kernels/build-tree"
-    open_build_tree
-    export GIT_DIR=$PWD/history GIT_WORK_TREE=$TREE GIT_CONFIG_GLOBAL=/dev/null
-    git init -q
-    git config user.name test
-    git config user.email test@localhost
-    for commit in clean clean elsewhere ack clean; do
-        "$ROOT/tests/kernels/plant" $commit "$TREE"
-        "$ROOT/tests/kernels/plant" --files | xargs git -C "$TREE" add --force
-        git commit -q --allow-empty -m "$commit"
-        [[ $commit != ack ]] || planted_commit=$(git rev-parse HEAD)
-    done
-    cat >step <<END
-#!/bin/sh
-unset GIT_DIR GIT_WORK_TREE
-"$ROOT/scripts/build-kernel" "$TREE" "$OBJECTS" || exit 125
-exec "$TCPBENCH" run cpu-cost --kernel "$OBJECTS" --baseline "$PWD/good.json" \\
-    --metric receiver_cpu_ns_per_kib --bisect -o /dev/null
-END
-    chmod +x step
-    git -C "$TREE" bisect start HEAD HEAD~4
-    exits 0 git -C "$TREE" bisect run "$PWD/step"
-    contains stdout "$planted_commit is the first bad commit"
 }

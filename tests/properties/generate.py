@@ -9,6 +9,7 @@ import subprocess
 # Keys that shape the report or the run's length, and not the traffic; or that are drawn apart.
 LEFT_OUT = re.compile(
     r"\$schema|name|description|seed|repeat|duration|timeout|variants|sweep|expect.*|figures|"
+    r"cases_per_boot|optional|decide|guest.*|"
     r"trace_folder|module_params|topology.*|hosts|flows|flows\.N\.(name|from|to|type)")
 
 # Within the table's own bounds, and small enough for a run to take a few seconds.
@@ -19,7 +20,9 @@ OWN_RANGES = {"warmup": (0.01, 1), "sample_interval": (1e-3, 0.5), "rtt": (2e-4,
               "schedule_period": (0.2, 3), "interval": (5e-3, 0.3), "jitter": (1e-4, 0.05),
               "slot": (5e-4, 0.05), "mtu": (576, 9000), "mss": (88, 1400), "count": (2, 20),
               "write_size": (200, 3e5), "read_size": (200, 3e5), "sndbuf": (4e3, 2e5),
-              "rcvbuf": (4e3, 2e5), "burst": (2e3, 2e5), "wakeup_delay": (1e-3, 0.2)}
+              "rcvbuf": (4e3, 2e5), "burst": (2e3, 2e5), "wakeup_delay": (1e-3, 0.2),
+              "by": (1e-3, 0.3), "monitor": (0.02, 0.5), "window_clamp": (4e3, 2e5),
+              "user_timeout": (0.2, 5)}
 SYSCTLS = {"tcp_sack": [0], "tcp_dsack": [0], "tcp_timestamps": [0], "tcp_window_scaling": [0],
            "tcp_moderate_rcvbuf": [0], "tcp_slow_start_after_idle": [0], "tcp_recovery": [0],
            "tcp_early_retrans": [0], "tcp_frto": [0], "tcp_retries2": [1, 3],
@@ -46,7 +49,7 @@ class Generator:
 
     @staticmethod
     def is_inner(key):
-        return re.match(r"path\.(schedule|burst_loss|policer)\.", key)
+        return re.match(r"path\.(schedule|burst_loss|policer|late)\.", key)
 
     def spread(self, low, high):
         return math.exp(self.random.uniform(math.log(low), math.log(high)))
@@ -69,6 +72,8 @@ class Generator:
             return sorted(steps, key=lambda step: float(step["at"][:-1]))
         if name == "trace":
             return sorted(self.random.randint(1, 400) for _ in range(self.random.randint(5, 300)))
+        if name == "keepalive":
+            return "1s"
         if name == "queue":
             return self.random.choice(["2p", "10p", "500p", "0.3bdp", "4bdp", "20KiB"])
         if kind == "object":

@@ -27,7 +27,7 @@ change_no_ack_for_one_mss() {
 
 change_linear_sack_walk() {
     replace net/ipv4/tcp_input.c tcp_sacktag_skip 'return tcp_sacktag_bsearch[^;]*;' \
-        'while (skb && !after(TCP_SKB_CB(skb)->end_seq, skip_to_seq)) skb = skb_rb_next(skb); /* HERE */
+        'for (skb = skb ?: tcp_rtx_queue_head(sk); skb && !after(TCP_SKB_CB(skb)->end_seq, skip_to_seq);) skb = skb_rb_next(skb); /* HERE */
 	return skb;'
     replace net/ipv4/tcp_input.c '' 'static (struct sk_buff \*tcp_sacktag_bsearch)' 'static __maybe_unused \1'
     blames tcp_sacktag_skip
@@ -89,10 +89,13 @@ change_window_never_closes() {
 
 change_stricter_rcvbuf_check() {
     replace net/ipv4/tcp_input.c tcp_try_rmem_schedule '(sk_rmem_alloc\)) >' '\1 + size >'
+    for _ in 1 2 3; do
+        replace net/ipv4/tcp_input.c tcp_prune_queue '(sk_rmem_alloc\)) <=' '\1 + in_skb->truesize <='
+    done
 }
 
 change_forward_alloc_is_hoarded() {
-    replace net/core/sock.c __sk_mem_reclaim '\{?\s*(amount >>= PAGE_SHIFT;)' $'\n\tif (amount < 1 << 21)\n\t\treturn;\n\t\\1'
+    replace net/core/sock.c __sk_mem_reclaim '\{?\s*(amount >>= PAGE_SHIFT;)' $'\n\tif (amount < 1 << 21 && sk_is_tcp(sk) && !sock_flag(sk, SOCK_DEAD))\n\t\treturn;\n\t\\1'
 }
 
 change_pollout_for_each_ack() {

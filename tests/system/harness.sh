@@ -37,7 +37,7 @@ test_retries_and_skips_are_counted() {
 	wrong_figure() { measured false; }
 	left_out() { skip "for a reason"; }
 	END
-    ONLY=. exits 1 "$ROOT/tests/run" sample.sh
+    ONLY=. RETRY_PAUSE=0 exits 1 "$ROOT/tests/run" sample.sh
     contains stdout "left_out: for a reason"
     contains stdout "never_valid (exit 4, retries: 3)"
     contains stdout "wrong_figure (exit 1)"

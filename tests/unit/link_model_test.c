@@ -218,6 +218,16 @@ START_TEST(listed_packets_are_dropped)
     ck_assert(rig->out[0].number == 2 && rig->out[1].number == 3 && rig->out[2].number == 6);
 }
 
+START_TEST(listed_packets_come_late)
+{
+    RIG(rig, .late = (uint64_t[]){2, 3}, .late_count = 2, .late_ns = 5 * MS / 2);
+    ck_assert_uint_eq(stream(rig, 6, MS, 64)->loss_drops, 0);
+    const uint32_t order[] = {1, 4, 2, 5, 3, 6};
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        ck_assert_uint_eq(rig->out[i].number, order[i]);
+    ck_assert_int_eq(rig->out[2].time_ns, 7 * MS / 2);
+}
+
 START_TEST(bursts_have_their_rate_and_length)
 {
     RIG(rig, .burst_loss = {.enter = 0.02, .leave = 0.2, .loss_bad = 1});
@@ -387,6 +397,7 @@ UNIT_SUITE("link_model")
     tcase_add_test(tests, loss_is_seeded_and_keeps_its_fraction);
     tcase_add_test(tests, other_impairments_leave_the_losses_alone);
     tcase_add_test(tests, listed_packets_are_dropped);
+    tcase_add_test(tests, listed_packets_come_late);
     tcase_add_test(tests, bursts_have_their_rate_and_length);
     tcase_add_loop_test(tests, jitter_has_its_mean_and_deviation_and_keeps_order, JITTER_UNIFORM,
                         JITTER_PARETO + 1);

@@ -14,8 +14,9 @@ static const char *const fixtures[] = {
     "tests/fixtures/report-1.json",       "tests/fixtures/comparison-1.json",
     "tests/fixtures/analysis-1.json",     "tests/golden/inputs/mixed.json",
     "tests/golden/inputs/cost-walk.json", "tests/golden/inputs/exec.json"};
-static renderer *const renderers[] = {render_terminal, render_html,   render_junit, render_markdown,
-                                      render_csv,      render_tested, render_json};
+static renderer *const renderers[] = {
+    render_terminal, render_html, render_junit,   render_markdown,         render_csv,
+    render_tested,   render_tap,  render_bencher, render_github_benchmark, render_json};
 
 static json_t *load_fixture(int index)
 {
@@ -109,10 +110,14 @@ START_TEST(names_stay_text)
     change_all(document, make_hostile, NULL);
     for (size_t r = 0; renderers[r] != render_json; r++) {
         AUTO_FREE char *text = rendered(renderers[r], document, 0);
-        assert_contains(text, "\xe8\xa1\x9b\xe6\x98\x9f");
+        /* These have no name of an analysis, and TAP has comments of its own. */
+        const bool for_ci = renderers[r] == render_tap || renderers[r] == render_bencher ||
+                            renderers[r] == render_github_benchmark;
+        if (!for_ci || !json_object_get(document, "connections"))
+            assert_contains(text, "\xe8\xa1\x9b\xe6\x98\x9f");
         ck_assert(!strpbrk(text, "\033\r") && !strstr(text, "\xe2\x80\xae\xe2\x80\xac") &&
                   !strstr(text, "\xc2\x9b"));
-        ck_assert(!strstr(text, "\n# "));
+        ck_assert(!strstr(text, for_ci ? "\n# \\" : "\n# "));
         if (renderers[r] == render_html || renderers[r] == render_junit)
             ck_assert(!strstr(text, "<u>") && !strstr(text, "1,\"") && !strstr(text, "&quot;'"));
         if (renderers[r] == render_markdown)

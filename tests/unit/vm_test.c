@@ -116,25 +116,36 @@ START_TEST(symbols_name_an_address)
 }
 END_TEST
 
-START_TEST(profile_adds_up_blocks_by_function)
+START_TEST(profile_adds_up_blocks_by_function_and_host)
 {
     struct block_count blocks[] = {
-        {0xffffffff81000100, 10, 1000000}, {0xffffffff81000120, 5, 3000000},
-        {0xffffffff81000100, 4, 7},        {0xffffffff81000300, 2, 100},
-        {0xffffffffc0003000, 30, 1000},    {0xffffffff81000200, 3, 1},
-        {0xffffffffc0008000, 9, 0},
+        {0xffffffff81000100, 10, 0, {600000, 300000, 100000}},
+        {0xffffffff81000120, 5, 0, {3000000}},
+        {0xffffffff81000100, 4, 0, {0, 0, 7}},
+        {0xffffffff81000300, 2, 0, {0, 100}},
+        {0xffffffffc0003000, 30, 0, {1000}},
+        {0xffffffff81000200, 3, 0, {0, 0, 1}},
+        {0xffffffffc0008000, 9},
     };
+    const struct block_profile counted = {blocks, COUNT_OF(blocks),
+                                          .user_instructions = {200, 300}};
     AUTO(arena) *arena = arena_new();
     const struct symbols *symbols = symbols_parse(arena, kallsyms);
-    json_auto_t *profile = ENCODE(
-        profile, profile_by_function(
-                     arena, (&(struct block_profile){blocks, COUNT_OF(blocks), 500}), symbols));
+    json_auto_t *profile = ENCODE(profile, profile_by_function(arena, &counted, symbols));
     AUTO_FREE char *text = json_dumps(profile, JSON_COMPACT);
     ck_assert_str_eq(text, "{\"instructions\":25030731,\"functions\":["
-                           "{\"name\":\"tcp_ack\",\"instructions\":25000228,\"calls\":1000007},"
+                           "{\"name\":\"tcp_ack\",\"instructions\":25000228,\"calls\":1000007,"
+                           "\"sender_instructions\":21000000,\"sender_calls\":600000,"
+                           "\"receiver_instructions\":3000200,\"receiver_calls\":300000},"
                            "{\"name\":\"[bpf]\",\"instructions\":30000,\"calls\":0},"
                            "{\"name\":\"[user space]\",\"instructions\":500,\"calls\":0},"
                            "{\"name\":\"[small functions]\",\"instructions\":3,\"calls\":0}]}");
+
+    /* The bench's own instructions are in the whole, and in no host's cost. */
+    const struct counted_cost cost = profile_cost(&counted, symbols, 2);
+    ck_assert_double_eq(cost.all_ns, 2 * 25030731);
+    ck_assert_double_eq(cost.kernel_ns[PARTY_SENDER], 2 * 21000000);
+    ck_assert_double_eq(cost.kernel_ns[PARTY_RECEIVER], 2 * 3000200);
 }
 END_TEST
 
@@ -197,7 +208,7 @@ UNIT_SUITE("vm")
     tcase_add_test(tests, console_keeps_a_boot_warning_apart);
     tcase_add_test(tests, console_quotes_the_end_of_a_flood_as_plain_text);
     tcase_add_test(tests, symbols_name_an_address);
-    tcase_add_test(tests, profile_adds_up_blocks_by_function);
+    tcase_add_test(tests, profile_adds_up_blocks_by_function_and_host);
     tcase_add_test(tests, watchdog_tells_stuck_from_slow);
     tcase_add_test(tests, inbox_gathers_scattered_pages);
 }

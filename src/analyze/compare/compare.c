@@ -121,7 +121,8 @@ static int rising(const void *left, const void *right)
 /*
  * `unchanged` needs every interval to lie within its threshold, so one that truly moved holds it
  * back at its own error rate, however many there are. But any one can raise a false alarm, so for
- * those beyond their thresholds the rate is shared, by Benjamini and Hochberg's rule.
+ * those beyond their thresholds the rate is shared, by Benjamini and Hochberg's rule. A count
+ * that is zero in every run of both sides cannot raise one, and gets no share.
  */
 static struct error_rates choose_error_rates(const struct case_pairs *pairs,
                                              const struct compared_metrics *metrics,
@@ -133,6 +134,7 @@ static struct error_rates choose_error_rates(const struct case_pairs *pairs,
     for (size_t i = 0; i < pairs->count; i++)
         LIST_EACH (each, &metrics[i])
             if (!metric_is_guard(each->metric) &&
+                !pair_is_all_zero(&pairs->items[i], each->metric) &&
                 pair_is_decided_by(&pairs->items[i], each->metric, &each->criterion))
                 *LIST_ADD(arena, &p_values) =
                     metric_p_value(&pairs->items[i], each->metric, each->criterion.threshold);

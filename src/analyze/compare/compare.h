@@ -47,6 +47,10 @@ const struct metric *compare_metric_of_counter(struct arena *arena, const char *
 /* Once it has `coverage`: a patch to net/ of which nothing ran is not `unchanged`. */
 void compare_heed_coverage(struct comparison *comparison);
 
+/* Makes it a regression, for AFTER's kernel misbehaved in that case. That explains any problem. */
+void compare_add_fault(struct arena *arena, struct comparison *comparison, const char *scenario,
+                       const char *case_name, const char *fault);
+
 struct shard_comparison {
     const char *label; /* for messages */
     const struct comparison *comparison;

@@ -17,7 +17,7 @@ static bool name_metric(struct arena *arena, struct named_numbers *named, const 
     if (index < 0)
         return false;
     LIST_EACH (known, named)
-        if (known->name == metric_names[index])
+        if (strcmp(known->name, metric_names[index]) == 0)
             return fail(err, STATUS_USAGE, "%s is named twice", known->name);
     double threshold = NAN;
     if (text[length] && !units_parse(QUANTITY_SHARE, text + length + 1, &threshold, err))
@@ -70,10 +70,10 @@ struct criterion criterion_for(const struct criteria *criteria, const struct cas
 
 const struct metric *compare_metric_of_counter(struct arena *arena, const char *name)
 {
-    static const char *const troubles[] = {"*Drop*",     "*Timeout*",  "*Retrans*", "*Prune*",
-                                           "*Collapse*", "*Fail*",     "*Abort*",   "*Spurious*",
-                                           "*Err*",      "*Overflow*", "*Rsts",     "Tcp??Segs",
-                                           "TcpOutSegs", "*Pressure*"};
+    static const char *const troubles[] = {
+        "*Drop*",     "*Timeout*",  "*Retrans*", "*Prune*",    "*Collapse*", "*Fail*",
+        "*Abort*",    "*Spurious*", "*Err*",     "*Overflow*", "*Rsts",      "Tcp??Segs",
+        "TcpOutSegs", "*Pressure*", "*TooBig",   "*Probes",    "*Resets"};
     struct metric *metric = arena_alloc(arena, 1, sizeof *metric);
     *metric = (struct metric){name, name, UNIT_COUNT, .meaning = "", .id = METRIC_COUNT};
     for (size_t i = 0; i < COUNT_OF(troubles); i++)

@@ -152,3 +152,17 @@ void findings_order(struct comparison *comparison)
     qsort(findings->items, findings->count, sizeof *findings->items, most_telling_first);
     comparison->mixed = findings->items[0].verdict != findings->items[findings->count - 1].verdict;
 }
+
+void compare_add_fault(struct arena *arena, struct comparison *comparison, const char *scenario,
+                       const char *case_name, const char *fault)
+{
+    struct finding *finding = LIST_ADD_NEW(arena, &comparison->findings, finding);
+    finding->scenario = scenario;
+    finding->case_name = case_name;
+    finding->metric = metric_name(METRIC_GOODPUT_BPS);
+    finding->verdict = comparison->verdict = VERDICT_REGRESSION;
+    finding->reason = arena_printf(arena, "%.*s", (int)strcspn(fault, "\n"), fault);
+    finding->weight = 5 * GRAVE;
+    comparison->problems.count = comparison->mismatches.count = 0;
+    findings_order(comparison);
+}

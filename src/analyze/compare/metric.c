@@ -64,6 +64,15 @@ static bool has_values(const struct case_pair *pair, const struct metric *metric
     return count_values(pair, BEFORE, metric) || count_values(pair, AFTER, metric);
 }
 
+bool pair_is_all_zero(const struct case_pair *pair, const struct metric *metric)
+{
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        LIST_EACH (run, &pair->used[when])
+            if (value_in(run, metric) != 0)
+                return false;
+    return has_values(pair, metric);
+}
+
 bool pair_has_metric(const struct case_pair *pair, const struct metric *metric)
 {
     if (metric->id == METRIC_COUNT || metric->id == METRIC_CORRUPT_BYTES)
@@ -264,6 +273,7 @@ struct metric_change *compare_metric(struct arena *arena, const struct case_pair
     struct metric_change *result = NEW(arena, metric_change);
     struct pair_values sample = take_sample(arena, pair, metric, &result->runs);
     result->decides = pair_is_decided_by(pair, metric, criterion);
+    result->named = criterion->chosen;
     result->reason = explain_gap(arena, pair, metric);
     result->verdict = VERDICT_INCONCLUSIVE;
     if (metric_is_guard(metric)) {

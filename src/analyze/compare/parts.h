@@ -90,6 +90,7 @@ struct error_rates {
 
 /* Whether the case has the metric on either side, even as null. */
 bool pair_has_metric(const struct case_pair *pair, const struct metric *metric);
+bool pair_is_all_zero(const struct case_pair *pair, const struct metric *metric);
 /* Whether the metric has a say in this case's verdict. */
 bool pair_is_decided_by(const struct case_pair *pair, const struct metric *metric,
                         const struct criterion *criterion);

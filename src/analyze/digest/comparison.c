@@ -55,11 +55,14 @@ bool is_notable_function(const struct function_change *function)
            !(function->low_per_ack <= 0 && function->high_per_ack >= 0);
 }
 
-bool is_unmeasured_metric(const struct listed_metric *compared)
+bool is_unmeasured_metric(const struct compared_case *one, const struct listed_metric *compared)
 {
     const struct metric_change *change = compared->change;
+    bool usual = compared->metric->decides;
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+        usual &= !(one->metrics.of[id] && one->metrics.of[id]->named);
     return change->reason && !change->needs_runs && isnan(change->drift) &&
-           (change->decides || compared->metric->decides);
+           (change->decides || change->named || usual);
 }
 
 const struct compared_case **cases_by_severity(struct arena *arena,

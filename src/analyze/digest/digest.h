@@ -160,7 +160,7 @@ double smoothed_goodput_bps(struct smoothed_goodput *smoothed, double time_s);
 bool is_notable_metric(const struct listed_metric *compared);
 bool is_notable_function(const struct function_change *function);
 /* Whether it would decide, if only it had been measured. */
-bool is_unmeasured_metric(const struct listed_metric *compared);
+bool is_unmeasured_metric(const struct compared_case *one, const struct listed_metric *compared);
 /* The first deciding metric with the verdict; of unchanged ones, the one that moved most. Or NULL.
  */
 const struct listed_metric *leading_metric(struct arena *arena, const struct compared_case *one,

@@ -75,6 +75,23 @@ static void take_header(struct patch_parser *parser, const char *line)
     parser->in_hunk = strncmp(line, "@@ ", 3) == 0;
 }
 
+/* A line that both sides have has changed too, if a comment now covers it or no longer does. */
+static void take_line(struct patch_parser *parser, const char *line)
+{
+    struct patch_file *file = &parser->patch.items[parser->patch.count - 1];
+    uint32_t checksums[2] = {0};
+    for (enum when when = BEFORE; when <= AFTER; when++) {
+        if (*line != ' ' && *line != "-+"[when])
+            continue;
+        checksums[when] = checksum_of_code(line + 1, &parser->in_comment[when]);
+        parser->numbers[when]++;
+    }
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        if (checksums[when] && checksums[when] != checksums[!when])
+            *LIST_ADD(parser->arena, &file->lines[when]) = (struct patch_line){
+                parser->numbers[when], parser->numbers[AFTER] + 1, checksums[when]};
+}
+
 void patch_parse_line(void *context, char *line)
 {
     struct patch_parser *parser = context;
@@ -87,15 +104,8 @@ void patch_parse_line(void *context, char *line)
         take_header(parser, line);
         return;
     }
-    for (enum when when = BEFORE; parser->in_hunk && when <= AFTER; when++) {
-        if (*line != ' ' && *line != "-+"[when])
-            continue;
-        const uint32_t checksum = checksum_of_code(line + 1, &parser->in_comment[when]);
-        parser->numbers[when]++;
-        if (checksum && *line != ' ')
-            *LIST_ADD(parser->arena, &parser->patch.items[parser->patch.count - 1].lines[when]) =
-                (struct patch_line){parser->numbers[when], parser->numbers[AFTER] + 1, checksum};
-    }
+    if (parser->in_hunk)
+        take_line(parser, line);
 }
 
 struct patch patch_parse_end(struct patch_parser *parser)

@@ -130,7 +130,7 @@ void summarize_functions(struct writer *writer, const struct comparison *compari
     const struct finding *finding = cost_finding_of(comparison, one);
     if (finding)
         summarize_costs(writer, finding);
-    if (comparison->findings.items)
+    if (finding || (comparison->findings.items && one->verdict != VERDICT_INCONCLUSIVE))
         return;
     struct table table = {writer->arena,
                           {{"function", false, "instructions in"},

@@ -152,7 +152,7 @@ static void summarize_unmeasured(struct writer *writer, const struct comparison 
     AUTO(map) *seen = NULL;
     LIST_EACH (one, &comparison->cases)
         LIST_EACH (each, compared_metrics(writer->arena, one))
-            if (is_unmeasured_metric(each) && map_add(&seen, each->metric->name))
+            if (is_unmeasured_metric(one, each) && map_add(&seen, each->metric->name))
                 write_item(writer, TONE_DOUBTFUL, "Not compared", "%s, %s", each->metric->label,
                            each->change->reason);
 }

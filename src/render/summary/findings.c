@@ -98,8 +98,7 @@ static void summarize_side(struct writer *writer, const struct comparison *compa
                    describe_move(writer->arena, finding, comparison->cases.count > 1).text);
         if (finding->function)
             write_detail(writer, "In", describe_culprit(finding).text);
-        else
-            write_detail(writer, "With", describe_evidence(writer->arena, finding).text);
+        write_detail(writer, "With", describe_evidence(writer->arena, finding).text);
     }
     *shown += items;
 }

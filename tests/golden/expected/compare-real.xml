@@ -2,7 +2,7 @@
 <testsuites name="tcpbench.bulk" tests="4" failures="0" errors="2" skipped="1">
   <testsuite name="tcpbench.bulk" tests="4" failures="0" errors="2" skipped="1">
     <testcase classname="tcpbench.bulk" name="bulk: goodput_bps">
-      <system-out>unchanged: goodput went from 47.82 Mbit/s to 47.83 Mbit/s, +0.01% (-0.07% to +0.09%)</system-out>
+      <system-out>unchanged: goodput went from 47.82 Mbit/s to 47.83 Mbit/s, +0.01% (-0.05% to +0.07%)</system-out>
     </testcase>
     <testcase classname="tcpbench.bulk" name="bulk: sender_cpu_ns_per_kib">
       <error message="inconclusive: sender CPU per KiB went from 3.95 us to 3.798 us, -5.88% net of the machine&#39;s drift (-76.3% to +274%): the machine&#39;s drift between two reports could hide 293%; raise --threshold, or use --kernel">inconclusive: sender CPU per KiB went from 3.95 us to 3.798 us, -5.88% net of the machine&#39;s drift (-76.3% to +274%): the machine&#39;s drift between two reports could hide 293%; raise --threshold, or use --kernel</error>

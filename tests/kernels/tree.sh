@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# load: tolerant
+# Patches in a git tree, judged by `compare --tree`.
+
+# shellcheck source=tests/trees.sh
+source "$ROOT/tests/trees.sh"
+
+state_of_tree() {
+    git -C "$TREE" --no-optional-locks status --porcelain
+    git -C "$TREE" count-objects -v
+    cksum "$TREE/.git/index" "$TREE/.git/HEAD"
+}
+
+test_an_uncommitted_change_is_found_with_its_line_and_left_alone() {
+    local line
+    workloads bulk-reno rr-ipv6
+    open_build_tree
+    "$ROOT/tests/kernels/plant" ack "$TREE"
+    line=$(grep -n 'nop;' "$TREE/net/ipv4/tcp_input.c" | cut -d: -f1)
+    state_of_tree >before
+    judge 1 some.json --tap out.tap --tested out.txt --markdown out.md --html out.html \
+        --bencher bencher.json --github-benchmark github.json
+    state_of_tree | diff before -
+    holds out.json '.findings[0] | .function == "tcp_ack", .file == "net/ipv4/tcp_input.c"'
+    holds out.json ".findings[0].line == $line, .mixed == false"
+    between out.json '.findings[0].functions[0] | .after_per_call - .before_per_call' 98 102
+    holds out.json '.coverage | .lines_changed == 1, .lines_run == 1, .run[0].cases == ["bulk-reno", "rr-ipv6"]'
+    for form in stdout out.tap out.txt out.html; do contains $form "tcp_input.c:$line"; done
+    contains out.md "input.c:$line"
+    contains out.tap "not ok 1 bulk-reno"
+    between bencher.json '."bulk-reno".sender_cpu_ns_per_kib.value' 1000 1e5
+    holds github.json 'any(.name == "rr-ipv6: receiver_cpu_ns_per_transaction" and .unit == "ns")'
+    "$ROOT/tests/tools/validate.py" "$ROOT/schemas/report.schema.json" out.json
+
+    # The same boots are not made twice, and give the same result.
+    mv out.json first.json
+    judge 1 some.json
+    diff <(jq .findings first.json) <(jq .findings out.json)
+}
+
+test_a_leak_and_a_changed_byte_are_regressions() {
+    workloads bulk-reno connect
+    judge 1 some.json --revs clean..damage
+    holds out.json '[.findings[:2][] | .case, .metric] == ["bulk-reno", "corrupt_bytes", "connect", "leaked_bytes"]'
+    holds out.json '.findings[0] | .before == 0, .after == 1, .function == null'
+    near out.json '.findings[1] | .after - .before' '80 * 1024' 10
+
+    exits 1 tcpbench run some.json --kernel "$("$ROOT/tests/kernels/build" damage)" --repeat 1 -o run.json
+    holds run.json '.cases[0] | .metrics.corrupt_bytes == 1, .runs[0].flows[0].corrupt_offset == 99 * 1448 + 7'
+    contains stdout $((99 * 1448 + 7))
+}
+
+test_a_patch_that_never_ran_is_not_unchanged() {
+    workloads bulk-reno
+    judge 4 some.json --revs unreached --tap out.tap
+    holds out.json '.verdict == "inconclusive", .cases[0].verdict == "unchanged"'
+    holds out.json '.coverage | .lines_run == 0, [.never_run[].function] == ["tcp_send_rcvq"]'
+    contains stdout "Never ran: net/ipv4/tcp_input.c:"
+    contains out.tap "ok 2 verdict # SKIP"
+}
+
+test_a_failed_build_gives_the_compilers_error() {
+    open_build_tree
+    (cd "$TREE" && insert net/ipv4/tcp_rate.c tcp_rate_gen 'undeclared++;')
+    judge 3
+    grep -E "^net/ipv4/tcp_rate.c:[0-9]+:[0-9]+: error: 'undeclared'" stderr
+    [[ ! -e out.json ]]
+}
+
+test_each_commit_of_a_series_is_judged() {
+    local last
+    workloads bulk-reno
+    last=$(history_of clean elsewhere ack)
+    judge 1 some.json --revs "$last~2..$last" --each
+    holds out.json '[.commits[] | .subject, .verdict] == ["Plant elsewhere", "unchanged", "Plant ack", "regression"]'
+    holds out.json ".commits[1] | .commit == \"$last\", .finding.function == \"tcp_ack\""
+}
+
+test_shards_of_a_comparison_merge() {
+    local shard
+    workloads bulk-reno rr-ipv6 connect-reset
+    for shard in 1 2; do
+        judge 1 some.json --revs ack --shard $shard/2
+        mv out.json $shard.json
+    done
+    exits 1 tcpbench merge 2.json 1.json -o whole.json
+    holds whole.json '[.cases[].name] == ["bulk-reno", "rr-ipv6", "connect-reset"]'
+    holds whole.json '.findings[0].function == "tcp_ack", (.coverage.run[0].cases | length == 3)'
+    exits 2 tcpbench merge 1.json
+    contains stderr "shard 2/2 is missing"
+}
+
+test_git_bisect_finds_the_planted_commit() {
+    local last
+    workloads bulk-reno
+    open_build_tree
+    last=$(history_of clean elsewhere clean ack ack)
+    git -C "$TREE" bisect start "$last" "$last~4"
+    exits 0 with_test_cache git -C "$TREE" bisect run "$TCPBENCH" compare "$PWD/some.json" --tree . \
+        --revs "$last~4..HEAD" --bisect -o /dev/null
+    contains stdout "$(git -C "$TREE" rev-parse "$last~") is the first bad commit"
+}
