@@ -104,14 +104,24 @@ static void shrink_slabs(void)
     }
 }
 
+/* Neither the names in /proc and /sys that we have just looked up, nor kworkers, which come and go.
+ */
+static bool is_beside_the_point(const char *line)
+{
+    static const char *const caches[] = {"dentry",      "inode_cache",  "proc_inode",
+                                         "task_struct", "signal_cache", "sighand_cache"};
+    for (size_t i = 0; i < COUNT_OF(caches); i++)
+        if (strncmp(line, caches[i], strlen(caches[i])) == 0)
+            return true;
+    return false;
+}
+
 /* After two lines of headings: "NAME OBJECTS_IN_USE OBJECTS OBJECT_BYTES ...". */
 static int64_t bytes_of_objects(char *slabinfo)
 {
     int64_t bytes = 0;
     for (char *line; (line = strsep(&slabinfo, "\n"));) {
-        /* These hold the names in /proc and /sys that we have just looked up. */
-        if (strstr(line, "dentry") == line || strstr(line, "inode_cache") == line ||
-            strstr(line, "proc_inode") == line)
+        if (is_beside_the_point(line))
             continue;
         char *at = line + strcspn(line, " ");
         const int64_t in_use = strtoll(at, &at, 10);
@@ -132,7 +142,7 @@ static int64_t bytes_of_pages(void)
     int64_t pages = sum_after(zones, " managed ");
     for (size_t i = 0; i < COUNT_OF(accounted); i++)
         pages -= sum_after(zones, accounted[i]);
-    return pages * PAGE_BYTES;
+    return pages * PAGE_BYTES - sum_after(zones, "nr_kernel_stack ") * 1024;
 }
 
 bool memory_held_by_kernel(int64_t *bytes)
