@@ -4,7 +4,7 @@ PLANTED := clean module ack elsewhere walk controls damage unreached
 
 .PHONY: planted-kernels test-kernels test-steadiness test-causes test-cross-check test-properties
 planted-kernels:
-	@scripts/install-packages build guest test kernels
+	@scripts/install-packages build guest test tree kernels
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BUILD)/tools/functions-run
 	@for name in $(PLANTED); do tests/kernels/build $$name >/dev/null || exit; done
 
@@ -33,7 +33,7 @@ test-properties: planted-kernels
 # hour. SCORE picks some by a regular expression.
 .PHONY: score
 score:
-	@scripts/install-packages build guest test kernels score
+	@scripts/install-packages build guest test tree kernels score
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BUILD)/tools/functions-run
 	BUILD=$(BUILD) LINUX_ARCHIVE=/usr/src/linux-source-6.12.tar.xz tests/score/functions
 	BUILD=$(BUILD) tests/score/run $(SCORE)

@@ -3,7 +3,7 @@
 
 .PHONY: test-platforms
 test-platforms:
-	@scripts/install-packages build guest test kernels
+	@scripts/install-packages build guest test tree kernels
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	@tests/platforms/build-defconfig >/dev/null
 	BUILD=$(BUILD) TEST_TIMEOUT=3600 tests/run tests/platforms/*.sh

@@ -34,7 +34,7 @@ unit-test: $(BUILD)/unit-tests
 	$<
 
 test:
-	@scripts/install-packages build guest test
+	@scripts/install-packages build guest test tree
 	@$(MAKE) --no-print-directory -j$$(nproc) test-programs
 	BUILD=$(BUILD) tests/run unit tests/system/*.sh
 

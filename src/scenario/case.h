@@ -99,7 +99,7 @@ enum toggle {
 struct end_spec {
     uint64_t sndbuf_bytes, rcvbuf_bytes; /* as given to setsockopt */
     uint64_t write_bytes, read_bytes;    /* never 0 */
-    int64_t wakeup_delay_ns;
+    int64_t wakeup_delay_ns, write_gap_ns;
     int64_t think_ns; /* rr: the client's pause between transactions, the server's before a reply */
     bool nodelay, cork, zerocopy, sendfile, splice, mmap, timestamping, defer_accept;
     bool discard;         /* read with MSG_TRUNC */

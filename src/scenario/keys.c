@@ -189,6 +189,8 @@ static const struct section section_end = {(const struct key[]){
      .max = 60, .users = BOTH_ENDS(OWN_TCP), FIELD(end_spec, wakeup_delay_ns)},
     {"think", KEY_TIME, "the client's pause between transactions, or the server's before a reply",
      .max = 3600, .users = BOTH_ENDS(RR), FIELD(end_spec, think_ns)},
+    {"write_gap", KEY_TIME, "the pause between the writes of one request or response",
+     .max = 3600, .users = BOTH_ENDS(RR), FIELD(end_spec, write_gap_ns)},
     {"nodelay", KEY_FLAG, "TCP_NODELAY", .users = BOTH_ENDS(OWN_TCP) | IPERF3,
      MISTAKEN("nagle"), FIELD(end_spec, nodelay)},
     {"quickack", KEY_FLAG, "TCP_QUICKACK, on or off, set again after each read",

@@ -37,9 +37,9 @@ void fuzz_render(const struct document *document)
     struct error err;
     json_auto_t *json = document_encode(document);
     REQUIRE(document_decode(arena, json, &(struct document){0}, &err));
-    static renderer *const renderers[] = {render_json,  render_terminal, render_html,
-                                          render_junit, render_markdown, render_csv,
-                                          render_tested};
+    static renderer *const renderers[] = {
+        render_json, render_terminal, render_html, render_junit,   render_markdown,
+        render_csv,  render_tested,   render_tap,  render_bencher, render_github_benchmark};
     for (size_t i = 0; i < COUNT_OF(renderers); i++) {
         AUTO_FREE char *text = NULL;
         size_t length = 0;

@@ -19,6 +19,8 @@ test_each_workload_does_what_its_name_says() {
 	fast-retransmit TCPSackRecovery
 	recovery-without-sack TCPRenoRecovery
 	tail-loss TCPLossProbes
+	tail-loss-of-three TCPLossProbes
+	lost-flight TCPLossProbes
 	timeout TCPTimeouts
 	lost-syn TCPSynRetrans
 	duplicates TCPDSACKRecv

@@ -22,7 +22,7 @@ OWN_RANGES = {"warmup": (0.01, 1), "sample_interval": (1e-3, 0.5), "rtt": (2e-4,
               "write_size": (200, 3e5), "read_size": (200, 3e5), "sndbuf": (4e3, 2e5),
               "rcvbuf": (4e3, 2e5), "burst": (2e3, 2e5), "wakeup_delay": (1e-3, 0.2),
               "by": (1e-3, 0.3), "monitor": (0.02, 0.5), "window_clamp": (4e3, 2e5),
-              "user_timeout": (0.2, 5)}
+              "user_timeout": (0.2, 5), "write_gap": (1e-3, 0.1)}
 SYSCTLS = {"tcp_sack": [0], "tcp_dsack": [0], "tcp_timestamps": [0], "tcp_window_scaling": [0],
            "tcp_moderate_rcvbuf": [0], "tcp_slow_start_after_idle": [0], "tcp_recovery": [0],
            "tcp_early_retrans": [0], "tcp_frto": [0], "tcp_retries2": [1, 3],

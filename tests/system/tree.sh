@@ -16,10 +16,6 @@ refused() {
 }
 
 test_mistakes_are_named() {
-    local tool
-    for tool in git flex bison bc lz4 qemu-system-x86_64; do
-        command -v $tool >/dev/null || skip "needs $tool, which make test-kernels installs"
-    done
     refused "--tree nowhere" --tree nowhere
     mkdir -p "my linux/net/ipv4"
     refused "git" --tree "my linux"

@@ -28,11 +28,15 @@ static void go_on_after(struct task *task, task_step *step, int64_t pause_ns)
 static bool write_message(struct task *task, const struct write_list *writes)
 {
     const struct end_spec *end = task->flow->ends[task->side].spec;
-    for (; task->write_index < writes->count; task->write_index++) {
+    while (task->write_index < writes->count) {
         const uint64_t bytes = writes->bytes[task->write_index];
         if (stream_write(task, bytes, bytes) != TRANSFER_DONE)
             return false;
         task->done_bytes = 0;
+        if (++task->write_index < writes->count && end->write_gap_ns) {
+            task_sleep_until(task, clock_now_ns() + end->write_gap_ns);
+            return false;
+        }
     }
     task->write_index = 0;
     if (end->cork) { /* as programs use it: pull the cork to send the end of each message */

@@ -1,8 +1,10 @@
-/* What differs between two vmlinux files, for a change that no line of theirs shows: a constant. */
+/* The bytes of a vmlinux, and how two differ where no line of theirs shows it: by a constant. */
 #include "kernel/source/debuginfo_parts.h"
 
 #include <gelf.h>
 #include <string.h>
+
+#define X86_CALL 0xe8
 
 /* `bytes` is NULL if there is none of that name. */
 struct elf_section {
@@ -23,6 +25,13 @@ static struct elf_section section_of(const struct debuginfo *info, const char *n
             (found.data = elf_getdata(at, NULL)))
             return (struct elf_section){found.header, found.data, found.data->d_buf};
     return (struct elf_section){0};
+}
+
+bool debuginfo_is_call(const struct debuginfo *info, uint64_t address)
+{
+    const struct elf_section text = section_of(info, ".text");
+    const uint64_t at = address - text.header.sh_addr;
+    return text.bytes && at < text.header.sh_size && (uint8_t)text.bytes[at] == X86_CALL;
 }
 
 bool debuginfo_same_data(const struct debuginfo *before, const struct debuginfo *after)

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What a call is taken to cost its line. The callee's own count does not say who called it. */
+#define CALL_INSTRUCTIONS 30
+
 /* Its lines lie together among the changes. */
 struct file_lines {
     size_t first, count;
@@ -158,14 +161,37 @@ static size_t first_reaching(const struct changes *changes, uint64_t address)
     return low;
 }
 
-static size_t instructions_in(const struct block_count *block, const uint8_t *lengths,
-                              const struct code_range *range)
+/* A call can only be a block's last instruction. */
+static size_t instructions_in(const struct debuginfo *info, const struct block_count *block,
+                              const uint8_t *lengths, const struct code_range *range)
 {
     size_t count = 0;
     uint64_t address = block->address;
     for (size_t i = 0; i < block->instructions && address < range->high; address += lengths[i++])
-        count += address + lengths[i] > range->low;
+        if (address + lengths[i] > range->low)
+            count += i + 1 == block->instructions && debuginfo_is_call(info, address)
+                         ? CALL_INSTRUCTIONS
+                         : 1;
     return count;
+}
+
+static bool is_at(const struct changed_line *line, const struct source_place *place)
+{
+    return place->line == line->source.number && strcmp(place->file, line->file) == 0;
+}
+
+bool changes_is_within(const struct changes *changes, const struct changed_line *inner,
+                       const struct changed_line *outer)
+{
+    struct source_place places[MAX_INLINE_DEPTH];
+    const size_t depth = debuginfo_places(changes->info, inner->address, places);
+    for (size_t i = 0; i < depth; i++) {
+        if (is_at(inner, &places[i]))
+            return false;
+        if (is_at(outer, &places[i]))
+            return true;
+    }
+    return false;
 }
 
 void changes_add_run(struct changes *changes, size_t workload, const struct block_profile *profile,
@@ -178,8 +204,8 @@ void changes_add_run(struct changes *changes, size_t workload, const struct bloc
         for (const struct code_range *range =
                  changes->ranges.items + first_reaching(changes, block->address);
              range < end && range->low < bound; range++) {
-            const size_t count =
-                instructions_in(block, &profile->lengths[block->first_length], range);
+            const size_t count = instructions_in(changes->info, block,
+                                                 &profile->lengths[block->first_length], range);
             struct changed_line *line = &changes->lines.items[range->line];
             if (!count)
                 continue;
@@ -201,7 +227,7 @@ const char *changes_function(const struct changes *changes, struct changed_line 
                              ? debuginfo_places(changes->info, line->address, places)
                              : 0;
     for (size_t i = 0; i < depth; i++)
-        if (places[i].line == line->source.number && strcmp(places[i].file, line->file) == 0)
+        if (is_at(line, &places[i]))
             line->function = places[i].function;
     return line->function;
 }

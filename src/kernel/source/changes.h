@@ -40,5 +40,8 @@ void changes_find(struct changes sides[2], const struct patch *patch);
 /* Adds what a run did, with its instructions multiplied by `weight`. */
 void changes_add_run(struct changes *changes, size_t workload, const struct block_profile *profile,
                      double weight);
+/* Whether `inner` was inlined into a call on `outer`. */
+bool changes_is_within(const struct changes *changes, const struct changed_line *inner,
+                       const struct changed_line *outer);
 /* The function in whose source the line stands, or NULL. */
 const char *changes_function(const struct changes *changes, struct changed_line *line);

@@ -67,6 +67,8 @@ struct suspect {
     double gain; /* after, less before, for all changed lines with its code */
 };
 
+DEFINE_LIST(suspects, struct suspect);
+
 static char *key_of(const struct changed_line *line)
 {
     return xasprintf("%s %u %d", line->file, line->source.checksum,
@@ -79,13 +81,31 @@ static double *total_at(struct map **map, const char *key)
     return map_at(map, key, sizeof(double), &fresh);
 }
 
+/* A line has the cost of all that was inlined there. If changed lines have most of it, one of
+ * those. */
+static const struct suspect *innermost(const struct changes sides[2],
+                                       const struct suspects *suspects, const struct suspect *outer)
+{
+    const struct suspect *best = NULL;
+    double inside = 0;
+    LIST_EACH (suspect, suspects) {
+        if (suspect->when != outer->when ||
+            !changes_is_within(&sides[outer->when], suspect->line, outer->line))
+            continue;
+        inside += suspect->instructions;
+        if (!best || suspect->gain > best->gain)
+            best = suspect;
+    }
+    return best && inside > outer->instructions / 2 ? best : outer;
+}
+
 bool coverage_blame(struct changes sides[2], size_t workload, const bool hosts[SIDE_COUNT],
                     int sign, struct source_place *out)
 {
     AUTO(arena) *arena = arena_new();
     AUTO(map) *by_code = NULL; /* so that lines that only moved cancel out */
     AUTO(map) *by_function = NULL;
-    LIST_OF(struct suspect) suspects = {0};
+    struct suspects suspects = {0};
     for (enum when when = BEFORE; when <= AFTER; when++) {
         LIST_EACH (line, &sides[when].lines) {
             double instructions = 0;
@@ -112,9 +132,11 @@ bool coverage_blame(struct changes sides[2], size_t workload, const bool hosts[S
         if (!best || suspect->gain > best->gain)
             best = suspect;
     }
-    if (best)
-        *out = (struct source_place){best->line->function, best->line->file,
-                                     best->when == AFTER ? best->line->source.number
-                                                         : best->line->source.number_after};
-    return best != NULL;
+    if (!best)
+        return false;
+    best = innermost(sides, &suspects, best);
+    *out = (struct source_place){best->line->function, best->line->file,
+                                 best->when == AFTER ? best->line->source.number
+                                                     : best->line->source.number_after};
+    return true;
 }

@@ -40,5 +40,7 @@ void debuginfo_read_lines(struct debuginfo *info, const struct line_reader *read
  */
 void debuginfo_diff_code(const struct debuginfo *before, const struct debuginfo *after,
                          void (*visit)(void *context, uint64_t low, uint64_t high), void *context);
+/* Whether the instruction there calls a function by its name. */
+bool debuginfo_is_call(const struct debuginfo *info, uint64_t address);
 /* Whether the two have the same constants and initial data. */
 bool debuginfo_same_data(const struct debuginfo *before, const struct debuginfo *after);
