@@ -27,8 +27,10 @@ static void show_progress(const struct build_progress *progress)
     AUTO_FREE char *label = plain_text(progress->revision->label);
     if (progress->text && !progress->steps)
         fprintf(stderr, "Building %s: %s\n", label, progress->text);
+    else if (isatty(STDERR_FILENO) && !progress->text)
+        progress_show("%s", "");
     else if (isatty(STDERR_FILENO))
-        progress_show(progress->text ? "[%zu] %s" : "", progress->steps, progress->text);
+        progress_show("[%zu] %s", progress->steps, progress->text);
     else if (progress->text && progress->steps % STEPS_PER_LINE == 0)
         fprintf(stderr, "Building %s: %zu files so far\n", label, progress->steps);
 }

@@ -47,6 +47,18 @@ static void keep_gravest(const struct test_outcome **gravest, const struct test_
         *gravest = other;
 }
 
+static struct tap_test *test_named(struct arena *arena, struct tap_tests *tests,
+                                   struct map **places, const char *name)
+{
+    bool fresh;
+    size_t *place = map_at(places, name, sizeof *place, &fresh);
+    if (fresh || !tests->items) {
+        *place = tests->count;
+        LIST_ADD(arena, tests)->name = name;
+    }
+    return &tests->items[*place];
+}
+
 void render_tap(FILE *out, const struct document *document, const struct render_options *options)
 {
     (void)options;
@@ -59,15 +71,10 @@ void render_tap(FILE *out, const struct document *document, const struct render_
         keep_gravest(&whole.gravest, one);
         if (!*one->subject)
             continue;
-        bool fresh;
-        size_t *place = map_at(&places, one->subject, sizeof *place, &fresh);
-        if (fresh) {
-            *place = tests.count;
-            LIST_ADD(arena, &tests)->name = one->subject;
-        }
-        keep_gravest(&tests.items[*place].gravest, one);
+        struct tap_test *test = test_named(arena, &tests, &places, one->subject);
+        keep_gravest(&test->gravest, one);
         if (one->outcome == OUTCOME_FAILED || one->outcome == OUTCOME_ERRED)
-            *LIST_ADD(arena, &tests.items[*place].remarks) = one->message;
+            *LIST_ADD(arena, &test->remarks) = one->message;
     }
     if (whole.gravest && whole.gravest->outcome == OUTCOME_FAILED)
         *LIST_ADD(arena, &whole.remarks) = whole.gravest->message;

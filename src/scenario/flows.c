@@ -99,7 +99,7 @@ static bool find_ends(const struct resolver *resolver, struct flow_entry *entry,
     uint32_t first_host = 0;
     while (first_host < spec->node_count && spec->nodes[first_host].router)
         first_host++;
-    for (int i = 0; i < 2 - entry->keys.spec.loopback; i++) {
+    for (int i = 0; i < (entry->keys.spec.loopback ? 1 : 2); i++) {
         const char *name = i ? entry->keys.to : entry->keys.from;
         if (name && !resolve_hosts_named(resolver, name, ends[i], err))
             return fail_in(err, "%s.%s", entry->where, keys[i]);

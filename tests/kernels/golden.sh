@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # load: tolerant
-# A live report has the fields that the golden report of the same scenario has.
+# A live report has the fields that the golden report of the same scenario has. Any others must be
+# in the schema.
 
 # fields FILE: each path in it, with the type at its end. What a run happened to see is left out:
 # the names of counters, of libraries and of evidence, and the details of a diagnosis.
@@ -20,7 +21,9 @@ same_fields() {
         --kernel "$("$ROOT/tests/kernels/build" clean)"
     fields "$ROOT/tests/golden/inputs/$3.json" >golden
     contains golden "cases.runs.flows.series.time_s array"
-    diff golden <(fields live.json) >difference || fail "$(<difference)"
+    comm -23 golden <(fields live.json) >lacking
+    [[ ! -s lacking ]] || fail "$(<lacking)"
+    "$ROOT/tests/tools/validate.py" "$ROOT/schemas/report.schema.json" live.json
 }
 
 test_a_bulk_flow_has_the_golden_fields() {

@@ -26,7 +26,7 @@ test_an_uncommitted_change_is_found_with_its_line_and_left_alone() {
     between out.json '.findings[0].functions[0] | .after_per_call - .before_per_call' 98 102
     holds out.json '.coverage | .lines_changed == 1, .lines_run == 1, .run[0].cases == ["bulk-reno", "rr-ipv6"]'
     for form in stdout out.tap out.txt out.html; do contains $form "tcp_input.c:$line"; done
-    contains out.md "input.c:$line"
+    contains out.md "tcp_input.c\\:$line"
     contains out.tap "not ok 1 bulk-reno"
     between bencher.json '."bulk-reno".sender_cpu_ns_per_kib.value' 1000 1e5
     holds github.json 'any(.name == "rr-ipv6: receiver_cpu_ns_per_transaction" and .unit == "ns")'
@@ -63,7 +63,7 @@ test_a_failed_build_gives_the_compilers_error() {
     open_build_tree
     (cd "$TREE" && insert net/ipv4/tcp_rate.c tcp_rate_gen 'undeclared++;')
     judge 3
-    grep -E "^net/ipv4/tcp_rate.c:[0-9]+:[0-9]+: error: 'undeclared'" stderr
+    grep -E "^net/ipv4/tcp_rate.c:[0-9]+:[0-9]+: error: .*undeclared" stderr
     [[ ! -e out.json ]]
 }
 

@@ -58,7 +58,7 @@ class Generator:
         members = self.members(key)
         optional = [member for member in members if member not in self.required]
         chosen = [member for member in members if member in self.required]
-        chosen += self.random.sample(optional, self.random.randint(1, min(2, len(optional))))
+        chosen += self.random.sample(optional, min(self.random.randint(1, 2), len(optional)))
         return {member.rsplit(".", 1)[1]: self.value(member) for member in chosen}
 
     def value(self, key):

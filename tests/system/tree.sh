@@ -6,7 +6,7 @@ export XDG_CACHE_HOME=$PWD/cache GIT_CONFIG_GLOBAL=/dev/null
 
 commit() {
     git -C "my linux" add -A
-    git -C "my linux" -c user.name=tests -c user.email=tests@localhost commit -q --allow-empty -m "$1"
+    git -C "my linux" -c user.name=tests -c user.email=tests@localhost commit -q --allow-empty -m "$@"
 }
 
 # refused TEXT ARGUMENT...
@@ -23,7 +23,7 @@ test_mistakes_are_named() {
     commit empty
     refused "is not the source of Linux" --tree "my linux"
     touch "my linux/net/ipv4/tcp.c"
-    commit first
+    commit first --amend
     commit second
     refused "v9.9" --tree "my linux" --revs v9.9..HEAD
     refused "is not among the" --tree "my linux" --revs HEAD..HEAD~ --each

@@ -57,5 +57,5 @@ struct shard_comparison {
 };
 
 /* Joins those of `compare --shard`, and points into them. It refuses what merge_shards does. */
-struct comparison *compare_merge(struct arena *arena, const struct shard_comparison *shards,
+struct comparison *compare_merge(struct arena *arena, const struct shard_comparison *given,
                                  size_t count, struct error *err);

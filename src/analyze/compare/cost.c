@@ -260,16 +260,18 @@ void cost_explain(struct arena *arena, const struct case_pair *pair, enum metric
     struct cost_table table = {scratch};
     const bool counted = metric && add_runs(&table, &pair->used[BEFORE], BEFORE, metric) &&
                          add_runs(&table, &pair->used[AFTER], AFTER, metric);
-    AUTO(map) *places = table.places;
+    if (table.places)
+        map_free(table.places);
     if (!counted || !table.functions.count)
         return;
     cancel_renames(&table);
     cancel_inlining(&table);
     struct function_shares shares = {0};
+    LIST_ALLOC(scratch, &shares, table.functions.count);
     double total = 0;
-    LIST_EACH (cost, &table.functions) {
-        *LIST_ADD(scratch, &shares) = share_of(cost);
-        total += change_of(cost);
+    for (size_t i = 0; i < shares.count; i++) {
+        shares.items[i] = share_of(&table.functions.items[i]);
+        total += shares.items[i].change;
     }
     qsort(shares.items, shares.count, sizeof *shares.items, largest_first);
     const struct function_share *culprit =

@@ -37,6 +37,12 @@ const struct finding *cost_finding_of(const struct comparison *comparison,
     return NULL;
 }
 
+bool shows_functions_per_ack(const struct comparison *comparison, const struct compared_case *one)
+{
+    return !comparison->findings.items ||
+           (one->verdict == VERDICT_INCONCLUSIVE && !cost_finding_of(comparison, one));
+}
+
 bool is_notable_metric(const struct listed_metric *compared)
 {
     const struct metric_change *change = compared->change;

@@ -168,6 +168,8 @@ const struct listed_metric *leading_metric(struct arena *arena, const struct com
 /* The function that accounts for most of a change in CPU time, or NULL. */
 const struct function_change *leading_function(const struct compared_case *one,
                                                const struct listed_metric *compared);
+/* Where findings explain nothing: in an undecided case, or a comparison that is older than they. */
+bool shows_functions_per_ack(const struct comparison *comparison, const struct compared_case *one);
 /* The first of the case's findings that lists functions, or NULL. */
 const struct finding *cost_finding_of(const struct comparison *comparison,
                                       const struct compared_case *one);

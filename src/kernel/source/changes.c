@@ -39,7 +39,7 @@ static void add_range(struct changes *changes, struct changed_line *line, uint64
 {
     line->address = line->address ?: low;
     *LIST_ADD(changes->arena, &changes->ranges) =
-        (struct code_range){low, high, .line = (size_t)(line - changes->lines.items)};
+        (struct address_range){low, high, .line = (size_t)(line - changes->lines.items)};
 }
 
 static void add_code(void *context, void *opened, int number, uint64_t low, uint64_t high)
@@ -97,8 +97,8 @@ static void add_changed_code(void *context, uint64_t low, uint64_t high)
 
 static int by_line_and_address(const void *left, const void *right)
 {
-    const struct code_range *a = left;
-    const struct code_range *b = right;
+    const struct address_range *a = left;
+    const struct address_range *b = right;
     if (a->line != b->line)
         return a->line < b->line ? -1 : 1;
     return (a->low > b->low) - (a->low < b->low);
@@ -106,21 +106,21 @@ static int by_line_and_address(const void *left, const void *right)
 
 static int by_address(const void *left, const void *right)
 {
-    const struct code_range *a = left;
-    const struct code_range *b = right;
+    const struct address_range *a = left;
+    const struct address_range *b = right;
     return (a->low > b->low) - (a->low < b->low);
 }
 
 /* A line's own code may lie within a call that was inlined there, and must count once. */
 static void order_ranges(struct changes *changes)
 {
-    struct code_range *ranges = changes->ranges.items;
+    struct address_range *ranges = changes->ranges.items;
     if (!ranges)
         return;
     qsort(ranges, changes->ranges.count, sizeof *ranges, by_line_and_address);
     size_t kept = 1;
     for (size_t i = 1; i < changes->ranges.count; i++) {
-        struct code_range *last = &ranges[kept - 1];
+        struct address_range *last = &ranges[kept - 1];
         if (last->line == ranges[i].line && ranges[i].low <= last->high)
             last->high = MAX(last->high, ranges[i].high);
         else
@@ -163,7 +163,7 @@ static size_t first_reaching(const struct changes *changes, uint64_t address)
 
 /* A call can only be a block's last instruction. */
 static size_t instructions_in(const struct debuginfo *info, const struct block_count *block,
-                              const uint8_t *lengths, const struct code_range *range)
+                              const uint8_t *lengths, const struct address_range *range)
 {
     size_t count = 0;
     uint64_t address = block->address;
@@ -197,11 +197,11 @@ bool changes_is_within(const struct changes *changes, const struct changed_line 
 void changes_add_run(struct changes *changes, size_t workload, const struct block_profile *profile,
                      double weight)
 {
-    const struct code_range *end = changes->ranges.items + changes->ranges.count;
+    const struct address_range *end = changes->ranges.items + changes->ranges.count;
     for (size_t b = 0; changes->ranges.count && b < profile->block_count; b++) {
         const struct block_count *block = &profile->blocks[b];
         const uint64_t bound = block->address + (uint64_t)UINT8_MAX * block->instructions;
-        for (const struct code_range *range =
+        for (const struct address_range *range =
                  changes->ranges.items + first_reaching(changes, block->address);
              range < end && range->low < bound; range++) {
             const size_t count = instructions_in(changes->info, block,

@@ -20,7 +20,7 @@ struct changed_line {
     bool file_is_built;
 };
 
-struct code_range {
+struct address_range {
     uint64_t low, high;
     uint64_t reach; /* the highest `high` up to here */
     size_t line;
@@ -32,7 +32,7 @@ struct changes {
     struct debuginfo *info;
     size_t workload_count;
     LIST_OF(struct changed_line) lines;
-    LIST_OF(struct code_range) ranges; /* by `low` */
+    LIST_OF(struct address_range) ranges; /* by `low` */
 };
 
 /* Fills in both sides, which have their first three members. */

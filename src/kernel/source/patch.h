@@ -28,7 +28,7 @@ struct patch_parser {
     size_t run_start[2]; /* where the lines of the present run of changes begin */
 };
 
-void patch_parse_line(void *parser, char *line);
+void patch_parse_line(void *context, char *line);
 struct patch patch_parse_end(struct patch_parser *parser);
 
 /* Of C and assembly files, in the tree's arena. */

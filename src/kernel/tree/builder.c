@@ -207,13 +207,13 @@ static bool keep_kernel(const struct kbuild *build, const char *kernel, struct e
                       fail_errno(err, STATUS_UNSUPPORTED, "cannot make %s", kernel));
 }
 
-struct series {
+struct linux_series {
     long version, patch_level;
 };
 
 static void read_makefile(void *context, char *line)
 {
-    struct series *series = context;
+    struct linux_series *series = context;
     if (strncmp(line, "VERSION = ", 10) == 0)
         series->version = strtol(line + 10, NULL, 10);
     if (strncmp(line, "PATCHLEVEL = ", 13) == 0)
@@ -223,7 +223,7 @@ static void read_makefile(void *context, char *line)
 static const char *folder_of_series(const struct builder *builder, const struct revision *revision,
                                     struct error *err)
 {
-    struct series series = {0};
+    struct linux_series series = {0};
     const char *makefile = arena_printf(builder->arena, "%s:Makefile", revision->tree);
     if (!git_visit(builder->tree, NULL, GIT_ARGUMENTS("cat-file", "blob", makefile), read_makefile,
                    &series, err))

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#define MAX_FUNCTIONS 12
 #define LEAST_VISIBLE_SHARE 0.001 /* of a metric's value, as the width of its runs' axis */
 
 /* Wide enough for every estimate, and for intervals unless they would dwarf the estimates. */
@@ -75,23 +76,21 @@ static void write_runs(FILE *out, const struct metric *metric, const struct metr
     bars_end(&bars);
 }
 
-static void write_functions(FILE *out, const struct finding *finding)
+static void write_shares(FILE *out, const struct function_shares *shares, const char *title)
 {
     double low = 0, high = 0;
-    LIST_EACH (share, &finding->functions) {
+    LIST_EACH (share, shares) {
         low = fmin(low, fmin(share->change, share->by_cost));
         high = fmax(high, fmax(share->change, share->by_cost));
     }
-    const struct metric *metric = metric_find(finding->metric);
     const struct bar_chart bars = {out, axis_make(AXIS_COUNT, low, high, false)};
-    bars_begin(
-        &bars,
-        phrase_of("Change in %s, in instructions", metric ? metric->label : finding->metric).text);
+    bars_begin(&bars, title);
     chart_write_key(out, LEGEND_BOX, COLOR_RED, "more");
     chart_write_key(out, LEGEND_BOX, COLOR_GREEN, "fewer");
-    chart_write_key(out, LEGEND_LINE, "currentColor", "from its cost a call");
+    if (!isnan(shares->items->by_cost))
+        chart_write_key(out, LEGEND_LINE, "currentColor", "from its cost a call");
     bars_begin_rows(&bars);
-    LIST_EACH (share, &finding->functions) {
+    LIST_EACH (share, shares) {
         const struct phrase value = phrase_of("%+.1f", share->change);
         bars_begin_row(&bars, share->name);
         bars_bar(&bars, BAR_SOLID, 0, share->change, share->change > 0 ? COLOR_RED : COLOR_GREEN,
@@ -100,6 +99,26 @@ static void write_functions(FILE *out, const struct finding *finding)
         bars_end_row(&bars, value.text);
     }
     bars_end(&bars);
+}
+
+static void write_functions(struct writer *writer, const struct comparison *comparison,
+                            const struct compared_case *one)
+{
+    const struct finding *finding = cost_finding_of(comparison, one);
+    if (finding) {
+        const struct metric *metric = metric_find(finding->metric);
+        write_shares(
+            writer->out, &finding->functions,
+            phrase_of("Change in %s, in instructions", metric ? metric->label : finding->metric)
+                .text);
+    }
+    struct function_shares shares = {0};
+    LIST_EACH (function, &one->functions)
+        if (is_notable_function(function) && shares.count < MAX_FUNCTIONS)
+            *LIST_ADD(writer->arena, &shares) = (struct function_share){
+                function->name, .change = function->change_per_ack, .by_cost = NAN};
+    if (shares.count && shows_functions_per_ack(comparison, one))
+        write_shares(writer->out, &shares, "Change in instructions per ACK");
 }
 
 static void write_case(struct writer *writer, const struct comparison *comparison,
@@ -114,8 +133,7 @@ static void write_case(struct writer *writer, const struct comparison *compariso
     summarize_cause_change(writer, one);
     if (one->before.cause != one->after.cause)
         page_shares(writer->out, one->before.shares, one->after.shares);
-    if (cost_finding_of(comparison, one))
-        write_functions(writer->out, cost_finding_of(comparison, one));
+    write_functions(writer, comparison, one);
     summarize_functions(writer, comparison, one);
     summarize_counters(writer, one);
     fputs("<div class='pairs'>", writer->out);

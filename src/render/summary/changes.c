@@ -130,7 +130,7 @@ void summarize_functions(struct writer *writer, const struct comparison *compari
     const struct finding *finding = cost_finding_of(comparison, one);
     if (finding)
         summarize_costs(writer, finding);
-    if (finding || (comparison->findings.items && one->verdict != VERDICT_INCONCLUSIVE))
+    if (!shows_functions_per_ack(comparison, one))
         return;
     struct table table = {writer->arena,
                           {{"function", false, "instructions in"},
