@@ -7,7 +7,7 @@ test_an_installed_program_judges_a_patch_to_7_x() {
     LINUX_ARCHIVE=$(echo "$("$fetch" trixie-backports "$package")"/usr/src/linux-source-*.tar.xz)
     # shellcheck source=tests/trees.sh
     source "$ROOT/tests/trees.sh"
-    make -s -C "$ROOT" BUILD="$BUILD" install DESTDIR="$PWD/root"
+    make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" install DESTDIR="$PWD/root"
     TCPBENCH=$PWD/root/usr/local/bin/tcpbench
     echo CONFIG_TCP_CONG_VEGAS=m >vegas.config
     open_build_tree

@@ -32,12 +32,16 @@ def parts_of(run):
     return [run] + run["flows"]
 
 
-def sentences_quote_the_json(_scenario, case, run):
+def sentences_quote_the_json(scenario, case, run):
     for sentence in run["notes"] + run["problems"] + list(run["absent"].values()):
         yield from unbacked(sentence, run["evidence"])
     for model in case["models"]:
         yield from unbacked(model["formula"], model.get("evidence"))
     tcp_flows = [flow for flow in run["flows"] if flow["diagnosis"]]
+    # The diagnosis of several streams counts each one's ceiling only while it runs.
+    part_time = len(tcp_flows) > 1 and any(
+        flow.keys() & {"start", "stop", "stagger"} or ("bytes" in flow and flow["type"] == "bulk")
+        for flow in scenario["flows"])
     for part in filter(lambda part: part["diagnosis"], parts_of(run)):
         diagnosis = part["diagnosis"]
         for sentence in diagnosis["explanation"], diagnosis["advice"]:
@@ -45,7 +49,10 @@ def sentences_quote_the_json(_scenario, case, run):
                                 {key: diagnosis[key] for key in ("evidence", "shares")})
         metrics = (tcp_flows[0] if len(tcp_flows) == 1 else part)["metrics"]
         for name in "goodput_bps", "ceiling_bps":
-            if name in metrics and diagnosis["evidence"].get(name, metrics[name]) != metrics[name]:
+            quoted = diagnosis["evidence"].get(name, metrics.get(name))
+            if name == "ceiling_bps" and part is run and part_time and (quoted or 0) < (metrics.get(name) or 0):
+                continue
+            if name in metrics and quoted != metrics[name]:
                 yield f"a sentence has another {name} than {metrics[name]}: {diagnosis['explanation']}"
 
 
