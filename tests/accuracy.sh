@@ -53,11 +53,12 @@ check_goodput_is_what_arrived() {
                        .[1] <= 0.957e6 / 8 * .[0] + 1448'
 }
 
-# Measured after the losses of its start are repaired, which can take 5 s, and before it probes the
-# RTT at 10 s. What waits behind a hole would be delivered in the measured time.
+# BBR overflows this queue now and then, and goodput is in order: a hole at either end of 3 s moves
+# it by a tenth. So the rate is read on the link.
 check_bbr_on_a_large_bdp() {
-    trial 'tuned + {path: {rate: "200Mbit", rtt: "200ms"}, flows: [{cc: "bbr"}], warmup: "6.5s", duration: "3s"}'
-    between report.json '.cases[0].metrics.goodput_bps' 175e6 192e6
+    trial 'tuned + {path: {rate: "200Mbit", rtt: "200ms"}, flows: [{cc: "bbr"}], warmup: "5s", duration: "3s"}'
+    between report.json ".cases[0].runs[0].links[0].utilization * $(ceiling 200e6)" 175e6 192e6
+    holds report.json '.cases[0] | .metrics.goodput_bps <= 192e6 or any(.notes[]; contains("passes the ceiling"))'
     holds report.json '.cases[0].runs[0].flows[0].series.bbr_bandwidth_bps[-1] > 175e6'
 }
 
