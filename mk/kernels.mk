@@ -36,4 +36,4 @@ score:
 	@scripts/install-packages build guest test tree kernels score
 	@$(MAKE) --no-print-directory -j$$(nproc) all $(BUILD)/tools/functions-run
 	BUILD=$(BUILD) LINUX_ARCHIVE=/usr/src/linux-source-6.12.tar.xz tests/score/functions
-	BUILD=$(BUILD) tests/score/run $(SCORE)
+	BUILD=$(BUILD) tests/score/run '$(SCORE)'

@@ -63,25 +63,25 @@ static bool check_scenario(const struct report *report, const struct shard_repor
                 first->label);
 }
 
-static bool check_environment(struct environment ours, struct environment theirs,
-                              const char *their_label, struct error *err)
+/* Without what depends on which of several scenarios a shard has cases of. */
+static void keep_common(struct environment *environment)
 {
+    environment->engine = ENGINE_AUTO;
+    environment->cpu_method = NULL;
+    environment->cpu_excludes = (struct texts){0};
+}
+
+bool merge_check_environment(struct environment ours, struct environment theirs, bool of_several,
+                             const char *their_label, struct error *err)
+{
+    if (of_several) {
+        keep_common(&ours);
+        keep_common(&theirs);
+    }
     json_auto_t *here = ENCODE(environment, &ours);
     json_auto_t *there = ENCODE(environment, &theirs);
     return check_same("environment", here, there, their_label, err) ||
            fail_in(err, "is of another kernel or instrument");
-}
-
-/* Without what depends on which of several scenarios a shard has cases of. */
-static struct environment common_environment(const struct report *report)
-{
-    struct environment common = report->environment;
-    if (report->scenarios.count) {
-        common.engine = ENGINE_AUTO;
-        common.cpu_method = NULL;
-        common.cpu_excludes = (struct texts){0};
-    }
-    return common;
 }
 
 static bool check_alike(const struct report *report, const struct shard_report *first,
@@ -97,8 +97,8 @@ static bool check_alike(const struct report *report, const struct shard_report *
     for (size_t i = 0; i < scenarios; i++)
         if (!check_scenario(report, first, i, err))
             return false;
-    return check_environment(common_environment(report), common_environment(first->report),
-                             first->label, err);
+    return merge_check_environment(report->environment, first->report->environment,
+                                   report->scenarios.count > 0, first->label, err);
 }
 
 /* The shards that ran cases of a scenario must agree on its environment. */
@@ -112,7 +112,8 @@ static bool agree_on_environment(const struct shard_report *shards, size_t count
         if (out->engine == ENGINE_AUTO) {
             *out = own;
             source = shard->label;
-        } else if (own.engine != ENGINE_AUTO && !check_environment(own, *out, source, err)) {
+        } else if (own.engine != ENGINE_AUTO &&
+                   !merge_check_environment(own, *out, false, source, err)) {
             return fail_in(err, "%s", shard->label);
         }
     }

@@ -21,3 +21,8 @@ struct merged {
  */
 bool merge_shards(struct arena *arena, const struct shard_report *shards, size_t count,
                   struct merged *out, struct error *err);
+
+/* Names the first difference between two shards. `of_several` says that they have several
+ * scenarios. */
+bool merge_check_environment(struct environment ours, struct environment theirs, bool of_several,
+                             const char *their_label, struct error *err);

@@ -1,8 +1,12 @@
 #include "cli/comparing.h"
 
 #include "base/json.h"
+#include "kernel/unpack.h"
 #include "run/rounds.h"
 #include "run/sources.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 /* With fewer runs Student's t is so wide that a round is wasted, unless a case is very steady. */
 #define LEAST_FIRST_RUNS 4
@@ -42,7 +46,7 @@ static bool pair_prepare(const struct comparing *comparing, struct kernel_pair *
 {
     pair->how = comparing->options->measure;
     pair->how.kernels = (struct text_list){pair->kernels, 2};
-    pair->how.keeps_boots = comparing->builder != NULL;
+    pair->how.of_one_tree = comparing->criteria.of_one_tree;
     if (!(pair->runner = measuring_runner(comparing->plan, &pair->how, err)))
         return false;
     const struct plan *plan = pair->runner->plan;
@@ -63,7 +67,7 @@ static bool pair_measure(const struct comparing *comparing, struct kernel_pair *
         return false;
     pair->comparison =
         rounds_compare(pair->runner, pair->labels, comparing->criteria, &pair->failure);
-    if (pair->comparison && pair->comparison->complete && pair->runner->transport->counted_clock)
+    if (pair->comparison && pair->comparison->complete)
         sources_explain(pair->runner, pair->patch, pair->comparison);
     return true;
 }
@@ -81,6 +85,8 @@ static struct outputs *open_outputs(const struct comparing *comparing, struct er
 {
     const char *fallback =
         measuring_default_path(comparing->call->arena, comparing->plan.scenarios, "-comparison");
+    if (comparing->builder && !comparing->options->outputs.json)
+        fallback = builder_result_path(comparing->builder, fallback);
     return outputs_open(comparing->call, &comparing->options->outputs, fallback, err);
 }
 
@@ -106,7 +112,10 @@ static bool compare_revisions(const struct comparing *comparing, const struct re
     }
     struct patch *patch = arena_alloc(builder->arena, 1, sizeof *patch);
     pair->patch = patch;
-    return patch_between(builder->tree, sides[BEFORE].tree, sides[AFTER].tree, patch, err) &&
+    const char *const trees[2] = {sides[BEFORE].tree, sides[AFTER].tree};
+    const char *const configs[2] = {builder_config(builder, pair->kernels[BEFORE]),
+                                    builder_config(builder, pair->kernels[AFTER])};
+    return patch_between(builder->tree, trees, configs, patch, err) &&
            pair_prepare(comparing, pair, err) && pair_measure(comparing, pair, err);
 }
 
@@ -120,7 +129,26 @@ static void describe_commit(struct arena *arena, const struct comparison *compar
     commit->finding = DECODE(arena, finding, first, NULL);
 }
 
-/* One that cannot be built or run does not stop the others, and becomes the whole's failure. */
+/* One that cannot be built or run does not stop the others. Only a regression outweighs it. */
+static void note_unjudged(struct kernel_pair *whole, struct compared_commit *commit,
+                          const struct error *failure)
+{
+    struct arena *arena = whole->runner->results.arena;
+    commit->verdict = VERDICT_INCONCLUSIVE;
+    commit->error = arena_strdup(arena, failure->text);
+    if (whole->comparison->verdict == VERDICT_REGRESSION || whole->failure.status)
+        return;
+    whole->failure = *failure;
+    whole->comparison->verdict = VERDICT_INCONCLUSIVE;
+    texts_addf(arena, &whole->comparison->problems, "the commit \"%s\" could not be judged",
+               commit->subject);
+}
+
+static bool is_judged(const struct kernel_pair *pair)
+{
+    return !pair->failure.status || pair->failure.status == STATUS_FAILED;
+}
+
 static void judge_commits(const struct comparing *comparing, const struct revisions *steps,
                           struct kernel_pair *whole)
 {
@@ -137,15 +165,10 @@ static void judge_commits(const struct comparing *comparing, const struct revisi
         }
         AUTO_PAIR pair = {0};
         if (compare_revisions(comparing, &steps->items[i - 1], &pair, &pair.failure) &&
-            !pair.failure.status) {
+            is_judged(&pair))
             describe_commit(arena, pair.comparison, commit);
-            continue;
-        }
-        commit->verdict =
-            pair.failure.status == STATUS_FAILED ? VERDICT_REGRESSION : VERDICT_INCONCLUSIVE;
-        commit->error = arena_strdup(arena, pair.failure.text);
-        if (!whole->failure.status)
-            whole->failure = pair.failure;
+        else
+            note_unjudged(whole, commit, &pair.failure);
     }
 }
 
@@ -164,9 +187,23 @@ static bool compare_tree(struct comparing *comparing, struct error *err)
     AUTO_PAIR whole = {0};
     if (!outputs || !compare_revisions(comparing, ends, &whole, err))
         return false;
-    if (options->each && !whole.failure.status)
+    if (options->each && is_judged(&whole))
         judge_commits(comparing, &steps, &whole);
     return pair_finish(comparing, &whole, outputs, err);
+}
+
+static const char *checksum_of_plan(const struct comparing *comparing)
+{
+    const struct scenario_list *scenarios = comparing->plan.scenarios;
+    json_auto_t *parts = json_array();
+    for (size_t s = 0; s < scenarios->count; s++)
+        for (size_t i = 0; i < scenarios->items[s]->case_count; i++)
+            json_array_append(parts, scenarios->items[s]->cases[i].document);
+    for (size_t i = 0; i < comparing->criteria.metric_count; i++)
+        json_array_append_new(parts, json_text(comparing->criteria.metrics[i]));
+    AUTO_FREE char *text = xcheck(json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS));
+    return arena_printf(comparing->call->arena, "crc32:%08" PRIx32,
+                        checksum_of(0, text, strlen(text)));
 }
 
 bool comparing_run(struct invocation *call, struct compare_options criteria, struct error *err)
@@ -182,5 +219,7 @@ bool comparing_run(struct invocation *call, struct compare_options criteria, str
     comparing.criteria.rounds = options->measure.repeat ? 1 : ROUNDS;
     comparing.criteria.shard =
         (struct shard){(int64_t)comparing.plan.shard_index, (int64_t)comparing.plan.shard_count};
+    comparing.criteria.shard_of = options->measure.shard ? checksum_of_plan(&comparing) : NULL;
+    comparing.criteria.of_one_tree = options->tree.tree != NULL;
     return options->tree.tree ? compare_tree(&comparing, err) : compare_kernels(&comparing, err);
 }

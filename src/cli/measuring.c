@@ -109,36 +109,6 @@ static bool check_without_guest(const struct scenario_list *scenarios,
     return true;
 }
 
-static struct transport *choose_transport(const struct scenario_list *scenarios,
-                                          const struct measure_options *options, struct error *err)
-{
-    if (options_first_given(remote_option_rows, options))
-        return remote_transport(scenarios, options, err);
-    static const char *const clocks[] = {"real", "counted", NULL};
-    size_t counted = options->kernels.count > 0;
-    if (!option_choice("clock", options->clock, clocks, &counted, err))
-        return NULL;
-    if (!options->kernels.count)
-        return check_without_guest(scenarios, options, counted, err) ? transport_local() : NULL;
-
-    struct guest_options guest = {
-        .kernels = options->kernels.items,
-        .kernel_count = options->kernels.count,
-        .modules = options->modules.items,
-        .module_count = options->modules.count,
-        .append = options->append,
-        .counted_clock = counted,
-        .cpu_speed_hz = NS_PER_S,
-        .keeps_boots = options->keeps_boots,
-    };
-    if (options->cpu_speed && !counted)
-        return fail_null(err, STATUS_USAGE,
-                         "--cpu-speed is for the counted clock, not --clock real");
-    if (options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &guest.cpu_speed_hz, err))
-        return NULL;
-    return transport_guest(&guest, scenarios, err);
-}
-
 /* One for each CPU that we may use, as far as the memory goes. */
 static unsigned long most_guests(void)
 {
@@ -148,36 +118,79 @@ static unsigned long most_guests(void)
     return MAX(MIN(MIN(count, MAX_JOBS), memory_limit_bytes() / GUEST_BYTES), 1);
 }
 
+/* What the options say of how to run. */
+struct run_settings {
+    size_t counted, engine;
+    uint64_t cpu_speed_hz;
+    unsigned long parallel;
+};
+
+static bool read_settings(const struct measure_options *options, bool in_guest,
+                          struct run_settings *out, struct error *err)
+{
+    static const char *const clocks[] = {"real", "counted", NULL};
+    const char *const engines[] = {link_engine_name(ENGINE_AUTO), link_engine_name(ENGINE_NETEM),
+                                   link_engine_name(ENGINE_RELAY), NULL};
+    *out = (struct run_settings){in_guest, ENGINE_AUTO, NS_PER_S};
+    if (!option_choice("clock", options->clock, clocks, &out->counted, err) ||
+        !option_choice("engine", options->engine, engines, &out->engine, err))
+        return false;
+    if (in_guest && options->cpu_speed && !out->counted)
+        return fail(err, STATUS_USAGE, "--cpu-speed is for the counted clock, not --clock real");
+    out->parallel = out->counted ? most_guests() : 1;
+    if ((options->cpu_speed && !parse_cpu_speed(options->cpu_speed, &out->cpu_speed_hz, err)) ||
+        !option_number("jobs", options->jobs, 1, MAX_JOBS, &out->parallel, err))
+        return false;
+    return out->parallel == 1 || out->counted ||
+           fail(err, STATUS_USAGE,
+                "--jobs needs the counted clock (--kernel): on the real one, runs side by "
+                "side would disturb each other");
+}
+
+static struct transport *choose_transport(const struct scenario_list *scenarios,
+                                          const struct measure_options *options,
+                                          const struct run_settings *settings, struct error *err)
+{
+    if (options_first_given(remote_option_rows, options))
+        return remote_transport(scenarios, options, err);
+    if (!options->kernels.count)
+        return check_without_guest(scenarios, options, settings->counted, err) ? transport_local()
+                                                                               : NULL;
+    const struct guest_options guest = {
+        .kernels = options->kernels.items,
+        .kernel_count = options->kernels.count,
+        .modules = options->modules.items,
+        .module_count = options->modules.count,
+        .append = options->append,
+        .counted_clock = settings->counted,
+        .cpu_speed_hz = settings->cpu_speed_hz,
+        .of_one_tree = options->of_one_tree,
+    };
+    return transport_guest(&guest, scenarios, err);
+}
+
 bool measuring_check(const struct measure_options *options, struct error *err)
 {
+    struct run_settings settings;
     struct qemu qemu;
-    return qemu_find(&qemu, !texts_equal(options->clock, "real"), err);
+    return read_settings(options, true, &settings, err) && qemu_find(&qemu, settings.counted, err);
 }
 
 struct runner *measuring_runner(struct plan_options plan, const struct measure_options *options,
                                 struct error *err)
 {
-    struct transport *transport = choose_transport(plan.scenarios, options, err);
+    struct run_settings settings;
+    if (!read_settings(options, options->kernels.count > 0, &settings, err))
+        return NULL;
+    struct transport *transport = choose_transport(plan.scenarios, options, &settings, err);
     if (!transport)
         return NULL;
-    const bool counted = transport->counted_clock;
     plan.kernel_count = MAX(options->kernels.count, 1);
-    plan.agent_per_job = counted;
-    AUTO(runner) *runner = runner_new(transport, &plan);
-    const char *const engines[] = {link_engine_name(ENGINE_AUTO), link_engine_name(ENGINE_NETEM),
-                                   link_engine_name(ENGINE_RELAY), NULL};
-    size_t engine = ENGINE_AUTO;
-    unsigned long parallel = counted ? most_guests() : 1;
-    if (!option_choice("engine", options->engine, engines, &engine, err) ||
-        !option_number("jobs", options->jobs, 1, MAX_JOBS, &parallel, err))
-        return NULL;
-    runner->engine = (enum link_engine)engine;
-    runner->parallel = parallel;
-    if (parallel == 1 || counted)
-        return TAKE(runner);
-    return fail_null(err, STATUS_USAGE,
-                     "--jobs needs the counted clock (--kernel): on the real one, runs side by "
-                     "side would disturb each other");
+    plan.agent_per_job = transport->counted_clock;
+    struct runner *runner = runner_new(transport, &plan);
+    runner->engine = (enum link_engine)settings.engine;
+    runner->parallel = settings.parallel;
+    return runner;
 }
 
 static void show_progress(const struct runner_progress *progress)

@@ -7,7 +7,7 @@
 struct measure_options {
     struct text_list sets, kernels, modules;
     const char *repeat, *engine, *append, *clock, *cpu_speed, *jobs, *shard;
-    bool keeps_boots; /* no option: see struct guest_options */
+    bool of_one_tree; /* no option: see struct guest_options */
 
     /* Only `run` has rows for these. */
     bool capture;
@@ -27,7 +27,7 @@ struct scenario_list *measuring_load(struct arena *arena, const char *const *nam
 /* Applies --shard to a plan that has its scenarios. */
 bool measuring_shard(const struct measure_options *options, struct plan_options *plan,
                      struct error *err);
-/* Refuses a machine that could boot no guest, before any kernel is built for one. */
+/* Refuses bad options, and a machine that could boot no guest, before any kernel is built. */
 bool measuring_check(const struct measure_options *options, struct error *err);
 
 /* To --remote, to guests of each --kernel, or else to this machine. Fills in the plan's kernels. */

@@ -12,7 +12,7 @@ const struct link_engine_ops *link_engine_ops(enum link_engine engine)
 bool link_is_plain(const struct link_spec *link)
 {
     return !link_spec_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
-           !link->slot_ns && !link->step_count && !link->drop_count && !link->late_count &&
+           !link->slot_ns && !link->step_count && !link->drops.count && !link->late.count &&
            !link->policer_rate_bps && link->loss == 0;
 }
 

@@ -61,14 +61,18 @@ static bool is_policed(struct impairment *impairment, uint32_t bytes, int64_t no
     return false;
 }
 
-/* Whether a segment of the latest packet is. *next is the first number that was still to come. */
-static bool is_listed(const struct impairment *impairment, const uint64_t *numbers, size_t count,
-                      size_t *next)
+/* Whether any packet from `low` to `high` is. *next is the first range that is not yet past. */
+static bool is_listed(const struct packet_ranges *ranges, uint64_t low, uint64_t high, size_t *next)
 {
-    const size_t first = *next;
-    while (*next < count && numbers[*next] <= impairment->packets_seen)
+    while (*next < ranges->count && ranges->items[*next].last < low)
         ++*next;
-    return *next > first;
+    for (size_t i = *next; i < ranges->count && ranges->items[i].first <= high; i++) {
+        const struct packet_range *range = &ranges->items[i];
+        const uint64_t end = MIN(high, range->last);
+        if (end - (end - range->first) % range->step >= low)
+            return true;
+    }
+    return false;
 }
 
 static bool is_lost_in_burst(struct impairment *impairment)
@@ -85,9 +89,10 @@ bool impairment_drops(struct impairment *impairment, const struct packet *packet
                       double loss)
 {
     const struct link_spec *link = impairment->link;
-    impairment->packets_seen += packet->segments;
-    impairment->late = is_listed(impairment, link->late, link->late_count, &impairment->next_late);
-    bool lost = is_listed(impairment, link->drops, link->drop_count, &impairment->next_drop);
+    const uint64_t low = impairment->packets_seen + 1;
+    const uint64_t high = impairment->packets_seen += packet->segments;
+    impairment->late = is_listed(&link->late, low, high, &impairment->next_late);
+    bool lost = is_listed(&link->drops, low, high, &impairment->next_drop);
     lost |= is_lost_in_burst(impairment);
     lost |= draw(impairment, STREAM_LOSS, loss);
     if (is_policed(impairment, packet->wire_bytes, now_ns)) {

@@ -149,9 +149,9 @@ static const char *missing_feature(const struct link_spec *link)
 {
     if (link->trace_count)
         return "replay a trace";
-    if (link->drop_count)
+    if (link->drops.count)
         return "drop packets by number";
-    if (link->late_count)
+    if (link->late.count)
         return "delay packets by number";
     if (link->policer_rate_bps)
         return "police a rate";

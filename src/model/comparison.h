@@ -181,6 +181,7 @@ struct comparison {
     struct coverage *coverage;
     LIST_OF(struct compared_commit) commits;
     struct shard shard;
+    const char *shard_of; /* a checksum of all shards' cases and metrics; NULL in a whole one */
     double detectable;
     bool needs_runs;
     BEFORE_AFTER(struct report_outline, outlines);

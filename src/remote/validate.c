@@ -25,8 +25,8 @@ static const char *impairment_of(const struct link_spec *link)
     const struct key_use rows[] = {
         {"loss", link->loss > 0},
         {"burst_loss", link->burst_loss.enter > 0 || link->burst_loss.loss_good > 0},
-        {"drop", link->drop_count},
-        {"late", link->late_count},
+        {"drop", link->drops.count},
+        {"late", link->late.count},
         {"jitter", link->jitter_ns},
         {"reorder", link->reorder > 0},
         {"duplicate", link->duplicate > 0},

@@ -2,6 +2,7 @@
  * For services that keep a history of benchmarks: Bencher's metric format, and the JSON that
  * github-action-benchmark reads as customSmallerIsBetter. A comparison gives its AFTER.
  */
+#include "analyze/compare/compare.h"
 #include "render/plain.h"
 #include "render/summary/summary.h"
 
@@ -39,6 +40,16 @@ static void add_case(struct arena *arena, struct history_points *points,
                 *LIST_ADD(arena, &values) = metrics_get(&run->metrics, each->metric->id);
         add_point(arena, points, one->name, each->metric, each->value, &values);
     }
+    LIST_EACH (named, &one->decide) {
+        if (!decide_names_counter(named->name))
+            continue;
+        struct numbers values = {0};
+        double sum = 0;
+        LIST_EACH (run, &one->runs)
+            sum += *LIST_ADD(arena, &values) = named_numbers_get(&run->counters, named->name);
+        add_point(arena, points, one->name, compare_metric_of_counter(arena, named->name),
+                  sum / (double)values.count, &values);
+    }
 }
 
 /* The metrics that decide; of an analysis, each connection's goodput. */
@@ -51,7 +62,7 @@ static struct history_points points_of(struct arena *arena, const struct documen
     } else if (document->kind == DOCUMENT_COMPARISON) {
         LIST_EACH (one, &document->comparison->cases)
             LIST_EACH (each, deciding_metrics(arena, one))
-                if (each->metric->id < METRIC_COUNT && !isnan(each->change->threshold))
+                if (!isnan(each->change->threshold))
                     add_point(arena, &points, one->name, each->metric, each->change->after,
                               &each->change->runs.after);
     } else {

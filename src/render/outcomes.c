@@ -1,5 +1,6 @@
 #include "render/outcomes.h"
 
+#include "analyze/compare/compare.h"
 #include "base/map.h"
 #include "render/plain.h"
 #include "render/summary/summary.h"
@@ -63,6 +64,9 @@ static void add_comparison(struct outcome_list *list, const struct comparison *c
     static const enum outcome outcomes[] = {
         [VERDICT_INCONCLUSIVE] = OUTCOME_ERRED, [VERDICT_REGRESSION] = OUTCOME_FAILED};
     const bool doubted = comparison->problems.count && comparison->verdict != VERDICT_REGRESSION;
+    LIST_EACH (found, &comparison->findings)
+        if (strcmp(found->metric, FINDING_KERNEL_FAULT) == 0)
+            add_test(list, found->case_name, found->metric, OUTCOME_FAILED, found->reason ?: "");
     LIST_EACH (one, &comparison->cases) {
         if (one->skipped)
             add_test(list, one->name, "compared", OUTCOME_SKIPPED, one->skipped);

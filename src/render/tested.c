@@ -30,6 +30,7 @@ static void write_comparison(struct writer *writer, const struct comparison *com
     summarize_sides(writer, comparison);
     if (comparison->findings.items)
         summarize_grounds(writer, comparison);
+    summarize_commits(writer, comparison);
     if (summary_is_brief(writer, comparison)) {
         summarize_tally(writer, comparison);
         summarize_sensitivity(writer, comparison);

@@ -21,6 +21,7 @@ struct guest_kernel {
     bool kvm_untried;
     const char *transcripts; /* or NULL */
     struct block_profile boot;
+    const char *boot_warning; /* or NULL */
 };
 
 struct guest_transport {
@@ -172,6 +173,8 @@ static void amend_run(struct agent_connection *base, struct arena *arena, struct
 {
     const struct guest_connection *connection = (struct guest_connection *)base;
     const char *warning = vm_boot_of(connection->vm).warning;
+    if (*warning && !connection->kernel->boot_warning)
+        connection->kernel->boot_warning = arena_strdup(connection->transport->base.arena, warning);
     if (*warning)
         texts_addf(arena, &run->notes, "The kernel complained while it booted: %s", warning);
     if (connection->kernel->mode == QEMU_EMULATED)
@@ -194,6 +197,9 @@ static bool disconnect_guest(struct agent_connection *base, bool abandoned, stru
         if (vm_end_of(vm) == VM_QEMU_FAILED ||
             (vm_end_of(vm) == VM_DID_NOT_BOOT && !probe_qemu(qemu, kernel->mode, &unused, err)))
             return false;
+        connection->transport->base.kernel_failed =
+            err->status == STATUS_FAILED ||
+            (connection->transport->options.of_one_tree && vm_has_kernel_fault(vm));
         return fail_in(err, "%s", kernel->snapshot->name);
     }
     if (!WIFSIGNALED(status))
@@ -221,7 +227,7 @@ static bool prepare_kernel(struct guest_transport *guest, size_t index, struct e
     struct guest_kernel *kernel = &guest->kernels[index];
     kernel->mode = options->counted_clock ? QEMU_COUNTED : QEMU_EMULATED;
     kernel->kvm_untried = !options->counted_clock && access("/dev/kvm", R_OK | W_OK) == 0;
-    if (options->keeps_boots) {
+    if (options->of_one_tree) {
         kernel->transcripts = arena_printf(guest->base.arena, "%s/boots", options->kernels[index]);
         mkdir(kernel->transcripts, 0777);
     }
@@ -264,4 +270,9 @@ struct kernel *guest_kernel(const struct transport *transport, size_t index)
 const struct block_profile *guest_boot_profile(const struct transport *transport, size_t index)
 {
     return &((const struct guest_transport *)transport)->kernels[index].boot;
+}
+
+const char *guest_boot_warning(const struct transport *transport, size_t index)
+{
+    return ((const struct guest_transport *)transport)->kernels[index].boot_warning;
 }

@@ -32,18 +32,55 @@ static struct comparison *compare_kernels(struct results *results, const char *c
 }
 
 /* A warning, a crash or a hang of AFTER, in a run that BEFORE came through. */
-static void blame_kernel(const struct runner *runner, struct comparison *comparison)
+static bool blame_kernel(const struct runner *runner, struct comparison *comparison)
 {
     const struct job *job = runner->faulty;
     if (!comparison || !job || job->left_kernel != AFTER)
-        return;
+        return false;
     const struct measured_runs *control =
         results_runs(&runner->results, BEFORE, job->scenario, job->case_index);
+    if (job->repeat >= control->count || !control->items[job->repeat].run)
+        return false;
     const struct scenario *scenario = runner->plan->options.scenarios->items[job->scenario];
-    const char *fault = strstr(comparison->error, "the kernel ") ?: comparison->error;
-    if (job->repeat < control->count && control->items[job->repeat].run)
-        compare_add_fault(runner->results.arena, comparison, scenario->name,
-                          scenario->cases[job->case_index].name, fault);
+    const char *fault =
+        strstr(comparison->error, ": the kernel ") ?: strstr(comparison->error, ": the guest ");
+    compare_add_fault(runner->results.arena, comparison, scenario->name,
+                      runner->transport->broken ? GUEST_BOOT
+                                                : scenario->cases[job->case_index].name,
+                      fault ? fault + 2 : comparison->error);
+    return true;
+}
+
+static void heed_boot_warnings(const struct runner *runner, bool of_one_tree,
+                               struct comparison *comparison)
+{
+    struct arena *arena = runner->results.arena;
+    const char *before = guest_boot_warning(runner->transport, BEFORE);
+    const char *after = guest_boot_warning(runner->transport, AFTER);
+    if (before)
+        texts_addf(arena, &comparison->notes, "the kernel before warned as it booted: %s", before);
+    if (after && !before && of_one_tree)
+        compare_add_fault(arena, comparison, runner->plan->options.scenarios->items[0]->name,
+                          GUEST_BOOT, arena_printf(arena, "the kernel warned: %s", after));
+    else if (after)
+        texts_addf(arena, &comparison->notes, "the kernel after warned as it booted: %s", after);
+}
+
+/* Of a patch, only what BEFORE came through is a failure. A fault that it had too leaves no
+ * verdict. */
+static struct comparison *compare_cut_short(struct runner *runner, const char *const labels[2],
+                                            struct compare_options options, struct error *err)
+{
+    struct comparison *comparison =
+        compare_kernels(&runner->results, labels, options, err, &(struct error){0});
+    if (blame_kernel(runner, comparison)) {
+        err->status = STATUS_FAILED;
+    } else if (options.of_one_tree && runner->faulty && err->status == STATUS_FAILED) {
+        err->status = STATUS_INVALID;
+        error_prefix(err, "%s has a fault of its own, so the patch cannot be judged",
+                     labels[BEFORE]);
+    }
+    return comparison;
 }
 
 struct comparison *rounds_compare(struct runner *runner, const char *const labels[2],
@@ -51,13 +88,11 @@ struct comparison *rounds_compare(struct runner *runner, const char *const label
 {
     struct results *results = &runner->results;
     for (options.round = 1;; options.round++) {
-        if (!runner_run_round(runner, err)) {
-            struct comparison *cut =
-                compare_kernels(results, labels, options, err, &(struct error){0});
-            blame_kernel(runner, cut);
-            return cut;
-        }
+        if (!runner_run_round(runner, err))
+            return compare_cut_short(runner, labels, options, err);
         struct comparison *comparison = compare_kernels(results, labels, options, NULL, err);
+        if (comparison)
+            heed_boot_warnings(runner, options.of_one_tree, comparison);
         if (!comparison || options.round == options.rounds || !comparison->needs_runs)
             return comparison;
         /* Every case has run on both kernels, so the comparison has the plan's, in its order. */

@@ -284,13 +284,16 @@ static bool pass_signal(const struct runner *runner, const struct agent_slot *sl
 static bool is_control(const struct agent_slot *slot)
 {
     const struct job *faulty = slot->runner->faulty;
-    return faulty && slot->jobs->left_kernel < faulty->left_kernel;
+    return faulty && slot->jobs->scenario == faulty->scenario &&
+           slot->jobs->left_kernel < faulty->left_kernel;
 }
 
-/* Gives up one scenario, or all for NULL. A kernel's fault decides the status, or else the first.
+/*
+ * Gives up one scenario, or all for NULL. A kernel's fault decides the status, or else the first.
+ * `failed` is the slot that caused it, or NULL where nothing at all may go on.
  */
 static void give_up(struct job_queue *queue, const struct scenario *scenario,
-                    const struct error *why)
+                    const struct agent_slot *failed, const struct error *why)
 {
     const struct runner *runner = queue->runner;
     const struct error earlier = queue->failure;
@@ -301,7 +304,8 @@ static void give_up(struct job_queue *queue, const struct scenario *scenario,
     else
         error_set(&queue->failure, earlier.status, "%s\n%s", earlier.text, why->text);
     for (struct agent_slot *slot = queue->slots; slot < queue->slots + runner->parallel; slot++)
-        if (slot->connection && (!scenario || (slot->scenario == scenario && !is_control(slot))))
+        if (slot->connection && (!scenario || slot->scenario == scenario) &&
+            (!failed || slot == failed || !is_control(slot)))
             end_agent(slot, true, &(struct error){0});
     /* A scenario's jobs are next to one another. */
     while (queue->next < queue->end && (!scenario || scenario_of(runner, queue->next) == scenario))
@@ -340,13 +344,9 @@ static bool drive(struct job_queue *queue, struct error *err)
             continue;
         if (runner->plan->options.scenarios->count > 1)
             error_prefix(err, "%s", slot->scenario->origin);
-        if (runner->transport->broken)
-            return false;
-        if (err->status == STATUS_FAILED && !runner->faulty)
+        if ((err->status == STATUS_FAILED || runner->transport->kernel_failed) && !runner->faulty)
             runner->faulty = current_job(slot);
-        if (slot->connection)
-            end_agent(slot, true, &(struct error){0});
-        give_up(queue, slot->scenario, err);
+        give_up(queue, runner->transport->broken ? NULL : slot->scenario, slot, err);
     }
     return true;
 }
@@ -368,7 +368,7 @@ static bool run_jobs(struct runner *runner, size_t count, struct error *err)
                                                 .counted_clock = runner->transport->counted_clock};
     for (struct error failure; has_work(&queue);)
         if (!drive(&queue, &failure))
-            give_up(&queue, NULL, &failure);
+            give_up(&queue, NULL, NULL, &failure);
     return queue.failure.status == STATUS_OK ||
            fail(err, queue.failure.status, "%s", queue.failure.text);
 }

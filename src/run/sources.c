@@ -41,7 +41,7 @@ static void add_coverage(struct sources *sources, const struct patch *patch)
     const char **names = arena_alloc(sources->scratch, boot + 1, sizeof *names);
     for (size_t workload = 0; workload < boot; workload++)
         names[workload] = planned_case(runner, workload)->name;
-    names[boot] = "[boot]";
+    names[boot] = GUEST_BOOT;
     changes_find(sources->sides, patch);
     for (enum when when = BEFORE; when <= AFTER; when++) {
         struct changes *changes = &sources->sides[when];
@@ -116,11 +116,13 @@ void sources_explain(const struct runner *runner, const struct patch *patch,
 {
     AUTO(debuginfo) *before = open_debuginfo(runner, comparison, BEFORE);
     AUTO(debuginfo) *after = open_debuginfo(runner, comparison, AFTER);
-    if (!before || !after) {
-        if (patch && comparison->verdict == VERDICT_UNCHANGED) {
-            texts_addf(
-                runner->results.arena, &comparison->problems,
-                "the kernels have no debug information, so nothing shows that the patch ran");
+    const bool counted = runner->transport->counted_clock;
+    if (!before || !after || !counted) {
+        if (patch && comparison->verdict != VERDICT_REGRESSION) {
+            texts_addf(runner->results.arena, &comparison->problems,
+                       "%s, so nothing shows that the patch ran",
+                       counted ? "the kernels have no debug information"
+                               : "the real clock counts no instructions");
             comparison->verdict = VERDICT_INCONCLUSIVE;
         }
         return;

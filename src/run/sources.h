@@ -5,7 +5,7 @@
 #include "run/runner.h"
 
 /*
- * The comparison is of all the runner's counted runs. It does what the kernels' debug information
+ * The comparison is of all the runner's runs. It does what the kernels' debug information
  * allows. `patch` may be NULL.
  */
 void sources_explain(const struct runner *runner, const struct patch *patch,

@@ -54,6 +54,7 @@ struct transport {
     struct arena *arena; /* holds it, and all that it owns */
     bool counted_clock;
     bool broken;         /* an agent has failed as any other would, whatever its scenario */
+    bool kernel_failed;  /* the last agent to fail did so by its kernel */
     bool may_not_repeat; /* a counted run has shown that its QEMU does not promise exact repeats */
 };
 
@@ -74,7 +75,8 @@ struct guest_options {
     const char *append; /* or NULL */
     bool counted_clock;
     uint64_t cpu_speed_hz;
-    bool keeps_boots; /* the kernels are folders of a cache, where counted boots may be kept */
+    /* The kernels were built alike, into folders of a cache where counted boots may be kept. */
+    bool of_one_tree;
 };
 
 /*
@@ -84,10 +86,15 @@ struct guest_options {
 struct transport *transport_guest(const struct guest_options *options,
                                   const struct scenario_list *scenarios, struct error *err);
 
+/* Stands in place of a case for what a guest does before its first. */
+#define GUEST_BOOT "[boot]"
+
 /* Of such a transport's kernel: its snapshot, and the code that its first boot ran before any job.
  */
 struct kernel *guest_kernel(const struct transport *transport, size_t index);
 const struct block_profile *guest_boot_profile(const struct transport *transport, size_t index);
+/* The first warning on its console before init began, or NULL. */
+const char *guest_boot_warning(const struct transport *transport, size_t index);
 
 /* Refuses what two real machines cannot do, but starts nothing yet. Borrows the strings. */
 struct transport *transport_remote(const struct remote_options *options,

@@ -131,7 +131,7 @@ size_t case_spec_bytes(const struct case_spec *spec)
         const struct link_spec *link = &spec->links[i];
         bytes += sizeof *link + link->trace_count * sizeof *link->trace_ms +
                  link->step_count * sizeof *link->steps +
-                 (link->drop_count + link->late_count) * sizeof *link->drops;
+                 (link->drops.count + link->late.count) * sizeof *link->drops.items;
     }
     return bytes;
 }

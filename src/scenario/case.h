@@ -51,6 +51,14 @@ struct link_step {
     double loss; /* 1 is an outage */
 };
 
+/* Packets by their numbers, which count from 1. */
+struct packet_range {
+    uint64_t first, last, step;
+};
+
+/* In rising order of `first`. They may overlap. */
+DEFINE_LIST(packet_ranges, struct packet_range);
+
 /* One direction of a link. Probabilities are fractions of 1. */
 struct link_spec {
     char name[2 * NAME_SIZE + 2]; /* "left>right" */
@@ -65,10 +73,8 @@ struct link_spec {
 
     double loss, reorder, duplicate, corrupt;
     struct burst_loss burst_loss;
-    uint64_t *drops; /* rising numbers, from 1, of the packets to drop */
-    size_t drop_count;
-    uint64_t *late; /* likewise, of those that take late_ns longer */
-    size_t late_count;
+    struct packet_ranges drops;
+    struct packet_ranges late; /* those that take late_ns longer */
     int64_t late_ns;
     int64_t jitter_ns;
     enum jitter_distribution jitter_distribution;
@@ -126,7 +132,7 @@ struct flow_spec {
     int64_t interval_ns;       /* short: the mean between arrivals; probe: between echoes */
     struct write_list request, response;
     uint64_t transactions; /* rr: 0 for timed */
-    bool reconnect, reset, fastopen, verify;
+    bool reconnect, client_closes, reset, fastopen, verify;
     bool loopback; /* `from` is `to` */
     struct end_spec sender, receiver;
     const struct command_spec *command; /* see bench/workload/command.h; else NULL */

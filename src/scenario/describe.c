@@ -12,6 +12,7 @@ static char *kind_of(const struct key *key)
         [KEY_SIZE] = "size",
         [KEY_PROBABILITY] = "percentage",
         [KEY_QUEUE] = "size, 100p or 2bdp",
+        [KEY_PACKETS] = "number, 60-99 or 60-99/3",
         [KEY_TEXT] = "text",
         [KEY_LABEL] = "text",
         [KEY_NODE] = "name",

@@ -78,6 +78,8 @@ static bool check_type(struct flow_entry *entry, struct error *err)
     const struct flow_keys *keys = &entry->keys;
     if (flow->reset && !flow->reconnect)
         fault = "reset: ends each connection of a flow with \"reconnect\"; add that";
+    else if (flow->client_closes && (!flow->reconnect || flow->reset))
+        fault = "client_closes: is for a flow with \"reconnect\", and without \"reset\"";
     else if (flow->loopback && keys->to)
         fault = "to: a flow on loopback has both its ends on the host \"from\"";
     else if (keys->think_ns != UNSET && flow->sender.think_ns != UNSET)

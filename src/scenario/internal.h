@@ -33,6 +33,12 @@ void value_store(const struct key *key, const json_t *value, void *field);
 /* One text for all clean values of one meaning, such as 1Gbit and 1000Mbit. The caller frees. */
 char *value_canonical(const struct key *key, const json_t *value);
 
+/* packet_range.c: the values of a KEY_PACKETS. */
+
+/* As value_clean. `text` is the value's plain text. */
+json_t *packet_range_clean(const json_t *value, const char *text, struct error *err);
+struct packet_ranges packet_ranges_read(struct arena *arena, const json_t *list);
+
 /* dotted.c: keys such as flows.0.cc, as variants, sweeps, `where` and --set use them. */
 
 #define DOTTED_SIZE 256

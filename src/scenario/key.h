@@ -29,6 +29,7 @@ enum key_kind {
     KEY_SIZE,
     KEY_PROBABILITY,
     KEY_QUEUE,
+    KEY_PACKETS, /* a packet's number, or a range of them */
     KEY_TEXT,
     KEY_LABEL,  /* text on one line */
     KEY_NODE,   /* the name of a host or a router */

@@ -45,7 +45,7 @@ static const struct key policer_keys[] = {
 };
 
 static const struct key late_keys[] = {
-    {"packets", KEY_COUNT, "their numbers, counted as for drop", .min = 1, .max = 1e15,
+    {"packets", KEY_PACKETS, "their numbers, counted as for drop",
      .many = 100000, .traits = KEY_REQUIRED, WRITTEN(link_keys, late)},
     {"by", KEY_TIME, "how much longer they take; the others pass them", .min = 1e-6, .max = 60,
      .traits = KEY_REQUIRED, MISTAKEN("delay"), FIELD(link_spec, late_ns)},
@@ -87,8 +87,7 @@ const struct section section_direction = {(const struct key[]){
      FIELD(link_spec, loss)},
     {"burst_loss", KEY_OBJECT, "Gilbert-Elliott loss, forward only", SECTION(burst_loss_keys),
      FIELD(link_spec, burst_loss)},
-    {"drop", KEY_COUNT, "the numbers, from 1, of packets to drop, forward only", .min = 1,
-     .max = 1e15, .many = 100000, WRITTEN(link_keys, drop)},
+    {"drop", KEY_PACKETS, "the numbers, from 1, of packets to drop, forward only", .many = 100000, WRITTEN(link_keys, drop)},
     {"late", KEY_OBJECT, "packets that come late, forward only", SECTION(late_keys)},
     {"jitter", KEY_TIME, "variation of the delay, forward only; it keeps packets in order",
      .max = 30, FIELD(link_spec, jitter_ns), WRITTEN(link_keys, jitter)},
@@ -265,6 +264,8 @@ const struct section section_flow = {(const struct key[]){
      FIELD(flow_spec, transactions)},
     {"reconnect", KEY_FLAG, "open a connection for each transaction", .users = RR,
      FIELD(flow_spec, reconnect)},
+    {"client_closes", KEY_FLAG, "with reconnect, the client closes first, and not the server",
+     .users = RR, FIELD(flow_spec, client_closes)},
     {"reset", KEY_FLAG, "with reconnect, the client ends each connection with a reset", .users = RR,
      FIELD(flow_spec, reset)},
     {"fastopen", KEY_FLAG, "TCP Fast Open; it sets net.ipv4.tcp_fastopen on both hosts",

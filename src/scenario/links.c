@@ -41,35 +41,12 @@ static struct key_text written_at(const struct link_origin *origin, bool back, c
     return out;
 }
 
-static int compare_numbers(const void *one, const void *other)
-{
-    return (*(const uint64_t *)one > *(const uint64_t *)other) -
-           (*(const uint64_t *)one < *(const uint64_t *)other);
-}
-
-/* Rising, and each once. Returns how many. */
-static size_t read_packet_numbers(struct arena *arena, const json_t *list, uint64_t **out)
-{
-    const size_t count = value_count(list);
-    if (count == 0)
-        return 0;
-    uint64_t *numbers = *out = arena_alloc(arena, count, sizeof *numbers);
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = (uint64_t)json_integer_value(value_at(list, i));
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (numbers[i] != numbers[kept - 1])
-            numbers[kept++] = numbers[i];
-    return kept;
-}
-
 static void read_direction(struct arena *arena, struct link_spec *link,
                            const struct link_keys *keys)
 {
     *link = keys->spec;
-    link->drop_count = read_packet_numbers(arena, keys->drop, &link->drops);
-    link->late_count = read_packet_numbers(arena, keys->late, &link->late);
+    link->drops = packet_ranges_read(arena, keys->drop);
+    link->late = packet_ranges_read(arena, keys->late);
     link->trace_count = json_array_size(keys->trace);
     if (link->trace_count)
         link->trace_ms = arena_alloc(arena, link->trace_count, sizeof *link->trace_ms);

@@ -53,6 +53,9 @@ static json_t *one_value_schema(const struct schema *schema, const struct key *k
     case KEY_COUNT:
         return json_pack("{sssoso}", "type", "integer", "minimum",
                          json_double(key->word ? 0 : key->min), "maximum", json_double(key->max));
+    case KEY_PACKETS:
+        return json_pack("{s[ss]sssi}", "type", "integer", "string", "pattern",
+                         "^[0-9]+-[0-9]+(/[0-9]+)?$", "minimum", 1);
     case KEY_TEXT:
     case KEY_LABEL:
     case KEY_NODE:

@@ -167,6 +167,8 @@ static json_t *clean_scalar(const struct key *key, const json_t *value, char *te
         return clean_name(key, text, err);
     case KEY_COUNT:
         return parse_quantity(key, text, &number, err) ? json_double(number) : NULL;
+    case KEY_PACKETS:
+        return packet_range_clean(value, text, err);
     case KEY_QUEUE:
         if (!parse_queue(text, &queue, err))
             return NULL;
@@ -249,6 +251,10 @@ char *value_canonical(const struct key *key, const json_t *value)
         return xstrdup("null");
     if (key->kind == KEY_QUEUE)
         return xasprintf("%d %.17g", (int)value_queue(value).unit, value_queue(value).number);
+    if (key->kind == KEY_PACKETS && !json_is_array(value)) {
+        json_auto_t *list = json_pack("[O]", value);
+        return json_dumps(list, JSON_COMPACT);
+    }
     if (!is_quantity(key))
         return json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
     json_auto_t *numbers = json_array();

@@ -58,6 +58,8 @@ enum vm_end {
 
 /* For after vm_finish. */
 enum vm_end vm_end_of(const struct vm *vm);
+/* Of one that failed: it did not boot, or its console told of a fault or of want of memory. */
+bool vm_has_kernel_fault(const struct vm *vm);
 
 /* Sets the error for a program in the guest that died of SIGILL. Returns false. */
 bool vm_fail_for_instructions(const struct qemu *qemu, struct error *err);

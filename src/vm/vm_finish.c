@@ -17,7 +17,7 @@ static bool fail_to_boot(const struct vm *vm, struct error *err)
                          : vm->failure.status         ? vm->failure.text
                                                       : "it reset the machine";
     error_set(err, STATUS_UNSUPPORTED,
-              "the kernel did not boot: %s. It needs CONFIG_BLK_DEV_INITRD, CONFIG_BINFMT_ELF, "
+              "the kernel did not boot: %s\nIt needs CONFIG_BLK_DEV_INITRD, CONFIG_BINFMT_ELF, "
               "CONFIG_PRINTK and %s; kernel/required.config lists the rest.",
               reason, guest_arch.image.console_option);
     console_quote(&vm->console, err);
@@ -82,4 +82,10 @@ enum vm_end vm_end_of(const struct vm *vm)
     if (vm->qemu_failed)
         return VM_QEMU_FAILED;
     return vm->console.guest_up || vm->has_mailbox ? VM_BOOTED : VM_DID_NOT_BOOT;
+}
+
+bool vm_has_kernel_fault(const struct vm *vm)
+{
+    return !vm->console.lacks_instructions &&
+           (vm->console.fault || vm_end_of(vm) == VM_DID_NOT_BOOT);
 }

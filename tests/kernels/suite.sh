@@ -21,6 +21,7 @@ test_each_workload_does_what_its_name_says() {
 	tail-loss TCPLossProbes
 	tail-loss-of-three TCPLossProbes
 	lost-flight TCPLossProbes
+	lost-retransmissions TCPLostRetransmit
 	timeout TCPTimeouts
 	lost-syn TCPSynRetrans
 	duplicates TCPDSACKRecv
@@ -46,6 +47,8 @@ test_each_workload_does_what_its_name_says() {
 	loopback-mmap tcp_zerocopy_receive
 	memory-cgroup mem_cgroup_charge_skmem
 	paced-fq fq_dequeue
+	client-closes tcp_timewait_state_process
+	time-wait tcp_timewait_state_process
 	END
     "$ROOT/tests/tools/validate.py" "$ROOT/schemas/report.schema.json" suite.json
 }

@@ -29,13 +29,16 @@ test_an_uncommitted_change_is_found_with_its_line_and_left_alone() {
     contains out.md "tcp_input.c\\:$line"
     contains out.tap "not ok 1 bulk-reno"
     between bencher.json '."bulk-reno".sender_cpu_ns_per_kib.value' 1000 1e5
+    between bencher.json '."bulk-reno".TcpOutSegs.value' 362 1000
     holds github.json 'any(.name == "rr-ipv6: receiver_cpu_ns_per_transaction" and .unit == "ns")'
     "$ROOT/tests/tools/validate.py" "$ROOT/schemas/report.schema.json" out.json
 
-    # The same boots are not made twice, and give the same result.
-    mv out.json first.json
-    judge 1 some.json
-    diff <(jq .findings first.json) <(jq .findings out.json)
+    # The same boots are not made twice, and give the same result. It is not put in the checkout.
+    git -C "$TREE" update-index --assume-unchanged net/ipv4/tcp_input.c
+    with_test_cache env -C "$TREE" "$TCPBENCH" compare "$PWD/some.json" --tree . >again.txt 2>&1 || true
+    git -C "$TREE" update-index --no-assume-unchanged net/ipv4/tcp_input.c
+    [[ ! -e $TREE/results ]]
+    diff <(jq .findings out.json) <(jq .findings "$(grep -o "$TEST_CACHE/tcpbench/results/.*json" again.txt)")
 }
 
 test_a_leak_and_a_changed_byte_are_regressions() {
@@ -54,9 +57,38 @@ test_a_patch_that_never_ran_is_not_unchanged() {
     workloads bulk-reno
     judge 4 some.json --revs unreached --tap out.tap
     holds out.json '.verdict == "inconclusive", .cases[0].verdict == "unchanged"'
-    holds out.json '.coverage | .lines_run == 0, [.never_run[].function] == ["tcp_send_rcvq"]'
+    holds out.json '.coverage | .lines_run == 0, ([.never_run[].function | values] | unique == ["tcp_retransmit_timer", "tcp_send_rcvq"])'
+    holds out.json '[.coverage.never_run[] | select(.not_built).file] == ["net/ipv4/tcp_ipv4.c"]'
     contains stdout "Never ran: net/ipv4/tcp_input.c:"
     contains out.tap "ok 2 verdict # SKIP"
+    GIT_LITERAL_PATHSPECS=1 judge 4 some.json --revs unreached
+}
+
+test_a_fault_of_the_patch_is_a_regression() {
+    local fault case words
+    workloads bulk-reno
+    while read -r fault case words; do
+        judge 1 some.json --revs clean..damage --append "tcp.fault=$fault" --tap out.tap
+        holds out.json ".verdict == \"regression\", (.findings[0] | .metric == \"kernel_fault\", .case == \"$case\")"
+        contains stdout "$words"
+        contains out.tap "not ok 1 $case"
+    done <<-END
+	1 bulk-reno the kernel warned
+	2 [boot] the kernel warned
+	3 [boot] the kernel did not boot
+	END
+}
+
+test_a_fault_that_was_there_before_is_not() {
+    workloads bulk-reno
+    judge 4 some.json --revs damage..clean --append tcp.fault=1
+    contains stderr "has a fault of its own"
+    judge 3 some.json --revs damage..clean --append tcp.fault=3
+}
+
+test_each_revision_has_the_defaults_of_its_own_kconfig() {
+    grep -x CONFIG_INET_TABLE_PERTURB_ORDER=15 "$(with_test_cache "$TCPBENCH" build "$TREE" damage)/.config"
+    grep -x CONFIG_INET_TABLE_PERTURB_ORDER=16 "$(with_test_cache "$TCPBENCH" build "$TREE" unreached)/.config"
 }
 
 test_a_failed_build_gives_the_compilers_error() {
@@ -86,6 +118,12 @@ test_shards_of_a_comparison_merge() {
     exits 1 tcpbench merge 2.json 1.json -o whole.json
     holds whole.json '[.cases[].name] == ["bulk-reno", "rr-ipv6", "connect-reset"]'
     holds whole.json '.findings[0].function == "tcp_ack", (.coverage.run[0].cases | length == 3)'
+    jq '.after.environment.qemu = "9.9"' 2.json >other.json
+    exits 2 tcpbench merge 1.json other.json
+    contains stderr "environment.qemu"
+    judge 1 some.json --revs ack --shard 2/2 --metric sender_cpu_ns_per_transaction --metric TcpOutSegs
+    exits 2 tcpbench merge 1.json out.json
+    contains stderr "another scenario, --set, --metric"
     exits 2 tcpbench merge 1.json
     contains stderr "shard 2/2 is missing"
 }

@@ -72,6 +72,9 @@ class Generator:
             return sorted(steps, key=lambda step: float(step["at"][:-1]))
         if name == "trace":
             return sorted(self.random.randint(1, 400) for _ in range(self.random.randint(5, 300)))
+        if name in ("drop", "packets") and self.random.random() < 0.3:
+            first = self.random.randint(1, 100)
+            return f"{first}-{first + self.random.randint(0, 60)}/{self.random.randint(2, 9)}"
         if name == "keepalive":
             return "1s"
         if name == "queue":

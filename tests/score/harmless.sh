@@ -1,12 +1,6 @@
 # shellcheck shell=bash
 # Edits that change nothing that TCP does.
 
-# rename OLD NEW FILE...
-rename() {
-    grep -qw "$1" "$3"
-    sed -i "s/\\b$1\\b/$2/g" "${@:3}"
-}
-
 # move_to_end FILE FUNCTION: leaves a declaration in its place.
 move_to_end() {
     FUNCTION=$2 perl -0777 -i -pe \

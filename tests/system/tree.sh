@@ -29,6 +29,7 @@ test_mistakes_are_named() {
     refused "is not among the" --tree "my linux" --revs HEAD..HEAD~ --each
     printf 'CONFIG_MPTCP=y\r\nMPTCP_IPV6\r\n' >more.config
     refused 'more.config: line 2: "MPTCP_IPV6" is not like' --tree "my linux" --config more.config
+    refused "tunnel" --tree "my linux" --engine tunnel
     refused "add --tree DIR" --revs HEAD
     refused "takes no --kernel" --tree "my linux" --kernel a --kernel b
     refused "--each cannot be sharded" --tree "my linux" --each --shard 1/2

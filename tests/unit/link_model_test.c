@@ -213,14 +213,17 @@ START_TEST(other_impairments_leave_the_losses_alone)
 
 START_TEST(listed_packets_are_dropped)
 {
-    RIG(rig, .drops = (uint64_t[]){1, 4, 5}, .drop_count = 3);
-    ck_assert_uint_eq(stream(rig, 6, MS, 64)->loss_drops, 3);
-    ck_assert(rig->out[0].number == 2 && rig->out[1].number == 3 && rig->out[2].number == 6);
+    struct packet_range ranges[] = {{1, 9, 3}, {2, 2, 1}, {4, 5, 1}};
+    RIG(rig, .drops = {.items = ranges, .count = COUNT_OF(ranges)});
+    ck_assert_uint_eq(stream(rig, 10, MS, 64)->loss_drops, 5);
+    const uint32_t kept[] = {3, 6, 8, 9, 10};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        ck_assert_uint_eq(rig->out[i].number, kept[i]);
 }
 
 START_TEST(listed_packets_come_late)
 {
-    RIG(rig, .late = (uint64_t[]){2, 3}, .late_count = 2, .late_ns = 5 * MS / 2);
+    RIG(rig, .late = {.items = &(struct packet_range){2, 3, 1}, .count = 1}, .late_ns = 5 * MS / 2);
     ck_assert_uint_eq(stream(rig, 6, MS, 64)->loss_drops, 0);
     const uint32_t order[] = {1, 4, 2, 5, 3, 6};
     for (size_t i = 0; i < COUNT_OF(order); i++)

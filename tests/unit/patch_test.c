@@ -7,10 +7,11 @@
 
 #define HEAD "diff --git a/f.c b/f.c\nindex 1..2 100644\n--- a/f.c\n+++ b/f.c\n@@ -1,9 +1,9 @@\n"
 
-/* As "f.c -2 f.c +2 +3": the removed lines, and then the added. */
+/* As "f.c -2 f.c +2 +3": the removed lines, and then the added.
+ * A line has ! if the configuration leaves it out, and =NAME if it defines that. */
 static const char *changed_lines(struct arena *arena, const char *diff)
 {
-    struct patch_parser parser = {arena};
+    struct patch_parser parser = {arena, {NULL, "\nCONFIG_ON=y\n# CONFIG_OFF is not set\n"}};
     char *rest = arena_adopt(arena, xstrdup(diff));
     for (char *line; (line = strsep(&rest, "\n"));)
         patch_parse_line(&parser, line);
@@ -21,8 +22,9 @@ static const char *changed_lines(struct arena *arena, const char *diff)
             if (file->lines[when].count)
                 text = arena_printf(arena, "%s %s", text, file->paths[when]);
             LIST_EACH (line, &file->lines[when])
-                text =
-                    arena_printf(arena, "%s %c%d", text, when == BEFORE ? '-' : '+', line->number);
+                text = arena_printf(arena, "%s %c%d%s%s%s", text, when == BEFORE ? '-' : '+',
+                                    line->number, line->excluded ? "!" : "",
+                                    line->defines ? "=" : "", line->defines ?: "");
         }
     }
     return text + (*text == ' ');
@@ -41,6 +43,13 @@ static const struct {
     /* Code that a comment now covers is gone, though its own line is not in the diff. */
     {HEAD " a;\n+/*\n b;\n+*/\n c;", "f.c -2"},
     {HEAD "-/*\n b;\n-*/\n c;", "f.c +1"},
+    {HEAD " #ifdef CONFIG_OFF\n+a;\n #else\n+b;\n #endif\n+c;", "f.c +2! +4 +6"},
+    {HEAD " #if IS_ENABLED(CONFIG_ON)\n+a;\n # ifndef CONFIG_ON /* x */\n+b;\n #endif\n+c;",
+     "f.c +2 +4! +6"},
+    {HEAD " #if defined(CONFIG_OFF) || defined(X)\n+a;\n #else\n+b;", "f.c +2 +4"},
+    {HEAD " #define A(x) \\\n+\t(x)\n+b;", "f.c +2=A +3"},
+    {HEAD "+static const int gain\t= 2;\n+\tFLAG_2 = 4,\n+\ta = 1;\n+\tb->C = 1;",
+     "f.c +1=gain +2=FLAG_2 +3 +4"},
     /* These are a decrement and an increment, and no headers. */
     {HEAD "--- a/2;\n+++ b/2;", "f.c -1 f.c +1"},
     {HEAD "-a;\n\\ No newline at end of file\n+a;", ""},

@@ -95,16 +95,18 @@ START_TEST(impairments_go_forward_and_the_queue_both_ways)
     struct scenario *scenario =
         LOAD("{'path': {'rate': '80Mbit', 'rtt': '20ms', 'jitter': '2ms', 'reorder': '1%',"
              "'jitter_distribution': 'Normal', 'duplicate': '2%', 'corrupt': '50%', 'slot': '4ms',"
-             "'burst_loss': {'enter': '1%', 'leave': '9%'}, 'drop': [101, 100, 101], 'ecn': true,"
+             "'burst_loss': {'enter': '1%', 'leave': '9%'}, 'drop': [101, '7 - 31/3'], 'ecn': true,"
              "'qdisc': 'FQ-CoDel', 'policer': {'rate': '40Mbit'}, 'reverse': {'loss': '3%'}}}");
     const struct case_spec *spec = scenario->cases[0].spec;
     const struct link_spec *there = &spec->links[0];
     const struct link_spec *back = &spec->links[1];
     ck_assert(there->jitter_ns == 2 * MS && there->jitter_distribution == JITTER_NORMAL);
     ck_assert(there->reorder == 0.01 && there->duplicate == 0.02 && there->loss == 0);
-    ck_assert(there->drop_count == 2 && there->drops[0] == 100 && there->drops[1] == 101);
+    ck_assert_uint_eq(there->drops.count, 2);
+    ck_assert_mem_eq(there->drops.items, ((struct packet_range[]){{7, 31, 3}, {101, 101, 1}}),
+                     2 * sizeof(struct packet_range));
     ck_assert(there->policer_rate_bps == 40000000 && there->policer_burst_bytes == 50000);
-    ck_assert(!back->jitter_ns && !back->reorder && !back->burst_loss.enter && !back->drop_count);
+    ck_assert(!back->jitter_ns && !back->reorder && !back->burst_loss.enter && !back->drops.count);
     ck_assert(!back->policer_rate_bps && back->loss == 0.03 && back->slot_ns == 4 * MS);
     ck_assert(back->ecn && strcmp(back->qdisc, "fq_codel") == 0);
     ck_assert_pstr_eq(sysctl_of(&spec->nodes[0], "net.ipv4.tcp_ecn"), "1");

@@ -101,11 +101,16 @@ static bool check_named(const struct case_pairs *pairs, const struct criteria *c
                         struct error *err)
 {
     LIST_EACH (named, &criteria->named) {
+        const struct metric *metric = metric_find(named->name);
         bool any_valid = false, found = false;
         LIST_EACH (pair, pairs) {
             any_valid |= pair->valid;
-            found |= pair_has_metric(pair, metric_find(named->name));
+            found |= metric ? pair_has_metric(pair, metric)
+                            : !isnan(named_numbers_get(pair_decide(pair), named->name));
         }
+        if (any_valid && !found && !metric)
+            return fail(err, STATUS_USAGE, "--metric: no case has the counter %s in its `decide`",
+                        named->name);
         if (any_valid && !found)
             return fail(err, STATUS_USAGE, "--metric: no case has flows that give %s", named->name);
     }
@@ -209,7 +214,7 @@ void compare_heed_coverage(struct comparison *comparison)
 {
     const struct coverage *coverage = comparison->coverage;
     if (coverage && coverage->changes_net && !coverage->net_ran && !comparison->shard.count &&
-        comparison->verdict == VERDICT_UNCHANGED)
+        comparison->verdict != VERDICT_REGRESSION)
         comparison->verdict = VERDICT_INCONCLUSIVE;
 }
 
@@ -231,6 +236,7 @@ struct comparison *compare_reports(struct arena *arena, const struct compare_sid
     comparison->before = outline_report(before);
     comparison->after = outline_report(after);
     comparison->shard = options->shard;
+    comparison->shard_of = options->shard_of;
     vet_reports(arena, sides, comparison);
     struct criteria criteria;
     struct case_pairs pairs = {0};

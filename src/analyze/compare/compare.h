@@ -15,6 +15,8 @@ struct compare_options {
      */
     unsigned round, rounds;
     struct shard shard; /* the cases are those of one shard, which has its part of the error rate */
+    const char *shard_of; /* as in struct comparison */
+    bool of_one_tree;     /* the kernels differ by a patch alone */
 };
 
 struct compare_side {
@@ -44,10 +46,14 @@ bool compare_hosts_of_cost(enum metric_id id, bool hosts[SIDE_COUNT]);
 /* Stands for a TCP counter that decides. Those that count trouble or segments are better low. */
 const struct metric *compare_metric_of_counter(struct arena *arena, const char *name);
 
-/* Once it has `coverage`: a patch to net/ of which nothing ran is not `unchanged`. */
+/* Once it has `coverage`: a patch to net/ of which nothing ran is `inconclusive`, unless something
+ * got worse. */
 void compare_heed_coverage(struct comparison *comparison);
 
-/* Makes it a regression, for AFTER's kernel misbehaved in that case. That explains any problem. */
+/* What a finding has in place of a metric, where the kernel warned, crashed or hung. */
+#define FINDING_KERNEL_FAULT "kernel_fault"
+
+/* Makes it a regression, for AFTER's kernel misbehaved in that case. */
 void compare_add_fault(struct arena *arena, struct comparison *comparison, const char *scenario,
                        const char *case_name, const char *fault);
 

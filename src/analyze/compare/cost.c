@@ -260,8 +260,7 @@ void cost_explain(struct arena *arena, const struct case_pair *pair, enum metric
     struct cost_table table = {scratch};
     const bool counted = metric && add_runs(&table, &pair->used[BEFORE], BEFORE, metric) &&
                          add_runs(&table, &pair->used[AFTER], AFTER, metric);
-    if (table.places)
-        map_free(table.places);
+    map_free(table.places);
     if (!counted || !table.functions.count)
         return;
     cancel_renames(&table);

@@ -13,16 +13,18 @@ static bool name_metric(struct arena *arena, struct named_numbers *named, const 
 {
     const size_t length = strcspn(text, ":");
     AUTO_FREE char *name = xasprintf("%.*s", (int)length, text);
-    const ptrdiff_t index = suggest_choose("metric", name, metric_names, err);
+    const bool counter = decide_names_counter(name);
+    const ptrdiff_t index = counter ? 0 : suggest_choose("metric", name, metric_names, err);
     if (index < 0)
         return false;
+    const char *chosen = counter ? arena_strdup(arena, name) : metric_names[index];
     LIST_EACH (known, named)
-        if (strcmp(known->name, metric_names[index]) == 0)
+        if (strcmp(known->name, chosen) == 0)
             return fail(err, STATUS_USAGE, "%s is named twice", known->name);
     double threshold = NAN;
     if (text[length] && !units_parse(QUANTITY_SHARE, text + length + 1, &threshold, err))
         return false;
-    named_numbers_set(arena, named, metric_names[index], threshold);
+    named_numbers_set(arena, named, chosen, threshold);
     return true;
 }
 

@@ -159,10 +159,15 @@ void compare_add_fault(struct arena *arena, struct comparison *comparison, const
     struct finding *finding = LIST_ADD_NEW(arena, &comparison->findings, finding);
     finding->scenario = scenario;
     finding->case_name = case_name;
-    finding->metric = metric_name(METRIC_GOODPUT_BPS);
+    finding->metric = FINDING_KERNEL_FAULT;
     finding->verdict = comparison->verdict = VERDICT_REGRESSION;
     finding->reason = arena_printf(arena, "%.*s", (int)strcspn(fault, "\n"), fault);
     finding->weight = 5 * GRAVE;
-    comparison->problems.count = comparison->mismatches.count = 0;
+    LIST_EACH (one, &comparison->cases)
+        if (strcmp(one->name, case_name) == 0)
+            one->verdict = VERDICT_REGRESSION;
+    comparison->needs_runs = false;
+    if (!comparison->complete) /* they only tell that it was cut short */
+        comparison->problems.count = comparison->mismatches.count = 0;
     findings_order(comparison);
 }

@@ -1,6 +1,7 @@
 /* The comparisons of a command's shards, joined into one. */
 #include "analyze/compare/parts.h"
 
+#include "analyze/merge.h"
 #include "base/map.h"
 
 #include <inttypes.h>
@@ -18,9 +19,10 @@ static bool check_alike(const struct comparison *own, const struct shard_compari
     if (own->shard.count != other->shard.count)
         return fail(err, STATUS_USAGE, "is one of %" PRId64 " shards, but %s is one of %" PRId64,
                     own->shard.count, first->label, other->shard.count);
-    if (!texts_equal(own->after.scenario, other->after.scenario) ||
+    if (!texts_equal(own->shard_of, other->shard_of) ||
         own->method.threshold != other->method.threshold)
-        return fail(err, STATUS_USAGE, "is of another scenario or threshold than %s", first->label);
+        return fail(err, STATUS_USAGE,
+                    "is of another scenario, --set, --metric or threshold than %s", first->label);
     for (enum when when = BEFORE; when <= AFTER; when++) {
         const struct environment *ours = &own->outlines[when].environment;
         const struct environment *theirs = &other->outlines[when].environment;
@@ -28,6 +30,9 @@ static bool check_alike(const struct comparison *own, const struct shard_compari
             !texts_equal(ours->kernel, theirs->kernel))
             return fail(err, STATUS_USAGE, "has another kernel %s than %s", when_name(when),
                         first->label);
+        const bool several = own->cases.count && own->cases.items->scenario;
+        if (!merge_check_environment(*ours, *theirs, several, first->label, err))
+            return false;
     }
     return true;
 }

@@ -46,12 +46,12 @@ static bool write_message(struct task *task, const struct write_list *writes)
     return true;
 }
 
-/* The server closes first, so that TIME_WAIT does not use up the client's ports. */
+/* As a rule the server closes first, so that TIME_WAIT does not use up the client's ports. */
 static void await_close(struct task *task)
 {
     if (task->flow->spec->reset)
         task_reset(task);
-    else if (stream_read(task, UINT64_MAX) == TRANSFER_PENDING)
+    else if (!task->flow->spec->client_closes && stream_read(task, UINT64_MAX) == TRANSFER_PENDING)
         return;
     task_close(task);
     go_on_after(task, begin_transaction, task->flow->spec->sender.think_ns);
@@ -99,9 +99,10 @@ static void begin_transaction(struct task *task)
 
 static void send_response(struct task *task)
 {
-    if (!write_message(task, &task->flow->spec->response))
+    const struct flow_spec *spec = task->flow->spec;
+    if (!write_message(task, &spec->response))
         return;
-    if (task->flow->spec->reconnect && !task->flow->spec->reset)
+    if (spec->reconnect && !spec->client_closes && !spec->reset)
         shutdown(task->socket.fd, SHUT_WR);
     go_on_after(task, await_request, 0);
 }

@@ -1,19 +1,11 @@
 /* The bytes of a vmlinux, and how two differ where no line of theirs shows it: by a constant. */
 #include "kernel/source/debuginfo_parts.h"
 
-#include <gelf.h>
 #include <string.h>
 
 #define X86_CALL 0xe8
 
-/* `bytes` is NULL if there is none of that name. */
-struct elf_section {
-    GElf_Shdr header;
-    Elf_Data *data;
-    const char *bytes;
-};
-
-static struct elf_section section_of(const struct debuginfo *info, const char *name)
+struct elf_section debuginfo_section(const struct debuginfo *info, const char *name)
 {
     Elf *elf = dwarf_getelf(info->dwarf);
     size_t names = 0;
@@ -29,17 +21,17 @@ static struct elf_section section_of(const struct debuginfo *info, const char *n
 
 bool debuginfo_is_call(const struct debuginfo *info, uint64_t address)
 {
-    const struct elf_section text = section_of(info, ".text");
-    const uint64_t at = address - text.header.sh_addr;
-    return text.bytes && at < text.header.sh_size && (uint8_t)text.bytes[at] == X86_CALL;
+    const uint64_t at = address - info->text.header.sh_addr;
+    return info->text.bytes && at < info->text.header.sh_size &&
+           (uint8_t)info->text.bytes[at] == X86_CALL;
 }
 
 bool debuginfo_same_data(const struct debuginfo *before, const struct debuginfo *after)
 {
     static const char *const names[] = {".rodata", ".data", ".init.data"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct elf_section old = section_of(before, names[i]);
-        const struct elf_section new = section_of(after, names[i]);
+        const struct elf_section old = debuginfo_section(before, names[i]);
+        const struct elf_section new = debuginfo_section(after, names[i]);
         if (old.header.sh_size != new.header.sh_size ||
             (old.bytes && new.bytes &&memcmp(old.bytes, new.bytes, old.header.sh_size) != 0))
             return false;
@@ -56,7 +48,7 @@ DEFINE_LIST(elf_functions, struct elf_function);
 
 static struct elf_functions functions_of(struct arena *arena, const struct debuginfo *info)
 {
-    const struct elf_section table = section_of(info, ".symtab");
+    const struct elf_section table = debuginfo_section(info, ".symtab");
     struct elf_functions functions = {0};
     GElf_Sym symbol;
     for (int i = 0; table.bytes && gelf_getsym(table.data, i, &symbol); i++)
@@ -92,8 +84,8 @@ void debuginfo_diff_code(const struct debuginfo *before, const struct debuginfo 
 
     static const char *const names[] = {".text", ".init.text"};
     for (size_t i = 0; in_place && i < COUNT_OF(names); i++) {
-        const struct elf_section old = section_of(before, names[i]);
-        const struct elf_section new = section_of(after, names[i]);
+        const struct elf_section old = debuginfo_section(before, names[i]);
+        const struct elf_section new = debuginfo_section(after, names[i]);
         for (size_t at = 0; old.bytes && at < MIN(old.header.sh_size, new.header.sh_size); at++)
             if (old.bytes[at] != new.bytes[at])
                 visit(context, new.header.sh_addr + at, new.header.sh_addr + at + 1);

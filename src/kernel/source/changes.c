@@ -140,8 +140,7 @@ void changes_find(struct changes sides[2], const struct patch *patch)
         !(sides[BEFORE].ranges.count + sides[AFTER].ranges.count)) {
         struct line_search search = {&sides[AFTER]};
         debuginfo_diff_code(sides[BEFORE].info, sides[AFTER].info, add_changed_code, &search);
-        if (search.files)
-            map_free(search.files);
+        map_free(search.files);
     }
     for (enum when when = BEFORE; when <= AFTER; when++)
         order_ranges(&sides[when]);

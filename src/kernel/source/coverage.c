@@ -23,10 +23,21 @@ static void list_line(struct arena *arena, struct changes *changes, struct chang
             *LIST_ADD(arena, &out->cases) = workloads[i];
 }
 
+/* Most lines of a header are declarations, which are no code in any configuration. */
 static bool is_networking(const struct changed_line *line)
 {
+    if (line->source.is_use && !line->address)
+        return false;
+    const bool header = strncmp(line->file, "include/net/", 12) == 0 ||
+                        strcmp(line->file, "include/linux/tcp.h") == 0 ||
+                        strcmp(line->file, "include/linux/skbuff.h") == 0;
     return strncmp(line->file, "net/", 4) == 0 ||
-           (line->address && strncmp(line->file, "include/net/", 12) == 0);
+           (header && (line->address || line->source.excluded));
+}
+
+static bool is_built(const struct changed_line *line)
+{
+    return line->address || (line->file_is_built && !line->source.excluded);
 }
 
 struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
@@ -40,7 +51,7 @@ struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
             coverage->changes_net |= is_networking(line);
             became_code |= line->address && (is_networking(line) || !line->source.checksum);
             coverage->net_ran |= line->uses && (is_networking(line) || !line->source.checksum);
-            only_data |= is_networking(line) && line->file_is_built;
+            only_data |= is_networking(line) && is_built(line);
             if (!line->address ||
                 (when == BEFORE && line->source.replaced && sides[AFTER].ranges.count))
                 continue;
@@ -55,7 +66,7 @@ struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
     for (int when = AFTER; when >= BEFORE; when--)
         LIST_EACH (line, &sides[when].lines)
             if (is_networking(line) && !(when == BEFORE && line->source.replaced) &&
-                (!line->file_is_built || !(became_code || coverage->net_ran)))
+                (!is_built(line) || !(became_code || coverage->net_ran)))
                 list_line(arena, &sides[when], line, when, workloads, coverage);
     return coverage;
 }

@@ -51,6 +51,7 @@ struct debuginfo *debuginfo_open(const char *path, const char *build_id)
     if (!(info->dwarf = dwarf_begin(info->fd, DWARF_C_READ)) ||
         !has_build_id(info->dwarf, build_id))
         return NULL;
+    info->text = debuginfo_section(info, ".text");
     UNITS_EACH(unit, info)
     {
         const char *name = text_of(&unit.die, DW_AT_name);
@@ -68,8 +69,7 @@ void debuginfo_free(struct debuginfo *info)
 {
     dwarf_end(info->dwarf);
     close_at(&info->fd);
-    if (info->files)
-        map_free(info->files);
+    map_free(info->files);
     arena_free(info->arena);
 }
 

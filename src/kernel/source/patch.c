@@ -85,11 +85,15 @@ static void take_line(struct patch_parser *parser, const char *line)
             continue;
         checksums[when] = checksum_of_code(line + 1, &parser->in_comment[when]);
         parser->numbers[when]++;
+        if (checksums[when])
+            preprocessor_take(&parser->preprocessors[when], line + 1);
     }
     for (enum when when = BEFORE; when <= AFTER; when++)
         if (checksums[when] && checksums[when] != checksums[!when])
             *LIST_ADD(parser->arena, &file->lines[when]) = (struct patch_line){
-                parser->numbers[when], parser->numbers[AFTER] + 1, checksums[when]};
+                parser->numbers[when], parser->numbers[AFTER] + 1, checksums[when],
+                .excluded = preprocessor_excludes(&parser->preprocessors[when]),
+                .defines = parser->preprocessors[when].defines};
 }
 
 void patch_parse_line(void *context, char *line)
@@ -98,7 +102,11 @@ void patch_parse_line(void *context, char *line)
     if (*line != '+' && *line != '-' && *line != '\\')
         end_run(parser);
     if (strncmp(line, "diff ", 5) == 0) {
-        *parser = (struct patch_parser){parser->arena, parser->patch};
+        *parser = (struct patch_parser){
+            parser->arena, {parser->configs[BEFORE], parser->configs[AFTER]}, parser->patch};
+        for (enum when when = BEFORE; when <= AFTER; when++)
+            parser->preprocessors[when] =
+                (struct preprocessor){parser->arena, parser->configs[when]};
         *LIST_ADD(parser->arena, &parser->patch) = (struct patch_file){0};
     } else if (!parser->in_hunk && parser->patch.count) {
         take_header(parser, line);
@@ -114,15 +122,17 @@ struct patch patch_parse_end(struct patch_parser *parser)
     return parser->patch;
 }
 
-bool patch_between(const struct git_tree *tree, const char *before, const char *after,
-                   struct patch *out, struct error *err)
+bool patch_between(const struct git_tree *tree, const char *const trees[2],
+                   const char *const configs[2], struct patch *out, struct error *err)
 {
-    struct patch_parser parser = {tree->arena};
-    const bool read = git_visit(tree, NULL,
-                                GIT_ARGUMENTS("diff-tree", "-r", "-p", "-M", "--text", "-U10000000",
-                                              "--src-prefix=a/", "--dst-prefix=b/", before, after,
-                                              "--", "*.c", "*.h", "*.S", ":!tools", ":!scripts"),
-                                patch_parse_line, &parser, err);
+    struct patch_parser parser = {tree->arena, {configs[BEFORE], configs[AFTER]}};
+    const bool read =
+        git_visit(tree, NULL,
+                  GIT_ARGUMENTS("diff-tree", "-r", "-p", "-M", "--text", "-U10000000",
+                                "--src-prefix=a/", "--dst-prefix=b/", trees[BEFORE], trees[AFTER],
+                                "--", "*.c", "*.h", "*.S", ":!tools", ":!scripts"),
+                  patch_parse_line, &parser, err);
     *out = patch_parse_end(&parser);
-    return read;
+    return read && patch_add_uses(tree, trees[BEFORE], BEFORE, out, err) &&
+           patch_add_uses(tree, trees[AFTER], AFTER, out, err);
 }

@@ -1,14 +1,18 @@
 /* The lines of code in which two revisions differ. Comments and white space are no code. */
 #pragma once
 
+#include "kernel/source/preprocessor.h"
 #include "kernel/tree/git.h"
 #include "model/comparison.h"
 
 struct patch_line {
     int number;
-    int number_after;  /* of a removed line: where it would have been */
-    uint32_t checksum; /* of its code */
-    bool replaced;     /* a removed line: others were added in its place */
+    int number_after;    /* of a removed line: where it would have been */
+    uint32_t checksum;   /* of its code */
+    bool replaced;       /* a removed line: others were added in its place */
+    bool excluded;       /* by an #ifdef and the configuration */
+    bool is_use;         /* its text is the same, but a macro or a constant in it has changed */
+    const char *defines; /* see struct preprocessor */
 };
 
 struct patch_file {
@@ -18,19 +22,25 @@ struct patch_file {
 
 DEFINE_LIST(patch, struct patch_file);
 
-/* Reads a diff that has whole files as its context. Start it with an arena and zeros. */
+/* Reads a diff that has whole files as its context. Start it with its first two members. */
 struct patch_parser {
     struct arena *arena;
-    struct patch patch; /* also has files in which no code changed */
+    const char *configs[2]; /* the text of each side's .config, or NULL */
+    struct patch patch;     /* also has files in which no code changed */
     bool in_hunk;
     int numbers[2];
     bool in_comment[2];
+    struct preprocessor preprocessors[2];
     size_t run_start[2]; /* where the lines of the present run of changes begin */
 };
 
 void patch_parse_line(void *context, char *line);
 struct patch patch_parse_end(struct patch_parser *parser);
 
-/* Of C and assembly files, in the tree's arena. */
-bool patch_between(const struct git_tree *tree, const char *before, const char *after,
-                   struct patch *out, struct error *err);
+/* Of C and assembly files, in the tree's arena. `trees` are git's, and `configs` as above. */
+bool patch_between(const struct git_tree *tree, const char *const trees[2],
+                   const char *const configs[2], struct patch *out, struct error *err);
+
+/* uses.c: adds to one side the lines that use what it defines. */
+bool patch_add_uses(const struct git_tree *tree, const char *revision, enum when when,
+                    struct patch *patch, struct error *err);

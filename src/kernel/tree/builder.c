@@ -23,6 +23,8 @@ EMBED_FILE(base_config, "kernel/tcpbench.config");
 
 #define KEPT_KERNELS 16
 #define KEPT_SERIES 4
+#define KEPT_RESULTS 32
+#define KEPT_BOOTS 48 /* of each kernel: the suite takes 9 or more */
 #define MAX_FRAGMENT_BYTES (1 << 20)
 
 /* Modules become built in, since only vmlinux is read for its source lines. */
@@ -69,8 +71,9 @@ static bool find_tools(struct builder *builder, struct error *err)
     if (missing)
         return fail(err, STATUS_UNSUPPORTED,
                     "building a kernel needs more programs: install %s (and libelf-dev)", missing);
-    AUTO_FREE char *gcc = process_find_program("gcc");
-    AUTO_FREE char *version = process_output(GIT_ARGUMENTS(gcc, "--version"), NULL, err);
+    AUTO_FREE char *version = process_output(
+        GIT_ARGUMENTS("/bin/sh", "-c", "export LC_ALL=C; gcc --version && ld --version"), NULL,
+        err);
     AUTO_FREE char *recipe =
         xasprintf("%s%s%s%s", build_script, base_config, builder->fragment, version ?: "");
     builder->recipe = checksum_of(0, recipe, strlen(recipe));
@@ -159,7 +162,10 @@ static bool run_kbuild(struct kbuild *build, int lock, struct error *err)
     if (pipe2(ends, O_CLOEXEC) < 0)
         return fail_errno(err, STATUS_UNSUPPORTED, "cannot make a pipe for the build");
     const struct process_spec spec = {
-        GIT_ARGUMENTS("env", "-u", "EXTRA_CONFIG", "-u", "KCFLAGS", "VERBOSE=1", "LC_ALL=C",
+        /* The recipe would not show that these had made one side otherwise than the other. */
+        GIT_ARGUMENTS("env", "-uEXTRA_CONFIG", "-uLLVM", "-uCROSS_COMPILE", "-uKCFLAGS",
+                      "-uKCPPFLAGS", "-uKAFLAGS", "-uKCONFIG_ALLCONFIG", "-uLOCALVERSION",
+                      "VERBOSE=1", "LC_ALL=C",
                       arena_printf(arena, "BASE_CONFIG=%s", descriptor_path(config).text), "bash",
                       "-c", build_script, "build-kernel", build->source, build->objects),
         .input = PROCESS_DEV_NULL,
@@ -267,20 +273,37 @@ const char *builder_build(struct builder *builder, const struct revision *revisi
             return NULL;
     }
     cache_keep_recent(kernel, "", KEPT_KERNELS);
+    cache_keep_recent(arena_printf(arena, "%s/boots/", kernel), "", KEPT_BOOTS);
     cache_keep_recent(folder, "series-", KEPT_SERIES);
     return kernel;
 }
 
+const char *builder_result_path(const struct builder *builder, const char *relative)
+{
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    const size_t length = strlen(builder->tree->top);
+    if (!here || strncmp(here, builder->tree->top, length) != 0 || !strchr("/", here[length]))
+        return relative;
+    const char *path = arena_printf(builder->arena, "%s/%s", builder->cache, relative);
+    cache_keep_recent(path, "", KEPT_RESULTS);
+    return path;
+}
+
+const char *builder_config(const struct builder *builder, const char *kernel)
+{
+    struct blob config = {0};
+    blob_read_file(&config, arena_printf(builder->arena, "%s/.config", kernel), &(struct error){0});
+    return arena_adopt(builder->arena, config.data);
+}
+
 const char *builder_ignored_options(const struct builder *builder, const char *kernel)
 {
-    struct error ignored;
-    AUTO_BLOB config = {0};
+    const char *config = builder_config(builder, kernel);
     AUTO_FREE char *lines = xstrdup(builder->fragment);
     char *missing = NULL;
-    blob_read_file(&config, arena_printf(builder->arena, "%s/.config", kernel), &ignored);
-    for (char *rest = lines, *line; config.data && (line = strsep(&rest, "\n"));)
+    for (char *rest = lines, *line; config && (line = strsep(&rest, "\n"));)
         if (*line == 'C' && strcmp(line + strcspn(line, "="), "=n") != 0 &&
-            !strstr(config.data, arena_printf(builder->arena, "\n%s\n", line)))
+            !strstr(config, arena_printf(builder->arena, "\n%s\n", line)))
             text_append(&missing, ", ", "%s", line);
     return arena_adopt(builder->arena, missing);
 }

@@ -20,7 +20,7 @@ struct builder {
     const char *cache;
     const char *fragment; /* the user's lines of configuration */
     const char *image_path;
-    uint32_t recipe; /* a checksum of the configuration, the script and the compiler */
+    uint32_t recipe; /* a checksum of the configuration, the script and the toolchain */
     void (*on_progress)(const struct build_progress *progress); /* the caller's; may be NULL */
 };
 
@@ -36,3 +36,7 @@ const char *builder_build(struct builder *builder, const struct revision *revisi
 
 /* The lines of the fragments that a kernel's configuration lacks, parted by commas; or NULL. */
 const char *builder_ignored_options(const struct builder *builder, const char *kernel);
+/* The text of such a kernel's .config, or NULL. */
+const char *builder_config(const struct builder *builder, const char *kernel);
+/* The path as it is, unless it would lie in the user's checkout: then under the cache. */
+const char *builder_result_path(const struct builder *builder, const char *relative);

@@ -49,13 +49,16 @@ static bool run_git(const struct git_command *command, line_visitor *visit, void
     return fail(err, STATUS_USAGE, "git says: %.*s", (int)MAX(length - 1, 0), text);
 }
 
-/* Under `git bisect run` or in a hook, the environment may point at some repository already. */
+/* Under `git bisect run` or in a hook, the environment may point at some repository already,
+ * or change what a pattern means. */
 static struct git_command start_command(struct arena *arena)
 {
     struct git_command command = {0};
     add_words(arena, &command,
               GIT_ARGUMENTS("env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "-u", "GIT_INDEX_FILE",
-                            "-u", "GIT_OBJECT_DIRECTORY", "-u", "GIT_DIFF_OPTS",
+                            "-u", "GIT_OBJECT_DIRECTORY", "-u", "GIT_DIFF_OPTS", "-u",
+                            "GIT_LITERAL_PATHSPECS", "-u", "GIT_GLOB_PATHSPECS", "-u",
+                            "GIT_NOGLOB_PATHSPECS", "-u", "GIT_ICASE_PATHSPECS",
                             "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"));
     return command;
 }

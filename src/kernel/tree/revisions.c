@@ -42,22 +42,30 @@ static void add_if_source(void *context, char *path)
     const char *name = basename(path);
     const char *suffix = strrchr(name, '.') ?: "";
     if (strcmp(suffix, ".c") == 0 || strcmp(suffix, ".h") == 0 || strcmp(suffix, ".S") == 0 ||
-        strcmp(name, "Makefile") == 0 || strcmp(name, "Kbuild") == 0 ||
-        strcmp(name, "Kconfig") == 0) {
+        strcmp(suffix, ".inc") == 0 || strcmp(name, "Makefile") == 0 ||
+        strcmp(name, "Kbuild") == 0 || strncmp(name, "Kconfig", 7) == 0) {
         blob_append(context, path, strlen(path));
         blob_append(context, "\n", 1);
     }
 }
 
-static bool add_untracked_sources(const struct git_tree *tree, const struct git_checkout *copy,
-                                  struct error *err)
+/* From `ls-files -v`, where a small letter marks a file that git assumes to be unchanged. */
+static void add_if_assumed(void *context, char *line)
+{
+    if (*line == 'h')
+        add_if_source(context, line + 2);
+}
+
+/* Gives `option` to update-index for each file that `choose` takes from the listing. */
+static bool update_files(const struct git_tree *tree, const struct git_checkout *copy,
+                         const char *const *listing, line_visitor *choose, const char *option,
+                         struct error *err)
 {
     AUTO_BLOB paths = {0};
-    if (!git_visit(tree, copy, GIT_ARGUMENTS("ls-files", "--others", "--exclude-standard"),
-                   add_if_source, &paths, err))
+    if (!git_visit(tree, copy, listing, choose, &paths, err))
         return false;
     for (char *rest = paths.data, *path; (path = strsep(&rest, "\n")) && *path;)
-        if (!git_line(tree, copy, GIT_ARGUMENTS("update-index", "--add", "--", path), err))
+        if (!git_line(tree, copy, GIT_ARGUMENTS("update-index", option, "--", path), err))
             return false;
     return true;
 }
@@ -74,12 +82,16 @@ bool revision_of_checkout(const struct git_tree *tree, struct revision *out, str
                                      tree->index, copy.index),
                        NULL, err);
     const char *content = NULL;
-    if (!copied || !git_line(tree, &copy, GIT_ARGUMENTS("add", "--update"), err) ||
+    if (!copied ||
+        !update_files(tree, &copy, GIT_ARGUMENTS("ls-files", "-v"), add_if_assumed,
+                      "--no-assume-unchanged", err) ||
+        !git_line(tree, &copy, GIT_ARGUMENTS("add", "--update"), err) ||
         !(content = git_line(tree, &copy, GIT_ARGUMENTS("write-tree"), err)))
         return false;
     if (strcmp(content, out->tree) == 0)
         return true;
-    if (!add_untracked_sources(tree, &copy, err))
+    if (!update_files(tree, &copy, GIT_ARGUMENTS("ls-files", "--others", "--exclude-standard"),
+                      add_if_source, "--add", err))
         return false;
     content = git_line(tree, &copy, GIT_ARGUMENTS("write-tree"), err);
     *out = (struct revision){content, NULL, "uncommitted changes", "uncommitted changes"};

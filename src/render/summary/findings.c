@@ -176,6 +176,8 @@ void summarize_commits(struct writer *writer, const struct comparison *compariso
             phrase_of("%.*s", (int)strcspn(commit->error ?: "", "\n"), commit->error ?: "");
         if (commit->finding && commit->finding->function)
             why = describe_place(commit->finding);
+        else if (commit->finding && !isfinite(commit->finding->before))
+            why = describe_move(writer->arena, commit->finding, true);
         else if (commit->finding)
             why = phrase_of("%s: %s", commit->finding->case_name,
                             metric_named(writer->arena, commit->finding->metric)->label);
