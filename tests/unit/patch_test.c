@@ -23,8 +23,8 @@ static const char *changed_lines(struct arena *arena, const char *diff)
                 text = arena_printf(arena, "%s %s", text, file->paths[when]);
             LIST_EACH (line, &file->lines[when])
                 text = arena_printf(arena, "%s %c%d%s%s%s", text, when == BEFORE ? '-' : '+',
-                                    line->number, line->excluded ? "!" : "",
-                                    line->defines ? "=" : "", line->defines ?: "");
+                                    line->source.number, line->source.excluded ? "!" : "",
+                                    line->source.defines ? "=" : "", line->source.defines ?: "");
         }
     }
     return text + (*text == ' ');
@@ -65,7 +65,19 @@ START_TEST(only_code_counts)
     ck_assert_str_eq(changed_lines(arena, diffs[_i].diff), diffs[_i].lines);
 }
 
+START_TEST(a_line_knows_where_its_statement_began)
+{
+    static const char *const lines[] = {
+        "a(b,", "  c(), /* ) */", "  D);", "e =", "  F;", "if (g)", "  h;"};
+    static const int statements[] = {1, 1, 1, 4, 4, 6, 7};
+    AUTO(arena) *arena = arena_new();
+    struct source_reader reader = {arena};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        ck_assert_int_eq(source_read_line(&reader, lines[i]).statement, statements[i]);
+}
+
 UNIT_SUITE("patch")
 {
     tcase_add_loop_test(tests, only_code_counts, 0, COUNT_OF(diffs));
+    tcase_add_test(tests, a_line_knows_where_its_statement_began);
 }

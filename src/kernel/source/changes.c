@@ -16,6 +16,7 @@ struct file_lines {
 struct line_search {
     struct changes *changes;
     struct map *files;
+    LIST_OF(struct address_range) earlier; /* the code of lines' statements before them */
 };
 
 static void *open_file(void *context, const char *name)
@@ -29,11 +30,6 @@ static void *open_file(void *context, const char *name)
     return file->count ? file : NULL;
 }
 
-static int by_number(const void *number, const void *line)
-{
-    return *(const int *)number - ((const struct changed_line *)line)->source.number;
-}
-
 static void add_range(struct changes *changes, struct changed_line *line, uint64_t low,
                       uint64_t high)
 {
@@ -44,12 +40,37 @@ static void add_range(struct changes *changes, struct changed_line *line, uint64
 
 static void add_code(void *context, void *opened, int number, uint64_t low, uint64_t high)
 {
-    struct changes *changes = ((struct line_search *)context)->changes;
+    struct line_search *search = context;
+    struct changes *changes = search->changes;
     const struct file_lines *file = opened;
-    struct changed_line *line =
-        bsearch(&number, &changes->lines.items[file->first], file->count, sizeof *line, by_number);
-    if (line)
-        add_range(changes, line, low, high);
+    size_t at = file->first;
+    const size_t end = at + file->count;
+    for (size_t above = end; at < above;) {
+        const size_t middle = at + (above - at) / 2;
+        if (changes->lines.items[middle].patch.source.number < number)
+            at = middle + 1;
+        else
+            above = middle;
+    }
+    for (; at < end && changes->lines.items[at].patch.source.statement <= number; at++) {
+        if (changes->lines.items[at].patch.source.number == number)
+            add_range(changes, &changes->lines.items[at], low, high);
+        else
+            *LIST_ADD(changes->arena, &search->earlier) =
+                (struct address_range){low, high, .line = at};
+    }
+}
+
+/* A line with no code of its own, such as a constant argument, has that of its statement. */
+static void add_statements(struct line_search *search)
+{
+    struct changed_line *lines = search->changes->lines.items;
+    LIST_EACH (range, &search->earlier)
+        if (lines[range->line].address || lines[range->line].patch.source.excluded)
+            range->high = range->low;
+    LIST_EACH (range, &search->earlier)
+        if (range->low < range->high)
+            add_range(search->changes, &lines[range->line], range->low, range->high);
 }
 
 static void find_lines(struct changes *changes, const struct patch *patch, enum when when)
@@ -69,6 +90,7 @@ static void find_lines(struct changes *changes, const struct patch *patch, enum 
     if (!search.files)
         return;
     debuginfo_read_lines(changes->info, &(struct line_reader){&search, open_file, add_code});
+    add_statements(&search);
     map_free(search.files);
 }
 
@@ -89,8 +111,11 @@ static void add_changed_code(void *context, uint64_t low, uint64_t high)
     size_t *index = map_at(&search->files, key, sizeof *index, &fresh);
     if (fresh) {
         *index = changes->lines.count;
-        *LIST_ADD(changes->arena, &changes->lines) = (struct changed_line){
-            place->file, {place->line}, .function = place->function, .file_is_built = true};
+        *LIST_ADD(changes->arena, &changes->lines) =
+            (struct changed_line){place->file,
+                                  {{place->line, place->line}},
+                                  .function = place->function,
+                                  .file_is_built = true};
     }
     add_range(changes, &changes->lines.items[*index], low, high);
 }
@@ -176,7 +201,8 @@ static size_t instructions_in(const struct debuginfo *info, const struct block_c
 
 static bool is_at(const struct changed_line *line, const struct source_place *place)
 {
-    return place->line == line->source.number && strcmp(place->file, line->file) == 0;
+    return place->line >= line->patch.source.statement &&
+           place->line <= line->patch.source.number && strcmp(place->file, line->file) == 0;
 }
 
 bool changes_is_within(const struct changes *changes, const struct changed_line *inner,

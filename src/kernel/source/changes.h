@@ -13,10 +13,10 @@ struct line_use {
 
 struct changed_line {
     const char *file;
-    struct patch_line source; /* its checksum is 0 if only its code changed, by a constant */
-    uint64_t address;         /* of some of its code; 0 if it became none */
-    const char *function;     /* see changes_function */
-    struct line_use *uses;    /* for each workload; NULL if it never ran */
+    struct patch_line patch; /* its checksum is 0 if only its code changed, by a constant */
+    uint64_t address;        /* of some of its code; 0 if it became none */
+    const char *function;    /* see changes_function */
+    struct line_use *uses;   /* for each workload; NULL if it never ran */
     bool file_is_built;
 };
 

@@ -14,7 +14,7 @@ static void list_line(struct arena *arena, struct changes *changes, struct chang
         return;
     struct covered_line *out = LIST_ADD_NEW(arena, list, covered_line);
     out->file = arena_strdup(arena, line->file);
-    out->line = line->source.number;
+    out->line = line->patch.source.number;
     out->function = arena_strdup(arena, changes_function(changes, line));
     out->removed = when == BEFORE;
     out->not_built = !line->address;
@@ -26,18 +26,18 @@ static void list_line(struct arena *arena, struct changes *changes, struct chang
 /* Most lines of a header are declarations, which are no code in any configuration. */
 static bool is_networking(const struct changed_line *line)
 {
-    if (line->source.is_use && !line->address)
+    if (line->patch.is_use && !line->address)
         return false;
     const bool header = strncmp(line->file, "include/net/", 12) == 0 ||
                         strcmp(line->file, "include/linux/tcp.h") == 0 ||
                         strcmp(line->file, "include/linux/skbuff.h") == 0;
     return strncmp(line->file, "net/", 4) == 0 ||
-           (header && (line->address || line->source.excluded));
+           (header && (line->address || line->patch.source.excluded));
 }
 
 static bool is_built(const struct changed_line *line)
 {
-    return line->address || (line->file_is_built && !line->source.excluded);
+    return line->address || (line->file_is_built && !line->patch.source.excluded);
 }
 
 struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
@@ -49,11 +49,12 @@ struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
     for (int when = AFTER; when >= BEFORE; when--) {
         LIST_EACH (line, &sides[when].lines) {
             coverage->changes_net |= is_networking(line);
-            became_code |= line->address && (is_networking(line) || !line->source.checksum);
-            coverage->net_ran |= line->uses && (is_networking(line) || !line->source.checksum);
+            became_code |= line->address && (is_networking(line) || !line->patch.source.checksum);
+            coverage->net_ran |=
+                line->uses && (is_networking(line) || !line->patch.source.checksum);
             only_data |= is_networking(line) && is_built(line);
             if (!line->address ||
-                (when == BEFORE && line->source.replaced && sides[AFTER].ranges.count))
+                (when == BEFORE && line->patch.replaced && sides[AFTER].ranges.count))
                 continue;
             coverage->lines_changed++;
             coverage->lines_run += line->uses != NULL;
@@ -65,7 +66,7 @@ struct coverage *coverage_of(struct arena *arena, struct changes sides[2],
                          !debuginfo_same_data(sides[BEFORE].info, sides[AFTER].info);
     for (int when = AFTER; when >= BEFORE; when--)
         LIST_EACH (line, &sides[when].lines)
-            if (is_networking(line) && !(when == BEFORE && line->source.replaced) &&
+            if (is_networking(line) && !(when == BEFORE && line->patch.replaced) &&
                 (!is_built(line) || !(became_code || coverage->net_ran)))
                 list_line(arena, &sides[when], line, when, workloads, coverage);
     return coverage;
@@ -82,8 +83,8 @@ DEFINE_LIST(suspects, struct suspect);
 
 static char *key_of(const struct changed_line *line)
 {
-    return xasprintf("%s %u %d", line->file, line->source.checksum,
-                     line->source.checksum ? 0 : line->source.number);
+    return xasprintf("%s %u %d", line->file, line->patch.source.checksum,
+                     line->patch.source.checksum ? 0 : line->patch.source.number);
 }
 
 static double *total_at(struct map **map, const char *key)
@@ -138,7 +139,7 @@ bool coverage_blame(struct changes sides[2], size_t workload, const bool hosts[S
         /* A line that was rewritten gains all that it costs, though its function gains nothing. */
         suspect->gain = MIN(own, function) + 1e-3 * own + 1e-6 * suspect->instructions;
         /* What took a line's place is the one to look at. */
-        if (suspect->when == BEFORE && suspect->line->source.replaced)
+        if (suspect->when == BEFORE && suspect->line->patch.replaced)
             suspect->gain -= 2e-3 * suspect->instructions;
         if (!best || suspect->gain > best->gain)
             best = suspect;
@@ -147,7 +148,7 @@ bool coverage_blame(struct changes sides[2], size_t workload, const bool hosts[S
         return false;
     best = innermost(sides, &suspects, best);
     *out = (struct source_place){best->line->function, best->line->file,
-                                 best->when == AFTER ? best->line->source.number
-                                                     : best->line->source.number_after};
+                                 best->when == AFTER ? best->line->patch.source.number
+                                                     : best->line->patch.number_after};
     return true;
 }

@@ -1,42 +1,6 @@
 #include "kernel/source/patch.h"
 
-#include "kernel/unpack.h"
-
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* Of the line without its comments and spaces; 0 if nothing is left, or it only includes a file. */
-static uint32_t checksum_of_code(const char *line, bool *in_comment)
-{
-    AUTO_FREE char *code = xcalloc(strlen(line) + 1, 1);
-    char *end = code;
-    char quote = '\0';
-    for (const char *at = line; *at; at++) {
-        if (*in_comment) {
-            *in_comment = strncmp(at, "*/", 2) != 0;
-            at += !*in_comment;
-        } else if (quote) {
-            *end++ = *at;
-            if (*at == '\\' && at[1])
-                *end++ = *++at;
-            else if (*at == quote)
-                quote = '\0';
-        } else if (strncmp(at, "//", 2) == 0) {
-            break;
-        } else if (strncmp(at, "/*", 2) == 0) {
-            *in_comment = true;
-            at++;
-        } else if (!isspace((unsigned char)*at)) {
-            *end++ = *at;
-            if (*at == '"' || *at == '\'')
-                quote = *at;
-        }
-    }
-    if (end == code || strncmp(code, "#include", strlen("#include")) == 0)
-        return 0;
-    return checksum_of(0, code, (size_t)(end - code)) | 1;
-}
 
 /* Lines at either end of a run that differ only in their comments or spaces have not changed. */
 static void end_run(struct patch_parser *parser)
@@ -51,10 +15,11 @@ static void end_run(struct patch_parser *parser)
         lines[when] = counts[when] ? &file->lines[when].items[parser->run_start[when]] : NULL;
     }
     size_t same = 0;
-    while (same < MIN(counts[0], counts[1]) && lines[0][same].checksum == lines[1][same].checksum)
+    while (same < MIN(counts[0], counts[1]) &&
+           lines[0][same].source.checksum == lines[1][same].source.checksum)
         same++;
     while (same < MIN(counts[0], counts[1]) &&
-           lines[0][counts[0] - 1].checksum == lines[1][counts[1] - 1].checksum)
+           lines[0][counts[0] - 1].source.checksum == lines[1][counts[1] - 1].source.checksum)
         counts[0]--, counts[1]--;
     for (enum when when = BEFORE; when <= AFTER; when++) {
         for (size_t i = same; i < counts[when]; i++) {
@@ -79,21 +44,14 @@ static void take_header(struct patch_parser *parser, const char *line)
 static void take_line(struct patch_parser *parser, const char *line)
 {
     struct patch_file *file = &parser->patch.items[parser->patch.count - 1];
-    uint32_t checksums[2] = {0};
-    for (enum when when = BEFORE; when <= AFTER; when++) {
-        if (*line != ' ' && *line != "-+"[when])
-            continue;
-        checksums[when] = checksum_of_code(line + 1, &parser->in_comment[when]);
-        parser->numbers[when]++;
-        if (checksums[when])
-            preprocessor_take(&parser->preprocessors[when], line + 1);
-    }
+    struct source_line read[2] = {0};
     for (enum when when = BEFORE; when <= AFTER; when++)
-        if (checksums[when] && checksums[when] != checksums[!when])
-            *LIST_ADD(parser->arena, &file->lines[when]) = (struct patch_line){
-                parser->numbers[when], parser->numbers[AFTER] + 1, checksums[when],
-                .excluded = preprocessor_excludes(&parser->preprocessors[when]),
-                .defines = parser->preprocessors[when].defines};
+        if (*line == ' ' || *line == "-+"[when])
+            read[when] = source_read_line(&parser->readers[when], line + 1);
+    for (enum when when = BEFORE; when <= AFTER; when++)
+        if (read[when].checksum && read[when].checksum != read[!when].checksum)
+            *LIST_ADD(parser->arena, &file->lines[when]) =
+                (struct patch_line){read[when], parser->readers[AFTER].last.number + 1};
 }
 
 void patch_parse_line(void *context, char *line)
@@ -105,8 +63,7 @@ void patch_parse_line(void *context, char *line)
         *parser = (struct patch_parser){
             parser->arena, {parser->configs[BEFORE], parser->configs[AFTER]}, parser->patch};
         for (enum when when = BEFORE; when <= AFTER; when++)
-            parser->preprocessors[when] =
-                (struct preprocessor){parser->arena, parser->configs[when]};
+            parser->readers[when] = (struct source_reader){parser->arena, parser->configs[when]};
         *LIST_ADD(parser->arena, &parser->patch) = (struct patch_file){0};
     } else if (!parser->in_hunk && parser->patch.count) {
         take_header(parser, line);
@@ -133,6 +90,6 @@ bool patch_between(const struct git_tree *tree, const char *const trees[2],
                                 "--", "*.c", "*.h", "*.S", ":!tools", ":!scripts"),
                   patch_parse_line, &parser, err);
     *out = patch_parse_end(&parser);
-    return read && patch_add_uses(tree, trees[BEFORE], BEFORE, out, err) &&
-           patch_add_uses(tree, trees[AFTER], AFTER, out, err);
+    return read && patch_add_uses(tree, trees[BEFORE], configs[BEFORE], BEFORE, out, err) &&
+           patch_add_uses(tree, trees[AFTER], configs[AFTER], AFTER, out, err);
 }

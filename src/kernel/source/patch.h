@@ -1,18 +1,15 @@
 /* The lines of code in which two revisions differ. Comments and white space are no code. */
 #pragma once
 
-#include "kernel/source/preprocessor.h"
+#include "kernel/source/lines.h"
 #include "kernel/tree/git.h"
 #include "model/comparison.h"
 
 struct patch_line {
-    int number;
-    int number_after;    /* of a removed line: where it would have been */
-    uint32_t checksum;   /* of its code */
-    bool replaced;       /* a removed line: others were added in its place */
-    bool excluded;       /* by an #ifdef and the configuration */
-    bool is_use;         /* its text is the same, but a macro or a constant in it has changed */
-    const char *defines; /* see struct preprocessor */
+    struct source_line source;
+    int number_after; /* of a removed line: where it would have been */
+    bool replaced;    /* a removed line: others were added in its place */
+    bool is_use;      /* its text is the same, but a macro or a constant in it has changed */
 };
 
 struct patch_file {
@@ -28,9 +25,7 @@ struct patch_parser {
     const char *configs[2]; /* the text of each side's .config, or NULL */
     struct patch patch;     /* also has files in which no code changed */
     bool in_hunk;
-    int numbers[2];
-    bool in_comment[2];
-    struct preprocessor preprocessors[2];
+    struct source_reader readers[2];
     size_t run_start[2]; /* where the lines of the present run of changes begin */
 };
 
@@ -42,5 +37,5 @@ bool patch_between(const struct git_tree *tree, const char *const trees[2],
                    const char *const configs[2], struct patch *out, struct error *err);
 
 /* uses.c: adds to one side the lines that use what it defines. */
-bool patch_add_uses(const struct git_tree *tree, const char *revision, enum when when,
-                    struct patch *patch, struct error *err);
+bool patch_add_uses(const struct git_tree *tree, const char *revision, const char *config,
+                    enum when when, struct patch *patch, struct error *err);

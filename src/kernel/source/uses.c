@@ -4,7 +4,6 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "kernel/unpack.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,92 +13,103 @@
 #define MAX_NAMES 200
 
 struct use_search {
-    struct arena *arena;
-    struct patch *patch;
+    const struct git_tree *tree;
+    const char *revision, *config;
     enum when when;
-    struct map *known; /* the names that have been searched for, and each use as "FILE:LINE" */
+    struct patch *patch;
+    struct map *known; /* the names that have been searched for, and the lines that are in */
+    struct texts names, paths;
+    const char *path; /* that is being read */
+    struct source_reader reader;
 };
 
-static struct patch_file *file_at(const struct use_search *search, const char *path)
+static struct patch_file *current_file(const struct use_search *search)
 {
     LIST_EACH (file, search->patch)
-        if (texts_equal(file->paths[search->when], path))
+        if (texts_equal(file->paths[search->when], search->path))
             return file;
-    path = arena_strdup(search->arena, path);
-    struct patch_file *file = LIST_ADD(search->arena, search->patch);
-    *file = (struct patch_file){{path, path}};
+    struct patch_file *file = LIST_ADD(search->tree->arena, search->patch);
+    *file = (struct patch_file){{search->path, search->path}};
     return file;
 }
 
-/* From "TREE:FILE:LINE:TEXT". */
-static void add_use(void *context, char *found)
+static bool is_new_line(struct use_search *search, const char *path, int number)
 {
-    struct use_search *search = context;
-    strsep(&found, ":");
-    const char *path = strsep(&found, ":");
-    const char *number = strsep(&found, ":");
-    if (!found)
-        return;
-    AUTO_FREE char *key = xasprintf("%s:%s", path, number);
-    if (!map_add(&search->known, key))
-        return;
-    struct preprocessor alone = {search->arena};
-    preprocessor_take(&alone, found);
-    const int line = (int)strtol(number, NULL, 10);
-    *LIST_ADD(search->arena, &file_at(search, path)->lines[search->when]) =
-        (struct patch_line){line,
-                            line,
-                            checksum_of(0, found, strlen(found)) | 1,
-                            .replaced = true,
-                            .is_use = true,
-                            .defines = alone.defines};
+    AUTO_FREE char *key = xasprintf("%s:%d", path, number);
+    return map_add(&search->known, key);
 }
 
-/* Of a header's names, the uses in networking: the whole tree would take too long to search. */
-static bool search_file(const struct git_tree *tree, const char *revision,
-                        struct use_search *search, size_t index, struct error *err)
+static void add_if_use(void *context, char *text)
 {
-    const struct patch_file *file = &search->patch->items[index];
-    const char *path = file->paths[search->when];
-    AUTO_FREE char *names = NULL;
-    size_t count = 0;
-    LIST_EACH (line, &file->lines[search->when]) {
-        AUTO_FREE char *key = xasprintf("%s %s", path, line->defines ?: "");
-        if (line->defines && !line->excluded && count < MAX_NAMES && map_add(&search->known, key)) {
-            text_append(&names, "\n", "%s", line->defines);
-            count++;
+    struct use_search *search = context;
+    const struct source_line line = source_read_line(&search->reader, text);
+    LIST_EACH (name, &search->names)
+        if (line.checksum && source_mentions(text, *name) &&
+            is_new_line(search, search->path, line.number))
+            *LIST_ADD(search->tree->arena, &current_file(search)->lines[search->when]) =
+                (struct patch_line){line, line.number, .replaced = true, .is_use = true};
+}
+
+/* From "TREE:FILE". */
+static void add_path(void *context, char *found)
+{
+    struct use_search *search = context;
+    texts_addf(search->tree->arena, &search->paths, "%s", found + strlen(search->revision) + 1);
+}
+
+/* A header's names are looked for in networking only: the whole tree would take too long. */
+static bool follow_file(struct use_search *search, struct patch_file file, struct error *err)
+{
+    struct arena *arena = search->tree->arena;
+    const char *own = file.paths[search->when];
+    AUTO_FREE char *patterns = NULL;
+    search->names.count = search->paths.count = 0;
+    LIST_EACH (line, &file.lines[search->when]) {
+        const char *name = line->source.defines;
+        AUTO_FREE char *key = xasprintf("%s %s", own, name ?: "");
+        if (name && !line->source.excluded && search->names.count < MAX_NAMES &&
+            map_add(&search->known, key)) {
+            *LIST_ADD(arena, &search->names) = name;
+            text_append(&patterns, "\n", "%s", name);
         }
     }
-    if (!names)
-        return true;
-    const char *own = arena_printf(search->arena, ":(literal)%s", path);
-    const bool shared = text_ends_with(path, ".h");
-    return git_visit(tree, NULL,
-                     GIT_ARGUMENTS("grep", "--no-color", "--no-column", "--text", "-nwF", "-e",
-                                   names, revision, "--", own, shared ? "net/*.[ch]" : NULL,
-                                   "include/net", "include/linux/tcp.h", "include/linux/skbuff.h"),
-                     add_use, search, err);
+    if (patterns &&
+        !git_visit(search->tree, NULL,
+                   GIT_ARGUMENTS("grep", "--no-color", "--text", "-lwF", "-e", patterns,
+                                 search->revision, "--", arena_printf(arena, ":(literal)%s", own),
+                                 text_ends_with(own, ".h") ? "net/*.[ch]" : NULL, "include/net",
+                                 "include/linux/tcp.h", "include/linux/skbuff.h"),
+                   add_path, search, err))
+        return false;
+    LIST_EACH (path, &search->paths) {
+        search->path = *path;
+        search->reader = (struct source_reader){arena, search->config};
+        const char *blob = arena_printf(arena, "%s:%s", search->revision, *path);
+        if (!git_visit(search->tree, NULL, GIT_ARGUMENTS("cat-file", "blob", blob), add_if_use,
+                       search, err))
+            return false;
+    }
+    return true;
 }
 
 static int by_number(const void *left, const void *right)
 {
-    return ((const struct patch_line *)left)->number - ((const struct patch_line *)right)->number;
+    const struct patch_line *a = left;
+    const struct patch_line *b = right;
+    return a->source.number - b->source.number;
 }
 
-bool patch_add_uses(const struct git_tree *tree, const char *revision, enum when when,
-                    struct patch *patch, struct error *err)
+bool patch_add_uses(const struct git_tree *tree, const char *revision, const char *config,
+                    enum when when, struct patch *patch, struct error *err)
 {
-    struct use_search search = {tree->arena, patch, when};
-    LIST_EACH (file, patch) {
-        LIST_EACH (line, &file->lines[when]) {
-            AUTO_FREE char *key = xasprintf("%s:%d", file->paths[when], line->number);
-            map_add(&search.known, key);
-        }
-    }
+    struct use_search search = {tree, revision, config, when, patch};
+    LIST_EACH (file, patch)
+        LIST_EACH (line, &file->lines[when])
+            is_new_line(&search, file->paths[when], line->source.number);
     bool well = true;
     for (int depth = 0; depth < MAX_DEPTH; depth++)
         for (size_t i = 0, files = patch->count; well && i < files; i++)
-            well = search_file(tree, revision, &search, i, err);
+            well = follow_file(&search, patch->items[i], err);
     map_free(search.known);
     LIST_EACH (file, patch)
         if (file->lines[when].count)
