@@ -44,8 +44,25 @@ static bool read_text(struct arena *arena, struct analysis *analysis, struct inp
     if (!text)
         return fail_in(err, "this is neither pcap, pcapng nor text");
     text_make_plain(text);
-    return iperf3_recognises(text) ? iperf3_read(arena, analysis, text, &options->filter, err)
-                                   : tcpdump_read(arena, analysis, text, options, err);
+    /* A mail may hold several, and packets tell the most. */
+    static const struct {
+        text_recogniser *recognises;
+        text_reader *read;
+    } forms[] = {{iperf3_recognises, iperf3_read},
+                 {tcpdump_recognises, tcpdump_read},
+                 {wireshark_recognises, wireshark_read},
+                 {ss_recognises, ss_read},
+                 {iperf_text_recognises, iperf_text_read}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (forms[i].recognises(text))
+            return forms[i].read(arena, analysis, text, options, err);
+    if (strstr(text, "TcpInSegs") || strstr(text, "TcpExt") || strstr(text, "segments retransmit"))
+        return fail(
+            err, STATUS_USAGE,
+            "these are the counters of a whole host, which cannot say why one connection is "
+            "slow. While it is, run `ss -tim dst PEER` on the sender a few times, or "
+            "`tcpdump -s 128 -w slow.pcap host PEER` there, and give that");
+    return tcpdump_read(arena, analysis, text, options, err);
 }
 
 static bool read_input(struct arena *arena, struct analysis *analysis, struct input *input,

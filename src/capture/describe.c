@@ -1,5 +1,6 @@
 #include "base/format.h"
 #include "capture/ranking.h"
+#include "capture/trouble.h"
 
 #include <arpa/inet.h>
 #include <math.h>
@@ -164,6 +165,48 @@ static void gather_evidence(const struct tcp_connection *connection, int sender,
         facts->last_wait_s = seconds_of(pc->last_wait_ns ?: connection->now_ns);
 }
 
+/* The SYN was seen to arrive, and was ignored; or the server asked again for an ACK that it had. */
+static void gather_handshake(const struct tcp_connection *connection, struct evidence *facts)
+{
+    const struct packet_classifier *pc = &connection->classifier;
+    const struct stream *client = &connection->streams[pc->client],
+                        *server = &connection->streams[!pc->client];
+    const bool at_server =
+        stream_rtt_or(client, NEVER) < MIN(NS_PER_MS / 2, stream_rtt_or(server, 0) / 4);
+    const double loss_ns = (double)pc->tally.time_ns[CAUSE_LOSS];
+    facts->handshake_share =
+        fmin((double)MAX(pc->syn_loss_ns, connection->unaccepted_ns) / loss_ns, 1);
+    if (!(loss_ns > 0))
+        facts->handshake_share =
+            facts->met_old_connection && tally_leader(&pc->tally) == CAUSE_UNKNOWN;
+    facts->listen_drops =
+        connection->unaccepted_ns || (at_server && client->syn_retrans.count &&
+                                      !server->syn_retrans.count && !facts->met_old_connection);
+}
+
+static void gather_reasons(const struct tcp_connection *connection, int sender,
+                           struct evidence *facts)
+{
+    const struct stream *stream = &connection->streams[sender];
+    const struct packet_classifier *pc = &connection->classifier;
+    const struct rounds *rounds = &pc->rounds[sender];
+    const bool near_sender =
+        stream_rtt_or(stream, 0) > stream_rtt_or(&connection->streams[!sender], 0);
+    if (near_sender || connection->losses[sender].explained.oversize > 0)
+        losses_put(&connection->losses[sender], facts);
+    signs_put(&connection->signs[sender], facts);
+    facts->reorderings += (double)stream->reordered;
+    facts->outage_share = facts->outage_s / seconds_of(pc->tally.time_ns[CAUSE_LOSS]);
+    gather_handshake(connection, facts);
+    const double headers = ETHERNET_IP_TCP_BYTES + 20 * (connection->ends[0].family == AF_INET6) +
+                           12 * stream->timestamps;
+    facts->segment_bytes = round((double)stream->payload_bytes / (double)stream->segments);
+    facts->header_share =
+        stream->unseen_bytes > 1 ? NAN : headers / (headers + facts->segment_bytes);
+    if (2 * rounds->answer_clocked > rounds->flights.count)
+        facts->application_window_bytes = facts->in_flight_bytes;
+}
+
 static struct diagnosis *diagnose(struct arena *arena, const struct tcp_connection *connection,
                                   int sender, const struct analysis_connection *values)
 {
@@ -171,6 +214,7 @@ static struct diagnosis *diagnose(struct arena *arena, const struct tcp_connecti
     facts.source = SOURCE_PACKETS;
     if (!connection->defects.many_cut) {
         gather_evidence(connection, sender, values, &facts);
+        gather_reasons(connection, sender, &facts);
         return diagnosis_create(arena, &connection->classifier.tally, &facts);
     }
     __attribute__((cleanup(tally_clear))) struct tally tally = {0};
@@ -264,6 +308,8 @@ void connection_describe(struct arena *arena, const struct tcp_connection *conne
         .window_max_bytes = unless(why.window_max_bytes, streams[sender].window.largest_bytes),
         .absent = why,
     };
+    out->trouble =
+        connection->defects.many_cut ? TROUBLE_NONE : trouble_of(connection, &out->stalled_s);
     add_notes(arena, connection, sender, out);
     out->diagnosis = diagnose(arena, connection, sender, out);
     if (connection->plots[sender].count && connection->now_ns && !connection->defects.many_cut)

@@ -76,3 +76,19 @@ void ranking_clear(struct ranking *ranking)
         connection_free(ranking->top[i]);
     free(ranking->top);
 }
+
+static int larger_described_first(const void *left, const void *right)
+{
+    const struct analysis_connection *a = left, *b = right;
+    const double more = b->payload_bytes - a->payload_bytes;
+    const double order = more != 0 ? more : a->index - b->index;
+    return (order > 0) - (order < 0);
+}
+
+void ranking_sort_described(struct analysis *analysis)
+{
+    analysis->source.connections = analysis->connections.count;
+    if (analysis->connections.count)
+        qsort(analysis->connections.items, analysis->connections.count,
+              sizeof(struct analysis_connection), larger_described_first);
+}

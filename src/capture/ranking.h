@@ -21,6 +21,9 @@ struct ranking {
 void ranking_limit_plots(struct ranking *ranking, struct tcp_connection *connection);
 /* Takes the connection. */
 void ranking_add(struct ranking *ranking, struct tcp_connection *connection);
+/* For a reader that describes its connections itself: puts them in the same order, and counts them.
+ */
+void ranking_sort_described(struct analysis *analysis);
 /* Gives the analysis its connections: the top N. */
 void ranking_describe(struct ranking *ranking, struct arena *arena, struct analysis *analysis);
 void ranking_clear(struct ranking *ranking);

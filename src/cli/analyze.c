@@ -90,7 +90,8 @@ static bool run(struct invocation *call, struct error *err)
 const struct command command_analyze = {
     .name = "analyze",
     .summary = "say why the connections in a capture were no faster",
-    .usage = "analyze FILE [OPTION]...   FILE is pcap, pcapng, tcpdump's text or iperf3's JSON",
+    .usage =
+        "analyze FILE [OPTION]...   FILE is a capture, or what tcpdump, tshark, iperf or ss print",
     .examples = "tcpbench analyze slow.pcap\n"
                 "tcpbench analyze slow.pcapng.gz --port 443 --html slow.html\n"
                 "tcpdump -c 10000 -s 128 -w - tcp | tcpbench analyze -",

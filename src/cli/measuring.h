@@ -76,3 +76,7 @@ bool captures_take(void *context, const struct job *job, const void *data, size_
 void captures_name_in(const struct captures *captures, struct report *report);
 /* A name from a scenario, made safe as part of a file's name. */
 const char *file_name_part(struct arena *arena, const char *name);
+
+/* tuning.c: tunes each case of the runner's complete report. The results are in `arena`. */
+void tuning_add(struct arena *arena, const struct runner *runner,
+                const struct measure_options *options, struct report *report);

@@ -7,6 +7,7 @@ struct run_options {
     struct measure_options measure;
     struct output_options outputs;
     struct judge_options judge;
+    bool tune;
 };
 
 #define AT(field) offsetof(struct run_options, field)
@@ -16,6 +17,8 @@ static const struct option_row own_rows[] = {
      "compare with this report, and by default run as often as it did", .input = true},
     {"capture", 0, OPTION_FLAG, AT(measure.capture), NULL,
      "save each case's packet headers as a pcap file beside the report"},
+    {"tune", 0, OPTION_FLAG, AT(tune), NULL,
+     "apply the advice and run again, for as long as that helps"},
     {0},
 };
 
@@ -35,6 +38,11 @@ static bool measure(struct invocation *call, struct runner *runner, const struct
         results_report(arena, &runner->results, 0, complete ? NULL : &failure, &status, &unjudged);
     if (captures)
         captures_name_in(captures, report);
+    const struct run_options *options = call->options;
+    if (options->tune && complete)
+        tuning_add(arena, runner, &options->measure, report);
+    if (measuring_was_interrupted() && complete)
+        error_set(&failure, STATUS_INVALID, "interrupted");
     const struct plan_options *plan = &runner->plan->options;
     report->shard = (struct shard){(int64_t)plan->shard_index, (int64_t)plan->shard_count};
 
@@ -64,6 +72,8 @@ static bool run(struct invocation *call, struct error *err)
     const struct measure_options *how = &options->measure;
     if (how->kernels.count > 1)
         return fail(err, STATUS_USAGE, "run takes one --kernel; `tcpbench compare` takes two");
+    if (options->tune && how->shard)
+        return fail(err, STATUS_USAGE, "--tune cannot be sharded");
     struct arena *arena = call->arena;
     struct baseline baseline;
     if (!baseline_open(arena, &baseline, &options->judge, err))
@@ -95,6 +105,7 @@ const struct command command_run = {
     .usage = "run SCENARIO... [OPTION]...",
     .examples = "tcpbench run satellite\n"
                 "tcpbench run satellite --set flows.0.cc=bbr --html satellite.html\n"
+                "tcpbench run satellite --tune\n"
                 "tcpbench run split-write idle-restart -o both.json\n"
                 "tcpbench run split-write --remote user@host\n"
                 "tcpbench run sbappend --kernel ./linux --cpu-speed 250MHz -o sbappend.json",

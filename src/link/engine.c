@@ -13,7 +13,7 @@ bool link_is_plain(const struct link_spec *link)
 {
     return !link_spec_is_shaped(link) && !link_is_random(link) && !link->delay_ns &&
            !link->slot_ns && !link->step_count && !link->drops.count && !link->late.count &&
-           !link->policer_rate_bps && link->loss == 0;
+           !link->policer_rate_bps && !link->black_hole_bytes && link->loss == 0;
 }
 
 bool link_is_random(const struct link_spec *link)

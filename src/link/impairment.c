@@ -95,6 +95,10 @@ bool impairment_drops(struct impairment *impairment, const struct packet *packet
     bool lost = is_listed(&link->drops, low, high, &impairment->next_drop);
     lost |= is_lost_in_burst(impairment);
     lost |= draw(impairment, STREAM_LOSS, loss);
+    if (link->black_hole_bytes && packet_largest_ip_bytes(packet) > link->black_hole_bytes) {
+        impairment->stats->oversize_drops += packet->segments;
+        return true;
+    }
     if (is_policed(impairment, packet->wire_bytes, now_ns)) {
         impairment->stats->policer_drops += packet->segments;
         return true;

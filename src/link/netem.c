@@ -153,6 +153,10 @@ static const char *missing_feature(const struct link_spec *link)
         return "drop packets by number";
     if (link->late.count)
         return "delay packets by number";
+    if (link->black_hole_bytes)
+        return "drop packets by size";
+    if (link->ack_filter)
+        return "thin out ACKs";
     if (link->policer_rate_bps)
         return "police a rate";
     if (link->jitter_ns > INT32_MAX)

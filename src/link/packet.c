@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <netinet/tcp.h>
 #include <netinet/udp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,6 +161,42 @@ uint64_t packet_flow_hash(const struct packet *packet, uint64_t salt)
         ports + 4 > packet->length)
         return hash;
     return hash_words(hash, packet->frame + ports, 4);
+}
+
+uint32_t packet_largest_ip_bytes(const struct packet *packet)
+{
+    if (packet->segments == 1)
+        return packet->length - MIN(packet->length, ETH_HLEN);
+    const uint32_t headers = (packet->wire_bytes - packet->length) / (packet->segments - 1U);
+    return headers + packet->offload.gso_size - ETH_HLEN;
+}
+
+bool packet_is_plain_ack(const struct packet *packet)
+{
+    const int version = ip_version(packet);
+    const uint32_t start = transport_offset(packet);
+    const size_t protocol =
+        version == 4 ? offsetof(struct ip, ip_p) : offsetof(struct ip6_hdr, ip6_nxt);
+    if (!version || packet->frame[ETH_HLEN + protocol] != IPPROTO_TCP ||
+        start + sizeof(struct tcphdr) > packet->length)
+        return false;
+    const uint8_t *tcp = packet->frame + start;
+    const uint32_t header = 4 * (tcp[TCP_OFFSET_FIELD] >> 4);
+    return start + header == packet->length && tcp[offsetof(struct tcphdr, th_flags)] == TH_ACK &&
+           (header == sizeof(struct tcphdr) ||
+            (header == sizeof(struct tcphdr) + TCPOLEN_TSTAMP_APPA &&
+             tcp[sizeof(struct tcphdr) + 2] == TCPOPT_TIMESTAMP));
+}
+
+static uint32_t ack_number(const struct packet *packet)
+{
+    const uint8_t *at = packet->frame + transport_offset(packet) + offsetof(struct tcphdr, th_ack);
+    return (uint32_t)read_16(at) << 16 | read_16(at + 2);
+}
+
+bool packet_acks_more(const struct packet *later, const struct packet *earlier)
+{
+    return (int32_t)(ack_number(later) - ack_number(earlier)) > 0;
 }
 
 /* The Internet checksum of `bytes` bytes (RFC 1071). */

@@ -55,6 +55,12 @@ void packet_release(struct packet_pool *pool, struct packet *packet);
 
 /* Of addresses, protocol and ports. */
 uint64_t packet_flow_hash(const struct packet *packet, uint64_t salt);
+/* Of an offloaded packet, its first segment's. */
+uint32_t packet_largest_ip_bytes(const struct packet *packet);
+/* A TCP segment with nothing but an ACK: no data, no other flag, and no option but timestamps. */
+bool packet_is_plain_ack(const struct packet *packet);
+/* Of two such: whether `later` acknowledges more. */
+bool packet_acks_more(const struct packet *later, const struct packet *earlier);
 /* Sets Congestion Experienced. False when the sender did not offer ECN. */
 bool packet_mark(struct packet *packet);
 /* Flips a bit beyond the IP header, and has the receiver verify the checksum. */

@@ -30,7 +30,7 @@ struct queue {
     struct link_stats *stats;
     uint64_t limit_bytes, salt;
     uint32_t frame_bytes;
-    bool codel, fair, ecn;
+    bool codel, fair, ecn, ack_filter;
     struct bucket *new_buckets, *old_buckets;
     struct bucket buckets[];
 };
@@ -54,6 +54,7 @@ struct queue *queue_create(struct arena *arena, const struct link_spec *link, ui
     queue->codel = fair || !strcmp(link->qdisc, "codel");
     queue->fair = fair;
     queue->ecn = link->ecn;
+    queue->ack_filter = link->ack_filter;
     return queue;
 }
 
@@ -90,15 +91,34 @@ static void drop_from_fattest(struct queue *queue, struct bucket *any)
         drop(queue, pop(queue, fattest));
 }
 
+/* The ACK takes the place of an older one, unless that is followed by more of its connection. */
+static bool replace_ack(struct bucket *bucket, const struct packet *ack)
+{
+    const uint64_t flow = packet_flow_hash(ack, 0);
+    struct packet *latest = NULL;
+    for (struct packet *queued = bucket->packets.head; queued; queued = queued->next)
+        if (packet_flow_hash(queued, 0) == flow)
+            latest = queued;
+    if (!latest || latest->length != ack->length || !packet_is_plain_ack(latest) ||
+        !packet_acks_more(ack, latest))
+        return false;
+    memcpy(latest->frame, ack->frame, ack->length);
+    return true;
+}
+
 void queue_add(struct queue *queue, struct packet *packet)
 {
+    struct bucket *bucket = queue->buckets;
+    if (queue->fair)
+        bucket += packet_flow_hash(packet, queue->salt) % FQ_BUCKETS;
+    if (queue->ack_filter && packet_is_plain_ack(packet) && replace_ack(bucket, packet)) {
+        packet_release(queue->pool, packet);
+        return;
+    }
     if (!queue->fair && queue->stats->backlog_bytes + packet->wire_bytes > queue->limit_bytes) {
         drop(queue, packet);
         return;
     }
-    struct bucket *bucket = queue->buckets;
-    if (queue->fair)
-        bucket += packet_flow_hash(packet, queue->salt) % FQ_BUCKETS;
     packet_push(&bucket->packets, packet);
     bucket->bytes += packet->wire_bytes;
     queue->stats->backlog_bytes += packet->wire_bytes;

@@ -1,6 +1,8 @@
 #include "model/analysis.h"
 
-ENUM_CODEC(input_kind, INPUT_UNKNOWN, NULL, "pcap", "pcapng", "tcpdump-text", "iperf3", "exec");
+ENUM_CODEC(input_kind, INPUT_UNKNOWN, NULL, "pcap", "pcapng", "tcpdump-text", "iperf3", "exec",
+           "wireshark-text", "iperf-text", "ss");
+ENUM_CODEC(trouble, TROUBLE_NONE, NULL, "stalled", "failed");
 ENUM_CODEC(diagnosed_from, DIAGNOSED_FROM_UNSTATED, NULL, "sockets", "packets");
 
 static STORED_CODEC(analysis_source, FIELD(analysis_source, name),
@@ -54,9 +56,17 @@ STORED_CODEC(analysis_connection, FIELD(analysis_connection, index),
              FIELD_WITH(analysis_connection, series, FIELD_POINTER, connection_series_codec,
                         OPTIONAL),
              NESTED(analysis_connection, sequence, sequence, OPTIONAL),
-             ENUM(analysis_connection, diagnosed_from, diagnosed_from, OPTIONAL));
+             ENUM(analysis_connection, diagnosed_from, diagnosed_from, OPTIONAL),
+             ENUM(analysis_connection, trouble, trouble, OPTIONAL),
+             FIELD(analysis_connection, stalled_s, ONLY_IF(analysis_connection, trouble)));
+
+static STORED_CODEC(trouble_group, ENUM(trouble_group, trouble, trouble),
+                    ENUM(trouble_group, cause, cause), ENUM(trouble_group, reason, reason),
+                    FIELD(trouble_group, connections),
+                    NESTED(trouble_group, worst, analysis_connection, REQUIRED));
 
 STORED_CODEC(analysis, FIELD(analysis, format, .blank_text = "tcpbench-analysis/1"),
              NESTED(analysis, source, analysis_source), FIELD(analysis, warnings),
+             LIST(analysis, trouble, trouble_group, OPTIONAL),
              LIST(analysis, connections, analysis_connection, REQUIRED),
              FIELD(analysis, valid, .blank_is_true = true, ONLY_IF(analysis, measured)));

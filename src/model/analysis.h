@@ -10,6 +10,15 @@ enum input_kind {
     INPUT_TCPDUMP_TEXT,
     INPUT_IPERF3,
     INPUT_EXEC,
+    INPUT_WIRESHARK_TEXT,
+    INPUT_IPERF_TEXT,
+    INPUT_SS,
+};
+
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_STALLED,
+    TROUBLE_FAILED,
 };
 
 enum diagnosed_from {
@@ -70,6 +79,18 @@ struct analysis_connection {
     struct time_series *series;
     struct sequence *sequence;
     enum diagnosed_from diagnosed_from;
+    enum trouble trouble;
+    double stalled_s; /* written only with that */
+    const json_t *stored;
+};
+
+/* The connections that stalled or failed in one way. */
+struct trouble_group {
+    enum trouble trouble;
+    enum cause cause;
+    enum reason reason;
+    double connections;
+    struct analysis_connection *worst;
     const json_t *stored;
 };
 
@@ -77,6 +98,7 @@ struct analysis {
     const char *format;
     struct analysis_source source;
     struct texts warnings;
+    LIST_OF(struct trouble_group) trouble; /* the largest first */
     LIST_OF(struct analysis_connection) connections;
     bool measured; /* by `exec`; only then is `valid` written */
     bool valid;
@@ -84,6 +106,7 @@ struct analysis {
 };
 
 const char *input_kind_name(enum input_kind value);
+const char *trouble_name(enum trouble value);
 const char *diagnosed_from_name(enum diagnosed_from value);
 
 extern const struct codec analysis_connection_codec, analysis_codec;

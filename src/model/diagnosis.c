@@ -1,7 +1,7 @@
 #include "model/diagnosis.h"
 
-static const struct codec cause_codec = {CODEC_ENUM, sizeof(enum cause), .count = CAUSE_COUNT,
-                                         .name = cause_name, .blank = CAUSE_UNKNOWN};
+const struct codec cause_codec = {CODEC_ENUM, sizeof(enum cause), .count = CAUSE_COUNT,
+                                  .name = cause_name, .blank = CAUSE_UNKNOWN};
 
 static STORED_CODEC(cause_span, ENUM(cause_span, cause, cause), FIELD(cause_span, start_s),
                     FIELD(cause_span, duration_s));
@@ -11,7 +11,7 @@ STORED_CODEC(stalls, ENUM(stalls, cause, cause), FIELD(stalls, count), FIELD(sta
 
 KEYED_CODEC(shares, CAUSE_COUNT, cause_name, FIELD(shares, of[0], OPTIONAL, .blank_is_zero = true));
 
-STORED_CODEC(diagnosis, ENUM(diagnosis, cause, cause), FIELD(diagnosis, explanation),
-             FIELD(diagnosis, advice), FIELD(diagnosis, evidence),
-             NESTED(diagnosis, shares, shares), NESTED(diagnosis, stalls, stalls),
-             LIST(diagnosis, timeline, cause_span));
+STORED_CODEC(diagnosis, ENUM(diagnosis, cause, cause), ENUM(diagnosis, reason, reason),
+             FIELD(diagnosis, explanation), FIELD(diagnosis, advice), FIELD(diagnosis, remedy),
+             FIELD(diagnosis, evidence), NESTED(diagnosis, shares, shares),
+             NESTED(diagnosis, stalls, stalls), LIST(diagnosis, timeline, cause_span));

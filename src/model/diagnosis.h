@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/cause.h"
-#include "model/codec.h"
+#include "model/reason.h"
 
 struct cause_span {
     enum cause cause;
@@ -26,7 +26,9 @@ struct shares {
 
 struct diagnosis {
     enum cause cause;
+    enum reason reason;
     const char *explanation, *advice;
+    json_t *remedy; /* the advice as dotted keys and their values; or NULL */
     struct named_numbers evidence;
     struct shares shares;
     struct stalls *stalls;
@@ -34,4 +36,4 @@ struct diagnosis {
     const json_t *stored;
 };
 
-extern const struct codec stalls_codec, shares_codec, diagnosis_codec;
+extern const struct codec cause_codec, stalls_codec, shares_codec, diagnosis_codec;

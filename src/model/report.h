@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/run.h"
+#include "model/tuning.h"
 
 /* As in a scenario. */
 #define REPORT_MAX_CASES 1000
@@ -93,6 +94,7 @@ struct report_case {
     struct texts problems, notes;
     struct metrics metrics;
     struct diagnosis *diagnosis;
+    struct tuning *tuning; /* with --tune */
     LIST_OF(struct goodput_model) models;
     LIST_OF(struct published_reference) references;
     LIST_OF(struct check) checks;

@@ -9,7 +9,7 @@ bool link_is_sampled(const struct link_spec *link)
 
 uint64_t link_stats_drops(const struct link_stats *stats)
 {
-    return stats->queue_drops + stats->loss_drops + stats->policer_drops;
+    return stats->queue_drops + stats->loss_drops + stats->policer_drops + stats->oversize_drops;
 }
 
 bool connection_has_unacked_data(const struct connection_sample *connection)

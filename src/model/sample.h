@@ -97,8 +97,9 @@ struct link_stats {
     uint64_t loss_drops;     /* planned: random, burst and exact loss, outages */
     uint64_t policer_drops;
     uint64_t ecn_marks;
-    uint64_t backlog_bytes; /* waiting at the bottleneck now, not those in flight */
-    double capacity_bytes;  /* what it could have carried, by rate, schedule or trace; else 0 */
+    uint64_t backlog_bytes;  /* waiting at the bottleneck now, not those in flight */
+    double capacity_bytes;   /* what it could have carried, by rate, schedule or trace; else 0 */
+    uint64_t oversize_drops; /* by an MTU black hole */
 };
 
 /* All links together since they were built. */

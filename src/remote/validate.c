@@ -32,6 +32,8 @@ static const char *impairment_of(const struct link_spec *link)
         {"duplicate", link->duplicate > 0},
         {"corrupt", link->corrupt > 0},
         {"policer", link->policer_rate_bps},
+        {"ack_filter", link->ack_filter},
+        {"mtu_black_hole", link->black_hole_bytes},
         {"slot", link->slot_ns},
         {"qdisc", strcmp(link->qdisc, "fifo") != 0},
         {"ecn", link->ecn},

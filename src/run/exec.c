@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "bench/tap.h"
 #include "capture/tcp/tracker.h"
+#include "capture/trouble.h"
 #include "topo/network.h"
 
 #include <errno.h>
@@ -128,6 +129,7 @@ struct analysis *exec_run(struct runner *runner, struct exec_request *request, s
     replay_check_command(replay, arena, analysis);
     tracker_finish(tracker);
     replay_diagnose_command(replay, progress.first_packet_ns, arena, analysis);
+    trouble_recount(arena, analysis);
     if (record->server_exit_code)
         texts_addf(arena, &analysis->warnings, "the server ended with status %d",
                    record->server_exit_code);

@@ -62,12 +62,15 @@ DEFINE_LIST(packet_ranges, struct packet_range);
 /* One direction of a link. Probabilities are fractions of 1. */
 struct link_spec {
     char name[2 * NAME_SIZE + 2]; /* "left>right" */
+    char key[NAME_SIZE];          /* in the scenario: "path", "topology.links.2.reverse" */
     uint32_t from, to;            /* nodes */
     uint64_t rate_bps;            /* of Ethernet frames; 0 is unshaped */
     int64_t delay_ns;             /* one way: half the link's RTT */
     uint64_t queue_bytes;         /* may wait at the bottleneck; 0 only when unshaped */
     char qdisc[NAME_SIZE];        /* "fifo", "codel", "fq_codel", or another of the kernel's */
     bool ecn;                     /* the qdisc marks instead of dropping, where it can */
+    bool ack_filter;              /* an ACK replaces an earlier one that still waits */
+    uint32_t black_hole_bytes;    /* larger IP packets vanish; 0 for none */
     uint32_t mtu;                 /* the same both ways */
     bool offload;                 /* likewise */
 
@@ -123,12 +126,14 @@ struct write_list {
 struct flow_spec {
     char name[2 * NAME_SIZE]; /* unique; a flow with `count` is already many flows here */
     char group[NAME_SIZE];    /* the name in the scenario, which those share */
+    uint32_t entry;           /* likewise, its index there */
     enum flow_type type;
     uint32_t from, to;                                /* nodes */
     char cc[CC_NAME_SIZE], receiver_cc[CC_NAME_SIZE]; /* they differ only for an rr server */
     int64_t start_ns, stop_ns; /* from the start of the flows, warm-up included; or NEVER */
     uint64_t bytes;            /* bulk: 0 for timed; short: each transfer; udp, probe: a payload */
     uint64_t rate_bps;         /* of payload. bulk: the application's limit, or 0; udp: its rate */
+    uint64_t window_bytes;     /* bulk: the most that the program leaves unconfirmed, or 0 */
     int64_t interval_ns;       /* short: the mean between arrivals; probe: between echoes */
     struct write_list request, response;
     uint64_t transactions; /* rr: 0 for timed */

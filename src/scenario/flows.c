@@ -80,6 +80,8 @@ static bool check_type(struct flow_entry *entry, struct error *err)
         fault = "reset: ends each connection of a flow with \"reconnect\"; add that";
     else if (flow->client_closes && (!flow->reconnect || flow->reset))
         fault = "client_closes: is for a flow with \"reconnect\", and without \"reset\"";
+    else if (flow->window_bytes && flow->rate_bps)
+        fault = "window: limits the program as \"rate\" does, so give only one of the two";
     else if (flow->loopback && keys->to)
         fault = "to: a flow on loopback has both its ends on the host \"from\"";
     else if (keys->think_ns != UNSET && flow->sender.think_ns != UNSET)
@@ -256,7 +258,9 @@ bool resolve_flows(const struct resolver *resolver, struct error *err)
         AUTO_FREE char *where = xasprintf("flows.%zu", i);
         const json_t *object = json_array_get(flows, i);
         struct flow_entry entry = {
-            where, {{.stop_ns = NEVER, .sender.think_ns = UNSET}, .think_ns = UNSET}};
+            where,
+            {{.entry = (uint32_t)i, .stop_ns = NEVER, .sender.think_ns = UNSET},
+             .think_ns = UNSET}};
         struct flow_spec *flow = &entry.keys.spec;
         snprintf(flow->group, sizeof flow->group, "flow%zu", i);
         key_store(&section_flow, object, &entry.keys);

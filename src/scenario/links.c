@@ -130,7 +130,7 @@ bool resolve_link(struct arena *arena, struct link_spec pair[2], struct link_ori
     for (int back = 0; back < 2; back++) {
         if (!link_spec_is_shaped(&pair[back])) {
             strcpy(pair[back].qdisc, "fifo");
-            pair[back].ecn = false;
+            pair[back].ecn = pair[back].ack_filter = false;
         }
         if (!check_conflicts(&pair[back], &keys[back], origin, back, err))
             return false;

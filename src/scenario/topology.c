@@ -123,6 +123,8 @@ static bool add_link(struct resolver *resolver, uint32_t from, uint32_t to,
     for (int back = 0; back < 2; back++) {
         pair[back] = (struct link_spec){.from = back ? to : from, .to = back ? from : to};
         snprintf(pair[back].name, sizeof pair[back].name, "%s>%s", names[back], names[!back]);
+        snprintf(pair[back].key, sizeof pair[back].key, "%s%s", origin->where,
+                 back ? ".reverse" : "");
     }
     if (!resolve_link(resolver->arena, pair, kept, err))
         return false;

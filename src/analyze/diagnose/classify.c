@@ -5,6 +5,7 @@
 
 /* Linux delays an ACK by 40 ms at least; its "time since" fields are good to 10. */
 #define DELAYED_ACK_NS (15 * NS_PER_MS)
+#define LEAST_ANSWERS 20
 
 static bool is_full(const struct path_state *path)
 {
@@ -18,6 +19,8 @@ static void count_span(struct classifier *classifier, const struct connection_me
     if (!classifier->counting)
         return;
     tally_add(&classifier->tally, span);
+    if (!memory->accepted)
+        classifier->handshake_ns[span.cause] += span.duration_ns;
     if (is_full(path))
         classifier->link_full_ns[span.cause] += span.duration_ns;
 }
@@ -43,6 +46,29 @@ static void follow_stall(struct classifier *classifier, const struct direction *
                                         .cause = CAUSE_UNKNOWN};
     stall->samples++;
     stall->duration_ns += d->elapsed_ns;
+}
+
+static void end_silence(struct classifier *classifier, struct silence *silence,
+                        const struct socket_sample *last)
+{
+    const bool lasted = silence->duration_ns > 3 * last->rtt_ns + RTO_MIN_NS;
+    if (lasted && last->totals.data_segments_out - silence->segments_before >= OUTAGE_SEGMENTS)
+        classifier->outage_ns += silence->duration_ns;
+    silence->duration_ns = 0;
+}
+
+static void follow_silence(struct classifier *classifier, const struct direction *d)
+{
+    const struct socket_sample *now = d->writer, *before = d->writer_before;
+    struct silence *silence = &d->memory->silence;
+    if (now->in_flight_bytes && now->peer_window_bytes && before->phase >= SOCKET_OPEN &&
+        now->delivered_segments == before->delivered_segments) {
+        silence->duration_ns += classifier->counting ? d->elapsed_ns : 0;
+        return;
+    }
+    end_silence(classifier, silence, before);
+    silence->segments_before =
+        now->totals.data_segments_out - MIN(now->totals.data_segments_out, now->in_flight_segments);
 }
 
 static void end_hold(struct classifier *classifier, struct connection_memory *memory)
@@ -75,9 +101,11 @@ void classifier_end_one(struct classifier *classifier, struct connection_memory 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         end_stall(classifier, &memory->directions[side].unread);
         end_stall(classifier, &memory->directions[side].unwritten);
+        end_silence(classifier, &memory->directions[side].silence, &memory->previous.ends[side]);
         memory->directions[side] = (struct direction_memory){.last_limit = CAUSE_UNKNOWN};
         memory->previous.ends[side] = (struct socket_sample){0};
     }
+    memory->accepted = false;
 }
 
 static struct direction follow_direction(struct classifier *classifier,
@@ -98,6 +126,7 @@ static struct direction follow_direction(struct classifier *classifier,
                  d.reader->received_bytes - d.reader->unread_bytes);
     follow_stall(classifier, &d, &d.memory->unwritten, limit_writer_is_late(&d),
                  d.writer->sent_bytes + d.writer->unsent_bytes);
+    follow_silence(classifier, &d);
     limit_remember(&d);
     return d;
 }
@@ -167,6 +196,29 @@ static void gather_evidence(struct classifier *classifier, const struct directio
         weigh(&classifier->pacing_limit, writer->pacing_limit_bps, d->elapsed_ns);
 }
 
+/* Of the side that sends more, while it has a flight of several segments and room for more. */
+static void follow_answers(struct classifier *classifier, const struct direction *d)
+{
+    const struct socket_sample *now = d->writer, *before = d->writer_before;
+    const uint64_t outstanding = now->in_flight_bytes + now->unsent_bytes;
+    if (!classifier->counting || outstanding < 4 * now->mss_bytes || !now->received_bytes)
+        return;
+    const bool answered =
+        now->received_bytes - now->unread_bytes != before->received_bytes - before->unread_bytes;
+    const bool wrote =
+        now->sent_bytes + now->unsent_bytes != before->sent_bytes + before->unsent_bytes;
+    classifier->answers.samples[answered][wrote]++;
+    weigh(&classifier->answers.outstanding, outstanding, d->elapsed_ns);
+}
+
+/* The program writes when its peer has answered, and hardly ever otherwise. */
+static bool writes_follow_answers(const struct answers *answers)
+{
+    const uint32_t *quiet = answers->samples[false], *answered = answers->samples[true];
+    return answered[true] >= LEAST_ANSWERS && answered[true] > 2 * answered[false] &&
+           quiet[false] >= LEAST_ANSWERS && quiet[false] > 8 * quiet[true];
+}
+
 static enum cause cause_when_active(struct classifier *classifier, const struct direction *d)
 {
     const enum cause cause = limit_find(d);
@@ -210,6 +262,7 @@ static void classify(struct classifier *classifier, struct connection_memory *me
     if (now->exchanges)
         active = pending_bytes(&both[SIDE_RECEIVER]) > pending_bytes(&both[SIDE_SENDER]);
     const struct direction *d = &both[active];
+    follow_answers(classifier, &both[now->ends[SIDE_RECEIVER].sent_bytes > client->sent_bytes]);
 
     struct span span = {CAUSE_UNKNOWN, memory->previous.time_ns, d->elapsed_ns};
     if (client->phase == SOCKET_CONNECTING)
@@ -255,6 +308,7 @@ void classifier_observe_one(struct classifier *classifier, struct connection_mem
     if (!classifier->counting) /* or a wait that ends in the measured time would count whole */
         memory->held = (struct span){0};
     memory->previous = *now;
+    memory->accepted |= now->ends[SIDE_RECEIVER].phase >= SOCKET_OPEN;
     classifier->rtt_min_ns = now->ends[SIDE_SENDER].rtt_min_ns ?: classifier->rtt_min_ns;
 }
 
@@ -276,6 +330,13 @@ void classifier_finish(struct classifier *classifier, struct evidence *evidence)
     evidence->cwnd_bytes = mean_of(&classifier->cwnd);
     evidence->unread_bytes = mean_of(&classifier->unread);
     evidence->pacing_limit_bps = mean_of(&classifier->pacing_limit);
+    const enum cause leader = tally_leader(&classifier->tally);
+    const int64_t *time_ns = classifier->tally.time_ns;
+    evidence->handshake_share = (double)classifier->handshake_ns[leader] / (double)time_ns[leader];
+    evidence->outage_s = seconds_of(classifier->outage_ns);
+    evidence->outage_share = (double)classifier->outage_ns / (double)time_ns[CAUSE_LOSS];
+    if (writes_follow_answers(&classifier->answers))
+        evidence->application_window_bytes = mean_of(&classifier->answers.outstanding);
     if (classifier->connection.previous.exchanges) {
         /* The moments of turning around are not worth a mention. */
         const int64_t least_ns = classifier->tally.time_ns[CAUSE_THINK_TIME] / 20;

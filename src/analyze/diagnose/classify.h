@@ -33,12 +33,28 @@ struct observation {
     struct path_state path;
 };
 
+struct weighted_mean {
+    double sum, weight;
+};
+
 /* A stretch in which one program left its socket alone although it was ready. */
 struct program_stall {
     int64_t start_ns, duration_ns;
     uint64_t progress_bytes;
     uint32_t samples;
     enum cause cause; /* CAUSE_UNKNOWN until it has held the flow back */
+};
+
+/* A stretch in which data was outstanding and none was delivered. */
+struct silence {
+    int64_t duration_ns;
+    uint64_t segments_before; /* that had been sent and answered, or given up, as it began */
+};
+
+/* Samples, by whether the peer's program answered in them, and whether this one wrote. */
+struct answers {
+    uint32_t samples[2][2];
+    struct weighted_mean outstanding;
 };
 
 /* What the rules remember of one direction of a connection. */
@@ -52,10 +68,7 @@ struct direction_memory {
     double rate_bps;
     enum cause last_limit;
     struct program_stall unread, unwritten;
-};
-
-struct weighted_mean {
-    double sum, weight;
+    struct silence silence;
 };
 
 /* What is remembered of one connection. A zeroed struct is ready, at time 0. */
@@ -64,6 +77,7 @@ struct connection_memory {
     struct direction_memory directions[SIDE_COUNT];
     enum side last_writer;
     int64_t first_seen_ns;
+    bool accepted;    /* the server has had a socket for it */
     struct span held; /* a small write or a handshake is waiting, and the reason shows later */
 };
 
@@ -76,6 +90,8 @@ struct classifier {
     int64_t rtt_min_ns; /* the latest that any connection had; at first the path's */
     struct weighted_mean window, in_flight, cwnd, unread, pacing_limit;
     int64_t think_ns[SIDE_COUNT];
+    int64_t outage_ns, handshake_ns[CAUSE_COUNT];
+    struct answers answers;
     int64_t unanswered_ns;             /* the part of `loss` in which all had been sent */
     int64_t link_full_ns[CAUSE_COUNT]; /* the part of each in which the link was full */
 };

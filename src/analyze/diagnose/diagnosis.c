@@ -1,5 +1,6 @@
 #include "analyze/diagnose/diagnosis.h"
 
+#include "analyze/diagnose/reasons.h"
 #include "analyze/diagnose/wording.h"
 #include "base/clock.h"
 
@@ -7,10 +8,21 @@
 
 struct evidence evidence_none(void)
 {
-    struct evidence none = {0};
+    struct evidence none = {.setup = setup_unknown()};
     for (size_t at = 0; at < offsetof(struct evidence, example); at += sizeof(double))
         *(double *)((char *)&none + at) = NAN;
     return none;
+}
+
+double evidence_idle_rtt_s(const struct evidence *facts)
+{
+    return facts->idle_rtt_s > 0 ? facts->idle_rtt_s : facts->rtt_min_s;
+}
+
+double evidence_bdp_bytes(const struct evidence *facts)
+{
+    return facts->bdp_bytes > 0 ? facts->bdp_bytes
+                                : facts->ceiling_bps / 8 * evidence_idle_rtt_s(facts);
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -56,6 +68,9 @@ struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tall
 {
     struct diagnosis *diagnosis = arena_alloc(arena, 1, sizeof *diagnosis);
     diagnosis->cause = tally_leader(tally);
+    struct evidence facts = *evidence;
+    facts.loss_share = tally_share(tally, CAUSE_LOSS);
+    diagnosis->reason = reason_find(diagnosis->cause, &facts);
     word_diagnosis(arena, diagnosis, tally, evidence);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         diagnosis->shares.of[cause] = tally_share(tally, cause);

@@ -1,14 +1,22 @@
 /* A tally and its evidence, put into words: the `diagnosis` of reports and analyses. */
 #pragma once
 
+#include "analyze/diagnose/setup.h"
 #include "analyze/diagnose/tally.h"
 #include "model/diagnosis.h"
+
+/* Linux's least RTO. No stack restarts slow start after a shorter pause. */
+#define RTO_MIN_NS (200 * NS_PER_MS)
+#define ETHERNET_IP_TCP_BYTES (ETHERNET_HEADER_BYTES + 40)
+/* So many in a row are not lost by chance. */
+#define OUTAGE_SEGMENTS 6
 
 /* Advice on measuring better depends on what there is to change. */
 enum evidence_source {
     SOURCE_UNSTATED, /* advised as a live run */
     SOURCE_PACKETS,
     SOURCE_IPERF3,
+    SOURCE_SNAPSHOTS, /* of ss */
 };
 
 enum ending {
@@ -21,7 +29,13 @@ enum ending {
     ENDING_UNUSED,       /* no data */
 };
 
-/* The numbers that explanations quote. NaN is unknown, and is left out of the sentence. */
+/* What dropped the data that was lost, as shares of it. */
+struct loss_shares {
+    double policer, queue, at_random, oversize, receiver;
+};
+
+/* The numbers that reasons rest on and explanations quote. NaN is unknown, and is left out of the
+ * sentence. */
 struct evidence {
     double goodput_bps;
     double ceiling_bps; /* the goodput that the path allows */
@@ -48,6 +62,20 @@ struct evidence {
     double last_wait_s; /* the silence of a frozen or unanswered ending */
     double connect_s;
 
+    struct loss_shares lost;
+    double loss_share; /* of the time; diagnosis_create sets it */
+    double policer_rate_bps, policer_least_rate_bps, policer_burst_bytes, queue_bytes,
+        path_mtu_bytes;
+    double outage_s;                      /* in which whole flights and their repeats vanished */
+    double outage_share, handshake_share; /* of the time of `loss`; the second of stalls too */
+    double listen_drops, reorderings, ecn_marks, icmp_errors, memory_pressures;
+    double utilization, back_utilization; /* of the fullest link each way */
+    double forward_queue_s, back_queue_s; /* the mean wait */
+    double back_loss;
+    double segment_bytes, header_share;
+    double rcvbuf_bytes;
+    double application_window_bytes; /* in flight, where the peer's answers set off the writes */
+
     /* evidence_none takes all that lies above `example` for doubles. */
     const char *example;   /* of several flows, the one whose sizes and times these are */
     bool part_time;        /* the flow ran for only a part of the measured time */
@@ -59,13 +87,19 @@ struct evidence {
     enum ending ending;
     bool syn_repeated;
     bool met_old_connection; /* its ACK answered the SYN */
-    bool health_unproven; /* no data made a round trip, transfers pile up, or a FIN was repeated */
-    bool loss_is_bound;   /* `loss_rate` includes any spurious retransmissions */
+    bool health_unproven;  /* no data made a round trip, transfers pile up, or a FIN was repeated */
+    bool loss_is_bound;    /* `loss_rate` includes any spurious retransmissions */
+    bool window_or_buffer; /* the receive window and the send buffer cannot be told apart */
+    enum toggle back_is_shared; /* other flows' data crosses the fullest link back */
+    bool back_is_filtered;
     enum evidence_source source;
+    struct flow_setup setup;
 };
 
 /* All unknown. */
 struct evidence evidence_none(void);
+double evidence_idle_rtt_s(const struct evidence *facts);
+double evidence_bdp_bytes(const struct evidence *facts);
 
 struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tally,
                                    const struct evidence *evidence);

@@ -1,7 +1,11 @@
 #include "analyze/diagnose/intervals.h"
 
+#include <string.h>
+
 /* Intervals for which a retransmission explains a small congestion window. */
 #define LOSS_MEMORY 10
+/* A send buffer takes no more than this before any of it has been acknowledged. */
+#define FIRST_WINDOW_BYTES (512 << 10)
 
 /* `bytes` counts writes into the socket, which come in lumps, so neighbours are averaged in. */
 static double rate_around(const struct interval_log *log, size_t at)
@@ -14,38 +18,114 @@ static double rate_around(const struct interval_log *log, size_t at)
     return bytes / seconds;
 }
 
-static bool has_queue(const struct interval_log *log, const struct evidence *facts, size_t at)
+/* What the intervals show together. */
+struct survey {
+    const struct interval_log *log;
+    const struct evidence *facts;
+    double least_queue_s; /* that counts as one */
+    double full_rate;     /* of the link; NaN if it does not show */
+    bool stuck;           /* nothing moved after the first window */
+    bool flat;            /* no loss, and no change in the RTT or the rate */
+    bool lossy;           /* in most intervals */
+};
+
+/* Between the congestion window and the RTT, or else the rate; the first interval is slow start's.
+ */
+static double correlation_with_cwnd(const struct interval_log *log, bool of_rtt, double *spread)
 {
-    const double queue_s = log->intervals.items[at].rtt_s - facts->rtt_min_s;
-    return queue_s >= fmax(facts->rtt_min_s / 8, SHORT_PATH_S) &&
+    double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    for (size_t i = 1; i < log->intervals.count; i++) {
+        const struct interval_sample *now = &log->intervals.items[i];
+        const double cwnd = now->cwnd_bytes,
+                     other = of_rtt ? now->rtt_s : now->bytes / now->seconds;
+        if (isnan(cwnd + other))
+            continue;
+        n++, x += cwnd, y += other, xx += cwnd * cwnd, xy += cwnd * other, yy += other * other;
+    }
+    const double spread_x = sqrt(fmax(n * xx - x * x, 0)), spread_y = sqrt(fmax(n * yy - y * y, 0));
+    spread[0] = spread_x / x;
+    spread[1] = spread_y / y;
+    return n >= 4 ? (n * xy - x * y) / (spread_x * spread_y) : NAN;
+}
+
+static bool has_queue(const struct survey *survey, size_t at)
+{
+    const struct interval_log *log = survey->log;
+    const double queue_s = log->intervals.items[at].rtt_s - survey->facts->rtt_min_s;
+    return queue_s >= survey->least_queue_s &&
            queue_s * rate_around(log, at) >= 4 * fmax(log->mss_bytes, 1448);
 }
 
 /* The mean rate while there was a queue, if that was often; else NaN. */
-static double find_full_rate(const struct interval_log *log, const struct evidence *facts)
+static double find_full_rate(const struct survey *survey)
 {
     double sum = 0, count = 0;
-    for (size_t i = 0; i < log->intervals.count; i++) {
-        if (has_queue(log, facts, i)) {
-            sum += rate_around(log, i);
+    for (size_t i = 0; i < survey->log->intervals.count; i++) {
+        if (has_queue(survey, i)) {
+            sum += rate_around(survey->log, i);
             count++;
         }
     }
-    return count * 4 >= log->intervals.count ? sum / count : NAN;
+    return count * 4 >= survey->log->intervals.count ? sum / count : NAN;
 }
 
-static enum cause classify_interval(const struct interval_log *log, const struct evidence *facts,
-                                    size_t at, size_t since_loss, double full_rate)
+static bool is_stuck(const struct interval_log *log)
 {
+    double later_bytes = 0, later_retransmits = 0;
+    for (size_t i = 1; i < log->intervals.count; i++) {
+        later_bytes += log->intervals.items[i].bytes;
+        later_retransmits += log->intervals.items[i].retransmits;
+    }
+    return later_bytes == 0 && later_retransmits > 0 && log->intervals.count >= 3 &&
+           (log->nothing_arrived || log->intervals.items->bytes < FIRST_WINDOW_BYTES);
+}
+
+static struct survey take_survey(const struct interval_log *log, const struct evidence *facts)
+{
+    struct survey survey = {log, facts, .stuck = is_stuck(log)};
+    double rtt_spread[2], rate_spread[2], lossy = 0;
+    /* A small rise is a queue's if it comes and goes with the window. */
+    const bool follows = correlation_with_cwnd(log, true, rtt_spread) > 0.7;
+    survey.least_queue_s = fmax(facts->rtt_min_s / (follows                  ? 32
+                                                    : log->idle_rtt_is_known ? 16
+                                                                             : 8),
+                                SHORT_PATH_S);
+    survey.full_rate = find_full_rate(&survey);
+    correlation_with_cwnd(log, false, rate_spread);
+    LIST_EACH (now, &log->intervals)
+        lossy += now->retransmits > 0;
+    /* With no RTT: a window that swings while the rate does not is filling a queue. */
+    if (isnan(facts->rtt_min_s) && log->intervals.count >= 5 && rate_spread[0] > 0.05 &&
+        rate_spread[1] < rate_spread[0] / 3)
+        survey.full_rate = rate_around(log, log->intervals.count / 2);
+    survey.lossy = log->intervals.count >= 3 && lossy >= 0.75 * (double)log->intervals.count &&
+                   rate_spread[1] > 0.1;
+    survey.flat = facts->retransmits == 0 && log->intervals.count >= 4 && rtt_spread[1] < 0.02 &&
+                  rate_spread[0] < 0.02 && strncmp(facts->setup.cc ?: "bbr", "bbr", 3) != 0;
+    return survey;
+}
+
+static enum cause classify_interval(const struct survey *survey, size_t at, size_t since_loss)
+{
+    const struct interval_log *log = survey->log;
+    const struct evidence *facts = survey->facts;
     const struct interval_sample *now = &log->intervals.items[at];
     const double rate = rate_around(log, at), flight = rate * now->rtt_s;
+    if (survey->stuck)
+        return CAUSE_LOSS;
     if (8 * rate >= 0.95 * log->rate_limit_bps)
         return CAUSE_THINK_TIME;
+    if (8 * rate >= 0.85 * log->pacing_limit_bps)
+        return CAUSE_CONGESTION_WINDOW;
     if (fmax(facts->sender_cpu, facts->receiver_cpu) >= 0.9)
         return CAUSE_CPU;
+    if (isnan(facts->rtt_min_s))
+        return rate >= 0.85 * survey->full_rate ? CAUSE_LINK
+               : survey->lossy                  ? CAUSE_LOSS
+                                                : CAUSE_UNKNOWN;
     if (!(now->rtt_s >= SHORT_PATH_S))
         return CAUSE_UNKNOWN;
-    if (has_queue(log, facts, at) || rate >= 0.85 * full_rate)
+    if (has_queue(survey, at) || rate >= 0.85 * survey->full_rate)
         return CAUSE_LINK;
     if (flight >= 0.85 * now->window_bytes && now->cwnd_bytes >= now->window_bytes)
         return CAUSE_RECEIVE_WINDOW;
@@ -57,6 +137,8 @@ static enum cause classify_interval(const struct interval_log *log, const struct
     if (at + 1 < log->intervals.count && since_loss > at &&
         now[1].cwnd_bytes >= 1.5 * now->cwnd_bytes)
         return CAUSE_SLOW_START;
+    if (survey->flat && flight < 0.85 * now->cwnd_bytes && !(now->window_bytes > 0))
+        return CAUSE_RECEIVE_WINDOW; /* or the send buffer */
     return CAUSE_UNKNOWN;
 }
 
@@ -65,11 +147,11 @@ struct diagnosis *intervals_diagnose(struct arena *arena, const struct interval_
 {
     __attribute__((cleanup(tally_clear))) struct tally tally = {0};
     __attribute__((cleanup(histogram_clear))) struct histogram rtts = {0}, cwnds = {0}, rwnds = {0};
-    const double full_rate = find_full_rate(log, facts);
+    const struct survey survey = take_survey(log, facts);
     for (size_t i = 0, since_loss = SIZE_MAX / 2; i < log->intervals.count; i++) {
         const struct interval_sample *now = &log->intervals.items[i];
         since_loss = now->retransmits > 0 ? 0 : since_loss + 1;
-        tally_add(&tally, (struct span){classify_interval(log, facts, i, since_loss, full_rate),
+        tally_add(&tally, (struct span){classify_interval(&survey, i, since_loss),
                                         now->start_s * 1e9, ceil(now->seconds * 1e9)});
         histogram_add_weighted(&rtts, now->rtt_s, (uint64_t)ceil(now->seconds * 1e6));
         histogram_add(&cwnds, now->cwnd_bytes);
@@ -78,5 +160,8 @@ struct diagnosis *intervals_diagnose(struct arena *arena, const struct interval_
     facts->rtt_median_s = histogram_quantile(&rtts, 0.5);
     facts->cwnd_bytes = histogram_quantile(&cwnds, 0.5);
     facts->window_bytes = histogram_quantile(&rwnds, 0.5);
+    facts->window_or_buffer = isnan(facts->window_bytes);
+    facts->pacing_limit_bps = log->pacing_limit_bps;
+    facts->lost.oversize = survey.stuck;
     return diagnosis_create(arena, &tally, facts);
 }

@@ -15,6 +15,9 @@ struct interval_log {
     LIST_OF(struct interval_sample) intervals;
     double mss_bytes;
     double rate_limit_bps; /* that the program was asked to keep to */
+    double pacing_limit_bps;
+    bool idle_rtt_is_known; /* the least RTT is the handshake's */
+    bool nothing_arrived;   /* by the receiver's own count */
 };
 
 /* Reads the least RTT, the send buffer and the CPUs from `facts`, and adds the medians. */

@@ -1,5 +1,7 @@
 #include "analyze/diagnose/wording.h"
 
+#include "base/json.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -12,26 +14,41 @@ void sentence_add(struct sentence *sentence, const char *format, ...)
     va_end(args);
 }
 
-static double idle_rtt_s(const struct evidence *facts)
+struct sentence *afresh(struct sentence *sentence)
 {
-    return facts->idle_rtt_s > 0 ? facts->idle_rtt_s : facts->rtt_min_s;
+    sentence->text[0] = '\0';
+    return sentence;
 }
 
-static double bdp_bytes(const struct evidence *facts)
+void remedy_set(const struct wording *w, const char *place, const char *key, json_t *value)
 {
-    return facts->bdp_bytes > 0 ? facts->bdp_bytes : facts->ceiling_bps / 8 * idle_rtt_s(facts);
+    json_auto_t *owned = value;
+    if (place)
+        json_object_set(w->remedy, arena_printf(w->arena, "%s%s%s", place, *place ? "." : "", key),
+                        owned);
 }
 
-#define IDLE_RTT TIME(QUOTE("idle_rtt_s", idle_rtt_s(w->facts)))
-#define BDP SIZE(QUOTE("bdp_bytes", bdp_bytes(w->facts)))
+void remedy_sysctl(const struct wording *w, const struct end_setup *end, const char *name,
+                   json_t *value)
+{
+    remedy_set(w, end->host_key, arena_printf(w->arena, "sysctl.net.ipv4.%s", name), value);
+}
 
-static void say_held_back(const struct wording *w)
+bool wording_uses_bbr(const struct wording *w)
+{
+    return strncmp(w->facts->setup.cc ?: "", "bbr", 3) == 0;
+}
+
+#define IDLE_RTT TIME(QUOTE("idle_rtt_s", evidence_idle_rtt_s(w->facts)))
+#define BDP SIZE(QUOTE("bdp_bytes", evidence_bdp_bytes(w->facts)))
+
+void say_held_back(const struct wording *w)
 {
     say(w->why, true, " held the flow%s back for %s of the time", w->facts->example ? "s" : "",
         SHARE(w->share));
 }
 
-static void say_outcome(const struct wording *w)
+void say_outcome(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
     if (!(facts->goodput_bps >= 0))
@@ -55,29 +72,11 @@ static void say_stalls(const struct wording *w)
         TIME(QUOTE("stall_period_s", period_s)));
 }
 
-/* The kernel's bookkeeping takes up to half of a buffer, and a sender's drains by a third. */
-static void advise_buffer(const struct wording *w, const char *sysctl, const char *option,
-                          double overhead)
-{
-    const double needed = bdp_bytes(w->facts);
-    if (!(needed > 0)) {
-        say(w->advice, true, "Raise the last value of %s, and leave %s unset or make it larger",
-            sysctl, option);
-        return;
-    }
-    const double buffer = exp2(ceil(log2(overhead * needed)));
-    say(w->advice, true,
-        "This path needs %s in flight: set the last value of %s to %.0f or more and leave %s "
-        "unset, or set %s to %s",
-        BDP, sysctl, QUOTE("advised_sysctl_bytes", buffer), option, option,
-        SIZE(QUOTE("advised_option_bytes", buffer / 2)));
-}
-
 static void word_link(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
-    const double queued_s = facts->rtt_median_s - idle_rtt_s(facts);
-    const bool bloated = queued_s > fmax(0.03, 1.2 * idle_rtt_s(facts));
+    const double queued_s = facts->rtt_median_s - evidence_idle_rtt_s(facts);
+    const bool bloated = queued_s > fmax(0.03, 1.2 * evidence_idle_rtt_s(facts));
     say(w->why, true, "The path was full for %s of the time", SHARE(w->share));
     say_outcome(w);
     say(w->why, bloated, ", and its queue raised the RTT from %s to %s", IDLE_RTT,
@@ -87,27 +86,27 @@ static void word_link(const struct wording *w)
         shared ? "Other packets took much of the link; fewer of those, or a faster link, would "
                  "give more"
                : "Only a faster link would give more");
-    say(w->advice, bloated, "; a shorter queue, fq_codel or BBR would cut the %s of queueing",
+    say(w->advice, bloated, "; a shorter queue%s would cut the %s of queueing",
+        wording_uses_bbr(w) ? " or fq_codel" : ", fq_codel or BBR",
         TIME(QUOTE("queueing_s", queued_s)));
 }
 
 static void word_receive_window(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
-    say(w->why, true, "The receiver's window");
+    say(w->why, true,
+        facts->window_or_buffer ? "The receiver's window or the send buffer"
+                                : "The receiver's window");
     say(w->why, facts->window_bytes > 0, " of %s", SIZE(FACT(window_bytes)));
     say(w->why, facts->window_bytes > 0 && facts->rtt_median_s > 0, " for each %s round trip",
         TIME(FACT(rtt_median_s)));
     say_held_back(w);
     say_outcome(w);
-    const bool capped = facts->window_unscaled && facts->window_bytes >= UINT16_MAX * 0.875;
-    if (!capped)
-        advise_buffer(w, "net.ipv4.tcp_rmem on the receiver", "SO_RCVBUF", 2);
+    advise_buffer(w);
+    say(w->advice, facts->window_or_buffer,
+        "; do the same for net.ipv4.tcp_wmem and SO_SNDBUF on the sender");
     say(w->advice, facts->window_unscaled,
-        "%s scaling was not agreed, so no buffer can take the window past 64 KiB: set "
-        "net.ipv4.tcp_window_scaling to 1 at both ends, and look for a firewall that strips the "
-        "option",
-        capped ? "Window" : "; also, window");
+        "; also, window scaling was not agreed, so no buffer can take the window past 64 KiB");
 }
 
 static void word_send_buffer(const struct wording *w)
@@ -120,7 +119,7 @@ static void word_send_buffer(const struct wording *w)
     say(w->why, facts->in_flight_bytes > 0 && facts->rtt_median_s > 0, " for each %s round trip",
         TIME(FACT(rtt_median_s)));
     say_outcome(w);
-    advise_buffer(w, "net.ipv4.tcp_wmem on the sender", "SO_SNDBUF", 2.5);
+    advise_buffer(w);
 }
 
 static void say_cwnd(const struct wording *w)
@@ -128,7 +127,7 @@ static void say_cwnd(const struct wording *w)
     const struct evidence *facts = w->facts;
     say(w->why, facts->cwnd_bytes > 0, ", with a congestion window of about %s",
         SIZE(FACT(cwnd_bytes)));
-    say(w->why, facts->cwnd_bytes > 0 && bdp_bytes(facts) > facts->cwnd_bytes,
+    say(w->why, facts->cwnd_bytes > 0 && evidence_bdp_bytes(facts) > facts->cwnd_bytes,
         " where the path holds %s", BDP);
 }
 
@@ -142,8 +141,11 @@ static void word_loss(const struct wording *w)
     say_cwnd(w);
     say_outcome(w);
     say(w->advice, true,
-        "Find where the packets are dropped (a lossy link, a policer or a short queue), or use a "
-        "congestion control that tolerates loss, such as BBR; larger buffers will not help");
+        "Find where the packets are dropped (a lossy link, a policer or a short queue)%s; larger "
+        "buffers will not help",
+        facts->source == SOURCE_PACKETS    ? ", as a longer capture at the sender may show"
+        : facts->source == SOURCE_UNSTATED ? ""
+                                           : ", as a capture at the sender may show");
 }
 
 static void word_slow_start(const struct wording *w)
@@ -151,7 +153,7 @@ static void word_slow_start(const struct wording *w)
     const struct evidence *facts = w->facts;
     say(w->why, true, "The congestion window was still opening for %s of the time",
         SHARE(w->share));
-    say(w->why, idle_rtt_s(facts) > 0, ", doubling at most every %s", IDLE_RTT);
+    say(w->why, evidence_idle_rtt_s(facts) > 0, ", doubling at most every %s", IDLE_RTT);
     say_outcome(w);
     say(w->advice, true, "Send more on each connection or raise initcwnd");
     say(w->advice, facts->source != SOURCE_PACKETS, "; to measure the steady state, %s",
@@ -162,11 +164,7 @@ static void word_slow_start(const struct wording *w)
 static void word_congestion_window(const struct wording *w)
 {
     const struct evidence *facts = w->facts;
-    if (facts->pacing_limit_bps > 0) {
-        say(w->why, true, "A pacing limit of %s", RATE(FACT(pacing_limit_bps)));
-        say_held_back(w);
-        say(w->advice, true, "Raise or remove the sender's SO_MAX_PACING_RATE");
-    } else if (facts->needless_retransmits > 0) {
+    if (facts->needless_retransmits > 0) {
         say(w->why, true,
             "Nothing was dropped, but TCP made %s retransmissions, and congestion control",
             format_count(FACT(needless_retransmits)).text);
@@ -177,10 +175,15 @@ static void word_congestion_window(const struct wording *w)
         say(w->why, true, "Congestion control held the flow%s back without loss for %s of the time",
             facts->example ? "s" : "", SHARE(w->share));
         say_cwnd(w);
-        say(w->advice, true,
-            "If slow start ended early (see TcpExtTCPHystart*), %stry BBR, or turn off "
-            "tcp_cubic's hystart parameter",
-            facts->source == SOURCE_PACKETS ? "" : "run longer, ");
+        if (wording_uses_bbr(w))
+            say(w->advice, true,
+                "BBR holds to its own estimate of the path: see whether the RTT or the rate "
+                "varies, or ACKs come in bunches");
+        else
+            say(w->advice, true,
+                "If slow start ended early (see TcpExtTCPHystart*), %stry BBR, or turn off "
+                "tcp_cubic's hystart parameter",
+                facts->source == SOURCE_PACKETS ? "" : "run longer, ");
     }
     say_outcome(w);
 }
@@ -191,10 +194,12 @@ static void word_idle_restart(const struct wording *w)
     say(w->why, true,
         "After each pause the congestion window shrank, and reopening it took %s of the time",
         SHARE(w->share));
-    say(w->why, facts->transaction_s > 0 && idle_rtt_s(facts) > 0,
+    say(w->why, facts->transaction_s > 0 && evidence_idle_rtt_s(facts) > 0,
         ", so a transaction took %s, or %.1f round trips", TIME(FACT(transaction_s)),
-        QUOTE("round_trips", facts->transaction_s / idle_rtt_s(facts)));
-    say(w->advice, true, "Set net.ipv4.tcp_slow_start_after_idle to 0 on the host that sends");
+        QUOTE("round_trips", facts->transaction_s / evidence_idle_rtt_s(facts)));
+    say(w->advice, true, "Set net.ipv4.tcp_slow_start_after_idle to 0 on %s",
+        facts->setup.writer.name);
+    remedy_sysctl(w, &facts->setup.writer, "tcp_slow_start_after_idle", json_integer(0));
 }
 
 static void word_receiver_stall(const struct wording *w)
@@ -234,6 +239,8 @@ static void word_nagle(const struct wording *w)
     say_stalls(w);
     say(w->advice, true,
         "Send each message with one write (or writev, or under TCP_CORK), or set TCP_NODELAY");
+    remedy_set(w, w->facts->setup.writer.key, "nodelay", json_true());
+    remedy_set(w, w->facts->setup.reader.key, "nodelay", json_true());
 }
 
 static void word_cpu(const struct wording *w)
@@ -270,6 +277,27 @@ static void (*const writers[CAUSE_COUNT])(const struct wording *) = {
     [CAUSE_THINK_TIME] = word_think_time,
     [CAUSE_CPU] = word_cpu,
     [CAUSE_UNKNOWN] = word_unknown,
+};
+
+static void (*const reason_writers[REASON_COUNT])(const struct wording *) = {
+    [REASON_POLICER] = word_policer,
+    [REASON_QUEUE_OVERFLOW] = word_queue_overflow,
+    [REASON_RANDOM_LOSS] = word_random_loss,
+    [REASON_OUTAGE] = word_outage,
+    [REASON_MTU_BLACK_HOLE] = word_mtu_black_hole,
+    [REASON_HANDSHAKE] = word_handshake,
+    [REASON_LISTEN_QUEUE] = word_listen_queue,
+    [REASON_REORDERING] = word_reordering,
+    [REASON_ECN] = word_ecn,
+    [REASON_REVERSE_PATH] = word_reverse_path,
+    [REASON_HEADER_OVERHEAD] = word_header_overhead,
+    [REASON_APPLICATION_WINDOW] = word_application_window,
+    [REASON_NO_WINDOW_SCALING] = word_no_window_scaling,
+    [REASON_NO_AUTOTUNING] = word_no_autotuning,
+    [REASON_FIXED_BUFFER] = word_fixed_buffer,
+    [REASON_BUFFER_LIMIT] = word_buffer_limit,
+    [REASON_RECEIVER_MEMORY] = word_receiver_memory,
+    [REASON_PACING] = word_pacing,
 };
 
 /* A fault that comes second is still worth a reader's while. */
@@ -315,7 +343,10 @@ void word_diagnosis(struct arena *arena, struct diagnosis *diagnosis, const stru
     const enum cause cause = diagnosis->cause;
     struct sentence why, advice;
     why.text[0] = advice.text[0] = '\0';
+    json_auto_t *remedy = json_object();
     const struct wording writer = {
+        .cause = cause,
+        .remedy = remedy,
         .facts = evidence,
         .stalls = tally->stalls[cause],
         .share = tally_share(tally, cause),
@@ -325,13 +356,19 @@ void word_diagnosis(struct arena *arena, struct diagnosis *diagnosis, const stru
         .quoted = &diagnosis->evidence,
     };
     writers[cause](&writer);
+    if (diagnosis->reason) {
+        json_object_clear(remedy);
+        reason_writers[diagnosis->reason](&writer);
+    }
     say_runner_up(&why, cause, tally);
     say_unfinished(&writer);
-    word_ending(&writer, cause);
+    word_ending(&writer, diagnosis->reason);
     say(&why, true, ".");
     say(&why, evidence->example && quotes_one_flow(writer.quoted),
         " (Sizes and times are those of %s.)", evidence->example);
     say(&advice, true, ".");
     diagnosis->explanation = arena_strdup(arena, why.text);
     diagnosis->advice = arena_strdup(arena, advice.text);
+    if (json_object_size(remedy))
+        diagnosis->remedy = arena_adopt_json(arena, json_incref(remedy));
 }

@@ -54,6 +54,8 @@ void word_unknown(const struct wording *w)
         [SOURCE_PACKETS] =
             "Capture every packet of both directions at the sender, from before the handshake",
         [SOURCE_IPERF3] = "Give the output of the end that sends, or capture the packets there",
+        [SOURCE_SNAPSHOTS] = "Run `ss -tim` on the host that sends, several times while the "
+                             "transfer is slow, or capture the packets there",
     };
     if (w->facts->did_not_run) {
         say(w->why, true, "The flow did not run in the measured time");
@@ -63,13 +65,11 @@ void word_unknown(const struct wording *w)
         return;
     }
     say(w->why, true, "The measurements do not show what limited this flow");
-    say(w->advice, true, "%s", remedies[w->facts->source]);
-}
-
-static struct sentence *afresh(struct sentence *sentence)
-{
-    sentence->text[0] = '\0';
-    return sentence;
+    if (w->facts->source == SOURCE_IPERF3 && !isnan(w->facts->retransmits + w->facts->cwnd_bytes))
+        say(w->advice, true, "%sapture the packets at the sender, or run `ss -tim` there meanwhile",
+            isnan(w->facts->rtt_min_s) ? "Give iperf3's --json, which has the RTT; or c" : "C");
+    else
+        say(w->advice, true, "%s", remedies[w->facts->source]);
 }
 
 static void word_connect(const struct wording *w, enum cause cause)
@@ -102,10 +102,14 @@ static void word_connect(const struct wording *w, enum cause cause)
             "full");
 }
 
-void word_ending(const struct wording *w, enum cause cause)
+void word_ending(const struct wording *w, enum reason reason)
 {
     const struct evidence *facts = w->facts;
-    word_connect(w, cause);
+    const enum cause cause = w->cause;
+    if (reason == REASON_LISTEN_QUEUE)
+        say(w->why, facts->connect_s > 0, "; the connect took %s", TIME(FACT(connect_s)));
+    else
+        word_connect(w, cause);
     switch (facts->ending) {
     case ENDING_UNREMARKABLE:
     case ENDING_UNUSED:
@@ -130,7 +134,7 @@ void word_ending(const struct wording *w, enum cause cause)
             "%s transfer stopped unfinished, and nothing more was delivered for %s%s",
             cause == CAUSE_UNKNOWN ? "The" : "; the", TIME(FACT(last_wait_s)),
             facts->aborted ? ", until a reset" : "");
-        if (cause == CAUSE_UNKNOWN || cause == CAUSE_LOSS)
+        if (!reason && (cause == CAUSE_UNKNOWN || cause == CAUSE_LOSS))
             say(afresh(w->advice), true,
                 "Capture at both ends, to see whether the sender stopped or the path dropped its "
                 "packets");

@@ -64,7 +64,8 @@ struct case_groups report_cause_groups(struct arena *arena, const struct report 
             if (!one->valid || !one->diagnosis)
                 continue;
             const char *key = arena_printf(
-                arena, "%zu %d %s", by == BY_CASE ? groups.count : 0, one->diagnosis->cause,
+                arena, "%zu %d %d %s", by == BY_CASE ? groups.count : 0, one->diagnosis->cause,
+                one->diagnosis->reason,
                 by == BY_VARIANT ? variant_label(arena, one->scenario, one->variant) : "");
             add_to_group(arena, &groups, &places, key, one);
         }

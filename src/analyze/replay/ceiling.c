@@ -16,6 +16,7 @@ struct link_stats link_growth(const struct replay *replay, uint32_t link)
         .queue_drops = new->queue_drops - old->queue_drops,
         .loss_drops = new->loss_drops - old->loss_drops,
         .policer_drops = new->policer_drops - old->policer_drops,
+        .oversize_drops = new->oversize_drops - old->oversize_drops,
         .ecn_marks = new->ecn_marks - old->ecn_marks,
         .capacity_bytes = new->capacity_bytes - old->capacity_bytes,
     };

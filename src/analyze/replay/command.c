@@ -40,6 +40,8 @@ static void classify(struct connection_history *history, const struct connection
             history->writer = side;
             history->turns++;
         }
+        if (socket->phase >= SOCKET_OPEN && !history->opened[side].phase)
+            history->opened[side] = *socket;
         if (socket->mss_bytes)
             history->open[side] = *socket;
     }
@@ -125,7 +127,8 @@ void replay_check_command(const struct replay *replay, struct arena *arena,
                                   .before = recording->begin.health,
                                   .after = recording->end.health};
     for (uint32_t i = 0; i < PATH_LINKS; i++) {
-        health.memory_pressures += counters_memory_pressures(NULL, recording->end.counters[i]);
+        health.memory_pressures +=
+            (uint64_t)counters_total(COUNTERS_MEMORY_PRESSURES, NULL, recording->end.counters[i]);
         add_link_health(replay, i, &health);
     }
     struct run *run = NEW(arena, run);
@@ -150,16 +153,44 @@ static bool may_have_dropped(const struct recording *recording)
     return false;
 }
 
-static struct diagnosis *diagnose(const struct recording *recording,
-                                  struct connection_history *history,
+/* The kernel grows a buffer that holds a flow back, unless the program or a sysctl forbids it. */
+static void infer_buffer(struct end_setup *end, uint64_t first_bytes, uint64_t last_bytes)
+{
+    const bool fixed = first_bytes == last_bytes && (double)last_bytes != end->buffer_limit_bytes;
+    end->fixed_buffer = fixed && !end->no_autotuning ? TOGGLE_ON : TOGGLE_OFF;
+}
+
+static void put_setup(const struct replay *replay, const struct connection_history *history,
+                      struct evidence *evidence)
+{
+    const struct flow_spec *flow = replay->spec.flows;
+    const enum side side = main_writer(history);
+    const bool reversed = history->first.reversed;
+    struct flow_setup *setup = &evidence->setup;
+    *setup = setup_of_flow(replay->arena, &replay->spec, flow, side, reversed);
+    setup->cc = history->open[side].bbr ? "bbr" : "another";
+    infer_buffer(&setup->writer, history->opened[side].sndbuf_bytes,
+                 history->open[side].sndbuf_bytes);
+    infer_buffer(&setup->reader, history->opened[!side].rcvbuf_bytes,
+                 history->open[!side].rcvbuf_bytes);
+    evidence->rcvbuf_bytes = (double)history->open[!side].rcvbuf_bytes;
+    evidence_put_path(replay, flow_node(flow, side ^ reversed), flow_node(flow, !side ^ reversed),
+                      flow_node(flow, !reversed), evidence);
+    evidence_put_segments(replay, &history->open[side], evidence);
+    evidence->back_is_shared = TOGGLE_UNSET;
+}
+
+static struct diagnosis *diagnose(const struct replay *replay, struct connection_history *history,
                                   const struct analysis_connection *connection, struct arena *arena)
 {
+    const struct recording *recording = replay->recording;
     const struct socket_sample *writer = &history->open[main_writer(history)];
     const uint32_t link = data_link(recording->spec, history);
     const struct link_spec *way = &recording->spec->links[link];
 
     struct evidence evidence = evidence_none();
     classifier_finish(&history->classifier, &evidence);
+    put_setup(replay, history, &evidence);
     evidence.goodput_bps = connection->goodput_bps;
     /* Under a schedule the least RTT may be long past, and would mislead the advice. */
     if (!way->step_count)
@@ -200,7 +231,7 @@ void replay_diagnose_command(struct replay *replay, int64_t first_packet_ns, str
             if (!is_same(&history->first, first_packet_ns, connection) ||
                 tally_leader(&history->classifier.tally) == CAUSE_UNKNOWN)
                 continue;
-            connection->diagnosis = diagnose(replay->recording, history, connection, arena);
+            connection->diagnosis = diagnose(replay, history, connection, arena);
             connection->diagnosed_from = DIAGNOSED_FROM_SOCKETS;
             break;
         }

@@ -71,39 +71,30 @@ void counters_put_deciding(const struct replay *replay, struct arena *arena, str
     }
 }
 
-/* `names` ends with NULL. */
-static double total_between(const char *before, const char *after, const char *const *names)
+double counters_total(enum counter_group group, const char *before, const char *after)
 {
+    static const char *const groups[][8] = {
+        [COUNTERS_MEMORY_PRESSURES] = {"TcpExtTCPMemoryPressures", "TcpExtTCPMemoryPressuresChrono",
+                                       "TcpExtTCPAbortOnMemory"},
+        [COUNTERS_MEMORY_DROPS] = {"TcpExtTCPBacklogDrop", "TcpExtTCPRcvQDrop", "TcpExtTCPOFODrop",
+                                   "TcpExtOfoPruned", "TcpExtRcvPruned", "TcpExtPFMemallocDrop"},
+        [COUNTERS_LISTEN_DROPS] = {"TcpExtListenOverflows", "TcpExtTCPReqQFullDrop"},
+        [COUNTERS_OTHER_DROPS] = {"TcpInErrs", "TcpExtListenDrops", "TcpExtTCPZeroWindowDrop"},
+        [COUNTERS_REORDERINGS] = {"TcpExtTCPSACKReorder", "TcpExtTCPRenoReorder",
+                                  "TcpExtTCPTSReorder"},
+    };
     AUTO(arena) *arena = arena_new();
     const struct named_numbers moved = counters_between(arena, before, after);
     double total = 0;
-    for (; *names; names++)
-        total += count_of(&moved, *names);
-    return total;
-}
-
-uint64_t counters_memory_pressures(const char *before, const char *after)
-{
-    static const char *const names[] = {"TcpExtTCPMemoryPressures",
-                                        "TcpExtTCPMemoryPressuresChrono", "TcpExtTCPAbortOnMemory",
-                                        NULL};
-    return (uint64_t)fmax(total_between(before, after, names), 0);
+    for (const char *const *name = groups[group]; *name; name++)
+        total += count_of(&moved, *name);
+    return fmax(total, 0);
 }
 
 bool counters_show_drops(const char *now)
 {
-    static const char *const names[] = {
-        "TcpInErrs",
-        "TcpExtListenDrops",
-        "TcpExtTCPReqQFullDrop",
-        "TcpExtTCPBacklogDrop",
-        "TcpExtTCPRcvQDrop",
-        "TcpExtTCPOFODrop",
-        "TcpExtOfoPruned",
-        "TcpExtRcvPruned",
-        "TcpExtTCPZeroWindowDrop",
-        "TcpExtPFMemallocDrop",
-        NULL,
-    };
-    return total_between(NULL, now, names) > 0;
+    return counters_total(COUNTERS_MEMORY_DROPS, NULL, now) +
+               counters_total(COUNTERS_LISTEN_DROPS, NULL, now) +
+               counters_total(COUNTERS_OTHER_DROPS, NULL, now) >
+           0;
 }

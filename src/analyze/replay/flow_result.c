@@ -44,6 +44,14 @@ static void gather_evidence(const struct replay *replay, struct flow_replay *flo
     struct evidence *evidence = &flow->evidence;
     flow_replay_finish(flow);
     evidence_put_outcome(evidence, stats, path.ceiling_bps);
+    evidence->setup =
+        setup_of_flow(replay->arena, &replay->spec, flow->spec, flow_writer(flow->spec), false);
+    if (writer->bbr)
+        evidence->setup.cc = "bbr";
+    evidence_put_path(replay, writing_node(flow->spec), reading_node(flow->spec), flow->spec->to,
+                      evidence);
+    evidence_put_segments(replay, writer, evidence);
+    evidence->rcvbuf_bytes = (double)flow->last_open[!flow_writer(flow->spec)].rcvbuf_bytes;
     if (!drops->ever) {
         classifier_rule_out_loss(&flow->classifier);
         evidence->needless_retransmits = stats->retransmits;

@@ -72,6 +72,9 @@ static void add_shortfall(struct link_history *history, const struct link_spec *
 void link_replay_add(struct replay *replay, const struct sample *sample)
 {
     const int64_t elapsed_ns = MAX(sample->time_ns - replay->sampled_ns, 1);
+    /* A shell may idle for hours. */
+    const bool at_work =
+        !replay->spec.flows->command || replay->streaming[0] || replay->streaming[1];
     for (uint32_t i = 0; i < replay->spec.link_count; i++) {
         const struct link_spec *spec = &replay->spec.links[i];
         struct link_history *history = &replay->links[i];
@@ -92,6 +95,11 @@ void link_replay_add(struct replay *replay, const struct sample *sample)
             &history->series,
             (double[SERIES_COLUMN_COUNT]){
                 seconds_of(sample->time_ns), [SERIES_BACKLOG_BYTES] = (double)now.backlog_bytes});
+        if (sample->measuring && at_work) {
+            history->busy.carried_bytes += carried;
+            history->busy.capacity_bytes += capacity;
+            history->busy.queued_byte_s += (double)now.backlog_bytes * seconds_of(elapsed_ns);
+        }
         if (sample->measuring) {
             history->max_backlog_bytes = MAX(history->max_backlog_bytes, now.backlog_bytes);
             /* A FIFO that dropped was full, even if only between two samples. */

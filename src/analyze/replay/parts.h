@@ -30,8 +30,17 @@ double period_length_s(struct period period);
 struct named_numbers counters_between(struct arena *arena, const char *before, const char *after);
 /* Adds those that the case's `decide` names, for all hosts together. */
 void counters_put_deciding(const struct replay *replay, struct arena *arena, struct run *run);
-/* Signs that TCP ran short of memory between them. */
-uint64_t counters_memory_pressures(const char *before, const char *after);
+
+enum counter_group {
+    COUNTERS_MEMORY_PRESSURES,
+    COUNTERS_MEMORY_DROPS, /* segments that a receiver had no room for */
+    COUNTERS_LISTEN_DROPS,
+    COUNTERS_OTHER_DROPS,
+    COUNTERS_REORDERINGS,
+};
+
+/* By how much a group of them grew. */
+double counters_total(enum counter_group group, const char *before, const char *after);
 /* Whether the host itself has dropped a TCP segment that it needed, since it was made. */
 bool counters_show_drops(const char *now);
 
@@ -74,6 +83,13 @@ struct drops {
 
 /* `hosts_dropped` has a flag for each node; see counters_show_drops. */
 struct drops drops_of_flow(const struct replay *replay, size_t index, const bool *hosts_dropped);
+
+/* path_evidence.c. The evidence has its `setup` already. The numbers are of nodes. */
+
+void evidence_put_path(const struct replay *replay, uint32_t writer, uint32_t reader,
+                       uint32_t server, struct evidence *facts);
+void evidence_put_segments(const struct replay *replay, const struct socket_sample *writer,
+                           struct evidence *facts);
 
 /* stats.c: what one flow did in the measured time, or all together, and the metrics that follow. */
 

@@ -42,7 +42,7 @@ static void put_links(const struct replay *replay, struct arena *arena, struct r
             .packets = (double)growth.packets,
             .bytes = (double)growth.bytes,
             .queue_drops = (double)growth.queue_drops,
-            .loss_drops = (double)growth.loss_drops,
+            .loss_drops = (double)(growth.loss_drops + growth.oversize_drops),
             .policer_drops = (double)growth.policer_drops,
             .warmup_drops = (double)link_stats_drops(&replay->recording->begin.links[i]),
             .ecn_marks = (double)growth.ecn_marks,

@@ -36,8 +36,12 @@ struct link_history {
 
     /* Over the measured time. */
     uint64_t max_backlog_bytes;
-    double withheld_bytes;  /* that it could have sent and did not, although they were waiting */
-    double shortfall_bytes; /* the same, of the present backlog alone */
+    struct {
+        double carried_bytes, capacity_bytes;
+        double queued_byte_s; /* the backlog's integral */
+    } busy;                   /* of a command, only while it had data on the way */
+    double withheld_bytes;    /* that it could have sent and did not, although they were waiting */
+    double shortfall_bytes;   /* the same, of the present backlog alone */
 };
 
 /* What a flow holds at each sample, and a metric gives the mean of. */
@@ -86,7 +90,8 @@ struct connection_history {
     struct observation idle; /* the latest of a pause, held back until the pause ends */
     uint32_t idle_samples, busy_samples, turns;
     enum side writer;
-    struct socket_sample open[SIDE_COUNT]; /* the latest that showed a socket */
+    struct socket_sample open[SIDE_COUNT];   /* the latest that showed a socket */
+    struct socket_sample opened[SIDE_COUNT]; /* the first that did */
 };
 
 /* A command has one path and one flow. */

@@ -11,8 +11,9 @@ static void add_hosts(const struct replay *replay, const struct run *run,
     /* The kernel counts only the moment that pressure begins, so the warm-up matters too. */
     const bool wanted = replay->spec.tcp_mem.count || replay->spec.memory_cgroup_bytes;
     for (uint32_t node = 0; node < replay->spec.node_count && !wanted; node++)
-        health->memory_pressures += counters_memory_pressures(
-            real_path ? recording->begin.counters[node] : NULL, recording->end.counters[node]);
+        health->memory_pressures += (uint64_t)counters_total(
+            COUNTERS_MEMORY_PRESSURES, real_path ? recording->begin.counters[node] : NULL,
+            recording->end.counters[node]);
     LIST_EACH (host, &run->hosts)
         if (!real_path)
             health->socket_overflows +=

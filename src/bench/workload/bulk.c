@@ -3,8 +3,11 @@
 #include "bench/workload/workload.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 
 #define MAX_OPEN_TRANSFERS 10000
+#define MAX_CONFIRMED_PIECE 32768
+#define CONFIRMATIONS 4096 /* in one call */
 
 static uint64_t goal_bytes(const struct flow *flow)
 {
@@ -17,10 +20,39 @@ static void close_after_peer(struct task *task)
         task_end(task);
 }
 
+/* Under a `window`, the receiver sends a byte for each of these that it has read. */
+static uint64_t confirmed_piece(const struct flow_spec *spec)
+{
+    return MIN(spec->window_bytes / 4, MAX_CONFIRMED_PIECE);
+}
+
+static void confirm(struct task *task)
+{
+    static const char marks[CONFIRMATIONS];
+    const uint64_t due = task->done_bytes / confirmed_piece(task->flow->spec) - task->count;
+    if (due)
+        task->count +=
+            (uint64_t)MAX(send(task->socket.fd, marks, MIN(due, sizeof marks), MSG_NOSIGNAL), 0);
+}
+
+/* Confirms each piece before it reads on, since a read that waits may end the task. */
+static enum transfer read_and_confirm(struct task *task)
+{
+    const uint64_t piece = confirmed_piece(task->flow->spec);
+    const enum transfer state =
+        stream_read(task, MIN((task->done_bytes / piece + 1) * piece, goal_bytes(task->flow)));
+    if (state != TRANSFER_DONE || task->done_bytes == goal_bytes(task->flow))
+        return state;
+    confirm(task);
+    task_yield(task);
+    return TRANSFER_PENDING;
+}
+
 static void receive(struct task *task)
 {
     struct flow *flow = task->flow;
-    const enum transfer state = stream_read(task, goal_bytes(flow));
+    const enum transfer state =
+        flow->spec->window_bytes ? read_and_confirm(task) : stream_read(task, goal_bytes(flow));
     if (state == TRANSFER_EOF) {
         errno = ECONNRESET;
         task_fail(task, "the stream ended early");
@@ -57,12 +89,38 @@ static bool write_at_rate(struct task *task)
     return false;
 }
 
+/* `count` is of the pieces that the receiver has confirmed. */
+static bool write_within_window(struct task *task)
+{
+    const struct flow_spec *spec = task->flow->spec;
+    const uint64_t piece = confirmed_piece(spec);
+    char marks[CONFIRMATIONS];
+    const ssize_t got = task->flow->connected ? recv(task->socket.fd, marks, sizeof marks, 0) : -1;
+    if (got == 0 || (got < 0 && task->flow->connected && errno != EAGAIN)) {
+        errno = got ? errno : ECONNRESET;
+        task_fail(task, "cannot receive");
+        return false;
+    }
+    task->count += (uint64_t)MAX(got, 0);
+    const uint64_t allowed = MIN(task->count * piece + spec->window_bytes, goal_bytes(task->flow));
+    if (task->done_bytes == allowed) {
+        task_wait(task, EPOLLIN);
+        return false;
+    }
+    if (stream_write(task, allowed, piece) != TRANSFER_DONE)
+        return false;
+    if (allowed < goal_bytes(task->flow))
+        task_yield(task);
+    return allowed == goal_bytes(task->flow);
+}
+
 static void transmit(struct task *task)
 {
     const struct flow_spec *spec = task->flow->spec;
-    const bool done = spec->rate_bps ? write_at_rate(task)
-                                     : stream_write(task, goal_bytes(task->flow),
-                                                    spec->sender.write_bytes) == TRANSFER_DONE;
+    const bool done = spec->window_bytes ? write_within_window(task)
+                      : spec->rate_bps   ? write_at_rate(task)
+                                         : stream_write(task, goal_bytes(task->flow),
+                                                        spec->sender.write_bytes) == TRANSFER_DONE;
     if (!done)
         return;
     shutdown(task->socket.fd, SHUT_WR);

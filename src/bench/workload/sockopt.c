@@ -70,7 +70,7 @@ static bool set_plain_options(int fd, const struct flow *flow, enum side side, s
         int level, option;
         uint64_t value;
     } options[] = {
-        {"nodelay", IPPROTO_TCP, TCP_NODELAY, end->nodelay},
+        {"nodelay", IPPROTO_TCP, TCP_NODELAY, end->nodelay || flow->spec->window_bytes},
         {"cork", IPPROTO_TCP, TCP_CORK, end->cork},
         {"notsent_lowat", IPPROTO_TCP, TCP_NOTSENT_LOWAT, end->notsent_lowat_bytes},
         {"mss", IPPROTO_TCP, TCP_MAXSEG, end->mss_bytes},

@@ -125,6 +125,7 @@ static void check_timeout(struct packet_classifier *pc, int64_t now_ns)
     const int64_t quiet_ns = MAX(pc->data->data_ns, pc->data->ack_ns);
     if (now_ns - quiet_ns > MAX(RTO_MIN_NS * 3 / 4, rtt_ns * 3 / 2)) {
         classify_stop_burst(pc, quiet_ns, CAUSE_LOSS);
+        pc->timeout_ns += MAX(now_ns - pc->cursor_ns, 0);
         classify_until(pc, CAUSE_LOSS, now_ns);
     }
 }
@@ -179,6 +180,7 @@ static void remember_new_data(struct packet_classifier *pc, const struct segment
     pc->last_tsval = segment->tsval;
     pc->two_pushed = pc->last_pushed && segment->flags & SEGMENT_PSH;
     pc->last_pushed = segment->flags & SEGMENT_PSH;
+    pc->rounds[pc->active].now.writes += pc->last_pushed && !last_was_full(pc);
     pc->reopening = false;
     pc->zero_window_ns = NEVER;
     if (stream_window_is_full(stream)) {
@@ -194,8 +196,10 @@ void classify_data(struct packet_classifier *pc, int side, const struct segment 
     const int64_t now_ns = segment->time_ns;
     const bool is_new = arrival == ARRIVAL_NEW;
     if (side != pc->active) {
-        if (pc->active >= 0 && !(is_new && is_answer(pc)))
+        if (pc->active >= 0 && !(is_new && is_answer(pc))) {
+            pc->rounds[pc->active].now.answers++;
             return;
+        }
         /* If this is a retransmission, the first data was lost, as what followed it showed. */
         const bool lost = arrival == ARRIVAL_RETRANSMITTED && pc->ready_ns != NEVER;
         take_turn(pc, side, lost ? MAX(stream->skip_ns, pc->ready_ns) : now_ns);

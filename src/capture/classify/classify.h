@@ -45,6 +45,7 @@ struct packet_classifier {
     int64_t busy_ns;      /* up to the last delivery, or to the end of a vain wait for one */
     int64_t last_wait_ns; /* the silence that the ending speaks of */
 
+    int64_t timeout_ns;  /* spent waiting to retransmit data */
     int64_t syn_loss_ns; /* spent waiting to retransmit a SYN */
     bool syns_spurious;  /* the handshake took one round trip in spite of that */
     bool data_spurious;  /* data was retransmitted, but neither it nor its ACKs were lost */

@@ -20,6 +20,12 @@ static inline bool may_withhold_ack(const struct stream *stream, int64_t unacked
     return unacked_bytes > 2 * stream->mss && stream_rtt_or(stream, NEVER) < 2 * STALL_NS;
 }
 
+/* Without the handshake, a large packet may be one segment of loopback's or of a jumbo frame. */
+static inline bool may_be_small(const struct stream *stream, uint32_t bytes)
+{
+    return bytes < stream->mss || (!stream->mss_option && bytes % stream->mss);
+}
+
 static inline bool last_was_full(const struct packet_classifier *pc)
 {
     return pc->last_bytes == pc->data->mss ||

@@ -10,6 +10,7 @@
 #define PLATEAU_ROUNDS 3
 /* ...or, after a loss, within this many: CUBIC stays long near its old peak. */
 #define LOSS_MEMORY_ROUNDS 100
+#define LEAST_ANSWERS 2
 
 void rounds_init(struct rounds *rounds, const struct stream *stream)
 {
@@ -72,6 +73,12 @@ void rounds_ack(struct rounds *rounds, const struct ack_result *ack, int64_t now
     sample_ack_rate(rounds, now_ns);
 }
 
+void rounds_mark(struct rounds *rounds)
+{
+    rounds->marked = true;
+    rounds->since_loss = 0;
+}
+
 /* How fast the ACKs came while they were coming; 0 if there were too few to say. */
 static double ack_rate(const struct round_trip *round)
 {
@@ -99,7 +106,9 @@ static bool has_standing_queue(struct rounds *rounds, double rate, bool steady,
     const bool raised = queue_ns * rate >= 2 * rounds->stream->mss && queue_ns >= SHORT_PATH_NS / 2;
     const bool deep = queue_ns >= base_ns / 4;
     /* Jitter lifts the least RTT too, but by less than it spreads the others. */
-    const bool plain = raised && (deep || (steady && queue_ns > 2 * spread_ns));
+    const bool plain =
+        raised &&
+        (deep || ((steady || rounds->lost || rounds->marked) && queue_ns > 2 * spread_ns));
     rounds->queued_rounds = plain ? rounds->queued_rounds + 1 : 0;
     return plain && (deep || rounds->queued_rounds > PLATEAU_ROUNDS);
 }
@@ -155,6 +164,15 @@ static bool fills_window(const struct rounds *rounds)
            (window_is_reduced(window) && round->bytes >= window->bytes);
 }
 
+/* A steady flight of whole writes, each set off by a message from the peer, and not by a timer. */
+static bool is_answer_clocked(const struct rounds *rounds, int64_t duration_ns)
+{
+    const struct round_trip *round = &rounds->now;
+    return rounds->since_peak >= PLATEAU_ROUNDS && round->answers >= LEAST_ANSWERS &&
+           3 * round->writes >= round->answers && round->bytes >= 4 * rounds->stream->mss &&
+           round->app_limited_ns * 4 < duration_ns && !round->window_full && !round->lossy;
+}
+
 /* Neither the path nor the receiver was the limit, so the sender was. */
 static enum cause sender_cause(const struct rounds *rounds, int64_t duration_ns)
 {
@@ -163,8 +181,10 @@ static enum cause sender_cause(const struct rounds *rounds, int64_t duration_ns)
     const bool plateau = rounds->since_peak >= PLATEAU_ROUNDS;
     if (round->ends_short && round->bytes < 2 * stream->mss)
         return CAUSE_ROUND_TRIPS;
-    if (rounds->lost && !(plateau && rounds->since_loss > LOSS_MEMORY_ROUNDS))
-        return CAUSE_LOSS;
+    if ((rounds->lost || rounds->marked) && !(plateau && rounds->since_loss > LOSS_MEMORY_ROUNDS))
+        return rounds->lost ? CAUSE_LOSS : CAUSE_CONGESTION_WINDOW;
+    if (is_answer_clocked(rounds, duration_ns))
+        return CAUSE_THINK_TIME;
     if (!rounds->flights.count && !stream->has_syn)
         return CAUSE_UNKNOWN;
     if (rounds->since_peak == 0 &&
@@ -183,7 +203,8 @@ static enum cause sender_cause(const struct rounds *rounds, int64_t duration_ns)
     if (stream->window.basis != SCALE_AT_LEAST && rounds->peak_bytes >= window_bytes * 7 / 8 &&
         round->bytes * 2 >= window_bytes)
         return CAUSE_RECEIVE_WINDOW;
-    return CAUSE_SEND_BUFFER;
+    /* A program that hears from its peer may have a window of its own. */
+    return round->answers ? CAUSE_UNKNOWN : CAUSE_SEND_BUFFER;
 }
 
 static void follow_peak(struct rounds *rounds)
@@ -251,6 +272,8 @@ enum cause rounds_finish(struct rounds *rounds, int64_t now_ns, int64_t sender_r
     const int64_t duration_ns = MAX(now_ns - round->start_ns, 1);
     follow_peak(rounds);
     rounds->cause = round_cause(rounds, duration_ns, sender_rtt_ns);
+    rounds->answer_clocked +=
+        rounds->cause == CAUSE_THINK_TIME && is_answer_clocked(rounds, duration_ns);
     if (round->sender_rtt_ns != NEVER) {
         rounds->sender_rtt_ns = round->sender_rtt_ns;
         if (has_longer_path(rounds, duration_ns))

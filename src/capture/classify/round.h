@@ -8,13 +8,12 @@
  */
 #pragma once
 
+#include "analyze/diagnose/diagnosis.h"
 #include "base/histogram.h"
 #include "capture/tcp/stream.h"
 #include "model/cause.h"
 
 #define ROUND_RATES 15
-/* Linux's least RTO. No stack restarts slow start after a shorter pause. */
-#define RTO_MIN_NS (200 * NS_PER_MS)
 
 struct round_trip {
     int64_t start_ns, start;
@@ -24,6 +23,7 @@ struct round_trip {
     int64_t sender_rtt_ns, receiver_rtt_ns; /* the least samples */
     int64_t max_receiver_rtt_ns;
     int64_t app_limited_ns;
+    uint32_t answers, writes; /* the peer's segments of data, and our own that emptied the socket */
     bool window_full, lossy;
     bool ends_short;          /* the latest segment was not full */
     float rates[ROUND_RATES]; /* of ACKs, over equal parts of the flight; sorted */
@@ -39,12 +39,13 @@ struct rounds {
     int64_t idle_ns;   /* before this burst */
     int64_t flight_bytes, peak_bytes;
     uint32_t since_peak, since_loss; /* in rounds */
-    bool lost, restarted;
-    int64_t min_receiver_rtt_ns; /* of data, which takes longer than a SYN */
-    int64_t sender_rtt_ns;       /* of late, with its queue */
-    int64_t min_sender_rtt_ns;   /* since the path grew longer; 0 if it has not */
-    double capacity;             /* of the bottleneck in bytes a nanosecond; 0 if unknown */
-    double best_rate;            /* of a whole round, likewise */
+    bool lost, marked, restarted;    /* the second by ECN */
+    uint32_t answer_clocked;         /* rounds in which the program wrote as its peer answered */
+    int64_t min_receiver_rtt_ns;     /* of data, which takes longer than a SYN */
+    int64_t sender_rtt_ns;           /* of late, with its queue */
+    int64_t min_sender_rtt_ns;       /* since the path grew longer; 0 if it has not */
+    double capacity;                 /* of the bottleneck in bytes a nanosecond; 0 if unknown */
+    double best_rate;                /* of a whole round, likewise */
     bool capacity_proven;
     bool has_queued;                  /* any packet, ever */
     uint32_t queued_rounds;           /* in a row, up to the latest */
@@ -72,6 +73,8 @@ static inline bool rounds_is_due(const struct rounds *rounds, int64_t now_ns, in
 void rounds_init(struct rounds *rounds, const struct stream *stream);
 void rounds_begin(struct rounds *rounds, const struct segment *first);
 void rounds_ack(struct rounds *rounds, const struct ack_result *ack, int64_t now_ns);
+/* The receiver has echoed a mark of congestion. */
+void rounds_mark(struct rounds *rounds);
 /* Ends a round that another follows at once, and gives its cause. */
 enum cause rounds_finish(struct rounds *rounds, int64_t now_ns, int64_t sender_rtt_ns);
 /* Ends the burst, and gives the cause of its last round: `alone`, if it fitted into one. */

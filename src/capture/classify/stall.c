@@ -66,6 +66,12 @@ static int64_t slot_of(const struct packet_classifier *pc, int64_t time_ns)
     return time_ns >> (64 - __builtin_clzll(least_ns));
 }
 
+/* These bytes were one pushed packet, and perhaps less than a segment. */
+static bool was_one_write(const struct packet_classifier *pc, int64_t bytes)
+{
+    return bytes == pc->last_bytes && pc->last_pushed && may_be_small(pc->data, pc->last_bytes);
+}
+
 void classify_ack(struct packet_classifier *pc, int side, const struct ack_result *ack,
                   int64_t now_ns)
 {
@@ -91,7 +97,8 @@ void classify_ack(struct packet_classifier *pc, int side, const struct ack_resul
     if (pc->zero_window_ns == NEVER) {
         const int64_t due_ns = MAX(pc->last_ns + stream_rtt_or(stream, 0), stream->prev_ack_ns);
         if (now_ns - due_ns > DELAYED_ACK_NS / 2 && may_withhold_ack(stream, ack->acked_bytes) &&
-            !rounds->now.lossy && stream->skip_ns < pc->last_ns)
+            !rounds->now.lossy && stream->skip_ns < pc->last_ns &&
+            !(was_one_write(pc, ack->acked_bytes) && ack->edge_bytes >= ack->acked_bytes))
             stall_receiver(pc, due_ns, now_ns, ack->acked_bytes);
         if (full)
             pc->zero_window_ns = MAX(now_ns, stream->data_ns + stream_rtt_or(stream, 0));
@@ -167,7 +174,10 @@ void classify_resume(struct packet_classifier *pc, const struct segment *segment
     const int64_t pause_ns = now_ns - sender_rtt_ns - MAX(stream->ack_ns, pc->opened_ns);
     if (pause_ns < STALL_NS + sender_rtt_ns / 4 ||
         (flights_are_hidden(stream, stream_rtt_or(pc->back, NEVER)) && pause_ns < DELAYED_ACK_NS)) {
-        if (segment->payload_bytes < stream->mss && stream->ack_ns > pc->opened_ns &&
+        const bool small =
+            segment->payload_bytes < stream->mss || (was_one_write(pc, stream->last_acked_bytes) &&
+                                                     may_be_small(stream, segment->payload_bytes));
+        if (small && stream->ack_ns > pc->opened_ns &&
             stream->ack_ns - ack_due_ns(pc) >= DELAYED_ACK_NS / 2 + stream_rtt_or(stream, 0) / 32) {
             classify_stop_burst(pc, ack_due_ns(pc), CAUSE_ROUND_TRIPS);
             stall_until(pc, CAUSE_NAGLE_DELAYED_ACK, stream->ack_ns);

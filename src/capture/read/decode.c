@@ -10,6 +10,9 @@
 #define VXLAN_PORT 4789
 #define GENEVE_PORT 6081
 #define NFULA_PAYLOAD 9
+/* Each is a type and a code. */
+#define ICMP_FRAGMENTATION_NEEDED 0x0304
+#define ICMP6_TOO_BIG 0x0200
 
 /* A layer is named by its EtherType. These have none. */
 enum {
@@ -19,6 +22,7 @@ enum {
     LAYER_PPP,
     LAYER_WIFI,
     LAYER_TCP,
+    LAYER_TOO_BIG,
 };
 
 struct frame_cursor {
@@ -168,6 +172,10 @@ static uint32_t pass_ip_payload(struct frame_cursor *c, uint32_t protocol)
         case IPPROTO_IPIP:
         case IPPROTO_IPV6:
             return LAYER_IP;
+        case IPPROTO_ICMP:
+            return u16(c, 0) == ICMP_FRAGMENTATION_NEEDED ? LAYER_TOO_BIG : LAYER_END;
+        case IPPROTO_ICMPV6:
+            return u16(c, 0) == ICMP6_TOO_BIG ? LAYER_TOO_BIG : LAYER_END;
         case IPPROTO_GRE:
             return pass_gre(c);
         case IPPROTO_UDP:
@@ -313,6 +321,17 @@ static enum decoded read_tcp(const struct frame_cursor *c, struct segment *out)
     return DECODED_TCP;
 }
 
+static enum decoded read_too_big(struct frame_cursor *c, struct segment *out)
+{
+    out->mss = u16(c, 6);
+    pass(c, 8, 0);
+    if (pass_ip(c, out) != LAYER_TCP || c->captured < 4 || !out->mss)
+        return DECODED_OTHER;
+    out->from.port = u16(c, 0);
+    out->to.port = u16(c, 2);
+    return DECODED_TOO_BIG;
+}
+
 /* Flattened, so that the cursor stays in registers. */
 __attribute__((flatten)) enum decoded decode_frame(const struct captured_frame *frame,
                                                    struct segment *out)
@@ -330,6 +349,8 @@ __attribute__((flatten)) enum decoded decode_frame(const struct captured_frame *
         layer = pass_layer(&c, layer, out);
         if (layer == LAYER_TCP)
             return read_tcp(&c, out);
+        if (layer == LAYER_TOO_BIG)
+            return read_too_big(&c, out);
     }
     return DECODED_OTHER;
 }

@@ -13,10 +13,11 @@ struct captured_frame {
 
 enum decoded {
     DECODED_TCP,
+    DECODED_TOO_BIG, /* ICMP says so of a TCP segment: `out` has its ends, and the MTU as `mss` */
     DECODED_OTHER,
     DECODED_BROKEN, /* TCP, but its header is cut short or makes no sense */
     DECODED_UNKNOWN_LINK,
 };
 
-/* `out` is meaningful only for DECODED_TCP. */
+/* `out` is meaningful only for the first two. */
 enum decoded decode_frame(const struct captured_frame *frame, struct segment *out);

@@ -1,6 +1,7 @@
 /* The readers of each format. Text comes to them decoded. */
 #pragma once
 
+#include "capture/ranking.h"
 #include "capture/read/input.h"
 #include "capture/tcp/tracker.h"
 
@@ -15,11 +16,24 @@
 bool pcap_read(struct input *input, struct tracker *tracker, bool *damaged);
 bool pcapng_read(struct input *input, struct tracker *tracker, bool *damaged);
 
-/* The output of iperf3 --json or --json-stream. Each stream of each test is a connection. */
-bool iperf3_recognises(const char *text);
-bool iperf3_read(struct arena *arena, struct analysis *analysis, const char *text,
-                 const struct connection_filter *filter, struct error *err);
+/* A reader of text may change it. It fails if it finds no connection there. */
+typedef bool text_recogniser(const char *text);
+typedef bool text_reader(struct arena *arena, struct analysis *analysis, char *text,
+                         const struct tracker_options *options, struct error *err);
 
-/* tcpdump's text, from a pipe or amid a mail's prose. Changes it. Fails if it has no TCP packet. */
-bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
-                  const struct tracker_options *options, struct error *err);
+/* iperf3's --json or --json-stream. Each stream of each test is a connection. */
+text_recogniser iperf3_recognises;
+text_reader iperf3_read;
+/* What iperf3 and iperf2 print otherwise. */
+text_recogniser iperf_text_recognises;
+text_reader iperf_text_read;
+
+text_recogniser wireshark_recognises;
+text_reader wireshark_read;
+
+text_recogniser ss_recognises;
+text_reader ss_read;
+
+/* tcpdump's text, from a pipe or amid a mail's prose. It may read what it does not recognise. */
+text_recogniser tcpdump_recognises;
+text_reader tcpdump_read;

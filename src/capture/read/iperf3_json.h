@@ -5,6 +5,9 @@
 
 #include <uthash.h>
 
+#define IPERF_MAX_STREAMS 20000
+#define IPERF_MAX_TEXT_STREAMS 1024 /* of one test */
+
 /* Of one stream, in an interval or at the end. Times of TCP's are in microseconds. */
 struct iperf3_stats {
     double socket, seconds, bytes, bits_per_second, retransmits, snd_cwnd, snd_wnd, rtt, min_rtt;
@@ -26,16 +29,21 @@ struct iperf3_stream {
     UT_hash_handle hh;
     LIST_OF(const struct iperf3_stats *) intervals;
     const struct iperf3_totals *totals;
+    const struct iperf3_stream *at_sender; /* the same in the server's output, if that sends */
+    /* Only of text: */
+    double idle_rtt_s; /* the handshake's */
+    size_t rows;
 };
 
 struct iperf3_start {
     LIST_OF(struct iperf3_stream) connected;
-    const char *version;
+    const char *version, *cookie;
     double tcp_mss_default, tcp_mss, sock_bufsize, sndbuf_actual, target_bitrate;
     json_t *accepted_connection;
+    bool at_server;
     struct iperf3_settings {
         const char *protocol;
-        double reverse, target_bitrate;
+        double reverse, target_bitrate, fqrate;
     } test_start;
 };
 
@@ -44,6 +52,7 @@ struct iperf3_end {
     struct iperf3_cpu {
         double host_total, remote_total;
     } cpu_utilization_percent;
+    const char *sender_tcp_congestion;
 };
 
 struct iperf3_test {
@@ -54,7 +63,19 @@ struct iperf3_test {
     const char *event;  /* --json-stream has a line for each, in place of all the above */
     json_t *data;       /* of the event */
     const char *format; /* of a tcpbench document that was given by mistake */
+    json_t *server_output_json;
+    bool from_text;
 };
+
+struct iperf3_log {
+    struct arena *arena;
+    LIST_OF(struct iperf3_test) tests;
+};
+
+struct iperf3_test *iperf3_blank_test(struct arena *arena);
+struct iperf3_totals *iperf3_blank_totals(struct arena *arena);
+/* Changes the text. It stops soon after either limit. */
+void iperf_text_parse(struct iperf3_log *log, char *text);
 
 /* `ends` are the local and the remote one. */
 void iperf3_describe(struct arena *arena, const struct iperf3_test *test,

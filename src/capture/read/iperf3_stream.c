@@ -65,7 +65,7 @@ static void find_goodput(const struct iperf3_test *test, const struct iperf3_sta
                          bool sends, struct analysis_connection *out)
 {
     /* The client has the peer's totals, once the test has run to its end. */
-    const bool told = sends && !test->start.accepted_connection && !*test->error;
+    const bool told = sends && !test->start.at_server && !*test->error;
     const double total_bps = positive(received->bits_per_second);
     const bool totalled = total_bps > 0 || (told && received->bytes == 0);
     const double seconds =
@@ -110,7 +110,7 @@ static void add_notes(struct arena *arena, const struct interval_log *log,
 
     *LIST_ADD(arena, &out->notes) =
         why->rtt_min_s
-            ? "this output has no RTT or congestion window; the sending end's has them on Linux"
+            ? "this output has no RTT; the JSON of the sending end has it on Linux"
             : "iperf3 samples once an interval, so stalls do not show and the least RTT may "
               "include a queue";
     if (out->rtt_min_s < SHORT_PATH_S)
@@ -130,10 +130,19 @@ void iperf3_describe(struct arena *arena, const struct iperf3_test *test,
     const struct iperf3_stats *sent = &stream->totals->sender, *got = &stream->totals->receiver;
     struct interval_log log = {
         .mss_bytes = fmin(positive(start->tcp_mss_default), positive(start->tcp_mss)),
+        .pacing_limit_bps = positive(start->test_start.fqrate),
         .rate_limit_bps =
             fmin(positive(start->test_start.target_bitrate), positive(start->target_bitrate))};
-    bool sends = (start->accepted_connection != NULL) == (start->test_start.reverse > 0);
+    bool sends = start->at_server == (start->test_start.reverse > 0);
     read_intervals(arena, stream, &log, out, &sends);
+    if (stream->at_sender) {
+        log.intervals.count = 0;
+        read_intervals(arena, stream->at_sender, &log, out, &(bool){0});
+    }
+    log.idle_rtt_is_known = stream->idle_rtt_s > 0;
+    if (log.idle_rtt_is_known)
+        out->rtt_min_s = fmin(out->rtt_min_s, stream->idle_rtt_s);
+    log.nothing_arrived = sends && !start->at_server && got->bytes == 0;
     add_series(arena, &log, out);
     find_goodput(test, got, sends, out);
     /* A server that receives is not told the sender's totals, and gives them as 0. */
@@ -142,6 +151,7 @@ void iperf3_describe(struct arena *arena, const struct iperf3_test *test,
 
     struct evidence facts = evidence_none();
     facts.source = SOURCE_IPERF3;
+    facts.setup.cc = test->end.sender_tcp_congestion;
     facts.goodput_bps = out->goodput_bps;
     facts.rtt_min_s = out->rtt_min_s;
     facts.sndbuf_bytes = positive(start->sock_bufsize) > 0 ? positive(start->sndbuf_actual) : NAN;

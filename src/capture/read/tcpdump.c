@@ -11,6 +11,8 @@
 /* What has been read of a packet, up to its addresses. */
 struct preamble {
     bool timed, icmp;
+    bool too_big; /* the ICMP error is one of "need to frag" and "packet too big" */
+    uint32_t mtu_bytes;
     bool repeated, after_prose;
     int64_t time_ns;
     uint32_t capture_point;
@@ -62,6 +64,16 @@ static bool read_whole(struct tcpdump_reader *reader, struct tokens *tokens,
     return !cut && !(open && reader->survey.cropped);
 }
 
+/* A time that no segment followed was that of another protocol's packet. */
+static void end_other_packet(struct tcpdump_reader *reader, const struct preamble *preamble)
+{
+    if (!reader->tracker || !preamble->timed || preamble->repeated)
+        return;
+    tracker_add_segment(reader->tracker, NULL);
+    if (preamble->mtu_bytes)
+        tracker_add_too_big(reader->tracker, NULL, preamble->mtu_bytes);
+}
+
 static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, struct token from,
                          struct token to, const struct preamble *preamble)
 {
@@ -78,7 +90,7 @@ static void read_segment(struct tcpdump_reader *reader, struct tokens *tokens, s
     if (!reader->tracker || preamble->repeated)
         return;
     if (preamble->icmp) { /* it quotes the packet that caused it */
-        tracker_add_segment(reader->tracker, NULL);
+        end_other_packet(reader, preamble);
     } else if (!readable || (reader->form != TIMESTAMP_NONE && !preamble->timed)) {
         reader->unreadable++;
     } else {
@@ -96,19 +108,17 @@ static void read_preamble(struct preamble *preamble, struct token before, struct
     uint64_t number;
     if (token_is(token, "ICMP") || token_is(token, "ICMP6") || token_is(token, "icmp"))
         preamble->icmp = preamble->timed;
+    else if (preamble->icmp && (token_is(token, "frag") || token_is(token, "big")))
+        preamble->too_big = true;
+    else if (preamble->too_big && (token_is(before, "mtu") || token_is(before, "(mtu")) &&
+             parse_digits(&at, &number))
+        preamble->mtu_bytes = MIN(number, UINT16_MAX);
     else if (token_is(token, "Out"))
         preamble->capture_point |= 1 << 8;
     else if (token_is(before, "id") && parse_digits(&at, &number))
         preamble->ip_id = number;
     else if ((token_is(before, "ttl") || token_is(before, "hlim")) && parse_digits(&at, &number))
         preamble->capture_point |= number & 0xff;
-}
-
-/* A time that no segment followed was that of another protocol's packet. */
-static void end_other_packet(struct tcpdump_reader *reader, const struct preamble *preamble)
-{
-    if (reader->tracker && preamble->timed && !preamble->repeated)
-        tracker_add_segment(reader->tracker, NULL);
 }
 
 static void begin_packet(struct tcpdump_reader *reader, struct preamble *preamble,
@@ -227,6 +237,17 @@ static void warn(const struct tcpdump_reader *reader, struct texts *warnings)
                    "run tcpdump without -t, and leave each time as it prints it");
 }
 
+bool tcpdump_recognises(const char *text)
+{
+    for (struct tokens tokens = tokens_begin(text); tokens.now.length;) {
+        const struct token token = tokens_take(&tokens);
+        if (token_ends_with_colon(token) && address_has_port(token, true) &&
+            header_has_flags(&tokens))
+            return true;
+    }
+    return false;
+}
+
 bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
                   const struct tracker_options *options, struct error *err)
 {
@@ -254,7 +275,8 @@ bool tcpdump_read(struct arena *arena, struct analysis *analysis, char *text,
                     "tcpdump's lines are all cut off before the end of the window");
     if (!reader.segments)
         return fail(err, STATUS_USAGE,
-                    "this is not pcap, pcapng or iperf3's JSON, and holds no TCP packet as "
+                    "this is not pcap, pcapng or the output of iperf, ss or tshark, and holds no "
+                    "TCP packet as "
                     "tcpdump prints them");
     analysis->source.kind = INPUT_TCPDUMP_TEXT;
     warn(&reader, &analysis->warnings);

@@ -27,6 +27,8 @@ static void read_flags(struct tokens *tokens, struct segment *segment)
     for (int bit = 0; bit < 4; bit++)
         if (memchr(flags.text, FLAG_LETTERS[bit], flags.length))
             segment->flags |= 1 << bit;
+    if (memchr(flags.text, 'E', flags.length))
+        segment->flags |= SEGMENT_ECE;
 }
 
 /* "5", "5:9" or "5:9(4)". */

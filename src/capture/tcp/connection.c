@@ -34,6 +34,7 @@ void connection_free(struct tcp_connection *connection)
     for (int side = 0; side < 2; side++) {
         free(connection->streams[side].holes);
         free(connection->streams[side].retrans.list);
+        free(connection->losses[side].sent);
         histogram_clear(&connection->rtts[side]);
     }
     connection_drop_plots(connection);
@@ -50,7 +51,8 @@ size_t connection_bytes(const struct tcp_connection *connection)
     for (int side = 0; side < 2; side++)
         items += connection->rtts[side].capacity + connection->streams[side].hole_capacity +
                  2 * connection->streams[side].retrans.capacity +
-                 pc->rounds[side].flights.capacity + pc->rounds[side].limits.capacity;
+                 connection->losses[side].capacity + pc->rounds[side].flights.capacity +
+                 pc->rounds[side].limits.capacity;
     return sizeof(*connection) + items * sizeof(struct span); /* buckets and holes are as large */
 }
 
@@ -90,6 +92,8 @@ static void take_syn(struct tcp_connection *connection, int side, const struct s
     own->syn_retrans.rejected = stream_is_syn_sent(own) && connection->oow.after_syn;
     connection->met_old_connection |= own->syn_retrans.rejected;
     connection->oow.after_syn = false;
+    if (own->has_syn && segment->flags & SEGMENT_ACK && peer->retrans.total && !peer->acked)
+        connection->unaccepted_ns = segment->time_ns;
     const enum cause wait = own->has_syn ? CAUSE_LOSS : CAUSE_ROUND_TRIPS;
     classify_handshake(&connection->classifier, segment->time_ns,
                        own->syn_retrans.rejected ? CAUSE_UNKNOWN : wait, false);
@@ -116,13 +120,25 @@ static void add_rtt(struct tcp_connection *connection, int side, int64_t rtt_ns,
     connection->sampled[side].rtt_ns = rtt_ns;
 }
 
+/* Or as much of it as is known. */
+static int64_t least_rtt_ns(const struct tcp_connection *connection)
+{
+    return stream_rtt_or(&connection->streams[0], 0) + stream_rtt_or(&connection->streams[1], 0);
+}
+
 /* `side` sent what the segment acknowledges. */
 static void take_ack(struct tcp_connection *connection, int side, const struct segment *segment)
 {
     struct stream *stream = &connection->streams[side];
     struct packet_classifier *pc = &connection->classifier;
     const bool handshaking = !stream->syn_acked && stream->has_syn;
+    const bool had_hole = stream->duplicate_acks > 0;
+    signs_end_silence(&connection->signs[side], stream, segment->time_ns, least_rtt_ns(connection));
     const struct ack_result ack = stream_ack(stream, segment);
+    if (signs_ack(&connection->signs[side], stream, segment, &ack, had_hole))
+        rounds_mark(&pc->rounds[side]);
+    if (ack.acked_bytes)
+        losses_ack(&connection->losses[side], stream, segment->time_ns);
     if (handshaking && !(segment->flags & SEGMENT_SYN))
         classify_handshake(pc, segment->time_ns, CAUSE_ROUND_TRIPS, true);
     if (pc->active != !side)
@@ -174,6 +190,8 @@ static void take_segment(struct tcp_connection *connection, int side, const stru
         stream->window.basis != SCALE_AT_LEAST && stream->sent > connection->edges[side].position)
         stream_sample_rtt(back, segment->time_ns - connection->edges[side].time_ns, true);
     classify_data(&connection->classifier, side, segment, arrival, echo_ns);
+    signs_send(&connection->signs[side], stream, segment, arrival);
+    losses_send(&connection->losses[side], stream, segment, arrival);
     stream->data_ns = segment->time_ns;
     if (connection->plots[side].limit)
         plot_segment(connection, side, segment, arrival);
@@ -236,5 +254,10 @@ void connection_finish(struct tcp_connection *connection)
     if (rtt_ns != NEVER && !connection->rtts[0].count && !connection->rtts[1].count &&
         pc->ready_ns != NEVER)
         add_rtt(connection, pc->client, rtt_ns, true);
+    for (int side = 0; side < 2; side++) {
+        signs_end_silence(&connection->signs[side], &streams[side], connection->now_ns,
+                          least_rtt_ns(connection));
+        losses_finish(&connection->losses[side], &streams[side]);
+    }
     classify_finish(pc, connection->now_ns);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "capture/classify/classify.h"
+#include "capture/tcp/losses.h"
+#include "capture/tcp/signs.h"
 #include "model/analysis.h"
 
 #include <uthash.h>
@@ -133,6 +135,10 @@ struct tcp_connection {
         int64_t time_ns, rtt_ns;
     } sampled[2];         /* the latest of them */
     struct plot plots[2]; /* left empty while their limit is 0 */
+    struct loss_log losses[2];
+    struct path_signs signs[2];
+    int64_t
+        unaccepted_ns; /* the latest SYN-ACK that came although the client had sent data twice */
     struct relative_seq relative_seq;
     struct duplicate_filter recent[2];
     struct {

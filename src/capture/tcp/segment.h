@@ -10,6 +10,7 @@ enum {
     SEGMENT_RST = 0x04,
     SEGMENT_PSH = 0x08,
     SEGMENT_ACK = 0x10,
+    SEGMENT_ECE = 0x40,
 };
 
 /* Times are from 0 up to this, which leaves room for sums. */

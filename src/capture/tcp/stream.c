@@ -342,6 +342,7 @@ struct ack_result stream_ack(struct stream *stream, const struct segment *segmen
     if (ack.acked_bytes) {
         stream->prev_ack_ns = stream->ack_ns;
         stream->ack_ns = segment->time_ns;
+        stream->last_acked_bytes = ack.acked_bytes;
         stream->duplicate_acks = 0;
         stream->ack_tsval = segment->tsval;
     }

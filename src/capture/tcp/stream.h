@@ -106,6 +106,7 @@ struct stream {
     int64_t sent, acked;
     int64_t syn_ns, data_ns;     /* the latest SYN and the latest data */
     int64_t ack_ns, prev_ack_ns; /* the latest two ACKs that advanced */
+    int64_t last_acked_bytes;    /* by the latest */
     int64_t skip_ns;             /* when bytes last turned out to have passed unseen */
     int64_t recovery_end;        /* `sent` at the latest sign of loss */
     int64_t dupack_end;          /* `sent` at the latest duplicate or selective ACK */

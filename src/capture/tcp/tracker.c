@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "capture/ranking.h"
+#include "capture/trouble.h"
 
 #include <arpa/inet.h>
 #include <sys/random.h>
@@ -19,6 +20,7 @@
 #define INACTIVE_BYTES (20 * 1024 * 1024)
 /* Shared among the open connections by their numbers of packets. */
 #define PLOT_SLOTS 32768
+#define LOGGED_TRANSMISSIONS 65536
 
 struct tracker {
     struct arena *arena;
@@ -97,6 +99,16 @@ static void reactivate(struct tracker *tracker, struct tcp_connection *connectio
     connection->inactive_bytes = 0;
 }
 
+static void note_trouble(struct tracker *tracker, const struct tcp_connection *connection)
+{
+    if (connection->defects.many_cut || !trouble_of(connection, &(double){0}))
+        return;
+    AUTO(arena) *scratch = arena_new();
+    struct analysis_connection described;
+    connection_describe(scratch, connection, &described);
+    trouble_add(tracker->arena, tracker->analysis, &described);
+}
+
 static void retire(struct tracker *tracker, struct tcp_connection *connection, bool ranked)
 {
     reactivate(tracker, connection);
@@ -106,6 +118,7 @@ static void retire(struct tracker *tracker, struct tcp_connection *connection, b
         tracker->latest = NULL;
     if (ranked && is_wanted(tracker, connection)) {
         connection_finish(connection);
+        note_trouble(tracker, connection);
         ranking_add(&tracker->ranking, connection);
     } else {
         connection_free(connection);
@@ -168,14 +181,18 @@ static struct tcp_connection *connection_for(struct tracker *tracker, const stru
     return found;
 }
 
-static void share_plot_slots(const struct tracker *tracker, struct tcp_connection *connection)
+static void share_memory(const struct tracker *tracker, struct tcp_connection *connection)
 {
     const uint64_t own = connection_packets(connection);
     if (own % PLOT_MIN_SLOTS)
         return;
-    const uint64_t share = PLOT_SLOTS * own / (tracker->tcp_packets - connection->packets_before);
-    for (int side = 0; side < 2; side++)
-        connection->plots[side].limit = MAX(PLOT_MIN_SLOTS, MIN(share, PLOT_MAX_SLOTS));
+    const double share = (double)own / (double)(tracker->tcp_packets - connection->packets_before);
+    for (int side = 0; side < 2; side++) {
+        connection->losses[side].limit = MIN(share * LOGGED_TRANSMISSIONS, LOSS_LOG_MOST);
+        if (tracker->options.plots)
+            connection->plots[side].limit =
+                MAX(PLOT_MIN_SLOTS, MIN(share * PLOT_SLOTS, PLOT_MAX_SLOTS));
+    }
 }
 
 void tracker_add_segment(struct tracker *tracker, struct segment *segment)
@@ -187,13 +204,29 @@ void tracker_add_segment(struct tracker *tracker, struct segment *segment)
     tracker->tcp_packets++;
     int side;
     struct tcp_connection *connection = tracker->latest = connection_for(tracker, segment, &side);
-    if (tracker->options.plots && !connection->inactive_bytes)
-        share_plot_slots(tracker, connection);
+    if (!connection->inactive_bytes)
+        share_memory(tracker, connection);
     connection_add(connection, side, segment);
     if (!connection_is_inactive(connection))
         reactivate(tracker, connection);
     else if (!connection->inactive_bytes)
         deactivate(tracker, connection);
+}
+
+void tracker_add_too_big(struct tracker *tracker, const struct tcp_endpoint ends[2],
+                         uint32_t mtu_bytes)
+{
+    struct tcp_connection *found = tracker->latest;
+    if (ends) {
+        const unsigned hash = hash_end(tracker->seed, &ends[0]) + hash_end(tracker->seed, &ends[1]);
+        HASH_FIND_BYHASHVALUE(hh, tracker->table, ends, 2 * sizeof *ends, hash, found);
+    }
+    for (int side = 0; found && side < 2; side++) {
+        if (!ends || side == sender_in(found->ends, ends)) {
+            found->signs[side].icmp_errors++;
+            found->signs[side].icmp_mtu_bytes = mtu_bytes;
+        }
+    }
 }
 
 void tracker_add_frame(struct tracker *tracker, const struct captured_frame *frame)
@@ -207,6 +240,8 @@ void tracker_add_frame(struct tracker *tracker, const struct captured_frame *fra
     if (tracker->origin_ns == NEVER)
         tracker->origin_ns = frame->time_ns;
     tracker->other_packets++;
+    if (decoded == DECODED_TOO_BIG)
+        tracker_add_too_big(tracker, segment.ends, segment.mss);
     tracker->broken += decoded == DECODED_BROKEN;
     if (decoded == DECODED_UNKNOWN_LINK) {
         tracker->unknown_links++;

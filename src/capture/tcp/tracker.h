@@ -36,6 +36,9 @@ DEFINE_AUTO(tracker)
 void tracker_add_frame(struct tracker *tracker, const struct captured_frame *frame);
 /* NULL counts a packet that is not TCP. The segment is changed. */
 void tracker_add_segment(struct tracker *tracker, struct segment *segment);
+/* An ICMP error about a segment between these ends. NULL takes those of the latest segment. */
+void tracker_add_too_big(struct tracker *tracker, const struct tcp_endpoint ends[2],
+                         uint32_t mtu_bytes);
 /* Ends every connection, and completes the analysis. Call it once. */
 void tracker_finish(struct tracker *tracker);
 /* Adds the warning "`text`: `count`", with the count as evidence of that name, unless it is 0. */

@@ -143,6 +143,7 @@ void page_report(struct writer *writer, const struct report *report)
         page_compared_cases(writer, report->comparison);
     }
     summarize_causes(writer, report);
+    summarize_tuning(writer, report);
     page_overview(writer->out, report);
     summarize_scaling(writer, report);
     page_scaling(writer->out, report);

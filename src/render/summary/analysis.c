@@ -48,7 +48,8 @@ static void summarize_connections(struct writer *writer, const struct analysis *
         const struct analysis_connection *one = &analysis->connections.items[i];
         table_add(&table, TONE_STRONG, phrase_of("%.0f", one->index).text);
         table_add(&table, TONE_PLAIN, describe_connection(one).text);
-        table_add(&table, tone_of_cause(cause_of(one->diagnosis)), describe_cause(one->diagnosis));
+        table_add(&table, tone_of_cause(cause_of(one->diagnosis)),
+                  describe_diagnosis(one->diagnosis).text);
         table_add(&table, TONE_PLAIN, format_rate(one->goodput_bps).text);
         table_add(&table, TONE_PLAIN, format_seconds(one->rtt_median_s).text);
         table_add(&table, TONE_PLAIN, format_count(one->retransmits).text);
@@ -94,6 +95,37 @@ static void explain_connection(struct writer *writer, const struct analysis_conn
         write_detail(writer, "Note", *note);
 }
 
+/* Each kind of trouble, by its worst connection. */
+static void summarize_trouble(struct writer *writer, const struct analysis *analysis)
+{
+    struct table table = {writer->arena,
+                          {{"connections", true},
+                           {""},
+                           {"cause"},
+                           {"#", true, "the worst"},
+                           {"sender > receiver"},
+                           {"stood still", true}}};
+    const size_t count = writer_limit(writer, analysis->trouble.count, MAX_ROWS);
+    for (size_t i = 0; i < count; i++) {
+        const struct trouble_group *group = &analysis->trouble.items[i];
+        table_add(&table, TONE_STRONG, format_count(group->connections).text);
+        table_add(&table, TONE_BAD,
+                  stored_name_or(group->stored, "trouble", trouble_name(group->trouble) ?: ""));
+        table_add(&table, TONE_PLAIN, describe_diagnosis(group->worst->diagnosis).text);
+        table_add(&table, TONE_PLAIN, phrase_of("%.0f", group->worst->index).text);
+        table_add(&table, TONE_PLAIN, describe_connection(group->worst).text);
+        table_add(&table, TONE_PLAIN,
+                  group->worst->stalled_s > 0 ? format_seconds(group->worst->stalled_s).text : "-");
+    }
+    write_section(writer, "Stalled or failed");
+    write_table(writer, &table, analysis->trouble.count, "kinds");
+    for (size_t i = 0; i < writer_limit(writer, count, SUMMARY_CONNECTIONS); i++) {
+        const struct analysis_connection *worst = analysis->trouble.items[i].worst;
+        summarize_diagnosis(writer, phrase_of("#%.0f", worst->index).text, worst->diagnosis);
+    }
+    write_section(writer, "The largest");
+}
+
 void summarize_analysis(struct writer *writer, const struct analysis *analysis)
 {
     /* Of very many, the document may hold only the largest. */
@@ -101,6 +133,8 @@ void summarize_analysis(struct writer *writer, const struct analysis *analysis)
     const size_t total = (size_t)fmin(fmax(analysis->source.connections, (double)held), 0x1p53);
     write_paragraph(writer, TONE_FAINT, describe_source(&analysis->source, total).text);
     write_texts(writer, TONE_DOUBTFUL, "Warning", &analysis->warnings);
+    if (analysis->trouble.count && total > SUMMARY_CONNECTIONS)
+        summarize_trouble(writer, analysis);
     summarize_connections(writer, analysis, total);
     write_section(writer, "Why no faster");
     for (size_t i = 0; i < writer_limit(writer, held, SUMMARY_CONNECTIONS); i++)

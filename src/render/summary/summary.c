@@ -15,6 +15,7 @@ void summarize_document(const struct writer_ops *ops, FILE *out, const struct do
         const struct report *report = document->report;
         summarize_report_results(writer, report);
         summarize_causes(writer, report);
+        summarize_tuning(writer, report);
         summarize_flows(writer, report);
         summarize_references(writer, report);
         summarize_scaling(writer, report);
@@ -85,7 +86,7 @@ void summarize_diagnosis(struct writer *writer, const char *label,
 {
     if (!diagnosis)
         return;
-    summarize_finding(writer, label, describe_cause(diagnosis), diagnosis->explanation);
+    summarize_finding(writer, label, describe_diagnosis(diagnosis).text, diagnosis->explanation);
     write_detail(writer, "Advice", diagnosis->advice);
     write_detail(writer, "Time", describe_shares(&diagnosis->shares).text);
 }
@@ -167,6 +168,19 @@ const char *describe_cause(const struct diagnosis *diagnosis)
 {
     return diagnosis ? stored_name_or(diagnosis->stored, "cause", cause_name(diagnosis->cause))
                      : "";
+}
+
+const char *describe_reason(const struct diagnosis *diagnosis)
+{
+    return diagnosis
+               ? stored_name_or(diagnosis->stored, "reason", reason_name(diagnosis->reason) ?: "")
+               : "";
+}
+
+struct phrase describe_diagnosis(const struct diagnosis *diagnosis)
+{
+    const char *reason = describe_reason(diagnosis);
+    return phrase_of(*reason ? "%s (%s)" : "%s", describe_cause(diagnosis), reason);
 }
 
 const char *describe_verdict(enum verdict verdict)

@@ -20,6 +20,7 @@ void summarize_report_results(struct writer *writer, const struct report *report
 /* Its other sections. */
 void summarize_cases(struct writer *writer, const struct report *report);
 void summarize_causes(struct writer *writer, const struct report *report);
+void summarize_tuning(struct writer *writer, const struct report *report);
 void summarize_flows(struct writer *writer, const struct report *report);
 void summarize_references(struct writer *writer, const struct report *report);
 void summarize_scaling(struct writer *writer, const struct report *report);
@@ -87,6 +88,10 @@ struct phrase describe_connection(const struct analysis_connection *connection);
 struct formatted describe_metric(const struct metrics *metrics, enum metric_id id);
 /* "" for a NULL diagnosis. */
 const char *describe_cause(const struct diagnosis *diagnosis);
+/* "" for none. */
+const char *describe_reason(const struct diagnosis *diagnosis);
+/* "loss (policer)". */
+struct phrase describe_diagnosis(const struct diagnosis *diagnosis);
 
 /* "+1.16%" */
 struct formatted describe_change(double change);

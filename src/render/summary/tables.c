@@ -55,7 +55,7 @@ void summarize_cases(struct writer *writer, const struct report *report)
         const struct report_case *one = &report->cases.items[i];
         table_add(&table, TONE_STRONG, one->name);
         table_add(&table, one->valid ? tone_of_cause(cause_of(one->diagnosis)) : TONE_BAD,
-                  one->valid ? describe_cause(one->diagnosis) : "(invalid)");
+                  one->valid ? describe_diagnosis(one->diagnosis).text : "(invalid)");
         for (size_t m = 0; m < COUNT_OF(shown); m++)
             table_add(&table, TONE_PLAIN, case_value(one, shown[m].id).text);
     }

@@ -1,0 +1,87 @@
+#include "capture/tcp/signs.h"
+
+#define LEAST_HEADER_BYTES 40
+#define LEAST_DELAY_SAMPLES 10
+/* Nearly every stack's timestamps count milliseconds. With others, a half outgrows the whole. */
+#define TICK_S 0.001
+
+void signs_send(struct path_signs *signs, const struct stream *stream,
+                const struct segment *segment, enum arrival arrival)
+{
+    if (arrival == ARRIVAL_NEW && stream->acked == stream->sent - segment->payload_bytes)
+        signs->heard_ns = segment->time_ns;
+    if (arrival == ARRIVAL_RETRANSMITTED && signs->icmp_errors > 1 &&
+        MIN(segment->payload_bytes, stream->mss) + LEAST_HEADER_BYTES > signs->icmp_mtu_bytes)
+        signs->oversize_repeats++;
+}
+
+void signs_end_silence(struct path_signs *signs, const struct stream *stream, int64_t now_ns,
+                       int64_t rtt_ns)
+{
+    const uint64_t repeats = stream->retrans.total - signs->retransmits_heard;
+    if (repeats && stream->window.bytes && now_ns - signs->heard_ns > 3 * rtt_ns + RTO_MIN_NS &&
+        repeats + (uint64_t)(stream->sent - MAX(stream->acked, stream->sacked_end)) /
+                      MAX(stream->mss, 1) >=
+            OUTAGE_SEGMENTS)
+        signs->outage_ns += now_ns - signs->heard_ns;
+    signs->heard_ns = now_ns;
+    signs->retransmits_heard = stream->retrans.total;
+}
+
+static void add_delay(struct relative_delay *delay, double value_s, bool first)
+{
+    delay->sum_s += value_s;
+    delay->least_s = first ? value_s : MIN(delay->least_s, value_s);
+}
+
+static void split_rtt(struct path_signs *signs, const struct segment *segment, int64_t rtt_ns)
+{
+    const bool first = !signs->samples++;
+    if (first)
+        signs->first_tsval = segment->tsval;
+    const double back_s =
+        seconds_of(segment->time_ns) - TICK_S * (uint32_t)(segment->tsval - signs->first_tsval);
+    add_delay(&signs->whole, seconds_of(rtt_ns), first);
+    add_delay(&signs->back, back_s, first);
+    add_delay(&signs->there, seconds_of(rtt_ns) - back_s, first);
+}
+
+bool signs_ack(struct path_signs *signs, const struct stream *stream, const struct segment *segment,
+               const struct ack_result *ack, bool had_hole)
+{
+    if (ack->partial_rtt_ns != NEVER && segment->has_timestamps)
+        split_rtt(signs, segment, ack->partial_rtt_ns);
+    if (had_hole && ack->acked_bytes &&
+        (ack->spurious || stream->acked - ack->acked_bytes >= stream->recovery_end))
+        signs->reorderings++;
+    if (segment->flags & SEGMENT_SYN)
+        return false;
+    const bool echo = signs->ece_was_clear && segment->flags & SEGMENT_ECE;
+    signs->ece_was_clear = !(segment->flags & SEGMENT_ECE);
+    signs->ecn_echoes += echo;
+    return echo;
+}
+
+static double mean_excess_s(const struct relative_delay *delay, uint32_t samples)
+{
+    return delay->sum_s / samples - delay->least_s;
+}
+
+void signs_put(const struct path_signs *signs, struct evidence *facts)
+{
+    facts->ecn_marks = signs->ecn_echoes;
+    facts->reorderings = signs->reorderings;
+    facts->outage_s = seconds_of(signs->outage_ns);
+    if (signs->oversize_repeats)
+        facts->lost = (struct loss_shares){.oversize = 1};
+    if (signs->icmp_errors) {
+        facts->icmp_errors = signs->icmp_errors;
+        facts->path_mtu_bytes = signs->icmp_mtu_bytes;
+    }
+    const double back_s = mean_excess_s(&signs->back, signs->samples);
+    if (signs->samples >= LEAST_DELAY_SAMPLES &&
+        back_s < 1.2 * mean_excess_s(&signs->whole, signs->samples) + TICK_S) {
+        facts->back_queue_s = back_s;
+        facts->forward_queue_s = mean_excess_s(&signs->there, signs->samples);
+    }
+}
