@@ -223,6 +223,17 @@ START_TEST(the_finding_names_the_function_that_is_the_cause)
     }
 }
 
+START_TEST(a_cost_that_follows_from_behaviour_names_no_function)
+{
+    struct report *after = profiled((struct work[]){{"tcp_ack", 1, 420}, XMIT, NEXT, {0}}, 1000);
+    set_steady(after->cases.items, RTT, 1.2);
+    const struct comparison *comparison =
+        compare(profiled((struct work[]){ACK, XMIT, NEXT, {0}}, 1000), after);
+    ck_assert_uint_eq(comparison->findings.count, 2);
+    ck_assert_str_eq(comparison->findings.items[0].metric, "rtt_median_s");
+    ck_assert_ptr_null(comparison->findings.items[1].function);
+}
+
 static const char *tap_of(const struct comparison *comparison)
 {
     char *text = NULL;
@@ -259,5 +270,6 @@ UNIT_SUITE("findings")
     tcase_add_test(tests, an_undecided_metric_is_told_the_runs_that_would_decide_it);
     tcase_add_loop_test(tests, the_finding_names_the_function_that_is_the_cause, 0,
                         COUNT_OF(changes));
+    tcase_add_test(tests, a_cost_that_follows_from_behaviour_names_no_function);
     tcase_add_test(tests, tap_has_the_same_tests_whatever_the_verdict);
 }

@@ -111,6 +111,21 @@ static void add_finding(struct arena *arena, const struct case_pair *pair,
     add_clues(arena, one, finding);
 }
 
+/* Instructions cannot slow a flow by a larger share than they add to its cost. */
+static void clear_if_by_behaviour(struct finding *cost, const struct finding *first,
+                                  const struct finding *end)
+{
+    for (const struct finding *other = first; other < end; other++) {
+        const struct metric *metric = metric_find(other->metric);
+        if (metric && (metric->unit == UNIT_SECONDS || metric->unit == UNIT_BPS) &&
+            fabs(other->change) > 3 * fabs(cost->change)) {
+            cost->function = NULL;
+            cost->functions.count = 0;
+            cost->instructions = NAN;
+        }
+    }
+}
+
 void findings_add(struct arena *arena, const struct case_pair *pair,
                   const struct compared_case *one, const struct compared_metrics *metrics,
                   struct findings *findings)
@@ -122,8 +137,11 @@ void findings_add(struct arena *arena, const struct case_pair *pair,
             add_finding(arena, pair, one, compared, findings);
     /* Where a function is to blame, the rest follows from it. Elsewhere, cost follows the rest. */
     bool blamed = false;
-    for (size_t i = first; i < findings->count; i++)
+    for (size_t i = first; i < findings->count; i++) {
+        clear_if_by_behaviour(&findings->items[i], &findings->items[first],
+                              findings->items + findings->count);
         blamed |= findings->items[i].function != NULL;
+    }
     for (size_t i = first; i < findings->count; i++) {
         struct finding *finding = &findings->items[i];
         const struct metric *metric = metric_find(finding->metric);
