@@ -260,8 +260,10 @@ void task_fail(struct task *task, const char *what)
     error_set_errno(&failure, exhausted ? STATUS_UNSUPPORTED : STATUS_INVALID, "%s", what);
     /* That TCP gives up on a path is a result. So is the reset that the other end then meets. */
     struct flow *flow = task->flow;
-    const bool given_up =
-        errno == ETIMEDOUT || (flow->timeouts && (errno == ECONNRESET || errno == EPIPE));
+    /* A listener with a full queue forgets connections, and resets what then comes of them. */
+    const bool may_overflow = flow->spec->receiver.backlog && flow_traits(flow->spec)->transfers;
+    const bool given_up = errno == ETIMEDOUT || ((flow->timeouts || may_overflow) &&
+                                                 (errno == ECONNRESET || errno == EPIPE));
     flow->timeouts += errno == ETIMEDOUT;
     if (!given_up && !flow->stopped && !flow->stop_expected) /* or the peer aborted on purpose */
         flow_fail(flow, &failure);

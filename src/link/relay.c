@@ -124,6 +124,7 @@ static bool relay_stats(void *engine, uint32_t link, struct link_stats *out, str
         .bytes = OBSERVE(stats->bytes),
         .queue_drops = OBSERVE(stats->queue_drops),
         .loss_drops = OBSERVE(stats->loss_drops),
+        .oversize_drops = OBSERVE(stats->oversize_drops),
         .policer_drops = OBSERVE(stats->policer_drops),
         .ecn_marks = OBSERVE(stats->ecn_marks),
         .backlog_bytes = OBSERVE(stats->backlog_bytes),

@@ -17,6 +17,7 @@ static void publish_link(struct relay_link *link)
     PUBLISH(link->published.queue_drops, stats->queue_drops);
     PUBLISH(link->published.loss_drops, stats->loss_drops);
     PUBLISH(link->published.policer_drops, stats->policer_drops);
+    PUBLISH(link->published.oversize_drops, stats->oversize_drops);
     PUBLISH(link->published.ecn_marks, stats->ecn_marks);
     PUBLISH(link->published.backlog_bytes, stats->backlog_bytes);
     link->next_ns = link_model_next_ns(link->model);

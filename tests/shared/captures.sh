@@ -53,3 +53,19 @@ test_iperf3_with_repeated_keys() {
     holds analysis.json '.connections | length == 4 and (map(.retransmits) | add == 2)'
     near analysis.json '[.connections[].goodput_bps] | add' 17535714055 0.001
 }
+
+# At 10 Mbit/s, every rate from 2 to 14 Mbit/s foretells the same losses of a bucket of 8 kB.
+test_policers_are_told_from_shapers() {
+    local file name rate
+    for file in "$shared"/captures/policing/*.pcap.xz; do
+        name=$(basename "$file" .pcap.xz)
+        rate=${name#*-} rate=$((${rate%%kbit*} * 1000))
+        analyze "captures/policing/$name.pcap.xz"
+        case $name in
+        shaped-*) holds first.json '.diagnosis.reason != "policer"' ;;
+        *-burst?000kB) ;;
+        policed-10000kbit-burst8kB) between first.json .diagnosis.evidence.policer_least_rate_bps 1e6 "$rate" ;;
+        *) near first.json .diagnosis.evidence.policer_rate_bps "$rate" 10 ;;
+        esac
+    done
+}

@@ -172,8 +172,8 @@ START_TEST(segment_counts_go_on_past_32_bits)
 START_TEST(memory_pressure_counts_from_a_namespaces_birth)
 {
     const char *const pressed = "TcpExt: TCPMemoryPressures TCPTimeouts\nTcpExt: 1 5\n";
-    ck_assert_uint_eq(counters_memory_pressures("", pressed), 1);
-    ck_assert_uint_eq(counters_memory_pressures(pressed, pressed), 0);
+    ck_assert_double_eq(counters_total(COUNTERS_MEMORY_PRESSURES, "", pressed), 1);
+    ck_assert_double_eq(counters_total(COUNTERS_MEMORY_PRESSURES, pressed, pressed), 0);
 }
 
 UNIT_SUITE("bench")

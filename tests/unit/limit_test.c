@@ -90,7 +90,9 @@ START_TEST(when_all_has_been_sent)
     FINDS(ROUND_TRIPS, IDLE, o.exchanges = true);
     FINDS(LINK, IDLE, o.exchanges = true, o.path.backlogged = true);
     FINDS(ROUND_TRIPS, ALL_SENT, w->phase = SOCKET_CLOSING);
-    FINDS(SLOW_START, IDLE, w->phase = SOCKET_CLOSING, m.last_limit = CAUSE_SLOW_START);
+#define WAS_SLOW_START (IDLE, w->phase = SOCKET_CLOSING, m.last_limit = CAUSE_SLOW_START)
+    FINDS(SLOW_START, WAS_SLOW_START, m.held_back_ns = NOW - 3 * w->rtt_ns);
+    FINDS(ROUND_TRIPS, WAS_SLOW_START, m.held_back_ns = NOW - 3 * w->rtt_ns - 1);
 
 #define MESSAGE_FITS (o.exchanges = true, NO_MORE, w->cwnd_bytes = 500 * KIB)
     FINDS(ROUND_TRIPS, MESSAGE_FITS);

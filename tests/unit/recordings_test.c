@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const tables[] = {"causes", "recorded"};
+static const char *const tables[] = {"causes", "recorded", "reasons"};
 
 static struct blob stored_recording(struct archive *archive, const char *name)
 {
@@ -52,6 +52,10 @@ static void describe_diagnosis(FILE *out, const struct diagnosis *diagnosis)
         fprintf(out, ", %g stalls of %s", diagnosis->stalls->count,
                 cause_name(diagnosis->stalls->cause));
     fprintf(out, "\n  %s\n  %s\n", diagnosis->explanation, diagnosis->advice);
+    AUTO_FREE char *remedy = json_dumps(diagnosis->remedy, 0);
+    if (diagnosis->reason || remedy)
+        fprintf(out, "  reason: %s, remedy: %s\n", reason_name(diagnosis->reason) ?: "none",
+                remedy ?: "none");
 }
 
 /* The mean of each column, in the order of enum series_column. */
@@ -92,8 +96,10 @@ static void describe(FILE *out, const char *name, const struct run *run)
     }
 }
 
-/* Returns whether the cause is the one that the case's name begins with, if it names one. */
-static bool replay_case(const struct scenario_case *planned, const struct blob *bytes, FILE *out)
+/* Returns whether the cause, or the reason, is the one that the case's name begins with, if it
+ * names one. */
+static bool replay_case(const struct scenario_case *planned, const struct blob *bytes,
+                        bool by_reason, FILE *out)
 {
     struct error err;
     AUTO(arena) *arena = arena_new();
@@ -103,8 +109,11 @@ static bool replay_case(const struct scenario_case *planned, const struct blob *
                                 : NULL;
     ck_assert_msg(run, "%s: %s", planned->name, err.text);
     describe(out, planned->name, run);
-    const char *named = arena_printf(arena, "%s ", cause_name(run->diagnosis->cause));
-    if (*planned->name == '-' || (run->valid && strncmp(planned->name, named, strlen(named)) == 0))
+    const char *named = arena_printf(arena, "%s ",
+                                     by_reason ? reason_name(run->diagnosis->reason) ?: "none"
+                                               : cause_name(run->diagnosis->cause));
+    const char *built = arena_printf(arena, "%s ", planned->name);
+    if (*planned->name == '-' || (run->valid && strncmp(built, named, strlen(named)) == 0))
         return true;
     fprintf(stderr, "%s: %s\n", planned->name,
             run->valid ? run->diagnosis->explanation : run->problems.items[0]);
@@ -150,7 +159,7 @@ START_TEST(each_recording_gives_its_cause_and_its_run)
     FILE *out = open_memstream(&text, &length);
     for (size_t i = 0; i < scenario->case_count; i++) {
         AUTO_BLOB bytes = stored_recording(archive, scenario->cases[i].name);
-        wrong += !replay_case(&scenario->cases[i], &bytes, out);
+        wrong += !replay_case(&scenario->cases[i], &bytes, strcmp(tables[_i], "reasons") == 0, out);
     }
     fclose(out);
     archive_read_free(archive);

@@ -201,22 +201,27 @@ static void follow_answers(struct classifier *classifier, const struct direction
 {
     const struct socket_sample *now = d->writer, *before = d->writer_before;
     const uint64_t outstanding = now->in_flight_bytes + now->unsent_bytes;
-    if (!classifier->counting || outstanding < 4 * now->mss_bytes || !now->received_bytes)
+    const bool one_at_a_time = d->now->exchanges && d->now->wants_to_write[d->side] != TOGGLE_UNSET;
+    if (!classifier->counting || one_at_a_time || !now->rtt_ns ||
+        outstanding < 4 * now->mss_bytes || !now->received_bytes)
         return;
     const bool answered =
         now->received_bytes - now->unread_bytes != before->received_bytes - before->unread_bytes;
     const bool wrote =
         now->sent_bytes + now->unsent_bytes != before->sent_bytes + before->unsent_bytes;
     classifier->answers.samples[answered][wrote]++;
+    classifier->answers.round_trips += (double)d->elapsed_ns / (double)now->rtt_ns;
     weigh(&classifier->answers.outstanding, outstanding, d->elapsed_ns);
 }
 
-/* The program writes when its peer has answered, and hardly ever otherwise. */
+/* The program writes when its peer has answered, several times a round trip, and hardly ever
+ * otherwise. */
 static bool writes_follow_answers(const struct answers *answers)
 {
     const uint32_t *quiet = answers->samples[false], *answered = answers->samples[true];
-    return answered[true] >= LEAST_ANSWERS && answered[true] > 2 * answered[false] &&
-           quiet[false] >= LEAST_ANSWERS && quiet[false] > 8 * quiet[true];
+    return answered[true] >= fmax(LEAST_ANSWERS, 1.5 * answers->round_trips) &&
+           answered[true] > 2 * answered[false] && quiet[false] >= LEAST_ANSWERS &&
+           quiet[false] > 8 * quiet[true];
 }
 
 static enum cause cause_when_active(struct classifier *classifier, const struct direction *d)

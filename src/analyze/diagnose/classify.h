@@ -55,6 +55,7 @@ struct silence {
 struct answers {
     uint32_t samples[2][2];
     struct weighted_mean outstanding;
+    double round_trips; /* that those took */
 };
 
 /* What the rules remember of one direction of a connection. */
@@ -63,10 +64,11 @@ struct direction_memory {
     uint64_t retransmits_at_restart;
     uint64_t cwnd_before_restart_bytes; /* 0 unless the window was cut after a pause */
     uint64_t largest_window_bytes, largest_sndbuf_bytes;
-    int64_t buffers_grew_ns, sndbuf_limited_at_ns, stalled_ns;
+    int64_t buffers_grew_ns, sndbuf_filled_ns, sndbuf_limited_at_ns, stalled_ns;
     uint64_t last_burst_bytes;
     double rate_bps;
     enum cause last_limit;
+    int64_t held_back_ns; /* when it last had more to send than its windows or its buffer took */
     struct program_stall unread, unwritten;
     struct silence silence;
 };

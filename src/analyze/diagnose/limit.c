@@ -17,6 +17,12 @@ static bool in_slow_start(const struct socket_sample *socket)
     return !socket->ssthresh_bytes || socket->cwnd_bytes < socket->ssthresh_bytes;
 }
 
+static bool within_round_trips(const struct direction *d, int64_t then_ns, double count)
+{
+    const double limit_ns = count * (double)MAX(d->writer->rtt_ns, d->elapsed_ns);
+    return then_ns && (double)(d->now->time_ns - then_ns) <= limit_ns;
+}
+
 /* Linux wakes a writer once a third of the buffer is free. */
 static bool sndbuf_is_full(const struct socket_sample *socket)
 {
@@ -25,7 +31,11 @@ static bool sndbuf_is_full(const struct socket_sample *socket)
 
 static bool sndbuf_holds_writer(const struct direction *d)
 {
-    const bool all_fitted = d->now->wants_to_write[d->side] == TOGGLE_OFF;
+    /* Another's program shows that it has more to write only by filling the buffer to the top. */
+    const enum toggle wants = d->now->wants_to_write[d->side];
+    const bool all_fitted =
+        wants == TOGGLE_OFF ||
+        (wants == TOGGLE_UNSET && !within_round_trips(d, d->memory->sndbuf_filled_ns, 8));
     return d->writer->phase == SOCKET_OPEN && sndbuf_is_full(d->writer) && !all_fitted;
 }
 
@@ -38,12 +48,6 @@ static bool window_is_used_up(const struct socket_sample *socket)
 {
     const uint64_t slack = MAX(socket->mss_bytes, socket->peer_window_bytes / 12);
     return socket->unsent_bytes && socket->in_flight_bytes + slack > socket->peer_window_bytes;
-}
-
-static bool within_round_trips(const struct direction *d, int64_t then_ns, double count)
-{
-    const double limit_ns = count * (double)MAX(d->writer->rtt_ns, d->elapsed_ns);
-    return then_ns && (double)(d->now->time_ns - then_ns) <= limit_ns;
 }
 
 uint64_t limit_bytes_on_the_way(const struct direction *d)
@@ -84,6 +88,9 @@ void limit_remember(const struct direction *d)
     memory->lossy = now->totals.retransmits > now->totals.spurious_retransmits &&
                     (now->ssthresh_bytes || now->bbr);
     remember_restart(d);
+    if (now->sndbuf_used_bytes >= now->sndbuf_bytes - now->sndbuf_bytes / 16 ||
+        now->totals.sndbuf_limited_ns > before->totals.sndbuf_limited_ns)
+        memory->sndbuf_filled_ns = d->now->time_ns;
     remember_growth(d, &memory->largest_window_bytes, now->peer_window_bytes);
     remember_growth(d, &memory->largest_sndbuf_bytes, now->sndbuf_bytes);
     if (!now->recovering && ((has_sent_all(now) && sndbuf_holds_writer(d)) ||
@@ -92,6 +99,9 @@ void limit_remember(const struct direction *d)
     if ((d->memory->unread.samples > 1 && window_is_used_up(now)) ||
         (d->memory->unwritten.samples > 1 && has_sent_all(now)))
         memory->stalled_ns = d->now->time_ns;
+    if (now->in_flight_bytes + now->unsent_bytes >= MIN(now->cwnd_bytes, now->peer_window_bytes) ||
+        sndbuf_holds_writer(d) || now->recovering)
+        memory->held_back_ns = d->now->time_ns;
     if (written_bytes(now) > written_bytes(before))
         memory->last_burst_bytes = written_bytes(now) - written_bytes(before);
 
@@ -191,7 +201,9 @@ static enum cause limit_when_app_limited(const struct direction *d)
     if (d->now->path.backlogged)
         return CAUSE_LINK;
     /* The last flight of a transfer belongs to whatever made it take several. */
-    return d->memory->last_limit == CAUSE_UNKNOWN ? CAUSE_ROUND_TRIPS : d->memory->last_limit;
+    const bool last_flight =
+        d->memory->last_limit != CAUSE_UNKNOWN && within_round_trips(d, d->memory->held_back_ns, 3);
+    return last_flight ? d->memory->last_limit : CAUSE_ROUND_TRIPS;
 }
 
 /* What the sockets alone would say. */

@@ -4,8 +4,9 @@
 #define MOST 0.5
 #define LINK_IS_BUSY 0.85
 #define UNSCALED_WINDOW_BYTES (UINT16_MAX * 0.875)
-/* Linux's own limits are some MiB on any machine. */
-#define LEAST_DEFAULT_LIMIT_BYTES (1 << 20)
+/* Linux's own limits, but for a machine with little memory. */
+#define DEFAULT_WMEM_BYTES (4 << 20)
+#define DEFAULT_RMEM_BYTES (6 << 20)
 
 #define OF(cause) (1U << CAUSE_##cause)
 
@@ -166,9 +167,10 @@ static bool is_buffer_limit(enum cause cause, const struct evidence *facts)
 {
     const struct end_setup *end = short_of_buffer(cause, facts);
     const double size = cause == CAUSE_SEND_BUFFER ? facts->sndbuf_bytes : facts->rcvbuf_bytes;
+    const double usual = cause == CAUSE_SEND_BUFFER ? DEFAULT_WMEM_BYTES : DEFAULT_RMEM_BYTES;
     return end && end->fixed_buffer == TOGGLE_OFF && !end->window_clamped && !end->no_autotuning &&
-           size >= (end->buffer_limit_bytes > 0 ? 0.95 * end->buffer_limit_bytes
-                                                : LEAST_DEFAULT_LIMIT_BYTES);
+           !facts->setup.limited_memory &&
+           size >= 0.85 * (end->buffer_limit_bytes > 0 ? end->buffer_limit_bytes : usual);
 }
 
 static const struct {
@@ -190,7 +192,7 @@ static const struct {
                                  OF(RECEIVE_WINDOW) | OF(SEND_BUFFER),
                              is_reverse_path},
     [REASON_HEADER_OVERHEAD] = {OF(LINK), is_header_overhead},
-    [REASON_APPLICATION_WINDOW] = {OF(THINK_TIME), is_application_window},
+    [REASON_APPLICATION_WINDOW] = {OF(THINK_TIME) | OF(ROUND_TRIPS), is_application_window},
     [REASON_NO_WINDOW_SCALING] = {OF(RECEIVE_WINDOW), is_no_window_scaling},
     [REASON_NO_AUTOTUNING] = {OF(RECEIVE_WINDOW), is_no_autotuning},
     [REASON_FIXED_BUFFER] = {OF(RECEIVE_WINDOW) | OF(SEND_BUFFER), is_fixed_buffer},

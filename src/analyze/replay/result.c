@@ -1,4 +1,5 @@
 /* A replay that has reached its totals, as a report's run. */
+#include "analyze/diagnose/reasons.h"
 #include "analyze/replay/parts.h"
 
 static void put_hosts(const struct replay *replay, struct arena *arena, struct run *run)
@@ -143,6 +144,12 @@ static struct diagnosis *diagnose(const struct replay *replay, const struct case
     }
     if (!chosen)
         return NULL;
+
+    /* A full link is no fault, and must not hide what holds another flow back. */
+    LIST_EACH (flow, &replay->flows)
+        if (flow_is_tcp(flow->spec) && cause == CAUSE_LINK &&
+            !reason_find(cause, &chosen->evidence) && reason_find(cause, &flow->evidence))
+            chosen = flow;
 
     struct evidence evidence = chosen->evidence;
     evidence.sender_cpu_ns_per_ack = metrics_get(metrics, METRIC_SENDER_CPU_NS_PER_ACK);

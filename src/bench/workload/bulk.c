@@ -30,9 +30,8 @@ static void confirm(struct task *task)
 {
     static const char marks[CONFIRMATIONS];
     const uint64_t due = task->done_bytes / confirmed_piece(task->flow->spec) - task->count;
-    if (due)
-        task->count +=
-            (uint64_t)MAX(send(task->socket.fd, marks, MIN(due, sizeof marks), MSG_NOSIGNAL), 0);
+    const ssize_t sent = send(task->socket.fd, marks, MIN(due, sizeof marks), MSG_NOSIGNAL);
+    task->count += (uint64_t)MAX(sent, 0);
 }
 
 /* Confirms each piece before it reads on, since a read that waits may end the task. */

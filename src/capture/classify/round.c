@@ -106,10 +106,11 @@ static bool has_standing_queue(struct rounds *rounds, double rate, bool steady,
     const bool raised = queue_ns * rate >= 2 * rounds->stream->mss && queue_ns >= SHORT_PATH_NS / 2;
     const bool deep = queue_ns >= base_ns / 4;
     /* Jitter lifts the least RTT too, but by less than it spreads the others. */
-    const bool plain =
-        raised &&
-        (deep || ((steady || rounds->lost || rounds->marked) && queue_ns > 2 * spread_ns));
+    const bool plain = raised && (deep || (steady && queue_ns > 2 * spread_ns));
     rounds->queued_rounds = plain ? rounds->queued_rounds + 1 : 0;
+    /* Only a queue marks packets, so jitter is no rival then. */
+    if (rounds->marked && queue_ns >= SHORT_PATH_NS)
+        return true;
     return plain && (deep || rounds->queued_rounds > PLATEAU_ROUNDS);
 }
 

@@ -111,7 +111,7 @@ static void add_notes(struct arena *arena, const struct interval_log *log,
     *LIST_ADD(arena, &out->notes) =
         why->rtt_min_s
             ? "this output has no RTT; the JSON of the sending end has it on Linux"
-            : "iperf3 samples once an interval, so stalls do not show and the least RTT may "
+            : "iperf samples once an interval, so stalls do not show and the least RTT may "
               "include a queue";
     if (out->rtt_min_s < SHORT_PATH_S)
         *LIST_ADD(arena, &out->notes) = "on so short a path the hosts often set the pace, and "

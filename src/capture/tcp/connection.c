@@ -260,4 +260,10 @@ void connection_finish(struct tcp_connection *connection)
         losses_finish(&connection->losses[side], &streams[side]);
     }
     classify_finish(pc, connection->now_ns);
+    /* Behind an AQM the queue is too short to show in any one round. */
+    if (pc->active >= 0 && connection->losses[pc->active].queue_stood)
+        tally_move(
+            &pc->tally, CAUSE_LOSS, CAUSE_LINK,
+            MAX(pc->tally.time_ns[CAUSE_LOSS] - pc->timeout_ns - pc->syn_loss_ns - pc->last_wait_ns,
+                0));
 }

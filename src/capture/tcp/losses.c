@@ -91,7 +91,12 @@ static void judge(struct loss_log *log, const struct stream *stream)
         log->policer = log->policer.rate_bps > 0 ? log->policer : bucket;
     } else if (is_top_of_queue(&queueing, histogram_quantile(&queueing.at_losses, 1.0 / 3))) {
         log->explained.queue += log->losses;
-    } else if (!metered && queueing.at_losses.count >= 3 && come_singly(log) &&
+        log->queue_stood =
+            100 * log->losses < log->resolved &&
+            histogram_quantile(&queueing.anywhere, 0.4) >= fmax(LEAST_QUEUE_S, typical_s / 5);
+    } else if (!metered && queueing.at_losses.count >= 5 && come_singly(log) &&
+               histogram_quantile(&queueing.anywhere, 0.5) <
+                   fmax(LEAST_QUEUE_S, queueing.base_s / 32) &&
                !is_top_of_queue(&queueing, histogram_quantile(&queueing.at_losses, 2.0 / 3))) {
         log->explained.at_random += log->losses;
     } else {

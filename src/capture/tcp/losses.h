@@ -34,6 +34,8 @@ struct loss_log {
     uint32_t unexplained;
     struct loss_shares explained; /* as counts */
     struct token_bucket policer;
+    bool queue_stood; /* the one that dropped them did so seldom and was seldom empty, so its link
+                         was full */
 };
 
 /* After stream_send, for data. */

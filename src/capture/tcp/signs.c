@@ -15,14 +15,19 @@ void signs_send(struct path_signs *signs, const struct stream *stream,
         signs->oversize_repeats++;
 }
 
+static int64_t unanswered_segments(const struct stream *stream)
+{
+    const int64_t mss = MAX(stream->mss, 1);
+    const int64_t unsacked = (stream->sent - MAX(stream->acked, stream->sacked_end)) / mss;
+    return MAX(MIN(unsacked, (stream->sent - stream->acked) / mss - stream->duplicate_acks), 0);
+}
+
 void signs_end_silence(struct path_signs *signs, const struct stream *stream, int64_t now_ns,
                        int64_t rtt_ns)
 {
     const uint64_t repeats = stream->retrans.total - signs->retransmits_heard;
     if (repeats && stream->window.bytes && now_ns - signs->heard_ns > 3 * rtt_ns + RTO_MIN_NS &&
-        repeats + (uint64_t)(stream->sent - MAX(stream->acked, stream->sacked_end)) /
-                      MAX(stream->mss, 1) >=
-            OUTAGE_SEGMENTS)
+        (int64_t)repeats + unanswered_segments(stream) >= OUTAGE_SEGMENTS)
         signs->outage_ns += now_ns - signs->heard_ns;
     signs->heard_ns = now_ns;
     signs->retransmits_heard = stream->retrans.total;

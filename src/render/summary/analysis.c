@@ -121,7 +121,12 @@ static void summarize_trouble(struct writer *writer, const struct analysis *anal
     write_table(writer, &table, analysis->trouble.count, "kinds");
     for (size_t i = 0; i < writer_limit(writer, count, SUMMARY_CONNECTIONS); i++) {
         const struct analysis_connection *worst = analysis->trouble.items[i].worst;
-        summarize_diagnosis(writer, phrase_of("#%.0f", worst->index).text, worst->diagnosis);
+        bool follows = false;
+        for (size_t k = 0;
+             k < writer_limit(writer, analysis->connections.count, SUMMARY_CONNECTIONS); k++)
+            follows |= analysis->connections.items[k].index == worst->index;
+        if (!follows)
+            summarize_diagnosis(writer, phrase_of("#%.0f", worst->index).text, worst->diagnosis);
     }
     write_section(writer, "The largest");
 }

@@ -50,7 +50,7 @@ EXAMPLES(
     {"request=100 response=3000 think=0.2", "cause = think-time; advice has in the client"})
 
 EXAMPLES(test_advice_on_a_window_without_scaling, expect_simulated,
-         {"scaling=0 rtt=0.1 rate=100e6", "advice has Window scaling; advice lacks rmem"},
+         {"scaling=0 rtt=0.1 rate=100e6", "advice has tcp_window_scaling; advice lacks rmem"},
          {"scaling=0 rtt=0.1 rcvbuf=16384", "advice has tcp_rmem; advice has tcp_window_scaling"})
 
 #define WINDOW_BOUND "rcvbuf=262144 rtt=0.1 rate=100e6 start=1.5 seconds=3.5"

@@ -321,9 +321,9 @@ EXAMPLES(test_what_is_no_capture_is_named, expect_text, {"", "error it is empty"
          {"PK\x03\x04", "error a zip archive"}, {"snoop", "error editcap"},
          {"\x7fver", "error a Peek capture"},
          {"\x28\xb5\x2f\xfd....", "error the zstd stream is damaged"},
-         {"\n\r\r\n12345678", "error this is not pcap, pcapng or iperf3's JSON"},
+         {"\n\r\r\n12345678", "error this is not pcap, pcapng or the output of"},
          {"12345678\x1a\x2b\x3c\x4d", "error this is not pcap"},
-         {"Dear list,\n", "error this is not pcap, pcapng or iperf3's JSON"})
+         {"Dear list,\n", "error this is not pcap, pcapng or the output of"})
 
 START_TEST(test_a_file_that_cannot_be_read)
 {

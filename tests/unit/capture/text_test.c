@@ -116,7 +116,7 @@ EXAMPLES(
      "whole 2 7+0 0 65535 all mss 1460 wscale 7 ts 5/6"},
     {"Flags [FP.EW], cksum 0x1 (incorrect -> 0x2), seq 4294967290:4, ack 3, win 0, urg 1, options "
      "[nop,sack 2 {5:9}{5:20}], length 10",
-     "whole 19 4294967290+10 3 0 dsack 5:9"},
+     "whole 59 4294967290+10 3 0 dsack 5:9"},
     {"Flags [RU], seq 9:5, win 1, length 0", "whole 4 9+0 0 1"},
     {"Flags [.], ack 3, win 9, options [sack 1 {5:9}], length 0", "whole 10 3 9 sack 5:9"},
     {"Flags [S], seq 7, win 9, options [mss 1460,[|tcp]", "whole 2 7+0 0 9 mss 1460"},

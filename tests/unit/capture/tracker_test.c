@@ -397,7 +397,7 @@ START_TEST(test_a_connections_lists_are_bounded_and_weighed)
     connection->classifier.rounds[1].flights.capacity = 10000;
     connection->classifier.rounds[1].limits.capacity = connection->streams[1].retrans.capacity = 1;
     ck_assert_uint_eq(connection_bytes(connection),
-                      sizeof(*connection) + (1024 + 12503) * sizeof(struct span));
+                      sizeof(*connection) + (1024 + LOSS_LOG_LEAST + 12503) * sizeof(struct span));
     connection_free(connection);
 }
 END_TEST

@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# load: tolerant
+# What people paste into bug reports, and the answer that an expert gave.
+
+field=$ROOT/tests/scenarios/field
+
+# diagnosed FILE CAUSE REASON: of the largest connection, which it leaves in first.json.
+diagnosed() {
+    exits 0 tcpbench analyze "$1" -o analysis.json
+    "$ROOT/tests/tools/validate.py" "$ROOT/schemas/report.schema.json" analysis.json
+    jq '.connections[0]' analysis.json >first.json
+    holds first.json ".diagnosis | .cause == \"$2\", .reason == $3"
+}
+
+test_tcpdumps_text() {
+    diagnosed "$field/icmp-frag-needed.txt" loss '"mtu-black-hole"'
+    holds first.json '.diagnosis | .evidence.path_mtu_bytes == 1460, .remedy == {"flows.0.sender.mss": 1400}'
+    diagnosed "$field/nagle-midstream.txt" nagle-delayed-ack null
+}
+
+test_iperf3s_json() {
+    diagnosed "$field/iperf3-blackhole.json" loss '"mtu-black-hole"'
+    holds first.json '.goodput_bps == 0'
+    diagnosed "$field/iperf3-window-bound.json" receive-window null
+    contains stdout "window or the send buffer"
+    diagnosed "$field/iperf3-aqm-full.json" link null
+    diagnosed "$field/iperf3-reverse-with-server-output.json" link null
+    holds first.json '.sender.port == 5201, .retransmits == 7, .rtt_min_s == 0.123611'
+    diagnosed "$field/iperf3-fq-rate.json" congestion-window '"pacing"'
+    diagnosed "$field/iperf3-json-stream-full.json" link null
+    holds analysis.json '.connections | length == 1'
+}
+
+test_iperfs_text() {
+    diagnosed "$field/pasted/iperf3.txt" unknown null
+    holds first.json '.goodput_bps == 18.4e6, .retransmits == 76, .rtt_min_s == null, .sender.port == 51142'
+    diagnosed "$field/pasted/iperf2.txt" link null
+    holds first.json '.goodput_bps == null, .retransmits == 76, .rtt_min_s == 0.040159, .sender.address == "198.18.0.1"'
+    sed 's/Retr  Cwnd/Total Datagrams/' "$field/pasted/iperf3.txt" >udp.txt
+    exits 2 tcpbench analyze udp.txt
+    contains stderr "not TCP"
+}
+
+test_ss() {
+    diagnosed "$field/pasted/ss.txt" link null
+    holds first.json '.rtt_min_s == 0.040052, .retransmits == 76, .duration_s == null'
+    # A second reading, a second of sending later, in which the peer's window has shut.
+    sed 's/busy:1304ms/busy:2304ms/; s/bytes_acked:2738206/bytes_acked:3738206/; s/unacked:73 //; s/ snd_wnd:4184064//' \
+        "$field/pasted/ss.txt" | cat "$field/pasted/ss.txt" - >twice.txt
+    exits 0 tcpbench analyze twice.txt -o twice.json
+    holds twice.json '.connections | length == 2, .[0].diagnosis.shares == {link: 0.5, "receiver-stall": 0.5}'
+    near twice.json '.connections[0].goodput_bps' 8e6 0.001
+}
+
+test_wiresharks_lines_give_what_their_capture_does() {
+    local form
+    for form in tshark.txt wireshark.csv; do
+        diagnosed "$field/pasted/$form" nagle-delayed-ack null
+        holds first.json '.packets == 20, .payload_bytes == 7 * 8200 + 3 * 40, .window_max_bytes == 111616'
+    done
+}
+
+test_counters_alone_are_told_what_to_collect() {
+    exits 2 tcpbench analyze "$field/pasted/nstat.txt"
+    contains stderr "ss -tim"
+}
+
+test_a_quoted_paste_gives_the_same() {
+    local file
+    for file in iperf2.txt iperf3.txt ss.txt tshark.txt; do
+        (echo "Hello, this is what I get:" && sed 's/^/> /; s/$/\r/' "$field/pasted/$file") >mail.txt
+        diff <(tcpbench analyze - -o - <"$field/pasted/$file" 2>/dev/null) <(tcpbench analyze - -o - <mail.txt 2>/dev/null)
+    done
+}
+
+test_the_stalled_and_the_failed_come_first() {
+    local port
+    for port in 1 2 3; do
+        echo "10:00:0$port.000000 IP 192.0.2.7.4000$port > 198.51.100.9.81: Flags [S], seq 1, win 9, length 0"
+        echo "10:00:0$port.040000 IP 198.51.100.9.81 > 192.0.2.7.4000$port: Flags [R.], seq 0, ack 2, win 0, length 0"
+    done | cat "$field/icmp-frag-needed.txt" - | sort >many.txt
+    exits 0 tcpbench analyze many.txt -o many.json
+    holds many.json '[.trouble[] | .connections, .trouble, .reason] == [3, "failed", "handshake", 1, "failed", "mtu-black-hole"]'
+    [[ $(grep -m1 -E 'Stalled or failed|The largest' stdout) == Stalled* ]]
+}
