@@ -106,7 +106,8 @@ static void word_receive_window(const struct wording *w)
     say(w->advice, facts->window_or_buffer,
         "; do the same for net.ipv4.tcp_wmem and SO_SNDBUF on the sender");
     say(w->advice, facts->window_unscaled,
-        "; also, window scaling was not agreed, so no buffer can take the window past 64 KiB");
+        "; also, window scaling was not agreed, so no buffer can take the window past 64 KiB: set "
+        "net.ipv4.tcp_window_scaling to 1 at both ends");
 }
 
 static void word_send_buffer(const struct wording *w)
