@@ -111,7 +111,7 @@ test_what_is_no_capture_is_named() {
 	. reading failed: Is a directory
 	empty it is empty
 	packed the zstd stream is damaged
-	prose this is not pcap, pcapng or iperf3's JSON
+	prose this is not pcap, pcapng or the output of iperf, ss or tshark
 	/dev/zero this is neither pcap
 	foreign no TCP packet could be read: packets left out because their link type
 	END
