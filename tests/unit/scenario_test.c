@@ -103,8 +103,8 @@ START_TEST(impairments_go_forward_and_the_queue_both_ways)
     ck_assert(there->jitter_ns == 2 * MS && there->jitter_distribution == JITTER_NORMAL);
     ck_assert(there->reorder == 0.01 && there->duplicate == 0.02 && there->loss == 0);
     ck_assert_uint_eq(there->drops.count, 2);
-    ck_assert_mem_eq(there->drops.items, ((struct packet_range[]){{7, 31, 3}, {101, 101, 1}}),
-                     2 * sizeof(struct packet_range));
+    const struct packet_range expected[] = {{7, 31, 3}, {101, 101, 1}};
+    ck_assert(memcmp(there->drops.items, expected, sizeof expected) == 0);
     ck_assert(there->policer_rate_bps == 40000000 && there->policer_burst_bytes == 50000);
     ck_assert(!back->jitter_ns && !back->reorder && !back->burst_loss.enter && !back->drops.count);
     ck_assert(!back->policer_rate_bps && back->loss == 0.03 && back->slot_ns == 4 * MS);

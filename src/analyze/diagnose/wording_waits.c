@@ -54,8 +54,8 @@ void word_unknown(const struct wording *w)
         [SOURCE_PACKETS] =
             "Capture every packet of both directions at the sender, from before the handshake",
         [SOURCE_IPERF3] = "Give the output of the end that sends, or capture the packets there",
-        [SOURCE_SNAPSHOTS] = "Run `ss -tim` on the host that sends, several times while the "
-                             "transfer is slow, or capture the packets there",
+        [SOURCE_SNAPSHOTS] =
+            "Run `ss -tim` at the sender several times while it is slow, or capture the packets",
     };
     if (w->facts->did_not_run) {
         say(w->why, true, "The flow did not run in the measured time");

@@ -155,8 +155,10 @@ static void read_row(struct iperf_reader *reader, double socket, const char *tex
         totals_of(arena, test, socket)->receiver = stats;
     else if (total)
         totals_of(arena, test, socket)->sender = stats;
-    if (!total || !stream->rows)
-        *LIST_ADD(arena, &LIST_ADD(arena, &test->intervals)->streams) = stats;
+    if (!total || !stream->rows) {
+        struct iperf3_interval *interval = LIST_ADD(arena, &test->intervals);
+        *LIST_ADD(arena, &interval->streams) = stats;
+    }
     stream->rows++;
 }
 
