@@ -4,11 +4,13 @@
 # in the schema.
 
 # fields FILE: each path in it, with the type at its end. What a run happened to see is left out:
-# the names of counters, of libraries and of evidence, and the details of a diagnosis.
+# the names of counters, of libraries and of evidence, and the details of a diagnosis. So is
+# whether a tail is null, as it is when the slowest transfer is still going on at the end.
 fields() {
     jq -r 'walk(if type == "object" then
                     (.counters, .instrument, .evidence, .shares | select(.)) = {}
                     | if has("stalls") then .stalls = 0 else . end
+                    | with_entries(if .key | endswith("_p99_s") then .value //= 0 else . end)
                 else . end)
            | paths as $path | getpath($path) as $value
            | select($path[-1] | type == "string")
