@@ -2,14 +2,13 @@
 # load: tolerant
 # Builds with the compilers and libraries of other Debian releases, with warnings as errors.
 
-LIBRARIES=(libc6-dev libjansson-dev libnl-route-3-dev libmnl-dev libbpf-dev
-    libarchive-dev libkmod-dev zlib1g-dev uthash-dev)
+mapfile -t LIBRARIES < <("$ROOT/scripts/install-packages" --list build | grep -oE '\S+-dev')
 
 fetch() { "$ROOT/tests/platforms/fetch" "$@"; }
 
 copy_sources() {
     mkdir "$1"
-    cp -r "$ROOT"/{Makefile,mk,src,scenarios,data,kernel,packaging,tests} "$1"
+    cp -r "$ROOT"/{Makefile,mk,scripts,src,scenarios,data,kernel,packaging,tests} "$1"
 }
 
 # build_in SUITE COMPILER: makes ./root of that suite's packages alone, and builds in its /tree.
