@@ -60,6 +60,18 @@ test_wiresharks_lines_give_what_their_capture_does() {
     done
 }
 
+test_a_spreadsheets_packet_numbers_are_not_taken_for_times() {
+    sed -E 's/^"([0-9]+)"/\1.0/' "$field/pasted/wireshark.csv" >saved.csv
+    diagnosed saved.csv nagle-delayed-ack null
+    holds first.json '.packets == 20'
+}
+
+test_a_packet_without_its_time_is_counted() {
+    sed -E '9s/^("[0-9]+"),"[0-9.]+"/\1,""/' "$field/pasted/wireshark.csv" >saved.csv
+    exits 0 tcpbench analyze saved.csv
+    contains stdout "left out because their lines are cut"
+}
+
 test_counters_alone_are_told_what_to_collect() {
     exits 2 tcpbench analyze "$field/pasted/nstat.txt"
     contains stderr "ss -tim"

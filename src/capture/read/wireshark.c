@@ -155,15 +155,29 @@ static bool is_dissected(const struct packet_line *line, size_t protocol)
     return false;
 }
 
+/* The index of the time, or the count. It is the last of the columns that look like one, since a
+ * spreadsheet may give the packet's number a fraction too. */
+static size_t find_time(const struct packet_line *line, int64_t *time_ns)
+{
+    size_t found = line->count;
+    for (size_t at = 0; at < MIN(line->count, 6) && at <= found + 1; at++) {
+        int64_t read_ns;
+        if (read_time(line->words[at], &read_ns)) {
+            *time_ns = read_ns;
+            found = at;
+        }
+    }
+    return found;
+}
+
 static void read_line(struct wireshark_reader *reader, const struct packet_line *line)
 {
     struct segment segment = {0};
-    size_t time = 0;
-    while (time < MIN(line->count, 6) && !read_time(line->words[time], &segment.time_ns))
-        time++;
-    if (time == 6 || time + 3 >= line->count)
+    const size_t time = find_time(line, &segment.time_ns), seq_at = find_word(line, "Seq=");
+    if (time + 3 >= line->count) {
+        reader->dissected += !reader->tracker && seq_at < line->count;
         return;
-    const size_t seq_at = find_word(line, "Seq=");
+    }
     const size_t flags =
         seq_at < line->count && seq_at ? read_flags(line, seq_at - 1, &segment) : 0;
     uint64_t seq, ack = 0, window, length;
