@@ -29,8 +29,8 @@ SEEDS ?= 500
 test-properties: planted-kernels
 	tests/properties/run $(BUILD)/tcpbench "$$(tests/kernels/build clean)" $(FIRST_SEED) $(SEEDS)
 
-# Real and devised changes, and harmless edits, through `compare --tree` on Linux 6.12. It takes an
-# hour. SCORE picks some by a regular expression.
+# Real and devised changes, and harmless edits, through `compare --tree` on Linux 6.12. It takes about
+# 90 minutes. SCORE picks some by a regular expression.
 .PHONY: score
 score:
 	@scripts/install-packages build guest test tree kernels score
