@@ -198,11 +198,10 @@ static void gather_reasons(const struct tcp_connection *connection, int sender,
     facts->reorderings += (double)stream->reordered;
     facts->outage_share = facts->outage_s / seconds_of(pc->tally.time_ns[CAUSE_LOSS]);
     gather_handshake(connection, facts);
-    const double headers = ETHERNET_IP_TCP_BYTES + 20 * (connection->ends[0].family == AF_INET6) +
-                           12 * stream->timestamps;
-    facts->segment_bytes = round((double)stream->payload_bytes / (double)stream->segments);
-    facts->header_share =
-        stream->unseen_bytes > 1 ? NAN : headers / (headers + facts->segment_bytes);
+    evidence_put_segment_size(facts, (double)stream->payload_bytes / (double)stream->segments,
+                              connection->ends[0].family == AF_INET6, stream->timestamps);
+    if (stream->unseen_bytes > 1)
+        facts->header_share = NAN;
     if (2 * rounds->answer_clocked > rounds->flights.count)
         facts->application_window_bytes = facts->in_flight_bytes;
 }

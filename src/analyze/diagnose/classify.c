@@ -51,8 +51,8 @@ static void follow_stall(struct classifier *classifier, const struct direction *
 static void end_silence(struct classifier *classifier, struct silence *silence,
                         const struct socket_sample *last)
 {
-    const bool lasted = silence->duration_ns > 3 * last->rtt_ns + RTO_MIN_NS;
-    if (lasted && last->totals.data_segments_out - silence->segments_before >= OUTAGE_SEGMENTS)
+    if (silence_is_outage(silence->duration_ns, last->rtt_ns,
+                          last->totals.data_segments_out - silence->segments_before))
         classifier->outage_ns += silence->duration_ns;
     silence->duration_ns = 0;
 }

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+#define ETHERNET_IP_TCP_BYTES (ETHERNET_HEADER_BYTES + 40)
+/* So many in a row are not lost by chance. */
+#define OUTAGE_SEGMENTS 6
+
 struct evidence evidence_none(void)
 {
     struct evidence none = {.setup = setup_unknown()};
@@ -23,6 +27,18 @@ double evidence_bdp_bytes(const struct evidence *facts)
 {
     return facts->bdp_bytes > 0 ? facts->bdp_bytes
                                 : facts->ceiling_bps / 8 * evidence_idle_rtt_s(facts);
+}
+
+void evidence_put_segment_size(struct evidence *facts, double bytes, bool ipv6, bool timestamps)
+{
+    const double headers = ETHERNET_IP_TCP_BYTES + 20 * ipv6 + 12 * timestamps;
+    facts->segment_bytes = round(bytes);
+    facts->header_share = headers / (headers + facts->segment_bytes);
+}
+
+bool silence_is_outage(int64_t duration_ns, int64_t rtt_ns, uint64_t segments)
+{
+    return duration_ns > 3 * rtt_ns + RTO_MIN_NS && segments >= OUTAGE_SEGMENTS;
 }
 
 static int earliest_first(const void *left, const void *right)

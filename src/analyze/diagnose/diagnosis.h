@@ -7,9 +7,6 @@
 
 /* Linux's least RTO. No stack restarts slow start after a shorter pause. */
 #define RTO_MIN_NS (200 * NS_PER_MS)
-#define ETHERNET_IP_TCP_BYTES (ETHERNET_HEADER_BYTES + 40)
-/* So many in a row are not lost by chance. */
-#define OUTAGE_SEGMENTS 6
 
 /* Advice on measuring better depends on what there is to change. */
 enum evidence_source {
@@ -100,6 +97,10 @@ struct evidence {
 struct evidence evidence_none(void);
 double evidence_idle_rtt_s(const struct evidence *facts);
 double evidence_bdp_bytes(const struct evidence *facts);
+/* From the mean payload of a segment: sets `segment_bytes` and `header_share`. */
+void evidence_put_segment_size(struct evidence *facts, double bytes, bool ipv6, bool timestamps);
+/* Of a stretch in which none of `segments` was answered. */
+bool silence_is_outage(int64_t duration_ns, int64_t rtt_ns, uint64_t segments);
 
 struct diagnosis *diagnosis_create(struct arena *arena, const struct tally *tally,
                                    const struct evidence *evidence);

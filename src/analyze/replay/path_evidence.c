@@ -105,8 +105,7 @@ void evidence_put_path(const struct replay *replay, uint32_t writer, uint32_t re
 void evidence_put_segments(const struct replay *replay, const struct socket_sample *writer,
                            struct evidence *facts)
 {
-    const double headers = ETHERNET_IP_TCP_BYTES + 20 * replay->spec.ipv6 + 12 * writer->timestamps;
-    facts->segment_bytes =
-        round((double)writer->totals.output_bytes / (double)writer->totals.data_segments_out);
-    facts->header_share = headers / (headers + facts->segment_bytes);
+    evidence_put_segment_size(
+        facts, (double)writer->totals.output_bytes / (double)writer->totals.data_segments_out,
+        replay->spec.ipv6, writer->timestamps);
 }

@@ -26,8 +26,9 @@ void signs_end_silence(struct path_signs *signs, const struct stream *stream, in
                        int64_t rtt_ns)
 {
     const uint64_t repeats = stream->retrans.total - signs->retransmits_heard;
-    if (repeats && stream->window.bytes && now_ns - signs->heard_ns > 3 * rtt_ns + RTO_MIN_NS &&
-        (int64_t)repeats + unanswered_segments(stream) >= OUTAGE_SEGMENTS)
+    if (repeats && stream->window.bytes &&
+        silence_is_outage(now_ns - signs->heard_ns, rtt_ns,
+                          repeats + (uint64_t)unanswered_segments(stream)))
         signs->outage_ns += now_ns - signs->heard_ns;
     signs->heard_ns = now_ns;
     signs->retransmits_heard = stream->retrans.total;
