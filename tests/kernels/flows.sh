@@ -36,6 +36,13 @@ test_requests_and_responses() {
     near report.json "$(flow thinking .metrics.completion_s)" '0.01 + 20 * 0.03 + 19 * 0.03' 1
 }
 
+test_a_fast_open_client_that_waits_for_the_fin_is_not_thinking() {
+    trial '{path: {rate: "100Mbit", rtt: "20ms"}, flows: [
+        {name: "tfo", type: "rr", reconnect: true, fastopen: true, request: 52, response: 20, transactions: 40}]}'
+    between report.json "$(flow tfo .metrics.transaction_median_s)" 0.020 0.0206
+    between report.json "$(flow tfo '.diagnosis.shares["round-trips"]')" 0.95 1
+}
+
 test_socket_options() {
     trial '{path: {rate: "100Mbit", rtt: "10ms"}, warmup: "500ms", duration: "1s", flows: [
         {name: "paced", sender: {pacing_rate: "2Mbit"}},

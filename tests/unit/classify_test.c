@@ -131,6 +131,32 @@ START_TEST(whoever_was_spoken_to_last_is_thinking)
     AFTER(pause_in_exchange, 10, (ASKED, w[1].phase = SOCKET_ABSENT), ALL(RECEIVER_STALL));
 }
 
+/* The client has read the reply, on a path of 10 ms, and the server's FIN is unacknowledged. */
+static struct observation closing(void)
+{
+    struct observation now = pause_in_exchange();
+    now.ends[0].received_bytes = now.ends[1].sent_bytes = 1000;
+    now.ends[0].rtt_ns = 10 * MS;
+    now.ends[1].phase = SOCKET_CLOSING;
+    now.ends[1].in_flight_segments = 1;
+    return now;
+}
+
+START_TEST(a_wait_for_the_servers_fin_is_no_think_time)
+{
+    AFTER(closing, 4, w[1].since_data_sent_ns = 40 * MS, ALL(ROUND_TRIPS));
+    AFTER(closing, 4, w[1].since_data_sent_ns = 41 * MS, ALL(LOSS));
+    AFTER(closing, 4, (w[1].since_data_sent_ns = 41 * MS, o.path.backlogged = true),
+          ALL(ROUND_TRIPS));
+    /* Fast Open: the server has replied, or is still thinking, before the handshake ends. */
+    AFTER(closing, 4, w[1].phase = SOCKET_CONNECTING, ALL(ROUND_TRIPS));
+    AFTER(closing, 4, (w[1].phase = SOCKET_CONNECTING, w[1].sent_bytes = 0), ALL(THINK_TIME));
+    AFTER(closing, 4, w[1].phase = SOCKET_OPEN, ALL(THINK_TIME));
+    AFTER(closing, 4, w[1].in_flight_segments = 0, ALL(THINK_TIME));
+    AFTER(closing, 4, w->phase = SOCKET_ABSENT, ALL(THINK_TIME));
+    AFTER(closing, 4, o.wants_to_write[0] = TOGGLE_UNSET, ALL(THINK_TIME));
+}
+
 START_TEST(a_stall_lasts_until_the_program_moves)
 {
     AUTO_CLASSIFIER classifier = {.counting = true};
@@ -239,6 +265,7 @@ UNIT_SUITE("classify")
     tcase_add_test(tests, a_handshake_is_loss_once_it_is_overdue);
     tcase_add_test(tests, a_small_write_waits_for_a_delayed_ack);
     tcase_add_test(tests, whoever_was_spoken_to_last_is_thinking);
+    tcase_add_test(tests, a_wait_for_the_servers_fin_is_no_think_time);
     tcase_add_test(tests, a_stall_lasts_until_the_program_moves);
     tcase_add_test(tests, evidence_is_of_the_time_that_its_cause_had);
     tcase_add_test(tests, what_was_taken_for_loss_is_given_back);

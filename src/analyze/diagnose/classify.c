@@ -161,10 +161,30 @@ static void follow_hold(struct classifier *classifier, struct connection_memory 
         memory->held.cause = CAUSE_LOSS;
 }
 
+/*
+ * Our client asks again only once the server has closed. That FIN may be lost, and with Fast Open
+ * the kernel holds it until the handshake ends. Another's client need not be waiting for it.
+ */
+static bool awaits_fin(const struct direction *client)
+{
+    const struct socket_sample *server = client->reader;
+    return client->now->wants_to_write[SIDE_SENDER] != TOGGLE_UNSET &&
+           client->writer->phase == SOCKET_OPEN && server->phase != SOCKET_OPEN &&
+           server->sent_bytes && server->in_flight_segments;
+}
+
+static bool fin_is_overdue(const struct direction *client)
+{
+    return !client->now->path.backlogged &&
+           client->reader->since_data_sent_ns > 2 * client->writer->rtt_ns + 20 * NS_PER_MS;
+}
+
 static enum cause cause_when_idle(struct classifier *classifier,
                                   const struct connection_memory *memory,
                                   const struct direction *client)
 {
+    if (awaits_fin(client))
+        return fin_is_overdue(client) ? CAUSE_LOSS : CAUSE_ROUND_TRIPS;
     if (limit_turns_are_quick(client))
         return CAUSE_ROUND_TRIPS;
     if (classifier->counting)
