@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "kernel/tree/cache.h"
+#include "kernel/tree/fragment.h"
 #include "kernel/unpack.h"
 
 #include <ctype.h>
@@ -27,36 +28,16 @@ EMBED_FILE(base_config, "kernel/tcpbench.config");
 #define KEPT_BOOTS 48 /* of each kernel: the suite takes 9 or more */
 #define MAX_FRAGMENT_BYTES (1 << 20)
 
-/* Modules become built in, since only vmlinux is read for its source lines. */
-static bool add_option(struct builder *builder, const char *line, struct error *err)
-{
-    const size_t name =
-        strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
-    const char *equals = line + name + strspn(line + name, " \t");
-    if (!*line || *line == '#') {
-        if (strncmp(line, "# CONFIG_", 9) == 0)
-            builder->fragment = arena_printf(builder->arena, "%s%s\n", builder->fragment, line);
-        return true;
-    }
-    if (strncmp(line, "CONFIG_", 7) != 0 || *equals != '=')
-        return fail(err, STATUS_USAGE, "\"%.100s\" is not like CONFIG_MPTCP=y", line);
-    const char *value = equals + 1 + strspn(equals + 1, " \t");
-    const bool on = strcasecmp(value, "m") == 0 || strcasecmp(value, "y") == 0;
-    builder->fragment = arena_printf(builder->arena, "%s%.*s=%s\n", builder->fragment, (int)name,
-                                     line, on ? "y" : value);
-    return true;
-}
-
 static bool read_fragment(struct builder *builder, const char *path, struct error *err)
 {
     AUTO_FREE char *text = text_read(path, MAX_FRAGMENT_BYTES, err);
-    size_t number = 1;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")); number++) {
-        AUTO_FREE char *trimmed = text_trim(line);
-        if (!add_option(builder, trimmed, err))
-            return fail_in(err, "%s: line %zu", path, number);
-    }
-    return text != NULL;
+    if (!text)
+        return false;
+    AUTO_FREE char *options = fragment_parse(text, err);
+    if (!options)
+        return fail_in(err, "%s", path);
+    builder->fragment = arena_printf(builder->arena, "%s%s", builder->fragment, options);
+    return true;
 }
 
 static bool find_tools(struct builder *builder, struct error *err)
@@ -299,11 +280,5 @@ const char *builder_config(const struct builder *builder, const char *kernel)
 const char *builder_ignored_options(const struct builder *builder, const char *kernel)
 {
     const char *config = builder_config(builder, kernel);
-    AUTO_FREE char *lines = xstrdup(builder->fragment);
-    char *missing = NULL;
-    for (char *rest = lines, *line; config && (line = strsep(&rest, "\n"));)
-        if (*line == 'C' && strcmp(line + strcspn(line, "="), "=n") != 0 &&
-            !strstr(config, arena_printf(builder->arena, "\n%s\n", line)))
-            text_append(&missing, ", ", "%s", line);
-    return arena_adopt(builder->arena, missing);
+    return config ? arena_adopt(builder->arena, fragment_unmet(builder->fragment, config)) : NULL;
 }
