@@ -83,8 +83,8 @@ static void decode_info(const void *tcp_info, size_t length, struct socket_sampl
     out->in_flight_bytes = out->sent_bytes - MIN(out->sent_bytes, info.bytes_acked);
     out->in_flight_segments = info.unacked;
     out->unsent_bytes = info.notsent_bytes;
-    out->received_bytes =
-        info.bytes_received - (info.bytes_received && has_received_fin(info.state));
+    out->received_fin = has_received_fin(info.state);
+    out->received_bytes = info.bytes_received - (info.bytes_received && out->received_fin);
     out->mss_bytes = info.snd_mss;
     out->timestamps = info.options & TCPI_OPT_TIMESTAMPS;
     out->sack = info.options & TCPI_OPT_SACK;

@@ -53,7 +53,9 @@ const char *building_build(struct builder *builder, const struct revision *revis
     if (ignored) {
         AUTO_FREE char *text = xasprintf("%s lacks %s", revision->label, ignored);
         AUTO_FREE char *plain = plain_text(text);
-        fprintf(stderr, "tcpbench: note: %s; check the names, and what they depend on\n", plain);
+        fprintf(stderr,
+                "tcpbench: note: %s; check the names, what they depend on and what selects them\n",
+                plain);
     }
     return kernel;
 }

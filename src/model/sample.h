@@ -35,6 +35,7 @@ struct socket_sample {
 
     uint32_t mss_bytes;
     bool timestamps, sack;
+    bool received_fin;
     uint64_t cwnd_bytes;
     uint64_t ssthresh_bytes; /* 0 until slow start first ends */
     uint64_t peer_window_bytes;

@@ -135,7 +135,7 @@ START_TEST(whoever_was_spoken_to_last_is_thinking)
 static struct observation closing(void)
 {
     struct observation now = pause_in_exchange();
-    now.ends[0].received_bytes = now.ends[1].sent_bytes = 1000;
+    now.fin_after_bytes = now.ends[0].received_bytes = now.ends[1].sent_bytes = 1000;
     now.ends[0].rtt_ns = 10 * MS;
     now.ends[1].phase = SOCKET_CLOSING;
     now.ends[1].in_flight_segments = 1;
@@ -148,13 +148,13 @@ START_TEST(a_wait_for_the_servers_fin_is_no_think_time)
     AFTER(closing, 4, w[1].since_data_sent_ns = 41 * MS, ALL(LOSS));
     AFTER(closing, 4, (w[1].since_data_sent_ns = 41 * MS, o.path.backlogged = true),
           ALL(ROUND_TRIPS));
-    /* Fast Open: the server has replied, or is still thinking, before the handshake ends. */
+    /* Fast Open: the server has replied, or has paused half-way, before the handshake ends. */
     AFTER(closing, 4, w[1].phase = SOCKET_CONNECTING, ALL(ROUND_TRIPS));
-    AFTER(closing, 4, (w[1].phase = SOCKET_CONNECTING, w[1].sent_bytes = 0), ALL(THINK_TIME));
-    AFTER(closing, 4, w[1].phase = SOCKET_OPEN, ALL(THINK_TIME));
-    AFTER(closing, 4, w[1].in_flight_segments = 0, ALL(THINK_TIME));
+    AFTER(closing, 4, (w[1].phase = SOCKET_CONNECTING, o.fin_after_bytes++), ALL(THINK_TIME));
+    AFTER(closing, 4, w->received_fin = true, ALL(SENDER_STALL));
+    AFTER(closing, 4, (w->received_fin = true, o.cpu_saturated = true), ALL(ROUND_TRIPS));
     AFTER(closing, 4, w->phase = SOCKET_ABSENT, ALL(THINK_TIME));
-    AFTER(closing, 4, o.wants_to_write[0] = TOGGLE_UNSET, ALL(THINK_TIME));
+    AFTER(closing, 4, o.fin_after_bytes = 0, ALL(THINK_TIME));
 }
 
 START_TEST(a_stall_lasts_until_the_program_moves)

@@ -12,7 +12,9 @@ static const char *const lines[][2] = {
     {"CONFIG_A=m # for the test\nCONFIG_HZ=250#ticks", "CONFIG_A=y\nCONFIG_HZ=250\n"},
     {"\u00a0CONFIG_A\u00a0=\u00a0y\u200b", "CONFIG_A=y\n"},
     {"CONFIG_A= \"x\u00a0#\\\"=\" # \"why\"", "CONFIG_A=\"x\u00a0#\\\"=\"\n"},
+    {"#CONFIG_A is not settable\n# CONFIG_A is not set by default", ""},
     {"CONFIG_A=N", OFF},
+    {"# CONFIG_A is not set # too slow", OFF},
     {"# CONFIG_A is not set", OFF},
     {"#CONFIG_A  is\tnot set", OFF},
     {"#\u00a0CONFIG_A\u00a0is\u00a0not\u00a0set", OFF},
@@ -34,6 +36,8 @@ START_TEST(a_mistake_is_named_with_its_line)
 START_TEST(options_that_kconfig_overruled_are_listed)
 {
     ck_assert_ptr_null(fragment_unmet(OFF "CONFIG_B=y\n", "#\nCONFIG_AB=y\nCONFIG_B=y\n"));
+    ck_assert_ptr_null(fragment_unmet(OFF "CONFIG_A=y\n", "#\nCONFIG_A=y\n"));
+    ck_assert_ptr_null(fragment_unmet("CONFIG_A=y\n" OFF, "#\n" OFF));
     AUTO_FREE char *unmet = fragment_unmet(OFF "CONFIG_B=y\n", "#\nCONFIG_A=y\nCONFIG_BA=y\n");
     ck_assert_str_eq(unmet, "CONFIG_A=n, CONFIG_B=y");
 }

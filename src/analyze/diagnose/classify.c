@@ -161,16 +161,12 @@ static void follow_hold(struct classifier *classifier, struct connection_memory 
         memory->held.cause = CAUSE_LOSS;
 }
 
-/*
- * Our client asks again only once the server has closed. That FIN may be lost, and with Fast Open
- * the kernel holds it until the handshake ends. Another's client need not be waiting for it.
- */
+/* The server's FIN may be lost, and with Fast Open the kernel holds it until the handshake ends. */
 static bool awaits_fin(const struct direction *client)
 {
-    const struct socket_sample *server = client->reader;
-    return client->now->wants_to_write[SIDE_SENDER] != TOGGLE_UNSET &&
-           client->writer->phase == SOCKET_OPEN && server->phase != SOCKET_OPEN &&
-           server->sent_bytes && server->in_flight_segments;
+    const uint64_t response_bytes = client->now->fin_after_bytes;
+    return response_bytes && client->writer->phase == SOCKET_OPEN &&
+           client->writer->received_bytes >= response_bytes;
 }
 
 static bool fin_is_overdue(const struct direction *client)
@@ -183,10 +179,12 @@ static enum cause cause_when_idle(struct classifier *classifier,
                                   const struct connection_memory *memory,
                                   const struct direction *client)
 {
-    if (awaits_fin(client))
+    if (awaits_fin(client) && !client->writer->received_fin)
         return fin_is_overdue(client) ? CAUSE_LOSS : CAUSE_ROUND_TRIPS;
     if (limit_turns_are_quick(client))
         return CAUSE_ROUND_TRIPS;
+    if (awaits_fin(client))
+        return CAUSE_SENDER_STALL;
     if (classifier->counting)
         classifier->think_ns[!memory->last_writer] += client->elapsed_ns;
     return CAUSE_THINK_TIME;

@@ -28,6 +28,7 @@ struct observation {
     uint64_t client_segments; /* of data, over all its connections; 0 if there is only one */
     enum toggle wants_to_write[SIDE_COUNT]; /* its program has more to write; unset if unknown */
     bool exchanges;                         /* requests and responses, not a stream */
+    uint64_t fin_after_bytes; /* the response after which the client waits for a FIN, or 0 */
     bool cpu_saturated;
     struct path_state path;
 };

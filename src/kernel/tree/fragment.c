@@ -12,7 +12,8 @@
 static bool is_unset(const char *line, char name[NAME_SIZE])
 {
     int end = 0;
-    return sscanf(line, "# " NAME " is not set%n", name, &end) == 1 && end;
+    return sscanf(line, "# " NAME " is not set %n", name, &end) == 1 && end &&
+           (!line[end] || line[end] == '#');
 }
 
 /* A string is the user's text, so it is taken from the line as it was typed. */
@@ -61,6 +62,15 @@ char *fragment_parse(const char *text, struct error *err)
     return xstrdup(fragment ?: "");
 }
 
+/* As in Kconfig, the last line about an option stands. */
+static bool is_overridden(const char *name, const char *later_lines)
+{
+    AUTO_FREE char *lines = xasprintf("\n%s", later_lines);
+    AUTO_FREE char *set = xasprintf("\nCONFIG_%s=", name);
+    AUTO_FREE char *unset = xasprintf("\n# CONFIG_%s is", name);
+    return strstr(lines, set) || strstr(lines, unset);
+}
+
 char *fragment_unmet(const char *fragment, const char *config)
 {
     AUTO_FREE char *lines = xstrdup(fragment);
@@ -68,6 +78,8 @@ char *fragment_unmet(const char *fragment, const char *config)
     for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;) {
         char name[NAME_SIZE];
         const bool unset = is_unset(line, name);
+        if ((!unset && sscanf(line, NAME, name) != 1) || is_overridden(name, rest ?: ""))
+            continue;
         AUTO_FREE char *sought =
             unset ? xasprintf("\nCONFIG_%s=", name) : xasprintf("\n%s\n", line);
         if (unset && strstr(config, sought))
