@@ -203,6 +203,8 @@ enum side flow_writer(const struct flow_spec *flow);
 enum side flow_rtt_side(const struct flow_spec *flow);
 /* Between the datagrams of a UDP flow. */
 double flow_datagram_gap_ns(const struct flow_spec *flow);
+/* After each response, and the client waits for that before it connects again. */
+bool flow_server_closes(const struct flow_spec *flow);
 uint64_t write_list_bytes(const struct write_list *list);
 
 struct link_state {

@@ -73,6 +73,11 @@ double flow_datagram_gap_ns(const struct flow_spec *flow)
                                    : 8e9 * (double)flow->bytes / (double)flow->rate_bps;
 }
 
+bool flow_server_closes(const struct flow_spec *flow)
+{
+    return flow->reconnect && !flow->client_closes && !flow->reset;
+}
+
 uint64_t write_list_bytes(const struct write_list *list)
 {
     uint64_t bytes = 0;

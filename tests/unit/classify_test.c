@@ -124,6 +124,10 @@ START_TEST(whoever_was_spoken_to_last_is_thinking)
     AFTER(pause_in_exchange, 10, (ASKED, ANSWERED), CLIENT);
     AFTER(pause_in_exchange, 10, (ASKED, ANSWERED, w->in_flight_segments = 1), SERVER);
     AFTER(pause_in_exchange, 10, w->phase = SOCKET_ABSENT, CLIENT);
+    /* Unless the other has paused half-way through its message. */
+    AFTER(pause_in_exchange, 10, (ASKED, o.message_bytes[0] = 2), CLIENT);
+    AFTER(pause_in_exchange, 10, (ANSWERED, o.message_bytes[1] = 2), SERVER);
+    AFTER(pause_in_exchange, 10, (ANSWERED, ANSWERED, o.message_bytes[1] = 2), CLIENT);
     AFTER(pause_in_exchange, 19, (ASKED, observe(&c, &o, 1), ANSWERED), isnan(e.server_think_s));
     AFTER(pause_in_exchange, 18, (ASKED, observe(&c, &o, 1), ANSWERED), e.server_think_s == 0.01);
     AFTER(pause_in_exchange, 10, o.cpu_saturated = true, ALL(ROUND_TRIPS));
@@ -135,7 +139,8 @@ START_TEST(whoever_was_spoken_to_last_is_thinking)
 static struct observation closing(void)
 {
     struct observation now = pause_in_exchange();
-    now.fin_after_bytes = now.ends[0].received_bytes = now.ends[1].sent_bytes = 1000;
+    now.server_closes = true;
+    now.message_bytes[1] = now.ends[0].received_bytes = now.ends[1].sent_bytes = 1000;
     now.ends[0].rtt_ns = 10 * MS;
     now.ends[1].phase = SOCKET_CLOSING;
     now.ends[1].in_flight_segments = 1;
@@ -150,11 +155,11 @@ START_TEST(a_wait_for_the_servers_fin_is_no_think_time)
           ALL(ROUND_TRIPS));
     /* Fast Open: the server has replied, or has paused half-way, before the handshake ends. */
     AFTER(closing, 4, w[1].phase = SOCKET_CONNECTING, ALL(ROUND_TRIPS));
-    AFTER(closing, 4, (w[1].phase = SOCKET_CONNECTING, o.fin_after_bytes++), ALL(THINK_TIME));
+    AFTER(closing, 4, (w[1].phase = SOCKET_CONNECTING, o.message_bytes[1]++), ALL(THINK_TIME));
     AFTER(closing, 4, w->received_fin = true, ALL(SENDER_STALL));
     AFTER(closing, 4, (w->received_fin = true, o.cpu_saturated = true), ALL(ROUND_TRIPS));
     AFTER(closing, 4, w->phase = SOCKET_ABSENT, ALL(THINK_TIME));
-    AFTER(closing, 4, o.fin_after_bytes = 0, ALL(THINK_TIME));
+    AFTER(closing, 4, o.server_closes = false, ALL(THINK_TIME));
 }
 
 START_TEST(a_stall_lasts_until_the_program_moves)

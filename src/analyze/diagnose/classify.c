@@ -164,15 +164,23 @@ static void follow_hold(struct classifier *classifier, struct connection_memory 
 /* The server's FIN may be lost, and with Fast Open the kernel holds it until the handshake ends. */
 static bool awaits_fin(const struct direction *client)
 {
-    const uint64_t response_bytes = client->now->fin_after_bytes;
-    return response_bytes && client->writer->phase == SOCKET_OPEN &&
-           client->writer->received_bytes >= response_bytes;
+    return client->now->server_closes && client->writer->phase == SOCKET_OPEN &&
+           client->writer->received_bytes >= client->now->message_bytes[SIDE_RECEIVER];
 }
 
 static bool fin_is_overdue(const struct direction *client)
 {
     return !client->now->path.backlogged &&
            client->reader->since_data_sent_ns > 2 * client->writer->rtt_ns + 20 * NS_PER_MS;
+}
+
+/* The end that has written part of a message, or else the one that was spoken to last. */
+static enum side thinking_end(const struct connection_memory *memory, const struct observation *now)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (now->message_bytes[side] && now->ends[!side].received_bytes % now->message_bytes[side])
+            return side;
+    return !memory->last_writer;
 }
 
 static enum cause cause_when_idle(struct classifier *classifier,
@@ -186,7 +194,7 @@ static enum cause cause_when_idle(struct classifier *classifier,
     if (awaits_fin(client))
         return CAUSE_SENDER_STALL;
     if (classifier->counting)
-        classifier->think_ns[!memory->last_writer] += client->elapsed_ns;
+        classifier->think_ns[thinking_end(memory, client->now)] += client->elapsed_ns;
     return CAUSE_THINK_TIME;
 }
 
@@ -254,7 +262,6 @@ static enum cause cause_when_active(struct classifier *classifier, const struct 
     return cause;
 }
 
-/* Which end wrote last tells who is thinking: after a request, the server. */
 static void follow_turns(struct connection_memory *memory, const struct observation *now)
 {
     const struct socket_sample *client = &now->ends[SIDE_SENDER];

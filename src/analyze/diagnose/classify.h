@@ -28,7 +28,8 @@ struct observation {
     uint64_t client_segments; /* of data, over all its connections; 0 if there is only one */
     enum toggle wants_to_write[SIDE_COUNT]; /* its program has more to write; unset if unknown */
     bool exchanges;                         /* requests and responses, not a stream */
-    uint64_t fin_after_bytes; /* the response after which the client waits for a FIN, or 0 */
+    uint64_t message_bytes[SIDE_COUNT];     /* of each request and response; 0 if unknown */
+    bool server_closes;                     /* after each response, and the client waits for that */
     bool cpu_saturated;
     struct path_state path;
 };

@@ -182,12 +182,6 @@ static void add_tcp(struct replay *replay, size_t index, const struct sample *sa
     }
 }
 
-static uint64_t fin_after_bytes(const struct flow_spec *spec)
-{
-    const bool server_closes = spec->reconnect && !spec->client_closes && !spec->reset;
-    return server_closes ? write_list_bytes(&spec->response) : 0;
-}
-
 void flow_replay_add(struct replay *replay, size_t index, const struct sample *sample,
                      struct path_state path, bool cpu_saturated)
 {
@@ -207,7 +201,9 @@ void flow_replay_add(struct replay *replay, size_t index, const struct sample *s
                     .client_segments = now->totals[SIDE_SENDER].data_segments_out,
                     .wants_to_write = {now->wants_to_write[0], now->wants_to_write[1]},
                     .exchanges = flow_traits(flow->spec)->request_response,
-                    .fin_after_bytes = fin_after_bytes(flow->spec),
+                    .message_bytes = {write_list_bytes(&flow->spec->request),
+                                      write_list_bytes(&flow->spec->response)},
+                    .server_closes = flow_server_closes(flow->spec),
                     .cpu_saturated = cpu_saturated,
                     .path = path,
                 });

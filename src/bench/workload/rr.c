@@ -102,7 +102,7 @@ static void send_response(struct task *task)
     const struct flow_spec *spec = task->flow->spec;
     if (!write_message(task, &spec->response))
         return;
-    if (spec->reconnect && !spec->client_closes && !spec->reset)
+    if (flow_server_closes(spec))
         shutdown(task->socket.fd, SHUT_WR);
     go_on_after(task, await_request, 0);
 }
