@@ -65,6 +65,14 @@ test_a_change_outside_networking_is_unchanged() {
     (($(wc -l <stdout) <= 24))
 }
 
+# With an RTT of 30 ms a packet arrives as the delayed-ACK timer expires, and which comes first is
+# worth 2.7% of the receiver's cost. Only a few seeds show it.
+test_collapse_is_steady_over_all_the_seeds_of_a_comparison() {
+    workloads collapse
+    judge 0 some.json --revs elsewhere --repeat 12
+    holds out.json '.verdict == "unchanged"'
+}
+
 test_a_report_serves_as_a_baseline() {
     workloads bulk-reno connect
     exits 0 tcpbench run some.json --kernel "$("$ROOT/tests/kernels/build" clean)" -o monday.json
