@@ -65,8 +65,8 @@ test_a_change_outside_networking_is_unchanged() {
     (($(wc -l <stdout) <= 24))
 }
 
-# With an RTT of 30 ms a packet arrives as the delayed-ACK timer expires, and which comes first is
-# worth 2.7% of the receiver's cost. Only a few seeds show it.
+# With an RTT of 30 ms a few seeds fall into either of two classes, one delayed ACK and 2.7% of the
+# receiver's cost apart. The likely cause is a packet that arrives as that timer expires.
 test_collapse_is_steady_over_all_the_seeds_of_a_comparison() {
     workloads collapse
     judge 0 some.json --revs elsewhere --repeat 12
